@@ -1,0 +1,1 @@
+//! Statistical decision theory.
