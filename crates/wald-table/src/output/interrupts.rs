@@ -1,0 +1,49 @@
+//! Putting off Ctrl-C for the moment in which a temporary file has a name.
+
+use crate::pipeline::lock;
+use libc::{c_int, sigaction};
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::{Mutex, MutexGuard};
+
+const SIGNALS: [c_int; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+
+static PENDING: AtomicI32 = AtomicI32::new(0);
+static HOLDER: Mutex<()> = Mutex::new(());
+
+/// While this lives, a request to stop is noted. It is delivered on drop.
+pub struct Held {
+    before: [sigaction; 3],
+    _turn: MutexGuard<'static, ()>,
+}
+
+extern "C" fn note(signal: c_int) {
+    PENDING.store(signal, Ordering::SeqCst);
+}
+
+pub fn hold() -> Held {
+    let _turn = lock(&HOLDER);
+    // SAFETY: all zeros is a valid `sigaction`, and the handler only stores to an atomic.
+    let before = SIGNALS.map(|signal| unsafe {
+        let (mut action, mut before): (sigaction, sigaction) = std::mem::zeroed();
+        action.sa_sigaction = note as extern "C" fn(c_int) as libc::sighandler_t;
+        action.sa_flags = libc::SA_RESTART;
+        sigaction(signal, &action, &mut before);
+        before
+    });
+    Held { before, _turn }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        // SAFETY: this puts back the actions that `hold` was given, and raises a signal that was really sent.
+        unsafe {
+            for (signal, before) in SIGNALS.into_iter().zip(&self.before) {
+                sigaction(signal, before, std::ptr::null_mut());
+            }
+            let signal = PENDING.swap(0, Ordering::SeqCst);
+            if signal != 0 {
+                libc::raise(signal);
+            }
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! A sheet of a workbook, rendered as typed text.
+
+use super::store::Store;
+use super::{Origin, Source, delimited};
+use crate::column::Want;
+use crate::error::{Error, Result, list, show};
+use crate::limits::{SHEET_CELLS, WORKBOOK_BYTES};
+use crate::text::{cell, split::count_line_ends};
+use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
+use std::collections::BTreeMap;
+use std::io::{BufReader, Read, Seek};
+
+type Failure = Box<dyn std::error::Error>;
+
+/// Opens the named sheet, or else the one visible sheet that holds the wanted columns.
+pub fn open(name: String, store: Store, wants: &[Want], sheet: Option<&str>) -> Result<Source> {
+    let unreadable = |cause: Failure| Error::reading(&name, cause);
+    let mut book = workbook(&store).map_err(unreadable)?;
+    let all = book.sheet_names();
+    let chosen = book.sheets_metadata().iter().filter(|each| match sheet {
+        Some(sheet) => each.name.trim().to_lowercase() == sheet.trim().to_lowercase(),
+        None => each.typ == SheetType::WorkSheet && each.visible == SheetVisible::Visible,
+    });
+    let chosen: Vec<String> = chosen.map(|each| each.name.clone()).collect();
+
+    let (mut found, mut first) = (None::<(&String, Source)>, None);
+    for title in &chosen {
+        let (text, rows) = render(&mut book, title).map_err(unreadable)?;
+        let origin = Origin::Sheet { name: title.clone(), rows, has_siblings: all.len() > 1 };
+        match delimited::open(name.clone(), Store::memory(text), b",", wants, origin) {
+            Ok(source) if source.header.holds_all(wants) => {
+                if let Some((other, _)) = found.replace((title, source)) {
+                    let both = format!("sheets {} and {} both hold the columns", show(other), show(title));
+                    return Err(Error::new(format!("{name}: {both}. Choose one with --sheet.")));
+                }
+            }
+            other => first = first.or(Some(other)),
+        }
+    }
+    let sheets = format!("The sheets are {}; choose one with --sheet.", list(&all));
+    match (found, first) {
+        (Some((_, source)), _) => Ok(source),
+        (None, Some(Ok(source))) if chosen.len() > 1 => {
+            let (title, columns) = (show(&chosen[0]), list(&source.header.names));
+            let wanted = list(&wants.iter().map(|want| &want.name).collect::<Vec<_>>());
+            Err(Error::new(format!("{name}: no sheet holds {wanted}. Sheet {title} has {columns}. {sheets}")))
+        }
+        (None, Some(Err(error))) if chosen.len() > 1 => Err(Error::new(format!("{error}. {sheets}"))),
+        (None, Some(only)) => only,
+        (None, None) => {
+            Err(Error::new(format!("{name}: there is no sheet {}. {sheets}", sheet.map_or("in view".into(), show))))
+        }
+    }
+}
+
+fn workbook(store: &Store) -> Result<Xlsx<impl Read + Seek>, Failure> {
+    let damaged = |cause: &dyn std::error::Error| {
+        format!("it is not a sound xlsx workbook ({cause}). Save it again as xlsx or CSV.")
+    };
+    let archive = zip::ZipArchive::new(store.reader()).map_err(|cause| damaged(&cause))?;
+    if archive.decompressed_size().is_some_and(|size| size > WORKBOOK_BYTES.into()) {
+        return Err(too_large());
+    }
+    Ok(Xlsx::new(BufReader::new(store.reader())).map_err(|cause| damaged(&cause))?)
+}
+
+fn too_large() -> Failure {
+    let (size, cells) = (WORKBOOK_BYTES >> 30, SHEET_CELLS / 1_000_000);
+    format!("a workbook is limited to {size} GiB unpacked and {cells} million cells a sheet. Save the table as CSV.")
+        .into()
+}
+
+/// The used range of a sheet as text, and the sheet's row number for each line of it.
+fn render(book: &mut Xlsx<impl Read + Seek>, title: &str) -> Result<(Vec<u8>, Vec<u32>), Failure> {
+    let mut reader = book.worksheet_cells_reader(title)?;
+    let (mut spelt, mut cells) = (Vec::new(), BTreeMap::new());
+    while let Some(cell) = reader.next_cell()? {
+        let start = spelt.len();
+        push_value(&mut spelt, cell.get_value());
+        if spelt.len() as u64 > WORKBOOK_BYTES {
+            return Err(too_large());
+        }
+        if spelt.len() > start {
+            cells.insert(cell.get_position(), start as u32..spelt.len() as u32);
+        }
+    }
+    let span = |part: fn(&(u32, u32)) -> u32| Some(cells.keys().map(part).min()?..=cells.keys().map(part).max()?);
+    let (Some(rows), Some(columns)) = (span(|at| at.0), span(|at| at.1)) else { return Ok(Default::default()) };
+    if (rows.size_hint().0 as u64).saturating_mul(columns.size_hint().0 as u64) > SHEET_CELLS {
+        return Err(too_large());
+    }
+    let (mut text, mut numbers, mut cells) = (Vec::new(), Vec::new(), cells.into_iter().peekable());
+    for row in rows {
+        let start = text.len();
+        cell::push_record(&mut text, columns.clone(), b',', |out, column| {
+            if let Some((_, span)) = cells.next_if(|(at, _)| *at == (row, column)) {
+                out.extend_from_slice(&spelt[span.start as usize..span.end as usize]);
+            }
+        });
+        text.push(b'\n');
+        numbers.extend(std::iter::repeat_n(row.saturating_add(1), count_line_ends(&text[start..])));
+    }
+    Ok((text, numbers))
+}
+
+fn push_value(out: &mut Vec<u8>, value: &DataRef) {
+    match value {
+        DataRef::Empty | DataRef::SharedString("") => {}
+        DataRef::String(text) if text.is_empty() => {}
+        DataRef::String(text) => cell::push_typed(out, text.as_bytes()),
+        DataRef::SharedString(text) => cell::push_typed(out, text.as_bytes()),
+        DataRef::Float(number) => cell::push_number(out, *number, true),
+        DataRef::Int(number) => out.extend(number.to_string().bytes()),
+        DataRef::Bool(truth) => out.extend(truth.to_string().bytes()),
+        DataRef::Error(error) => out.extend(error.to_string().bytes()),
+        DataRef::DateTime(moment) => out.extend(iso(moment).bytes()),
+        DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => cell::push(out, text.as_bytes(), b','),
+    }
+}
+
+/// A date, a time or both, in ISO 8601. A duration is in hours, minutes and seconds.
+fn iso(moment: &ExcelDateTime) -> String {
+    const LAST_DAY: f64 = 2_958_465.0;
+    let days = moment.as_f64();
+    let clock = |millis: u64| {
+        let fraction = if millis.is_multiple_of(1000) { String::new() } else { format!(".{:03}", millis % 1000) };
+        format!("{:02}:{:02}:{:02}{fraction}", millis / 3_600_000, millis / 60_000 % 60, millis / 1000 % 60)
+    };
+    let millis = |days: f64| (days * 86_400_000.0).round() as u64;
+    if !(0.0..=LAST_DAY).contains(&days) {
+        return days.to_string();
+    } else if moment.is_duration() || days < 1.0 {
+        return clock(millis(days));
+    }
+    let (year, month, day, ..) = moment.to_ymd_hms_milli();
+    match millis(days.fract()) % 86_400_000 {
+        0 => format!("{year:04}-{month:02}-{day:02}"),
+        time => format!("{year:04}-{month:02}-{day:02}T{}", clock(time)),
+    }
+}

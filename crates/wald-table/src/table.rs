@@ -1,0 +1,121 @@
+//! An opened table.
+
+use crate::column::{Column, Kind, Want};
+use crate::error::{Error, Fault, Result, show};
+use crate::limits;
+use crate::source::{Chunk, Source, memory};
+use crate::text::number::Mark;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+/// What a file cannot always say for itself.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The sheet of a workbook: the option `--sheet`.
+    pub sheet: Option<String>,
+    /// The decimal mark, `.` or `,`: the option `--decimal`.
+    pub decimal: Option<char>,
+}
+
+/// A table, and the columns that are wanted from it. Its rows stay in the file until they are read or written.
+pub struct Table {
+    pub(crate) source: Source,
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) picks: Vec<Pick>,
+    /// The decimal mark, once an option or a search of the wanted columns has had its say.
+    pub(crate) mark: OnceLock<Option<Mark>>,
+    /// The size of every chunk, after one whole pass.
+    pub(crate) extents: OnceLock<Vec<Extent>>,
+    progress: Option<Box<dyn Fn(f64) + Send + Sync>>,
+}
+
+/// A wanted column, found.
+#[derive(Clone, Copy)]
+pub(crate) struct Pick {
+    pub column: usize,
+    /// `Term` here is a term that has turned out to be numeric.
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    pub lines: usize,
+    pub rows: usize,
+}
+
+impl Table {
+    /// Opens delimited text (perhaps gzipped), Parquet or xlsx, and finds the wanted columns. `-` is standard input.
+    pub fn open(path: &Path, wants: &[Want], options: &ReadOptions) -> Result<Table, Error> {
+        let mark = match options.decimal {
+            None => OnceLock::new(),
+            Some('.') => Some(Mark::Point).into(),
+            Some(',') => Some(Mark::Comma).into(),
+            Some(other) => {
+                return Err(Error::new(format!("--decimal is `.` or `,`, not {}.", show(other.to_string()))));
+            }
+        };
+        let source = Source::open(path, wants, options.sheet.as_deref())?;
+        if source.dialect.width > limits::COLUMNS {
+            return Err(Error::reading(&source.name, limits::many_columns(source.dialect.width)));
+        }
+        let pick = |want: &Want| Ok(Pick { column: source.header.position(&want.name)?, kind: want.kind });
+        let picks: Result<_, String> = wants.iter().map(pick).collect();
+        let picks = picks.map_err(|problem| Error::new(format!("{}: {problem}", source.name)))?;
+        let mut table = Table { path: (path != "-").then(|| path.into()), mark, ..Table::new(source, picks) };
+        table.settle_terms();
+        Ok(table)
+    }
+
+    /// A table of these columns, all of them wanted. A column of whole numbers is written without fractions.
+    ///
+    /// # Panics
+    /// If there is not one name for each column.
+    pub fn from_columns(names: Vec<String>, columns: Vec<Column>) -> Table {
+        assert_eq!(names.len(), columns.len(), "one name for each column");
+        let kind = |values: &Column| if matches!(values, Column::Numbers(_)) { Kind::Number } else { Kind::Label };
+        let picks = columns.iter().enumerate().map(|(column, values)| Pick { column, kind: kind(values) }).collect();
+        Table::new(memory::render(names, &columns), picks)
+    }
+
+    fn new(source: Source, picks: Vec<Pick>) -> Table {
+        Table { source, path: None, picks, mark: OnceLock::new(), extents: OnceLock::new(), progress: None }
+    }
+
+    /// What messages call the table: its path, or "standard input".
+    pub fn name(&self) -> &str {
+        &self.source.name
+    }
+
+    /// The names of all columns.
+    pub fn header(&self) -> &[String] {
+        &self.source.header.names
+    }
+
+    /// The position in the header of each wanted column.
+    pub fn positions(&self) -> Vec<usize> {
+        self.picks.iter().map(|pick| pick.column).collect()
+    }
+
+    /// Has `report` called, on any thread, with the share of the current pass that is done.
+    pub fn on_progress(&mut self, report: impl Fn(f64) + Send + Sync + 'static) {
+        self.progress = Some(Box::new(report));
+    }
+
+    pub(crate) fn report(&self, chunk: &Chunk) {
+        if let Some(report) = &self.progress {
+            report(chunk.done);
+        }
+    }
+
+    /// The message for a fault in the chunk that starts at `first_row`.
+    pub(crate) fn explain(&self, first_row: usize, fault: Fault) -> Error {
+        let column = fault.column.map_or(String::new(), |at| format!(", column {}", show(&self.header()[at])));
+        Error::new(format!("{}, {}{column}: {}", self.name(), self.place(first_row + fault.row), fault.problem))
+    }
+}
+
+impl std::fmt::Debug for Table {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Table").field("name", &self.name()).field("header", &self.header()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,110 @@
+//! CSV and TSV.
+
+use super::plain::Spelling;
+use crate::error::Fault;
+use crate::output::{Destination, Format};
+use crate::source::Origin;
+use crate::table::Table;
+use crate::text::cell;
+use crate::text::number::Mark;
+use crate::text::rows::{Dialect, Row};
+
+pub struct Delimited {
+    dialect: Dialect,
+    separator: u8,
+    mark: Mark,
+    header: Vec<u8>,
+}
+
+impl Delimited {
+    pub fn new(table: &Table, added: &[String], format: Format, to: &Destination) -> Delimited {
+        let (dialect, mark) = (table.source.dialect, table.written_mark());
+        let named_csv = || table.name().to_lowercase().trim_end_matches(".gz").ends_with(".csv");
+        let separator = match format {
+            Format::Tsv => b'\t',
+            _ if dialect.width == 1 || format == Format::Csv && dialect.separator == b'\t' && !named_csv() => {
+                if mark == Mark::Comma { b';' } else { b',' }
+            }
+            _ => dialect.separator,
+        };
+        let mut header = Vec::new();
+        // Excel needs the byte-order mark to take a file for UTF-8, and the next program in a pipe is better without.
+        if matches!(table.source.origin, Origin::Text { byte_order_mark: true }) && !to.is_stream() {
+            header.extend("\u{feff}".bytes());
+        }
+        let this = Delimited { dialect, separator, mark, header: Vec::new() };
+        this.push_spelt(&mut header, table.source.header.cells.iter().map(Vec::as_slice));
+        for name in added {
+            header.push(separator);
+            cell::push(&mut header, name.as_bytes(), separator);
+        }
+        header.push(b'\n');
+        Delimited { header, ..this }
+    }
+
+    /// Whether the input's spelling of a row is right for the output too.
+    #[inline]
+    fn copies(&self) -> bool {
+        self.separator == self.dialect.separator
+    }
+
+    fn push_spelt<'a>(&self, out: &mut Vec<u8>, cells: impl Iterator<Item = &'a [u8]>) {
+        cell::push_record(out, cells, self.separator, |out, spelt| {
+            if self.copies() || cell::quoted(spelt).is_some() && self.dialect.width == 1 {
+                out.extend_from_slice(spelt);
+            } else {
+                cell::push(out, &cell::content(spelt), self.separator);
+            }
+        });
+    }
+
+    fn push_with_comma(&self, out: &mut Vec<u8>, value: f64) {
+        let start = out.len();
+        cell::push_float(out, value);
+        if let Some(point) = out[start..].iter_mut().find(|byte| **byte == b'.') {
+            *point = b',';
+            if self.separator == b',' {
+                out.insert(start, b'"');
+                out.push(b'"');
+            }
+        }
+    }
+}
+
+impl Spelling for Delimited {
+    const TAKES_ANY_ROW: bool = true;
+    const BETWEEN: &[u8] = b"";
+
+    fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    fn opening(&self) -> &[u8] {
+        &self.header
+    }
+
+    fn closing(&self) -> &[u8] {
+        b""
+    }
+
+    #[inline]
+    fn push_cells(&self, out: &mut Vec<u8>, row: &Row) -> Result<(), Fault> {
+        match row.text {
+            Some(text) if self.copies() => out.extend_from_slice(text),
+            _ => self.push_spelt(out, row.cells.iter().copied()),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn push_added(&self, out: &mut Vec<u8>, values: impl Iterator<Item = f64>) {
+        for value in values {
+            out.push(self.separator);
+            match self.mark {
+                Mark::Point => cell::push_float(out, value),
+                Mark::Comma => self.push_with_comma(out, value),
+            }
+        }
+        out.push(b'\n');
+    }
+}
