@@ -1,12 +1,16 @@
 //! A file that has no name until it is complete, so that no crash or signal can leave half of it behind.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Seek};
+use std::io::{self, Seek, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use tempfile::{Builder, TempPath};
 
 pub struct Draft {
-    pub file: File,
+    file: File,
+    written: u64,
+    /// The end of the disk space that has been set aside.
+    reserved: u64,
     target: PathBuf,
 }
 
@@ -22,10 +26,27 @@ impl Draft {
         if !folder.is_dir() {
             return Err(io::Error::other(format!("there is no folder {}. Create it first.", folder.display())));
         }
-        Ok(Draft { file: linkable(folder).or_else(|_| tempfile::tempfile_in(folder))?, target })
+        Ok(Draft {
+            file: linkable(folder).or_else(|_| tempfile::tempfile_in(folder))?,
+            written: 0,
+            reserved: 0,
+            target,
+        })
+    }
+
+    /// Sets space aside in large steps. That spares the file system a reservation for each page, and spares ext4
+    /// from placing them all while the file is renamed.
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let end = self.written + bytes.len() as u64;
+        if end > self.reserved && end > 1 << 18 {
+            self.reserved = end + end.min(16 << 20);
+            reserve(&self.file, self.written..self.reserved);
+        }
+        self.file.write(bytes).inspect(|&size| self.written += size as u64)
     }
 
     pub fn commit(mut self, durable: bool) -> io::Result<()> {
+        self.file.set_len(self.written)?;
         #[cfg(unix)]
         let _held = super::interrupts::hold();
         let (file, path) = self.name()?;
@@ -91,6 +112,19 @@ fn link(file: &File, path: &Path) -> io::Result<()> {
         unsafe { libc::linkat(libc::AT_FDCWD, from.as_ptr(), libc::AT_FDCWD, to.as_ptr(), libc::AT_SYMLINK_FOLLOW) };
     if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
+
+/// Only a hint: if it fails, the writes that follow say why.
+#[cfg(target_os = "linux")]
+fn reserve(file: &File, span: Range<u64>) {
+    use std::os::fd::AsRawFd;
+    // SAFETY: the call takes an open descriptor and no pointers.
+    unsafe {
+        libc::fallocate(file.as_raw_fd(), libc::FALLOC_FL_KEEP_SIZE, span.start as _, (span.end - span.start) as _)
+    };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn reserve(_: &File, _: Range<u64>) {}
 
 #[cfg(not(target_os = "linux"))]
 fn linkable(_: &Path) -> io::Result<File> {

@@ -70,7 +70,7 @@ impl Output {
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
-            Output::File(draft) => draft.file.write(bytes),
+            Output::File(draft) => draft.write(bytes),
             Output::Held(spool, _) => spool.write(bytes).map_err(spool_failed),
             Output::Direct(stream) => stream.write(bytes),
         }

@@ -2,11 +2,13 @@
 
 use crate::column::{Column, Kind};
 use crate::error::Fault;
-use crate::source::{Chunk, Rows};
+use crate::source::{Chunk, Origin, Rows};
 use crate::table::{Pick, Table};
 use crate::text::cell;
 use crate::text::rows::Row;
+use std::borrow::Cow;
 use std::collections::HashMap;
+use unicode_normalization::UnicodeNormalization;
 
 /// A column in the making: one chunk of it, or all chunks so far.
 pub enum Gather {
@@ -31,6 +33,14 @@ impl Levels {
     }
 }
 
+/// A label with its accents composed, so that two spellings of `é` make one level.
+fn composed(label: &[u8]) -> Cow<'_, [u8]> {
+    match std::str::from_utf8(label) {
+        Ok(text) if !text.is_ascii() => Cow::Owned(text.nfc().collect::<String>().into_bytes()),
+        _ => Cow::Borrowed(label),
+    }
+}
+
 impl Gather {
     #[inline(always)]
     fn push(&mut self, table: &Table, pick: Pick, cell: &[u8], row: usize) -> Result<(), Fault> {
@@ -41,8 +51,7 @@ impl Gather {
             Gather::Labels(codes, levels) => {
                 let content = cell::content(cell);
                 let label = content.trim_ascii();
-                let is_text =
-                    matches!(table.source.origin, crate::source::Origin::Columns) && cell::quoted(cell).is_some();
+                let is_text = matches!(table.source.origin, Origin::Columns) && cell::quoted(cell).is_some();
                 let missing = label.is_empty() || cell::is_missing(label) && !is_text;
                 codes.push(if missing { Column::MISSING } else { levels.code(label) });
             }
@@ -55,7 +64,8 @@ impl Gather {
         match (self, part) {
             (Gather::Numbers(values), Gather::Numbers(more)) => values.append(more),
             (Gather::Labels(codes, levels), Gather::Labels(more, local)) => {
-                let recoded: Vec<u32> = local.in_order().into_iter().map(|label| levels.code(label)).collect();
+                let recoded: Vec<u32> =
+                    local.in_order().into_iter().map(|label| levels.code(&composed(label))).collect();
                 codes.extend(more.drain(..).map(|code| recoded.get(code as usize).copied().unwrap_or(Column::MISSING)));
                 local.0.clear();
             }

@@ -44,9 +44,11 @@ impl Table {
 
     /// The mark for written numbers: that of the wanted columns, or else of the others near the top.
     pub(crate) fn written_mark(&self) -> Mark {
-        let shown =
-            || self.mark.get().copied().flatten().or_else(|| self.mark_shown((0..self.header().len()).collect(), 1));
-        (!self.source.dialect.typed).then(shown).flatten().unwrap_or(Mark::Point)
+        let dialect = self.source.dialect;
+        // Decimal commas are rare between commas, and not worth a search through a whole file of integers.
+        let wanted = || if dialect.separator == b',' { self.mark.get().copied().flatten() } else { self.mark() };
+        let shown = || wanted().or_else(|| self.mark_shown((0..dialect.width).collect(), 1));
+        (!dialect.typed).then(shown).flatten().unwrap_or(Mark::Point)
     }
 
     fn mark_shown(&self, columns: Vec<usize>, chunks: usize) -> Option<Mark> {

@@ -73,12 +73,14 @@ fn push_quoted(out: &mut Vec<u8>, text: &[u8]) {
     out.push(b'"');
 }
 
-/// Writes the shortest decimal that reads back as the same float. NaN is an empty cell.
+/// The shortest decimal that reads back as the same float. NaN is an empty cell.
 #[inline]
+pub fn spell_float(buffer: &mut zmij::Buffer, value: f64) -> &[u8] {
+    if value.is_nan() { b"" } else { buffer.format(value).as_bytes() }
+}
+
 pub fn push_float(out: &mut Vec<u8>, value: f64) {
-    if !value.is_nan() {
-        out.extend_from_slice(zmij::Buffer::new().format(value).as_bytes());
-    }
+    out.extend_from_slice(spell_float(&mut zmij::Buffer::new(), value));
 }
 
 /// Writes a column's number, without a fraction if the column is `whole`.

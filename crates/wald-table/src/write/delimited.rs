@@ -50,7 +50,7 @@ impl Delimited {
 
     fn push_spelt<'a>(&self, out: &mut Vec<u8>, cells: impl Iterator<Item = &'a [u8]>) {
         cell::push_record(out, cells, self.separator, |out, spelt| {
-            if self.copies() || cell::quoted(spelt).is_some() && self.dialect.width == 1 {
+            if self.copies() || self.dialect.width == 1 && spelt.starts_with(b"\"") && cell::quoted(spelt).is_some() {
                 out.extend_from_slice(spelt);
             } else {
                 cell::push(out, &cell::content(spelt), self.separator);
@@ -58,16 +58,11 @@ impl Delimited {
         });
     }
 
-    fn push_with_comma(&self, out: &mut Vec<u8>, value: f64) {
-        let start = out.len();
-        cell::push_float(out, value);
-        if let Some(point) = out[start..].iter_mut().find(|byte| **byte == b'.') {
-            *point = b',';
-            if self.separator == b',' {
-                out.insert(start, b'"');
-                out.push(b'"');
-            }
-        }
+    fn push_with_comma(&self, out: &mut Vec<u8>, number: &[u8]) {
+        let quote = (self.separator == b',' && number.contains(&b'.')).then_some(b'"');
+        out.extend(quote);
+        out.extend(number.iter().map(|&byte| if byte == b'.' { b',' } else { byte }));
+        out.extend(quote);
     }
 }
 
@@ -98,11 +93,13 @@ impl Spelling for Delimited {
 
     #[inline]
     fn push_added(&self, out: &mut Vec<u8>, values: impl Iterator<Item = f64>) {
+        let mut buffer = zmij::Buffer::new();
         for value in values {
+            let number = cell::spell_float(&mut buffer, value);
             out.push(self.separator);
             match self.mark {
-                Mark::Point => cell::push_float(out, value),
-                Mark::Comma => self.push_with_comma(out, value),
+                Mark::Point => out.extend_from_slice(number),
+                Mark::Comma => self.push_with_comma(out, number),
             }
         }
         out.push(b'\n');

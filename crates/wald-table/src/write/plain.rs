@@ -21,7 +21,7 @@ pub trait Spelling: Sync {
     fn closing(&self) -> &[u8];
     /// The start of a row: its cells from the input.
     fn push_cells(&self, out: &mut Vec<u8>, row: &Row) -> Result<(), Fault>;
-    /// The rest of a row.
+    /// The rest of a row, which is never empty.
     fn push_added(&self, out: &mut Vec<u8>, values: impl Iterator<Item = f64>);
 }
 
@@ -65,6 +65,21 @@ impl<S: Spelling> Plain<S> {
         spelt
     }
 
+    /// The spelt results of each row in a chunk, if rows share them.
+    fn shared_by(&self, results: Results) -> Vec<&[u8]> {
+        let find = |row| {
+            let slot = results.added.slot(results.first + row);
+            let Spelt { text, bounds } = &self.shared[slot / BLOCK];
+            &text[bounds[slot % BLOCK] as usize..bounds[slot % BLOCK + 1] as usize]
+        };
+        let spelt: Vec<&[u8]> = (0..if self.shared.is_empty() { 0 } else { results.rows }).map(find).collect();
+        // Touching them in a tight loop overlaps the cache misses, which the loop over rows would take one by one.
+        std::hint::black_box(
+            spelt.iter().fold(0, |sum, text| sum ^ text[0] ^ text[text.len() / 2] ^ text[text.len() - 1]),
+        );
+        spelt
+    }
+
     /// Makes the text a gzip member of its own, so that chunks are packed in parallel.
     fn pack(&self, text: &mut Vec<u8>) -> io::Result<()> {
         if self.gzip && !text.is_empty() {
@@ -94,7 +109,7 @@ impl<S: Spelling> Encoder for Plain<S> {
 
     fn prepare(&mut self, added: &Added) {
         self.shared.clear();
-        if added.index.as_ref().is_some_and(|index| added.slots() <= index.len() / 2 && index.len() > BLOCK) {
+        if added.index.as_ref().is_some_and(|index| added.slots() <= index.len() / 3 && index.len() > BLOCK) {
             let blocks = (0..added.slots().div_ceil(BLOCK)).into_par_iter();
             self.shared = blocks.map(|block| self.spell_block(added, block)).collect();
         }
@@ -103,17 +118,15 @@ impl<S: Spelling> Encoder for Plain<S> {
     fn encode(&self, chunk: &Chunk, results: Results, part: &mut Part) -> Result<usize, Fault> {
         let out = &mut part.text;
         out.clear();
+        let shared = self.shared_by(results);
         let rows = self.spelling.dialect().each_row(&chunk.text()?, |row| {
             if row.number > 0 {
                 out.extend_from_slice(S::BETWEEN);
             }
             self.spelling.push_cells(out, &row)?;
-            let slot = results.slot(row.number)?;
-            match self.shared.get(slot / BLOCK) {
-                Some(Spelt { text, bounds }) => {
-                    out.extend_from_slice(&text[bounds[slot % BLOCK] as usize..bounds[slot % BLOCK + 1] as usize])
-                }
-                None => self.spelling.push_added(out, results.added.values(slot)),
+            match shared.get(row.number) {
+                Some(spelt) => out.extend_from_slice(spelt),
+                None => self.spelling.push_added(out, results.added.values(results.slot(row.number)?)),
             }
             Ok(())
         })?;

@@ -1,0 +1,14 @@
+//! Tables as people save them, read and written through the public API.
+
+#[cfg(feature = "parquet")]
+mod columnar;
+mod fuzz;
+mod large;
+mod numbers;
+mod reading;
+#[cfg(unix)]
+mod replacing;
+#[cfg(feature = "xlsx")]
+mod sheets;
+mod support;
+mod writing;
