@@ -1,0 +1,162 @@
+//! The general path: minimising the posterior expected loss ρ(d) numerically.
+
+use super::Decision;
+use crate::Result;
+use crate::distribution::{Distribution, Law, Tails};
+use crate::expression::{ACTION, scan};
+use crate::loss::{Cost, Shape};
+use crate::numeric::chart::Chart;
+use crate::numeric::search::{minimum_between, rising_root, root_between};
+use crate::numeric::{sorted, spaced};
+
+/// Local minima of the scan that are refined before the best is chosen.
+const CONTENDERS: usize = 4;
+
+impl Cost {
+    /// The median of g, and half its central 68% range.
+    fn bulk(&self, theta: &Distribution) -> (f64, f64) {
+        let [low, median, high] = [0.16, 0.5, 0.84].map(|p| self.target.quantile(theta, Tails::below(p)));
+        (median, if high > low { 0.5 * (high - low) } else { 1e-3 * median.abs().max(1e-100) })
+    }
+
+    pub(super) fn minimise(&self, theta: &Distribution) -> Result<Decision> {
+        let (median, spread) = self.bulk(theta);
+        let risk = |d: f64| self.expected_loss(theta, d).ok().filter(|risk| !risk.is_nan()).unwrap_or(f64::INFINITY);
+        let slope_expr = self.expr.derivative(ACTION);
+        let slope = |d: f64| self.expect(theta, &slope_expr, d).unwrap_or(f64::NAN);
+        if self.shape != Shape::NotConvex && risk(self.actions.clip(median)).is_finite() {
+            // ρ is convex, so its minimum is where E ∂L/∂d rises through 0.
+            let chart = Chart { space: self.actions, centre: median, scale: 8.0 * spread };
+            let around = chart.around(median, spread);
+            let step = (around[3] - around[2]) / 3.5;
+            let u =
+                rising_root(|u| if u.abs() > 200.0 { u } else { slope(chart.value(u)) }, around[2], step, 1e-13 * step);
+            let action = chart.value(if u.abs() < 199.0 { u } else { f64::INFINITY.copysign(u) });
+            let mut atoms = theta.atoms().map(|(atom, _)| self.target.at(atom));
+            let action = atoms.find(|atom| (atom - action).abs() < 1e-11 * spread).unwrap_or(action);
+            let expected_loss = risk(action);
+            if action.is_finite()
+                && expected_loss.is_finite()
+                && risk(action + 1e3 * (action - median)) >= expected_loss
+                && expected_loss + (action - median).abs() / spread < 1e300
+                && (action - median).abs() < 1e6 * spread
+            {
+                return Ok(Decision { action, expected_loss });
+            }
+        }
+        let centre = theta.quantile(Tails::below(0.5));
+        let bends = self.expr.landmarks(&scan(self.actions, 2), |expr, d| expr.over(&[centre], d));
+        let far = (0..14).flat_map(|i| [-1.0, 1.0].map(|side| median + side * spread * 5.0 * 4f64.powi(i)));
+        let candidates = self.candidates(theta, 0.0).into_iter().chain(bends).chain(far).chain([0.0]);
+        let candidates = sorted(candidates.map(|d| self.actions.clip(d)).filter(|d| d.is_finite()).collect());
+        let best = lowest(
+            &candidates,
+            &risk,
+            &|d| if self.shape == Shape::NotConvex { stencil_slope(&risk, d, spread) } else { slope(d) },
+            spread,
+        );
+        if best.expected_loss.is_infinite() {
+            self.expected_loss(theta, self.actions.clip(median))?;
+            return Ok(Decision { action: f64::NAN, ..best });
+        }
+        let outermost = [candidates[0], candidates[candidates.len() - 1]]
+            .into_iter()
+            .filter(|&d| d != self.actions.low && d != self.actions.high);
+        let mut escapes = outermost.filter(|&d| risk(d) <= best.expected_loss);
+        let loss = &self.loss;
+        require!(
+            escapes.next().is_none(),
+            "the posterior expected loss under `{loss}` has no minimum: it is least as the estimate runs off to infinity"
+        );
+        Ok(best)
+    }
+
+    /// Values of g around every mode and atom and through the bulk, each also moved by ± `shift`.
+    fn candidates(&self, theta: &Distribution, shift: f64) -> Vec<f64> {
+        let bumps = theta.parts.iter().filter(|part| part.0 > 1e-30).flat_map(|part| part.1.bumps());
+        let steps = [-3.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0];
+        let near = bumps.flat_map(|(at, width)| steps.map(|step| theta.range.clip(at + step * width)));
+        let bulk = spaced(0.02, 0.98, 9).into_iter().map(|p| theta.quantile(Tails::below(p)));
+        let values = near.chain(bulk).chain([theta.range.low, theta.range.high]).map(|theta| self.target.at(theta));
+        sorted(values.filter(|g| g.is_finite()).flat_map(|g| [g - shift, g, g + shift]).collect())
+    }
+
+    /// P(|d − g| > ε).
+    pub(super) fn miss_probability(&self, theta: &Distribution, d: f64, eps: f64) -> f64 {
+        // The window is widened by a rounding error, so that an atom on its edge counts as inside.
+        let reach = eps + 2.0 * f64::EPSILON * (d.abs() + eps);
+        self.target.tails(theta, d - reach).below + self.target.tails(theta, d + reach).above
+    }
+
+    /// The centre of the window of half-width ε that holds the most probability.
+    pub(super) fn likeliest_window(&self, theta: &Distribution, eps: f64) -> Result<Decision> {
+        let risk = |d: f64| self.miss_probability(theta, d, eps);
+        // ρ′ has the sign of ln f(d − ε) − ln f(d + ε).
+        let imbalance = |d: f64| theta.density(d - eps).ln() - theta.density(d + eps).ln();
+        let (median, spread) = self.bulk(theta);
+        let action = match theta.law().filter(|_| self.target.is_identity()) {
+            Some(Law::Normal { mean, .. } | Law::Point(mean)) => mean,
+            Some(law)
+                if theta.range.width() > 2.0 * eps && !matches!(law, Law::Beta { alpha: ..=1.0, beta: ..=1.0 }) =>
+            {
+                let log = |theta: f64| law.log_kernel(crate::numeric::chart::Point::new(theta));
+                let inner = crate::Interval::new(theta.range.low + eps, theta.range.high - eps);
+                let rise = |d: f64| {
+                    if inner.low < d && d < inner.high {
+                        log(d - eps) - log(d + eps)
+                    } else {
+                        f64::INFINITY.copysign(d - inner.low - f64::MIN_POSITIVE)
+                    }
+                };
+                inner.clip(rising_root(rise, inner.clip(median), spread, 1e-14 * spread))
+            }
+            _ => {
+                let candidates = self.candidates(theta, eps);
+                let best = match self.target.is_identity() {
+                    true => lowest(&candidates, &risk, &imbalance, spread),
+                    false => lowest(&candidates, &risk, &|d| stencil_slope(&risk, d, spread.min(eps)), spread),
+                };
+                // Of windows that tie, the one centred nearest the median.
+                let ties = candidates.iter().copied().filter(|&d| risk(d) <= best.expected_loss);
+                ties.chain([best.action])
+                    .min_by(|a, b| (a - median).abs().total_cmp(&(b - median).abs()))
+                    .unwrap_or(median)
+            }
+        };
+        Ok(Decision { action, expected_loss: risk(action) })
+    }
+}
+
+/// ρ′(d) by a fourth-order central difference.
+fn stencil_slope(risk: &dyn Fn(f64) -> f64, d: f64, spread: f64) -> f64 {
+    let step = 1e-3 * spread;
+    (8.0 * (risk(d + step) - risk(d - step)) - (risk(d + 2.0 * step) - risk(d - 2.0 * step))) / (12.0 * step)
+}
+
+/// The least ρ near the sorted candidates. A minimum found from values has half the digits, so it is finished as a
+/// root of `slope`, which need only have the sign of ρ′.
+fn lowest(candidates: &[f64], risk: &dyn Fn(f64) -> f64, slope: &dyn Fn(f64) -> f64, spread: f64) -> Decision {
+    let values: Vec<f64> = candidates.iter().map(|&d| risk(d)).collect();
+    let sides = |i: usize| (i.saturating_sub(1), (i + 1).min(values.len() - 1));
+    let mut dips: Vec<usize> =
+        (0..values.len()).filter(|&i| values[i] <= values[sides(i).0].min(values[sides(i).1])).collect();
+    dips.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    let refine = |&i: &usize| {
+        let (ends, start) = ((candidates[sides(i).0], candidates[sides(i).1]), (candidates[i], values[i]));
+        let reach = 1e-4 * spread.min(ends.1 - ends.0);
+        let (d, least) = minimum_between(risk, ends, start, 1e-2 * reach);
+        let [left, right] = [d - reach, d + reach].map(|d| (d, slope(d)));
+        let root = if left.1 < 0.0 && right.1 > 0.0 { root_between(slope, left, right, 1e-13 * spread) } else { d };
+        let polished = risk(root);
+        let (action, expected_loss) = if polished <= least * (1.0 + 1e-12) {
+            (root, polished)
+        } else {
+            minimum_between(risk, (left.0, right.0), (d, least), 0.0)
+        };
+        if expected_loss > start.1 * (1.0 + 1e-12) { start } else { (action, expected_loss) }
+    };
+    let best =
+        dips.iter().take(CONTENDERS).filter(|&&i| values[i].is_finite()).map(refine).min_by(|a, b| a.1.total_cmp(&b.1));
+    let (action, expected_loss) = best.unwrap_or((f64::NAN, f64::INFINITY));
+    Decision { action, expected_loss }
+}

@@ -1,0 +1,11 @@
+//! Posteriors, the Bayes action, and both for every row of a table.
+
+mod action;
+mod closed;
+mod minimise;
+mod posterior;
+mod rows;
+
+pub use action::Decision;
+pub use posterior::Posterior;
+pub(crate) use rows::{Answer, Question, Sample, distinct};

@@ -1,0 +1,223 @@
+//! The same question for every row of a table, at far less than the cost of each row by itself.
+//!
+//! Repeated rows are answered once. The answers are smooth in the data, so many distinct rows are read off checked
+//! Chebyshev tiles.
+
+use crate::distribution::{Distribution, Tails};
+use crate::loss::{Cost, Loss};
+use crate::model::{Data, OneParameter, Outcomes};
+use crate::numeric::interval::Interval;
+use crate::numeric::tiles::{self, Outputs, Site};
+use crate::prior::Belief;
+use crate::{Monitor, Result};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// The data of many rows, as columns. A missing row has a NaN in `x`.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Sample {
+    pub x: Vec<f64>,
+    pub size: Vec<f64>,
+}
+
+impl Sample {
+    pub fn len(&self) -> usize {
+        self.x.len()
+    }
+
+    pub fn data(&self, row: usize) -> Data {
+        Data { x: self.x[row], size: self.size[row] }
+    }
+}
+
+/// The distinct rows in order of first appearance and each row's place among them, if rows repeat enough to pay.
+pub(crate) fn distinct(sample: &Sample) -> Option<(Sample, Vec<u32>)> {
+    const TRIAL: usize = 1 << 15;
+    let mut places: FxHashMap<(u64, u64), u32> = FxHashMap::default();
+    let (mut unique, mut index) = (Sample::default(), Vec::with_capacity(sample.len()));
+    for (row, (&x, &size)) in sample.x.iter().zip(&sample.size).enumerate() {
+        if row == TRIAL && unique.len() > TRIAL / 4 * 3 {
+            return None;
+        }
+        // Whole numbers differ only in their high bits, which are turned down to where the hash mixes them.
+        let key = (x.to_bits().swap_bytes(), size.to_bits().swap_bytes());
+        index.push(*places.entry(key).or_insert_with(|| {
+            unique.x.push(x);
+            unique.size.push(size);
+            unique.len() as u32 - 1
+        }));
+    }
+    (unique.len() < sample.len()).then_some((unique, index))
+}
+
+/// One number about a row's posterior.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Answer {
+    /// The Bayes action.
+    Estimate,
+    ExpectedLoss,
+    /// The target's sd.
+    Sd,
+    /// A quantile of the target.
+    Quantile(Tails),
+    /// P(target > value).
+    Above(f64),
+    /// P(target < value).
+    Below(f64),
+    /// ln ∫ e^−deviance dΛ.
+    LogEvidence,
+}
+
+/// What is asked of every row.
+pub(crate) struct Question<'a> {
+    pub belief: &'a Belief,
+    pub cost: &'a Cost,
+    pub answers: &'a [Answer],
+    pub monitor: &'a Monitor,
+}
+
+impl Question<'_> {
+    /// The answers for one row.
+    pub fn answer(&self, data: Data, out: &mut [f64]) -> Result<()> {
+        self.monitor.check()?;
+        if data.x.is_nan() {
+            out.fill(f64::NAN);
+            return Ok(());
+        }
+        let (posterior, log_evidence) = self.belief.update(data, self.answers.contains(&Answer::LogEvidence))?;
+        self.describe(&posterior, log_evidence, out)
+    }
+
+    /// The answers for one posterior.
+    pub fn describe(&self, posterior: &Distribution, log_evidence: f64, out: &mut [f64]) -> Result<()> {
+        let target = &self.cost.target;
+        let wants = |answer: Answer| self.answers.contains(&answer);
+        let (action, expected_loss) =
+            if wants(Answer::ExpectedLoss) || wants(Answer::Estimate) && matches!(self.cost.loss, Loss::Squared) {
+                self.cost.decide(posterior).map(|decision| (decision.action, decision.expected_loss))?
+            } else {
+                (if wants(Answer::Estimate) { self.cost.action(posterior)? } else { f64::NAN }, f64::NAN)
+            };
+        for (out, answer) in out.iter_mut().zip(self.answers) {
+            *out = match *answer {
+                Answer::Estimate => action,
+                Answer::ExpectedLoss => expected_loss,
+                Answer::Sd => {
+                    let known = matches!(self.cost.loss, Loss::Squared) && expected_loss.is_normal();
+                    let sd = if known { expected_loss.sqrt() } else { target.moments(posterior)?.1 };
+                    if sd.is_finite() { sd } else { f64::NAN }
+                }
+                Answer::Quantile(at) => target.quantile(posterior, at),
+                Answer::Above(value) => target.tails(posterior, value).above,
+                Answer::Below(value) => target.tails(posterior, value.next_down()).below,
+                Answer::LogEvidence => log_evidence,
+            };
+        }
+        Ok(())
+    }
+
+    /// A column for each answer.
+    pub fn columns(&self, sample: &Sample) -> Result<Vec<Vec<f64>>> {
+        let signed = self.cost.target.hull().low < 0.0;
+        let floors = |values: &[f64]| {
+            // An answer that may cross 0 is held to a share of the posterior's spread, not of itself.
+            let sd = self.answers.iter().position(|answer| *answer == Answer::Sd).map_or(0.0, |i| values[i]);
+            let spread = if signed && sd > 0.0 { sd } else { 0.0 };
+            let floor = |answer: &Answer| match answer {
+                Answer::Estimate | Answer::Quantile(_) => spread,
+                Answer::LogEvidence => 1.0,
+                _ => 0.0,
+            };
+            self.answers.iter().map(floor).collect()
+        };
+        over_rows(&**self.belief.family(), sample, self.answers.len(), &|data, out| self.answer(data, out), &floors)
+    }
+}
+
+/// Gives the outputs of one row.
+pub(crate) type RowFunction<'a> = &'a (dyn Fn(Data, &mut [f64]) -> Result<()> + Sync);
+
+/// `width` columns of outputs that are smooth in the data for the most part. `f` must accept fractional counts.
+/// `floors` gives, for a row's outputs, the size below which each one's error need not be relative, or 0.
+pub(crate) fn over_rows(
+    family: &dyn OneParameter,
+    sample: &Sample,
+    width: usize,
+    f: RowFunction,
+    floors: &(dyn Fn(&[f64]) -> Vec<f64> + Sync),
+) -> Result<Vec<Vec<f64>>> {
+    let plane = Plane::of(family);
+    let site = |(index, (&x, &size)): (usize, (&f64, &f64))| Site {
+        place: plane.place(Data { x, size }),
+        index: index as u32,
+    };
+    let mut sites: Vec<Site> = sample.x.par_iter().zip(&sample.size).enumerate().with_min_len(4096).map(site).collect();
+    // Rows that are missing, empty or exact lie off the plane, and go last.
+    let mut regular = 0;
+    for i in 0..sites.len() {
+        if (sites[i].place[0] + sites[i].place[1]).is_finite() {
+            sites.swap(i, regular);
+            regular += 1;
+        }
+    }
+    let mut columns: Vec<Vec<f64>> = (0..width).map(|_| vec![0.0; sample.len()]).collect();
+    let sink = tiles::Sink::new(&mut columns);
+    let smooth = |place: [f64; 2]| -> Option<Outputs> {
+        let mut values = vec![0.0; width];
+        f(plane.data(place), &mut values).ok()?;
+        Some(values.iter().copied().zip(floors(&values)).collect())
+    };
+    let direct = |row: u32, out: &mut [f64]| f(sample.data(row as usize), out).map_err(|e| e.at_row(row as usize));
+    let (regular, special) = sites.split_at_mut(regular);
+    let outcomes = [
+        tiles::evaluate(regular, &sink, 64, &smooth, &direct),
+        tiles::evaluate(special, &sink, usize::MAX, &smooth, &direct),
+    ];
+    outcomes.into_iter().filter_map(Result::err).min_by_key(|error| error.row).map_or(Ok(()), Err)?;
+    Ok(columns)
+}
+
+/// Coordinates in which posteriors change slowly.
+#[derive(Clone, Copy)]
+enum Plane {
+    /// ln(1 + successes) and ln(1 + failures).
+    Trials,
+    /// ln(1 + count) and ln size.
+    Counts,
+    /// ln x and ln size.
+    Positive,
+    /// x and ln size.
+    Line,
+}
+
+impl Plane {
+    fn of(family: &dyn OneParameter) -> Self {
+        match family.outcomes(1.0) {
+            _ if family.pooling() == crate::Pooling::Statistic => Self::Line,
+            Outcomes::Counts(counts) if counts.is_bounded() => Self::Trials,
+            Outcomes::Counts(_) => Self::Counts,
+            Outcomes::Continuous(Interval::POSITIVE) => Self::Positive,
+            Outcomes::Continuous(_) => Self::Line,
+        }
+    }
+
+    #[inline]
+    fn place(self, Data { x, size }: Data) -> [f64; 2] {
+        match self {
+            Self::Trials if size == 0.0 => [f64::NAN; 2],
+            Self::Trials => [(1.0 + x).ln(), (1.0 + (size - x)).ln()],
+            Self::Counts => [(1.0 + x).ln(), size.ln()],
+            Self::Positive => [x.ln(), size.ln()],
+            Self::Line => [x, size.ln()],
+        }
+    }
+
+    fn data(self, [a, b]: [f64; 2]) -> Data {
+        match self {
+            Self::Trials => Data { x: a.exp_m1(), size: a.exp_m1() + b.exp_m1() },
+            Self::Counts => Data { x: a.exp_m1(), size: b.exp() },
+            Self::Positive => Data { x: a.exp(), size: b.exp() },
+            Self::Line => Data { x: a, size: b.exp() },
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! A call whose prior or rule is settled.
+
+use super::observations::Observations;
+use super::{Detail, Estimate, Rows, Tally, Task};
+use crate::command::Frame;
+use crate::learn::{Evidence, Learnt, learn};
+use crate::prior::{number, range_json};
+use crate::spec::{FORMAT, Likelihood, PriorSpec, RuleSpec};
+use crate::{Belief, Cost, Posterior, Prior, Result, SharedFamily};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+/// A settled prior or rule, which can be applied to the same rows or to new ones.
+#[derive(Clone)]
+pub struct Fit {
+    pub(super) plan: Estimate,
+    pub(super) prior: Option<(Prior, Belief)>,
+    pub(super) learnt: Option<Learnt>,
+}
+
+impl Estimate {
+    /// Settles the prior, learning it from the frame if the call says so.
+    pub fn fit(&self, frame: &Frame) -> Result<Fit> {
+        let mut fit = Fit { plan: self.clone(), prior: None, learnt: None };
+        let Task::One { family, cost, rule } = &self.task;
+        let (RuleSpec::Bayes(prior) | RuleSpec::Capped(prior, _)) = &**rule else { return Ok(fit) };
+        let prior = match prior {
+            PriorSpec::Given(prior) => prior.clone(),
+            PriorSpec::Saved(prior, saved) => {
+                let own =
+                    saved.json["model"].as_str().and_then(|model| model.split('(').next()).unwrap_or(family.name());
+                require!(
+                    own == family.name(),
+                    "{} is a prior for `{own}`, not for `{}`; learn one for this model",
+                    saved.name,
+                    family.name()
+                );
+                prior.clone()
+            }
+            PriorSpec::Learn(method) => {
+                let units = fit.observations(frame)?;
+                let (tolerance, monitor) = (self.options.tol, &self.options.monitor);
+                let evidence = Evidence {
+                    family,
+                    sample: &units.sample,
+                    frequency: units.frequency.as_deref(),
+                    range: cost.range,
+                    tolerance,
+                    monitor,
+                };
+                fit.learnt.insert(learn(*method, &evidence)?).prior.clone()
+            }
+        };
+        fit.prior = Some((prior.clone(), Belief::new(&prior, family, cost.range)?));
+        Ok(fit)
+    }
+}
+
+impl Fit {
+    /// The family, the cost and the rule, for a one-parameter model.
+    pub(super) fn parts(&self) -> Option<(&SharedFamily, &std::sync::Arc<Cost>, &RuleSpec)> {
+        let Task::One { family, cost, rule } = &self.plan.task;
+        Some((family, cost, rule))
+    }
+
+    pub(super) fn observations<'a>(&self, frame: &Frame<'a>) -> Result<Observations<'a>> {
+        let Likelihood::One { family, argument } = &self.plan.formula.likelihood else {
+            refuse!("this needs a model with one parameter")
+        };
+        self.plan.observations(&**family, argument, frame)
+    }
+
+    /// The call.
+    pub fn plan(&self) -> &Estimate {
+        &self.plan
+    }
+
+    /// The prior that was given or learnt, for a one-parameter model.
+    pub fn prior(&self) -> Option<&Prior> {
+        self.prior.as_ref().map(|(prior, _)| prior)
+    }
+
+    /// The same prior, bound to the model and the range.
+    pub fn belief(&self) -> Option<&Belief> {
+        self.prior.as_ref().map(|(_, belief)| belief)
+    }
+
+    /// The names of the columns that [`Self::apply`] gives.
+    pub fn names(&self, detail: Detail) -> Result<Vec<String>> {
+        let columns = self.plan.needs.iter().map(|_| crate::Column::Numbers(&[])).collect();
+        Ok(self.apply(&Frame { rows: 0, columns }, detail)?.names)
+    }
+
+    /// The results for a frame's rows. Pooled rows must all be in one frame.
+    pub fn apply(&self, frame: &Frame, detail: Detail) -> Result<Rows> {
+        let Task::One { family, cost, rule } = &self.plan.task;
+        let units = self.observations(frame)?;
+        let rows = match &self.prior {
+            Some((_, belief)) => self.apply_prior(belief, cost, &units, detail),
+            None => self.apply_rule(family, cost, rule, &units),
+        };
+        let mut rows = rows.map_err(|error| match (error.row, &units.groups) {
+            (Some(unit), Some(groups)) => {
+                crate::Error { row: groups.of_row.iter().position(|&group| group as usize == unit), ..error }
+            }
+            (Some(row), None) => self.plan.blame(error, row),
+            _ => error,
+        })?;
+        (rows.tally.rows, rows.tally.missing) = (frame.rows, units.missing);
+        if let Some(groups) = units.groups {
+            rows.spread_over(groups, units.n);
+        }
+        Ok(rows)
+    }
+
+    /// The usual estimate of the target for each unit, to set beside the results.
+    pub fn raw(&self, frame: &Frame) -> Result<Vec<f64>> {
+        let (units, Some((family, cost, _))) = (self.observations(frame)?, self.parts()) else { return Ok(Vec::new()) };
+        let raw = |unit: usize| {
+            if units.sample.size[unit] > 0.0 { cost.target.at(family.raw(units.sample.data(unit))) } else { f64::NAN }
+        };
+        Ok((0..units.sample.len()).map(raw).collect())
+    }
+
+    /// One unit's posterior for θ.
+    pub fn posterior(&self, frame: &Frame, unit: usize) -> Result<Posterior> {
+        let Some(belief) = self.belief() else { refuse!("only a prior for one parameter gives such a posterior") };
+        let units = self.observations(frame)?;
+        require!(units.sample.x.get(unit).is_some_and(|x| !x.is_nan()), "there is no observation at place {unit}");
+        Posterior::from_belief(belief.clone(), units.sample.data(unit))
+    }
+
+    /// Whether everything that was solved for reached its tolerance.
+    pub fn converged(&self, tally: &Tally) -> bool {
+        tally.unconverged == 0 && self.learnt.as_ref().is_none_or(|learnt| learnt.converged)
+    }
+
+    /// The prior as JSON, conditioned on the range.
+    fn prior_json(&self) -> Option<Value> {
+        let ((prior, belief), (family, ..)) = (self.prior.as_ref()?, self.parts()?);
+        let whole = belief.range() == family.parameters();
+        Some(if whole { prior.to_json() } else { Prior::Truncated(Box::new(prior.clone()), belief.range()).to_json() })
+    }
+
+    /// What `--save` writes, and `@file` reads: the prior, or else the rule.
+    pub fn saved(&self) -> Result<Value> {
+        match (self.prior_json(), self.parts()) {
+            (Some(prior), Some((family, ..))) => {
+                require!(
+                    self.plan.options.scope.prior_from_json(&prior).is_ok()
+                        && crate::Scope::default().prior_from_json(&prior).is_ok(),
+                    "a prior that rests on a function of the caller's cannot be saved; type it as an expression"
+                );
+                Ok(json!({"format": FORMAT, "model": family.name(), "prior": prior}))
+            }
+            _ => self.saved_rule(),
+        }
+    }
+
+    /// Everything that `--json` prints but the rows.
+    pub fn head(&self, tally: &Tally) -> Value {
+        let mut head = json!({"formula": self.plan.text, "prior": self.prior_json(), "log_likelihood": tally.log_likelihood.map(number)});
+        if let Some((_, cost, _)) = self.parts() {
+            (head["loss"], head["target"]) = (cost.loss.to_string().into(), cost.target().to_string().into());
+            head["range"] = range_json(cost.range);
+        }
+        head["level"] = self.level().into();
+        head["gap"] = self.learnt.as_ref().and_then(|learnt| learnt.gap).into();
+        head["missing"] = tally.missing.into();
+        head["converged"] = self.converged(tally).into();
+        head["summary"] = self.summary(tally).into();
+        head
+    }
+
+    /// What `--json` prints, for rows computed in [`Detail::Full`].
+    pub fn to_json<'a>(&self, rows: &'a Rows) -> impl Serialize + 'a {
+        #[derive(Serialize)]
+        struct Output<'a> {
+            #[serde(flatten)]
+            head: Value,
+            rows: &'a Rows,
+        }
+        Output { head: self.head(&rows.tally), rows }
+    }
+
+    /// The level of the intervals.
+    pub fn level(&self) -> f64 {
+        self.plan.options.level.unwrap_or(0.95)
+    }
+}
+
+impl Rows {
+    /// Gives each row its sample's result, and a row without a sample an empty one.
+    pub(super) fn spread_over(&mut self, groups: super::observations::Groups, counts: Vec<f64>) {
+        for column in &mut self.columns {
+            if let Some(index) = &self.index {
+                *column = index.iter().map(|&place| column[place as usize]).collect();
+            }
+            column.push(f64::NAN);
+        }
+        self.index = Some(groups.of_row.iter().map(|&group| group.min(groups.count as u32)).collect());
+        self.samples = Some((groups.labels, counts));
+    }
+}

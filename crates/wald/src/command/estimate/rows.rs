@@ -1,0 +1,130 @@
+//! The results for a table's rows.
+
+use crate::prior::number;
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::Value;
+
+/// How much is computed for each row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// The columns of an output table.
+    Table,
+    /// Those, and what `--json` adds: the expected loss, the data's weight and the marginal likelihood.
+    Full,
+}
+
+/// What a summary needs to know about the rows. Tallies of batches add up.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Tally {
+    /// The rows read.
+    pub rows: usize,
+    /// Those with a missing value.
+    pub missing: usize,
+    /// The marginal log-likelihood, if it was asked for and exists.
+    pub log_likelihood: Option<f64>,
+    /// Results whose posterior has no sd.
+    pub(super) without_sd: usize,
+    /// Problems that were solved short of their tolerance.
+    pub(super) unconverged: usize,
+    /// Sentences about these rows.
+    pub(super) notes: Vec<String>,
+}
+
+impl Tally {
+    /// Adds the next batch's tally.
+    pub fn add(&mut self, next: Self) {
+        let both = self.log_likelihood.zip(next.log_likelihood).map(|(a, b)| a + b);
+        self.log_likelihood = if self.rows == 0 { next.log_likelihood } else { both };
+        self.rows += next.rows;
+        self.missing += next.missing;
+        self.without_sd += next.without_sd;
+        self.unconverged += next.unconverged;
+        if self.notes.is_empty() {
+            self.notes = next.notes;
+        }
+    }
+}
+
+/// Named columns of results. A value that does not exist is NaN.
+///
+/// Rows that repeat, or that form one sample, share a result: row i's is at `index[i]`.
+#[derive(Debug, Clone, Default)]
+pub struct Rows {
+    /// The columns' names. Those of a vector θ end in `_` and the component's name.
+    pub names: Vec<String>,
+    /// The distinct results.
+    pub columns: Vec<Vec<f64>>,
+    /// Where each input row's result is, unless it is at the row's own place.
+    pub index: Option<Vec<u32>>,
+    /// If rows were pooled: each sample's label (none under `--pool`) and its number of observations.
+    /// The samples' results come first in `columns`, in this order.
+    pub samples: Option<(Vec<String>, Vec<f64>)>,
+    /// The components of a vector θ.
+    pub components: Vec<String>,
+    /// Totals for the summary.
+    pub tally: Tally,
+}
+
+impl Rows {
+    pub(super) fn push(&mut self, name: &str, column: Vec<f64>) {
+        self.names.push(name.into());
+        self.columns.push(column);
+    }
+
+    /// The number of units: samples if rows were pooled, and otherwise rows.
+    pub fn units(&self) -> usize {
+        self.samples.as_ref().map_or(self.tally.rows, |(_, counts)| counts.len())
+    }
+
+    /// Where a unit's result is in `columns`.
+    pub fn place(&self, unit: usize) -> usize {
+        self.index.as_ref().filter(|_| self.samples.is_none()).map_or(unit, |index| index[unit] as usize)
+    }
+
+    /// One result for each unit.
+    pub fn column(&self, name: &str) -> Option<Vec<f64>> {
+        let column = &self.columns[self.names.iter().position(|known| known == name)?];
+        Some((0..self.units()).map(|unit| column[self.place(unit)]).collect())
+    }
+
+    /// The JSON fields: each name with its columns, of which a vector has several.
+    fn fields(&self) -> Vec<(&str, Vec<usize>)> {
+        let mut fields: Vec<(&str, Vec<usize>)> = Vec::new();
+        for (i, name) in self.names.iter().enumerate() {
+            let stems =
+                self.components.iter().filter_map(|component| name.strip_suffix(component.as_str())?.strip_suffix('_'));
+            let stem = stems.min_by_key(|stem| stem.len()).unwrap_or(name);
+            match fields.last_mut().filter(|field| field.0 == stem) {
+                Some(field) => field.1.push(i),
+                None => fields.push((stem, vec![i])),
+            }
+        }
+        fields
+    }
+}
+
+/// A list with an object for each unit, written without being built first.
+impl Serialize for Rows {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Unit<'a>(&'a Rows, &'a [(&'a str, Vec<usize>)], usize);
+        impl Serialize for Unit<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let (Self(rows, fields, unit), mut map) = (self, serializer.serialize_map(None)?);
+                if let Some((labels, counts)) = &rows.samples {
+                    labels.get(*unit).map_or(Ok(()), |label| map.serialize_entry("group", label))?;
+                    map.serialize_entry("n", &counts[*unit])?;
+                }
+                let value = |column: &usize| number(rows.columns[*column][rows.place(*unit)]);
+                for (name, columns) in *fields {
+                    match &columns[..] {
+                        [column] => map.serialize_entry(name, &value(column))?,
+                        columns => map.serialize_entry(name, &columns.iter().map(value).collect::<Value>())?,
+                    }
+                }
+                map.end()
+            }
+        }
+        let fields = self.fields();
+        serializer.collect_seq((0..self.units()).map(|unit| Unit(self, &fields, unit)))
+    }
+}

@@ -1,0 +1,11 @@
+//! One entry point for each command. The command line and Python both call these, so they cannot disagree.
+
+mod estimate;
+mod frame;
+mod options;
+mod risk;
+
+pub use estimate::{Detail, Estimate, Fit, Rows, Tally, estimate};
+pub use frame::{Column, Frame, Need, Role};
+pub use options::Options;
+pub use risk::{Assessment, Comparison, risk};

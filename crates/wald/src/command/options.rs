@@ -1,0 +1,166 @@
+//! The options that the commands share.
+
+use crate::rule::{Estimator, Form, Problem};
+use crate::spec::{PriorSpec, RuleSpec, SavedRule};
+use crate::words::exact;
+use crate::{Cost, Interval, Loss, Model, Monitor, Prior, Result, Scope, SharedFamily};
+
+/// Every option of the command line, by the same name. Priors, losses and rules are text in the language.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// The prior.
+    pub prior: Option<String>,
+    /// The rule to apply or check. `risk` takes several.
+    pub rules: Vec<String>,
+    /// The loss; `squared` by default.
+    pub loss: Option<String>,
+    /// The g(θ) to estimate; `theta` by default.
+    pub target: Option<String>,
+    /// Where θ lies.
+    pub range: Option<Interval>,
+    /// The number of independent observations, of which the observed value is the mean.
+    pub n: Option<f64>,
+    /// Whether all rows are one sample.
+    pub pool: bool,
+    /// The column in which the rows of one sample agree.
+    pub pool_by: Option<String>,
+    /// The column that says how many units each row stands for.
+    pub freq: Option<String>,
+    /// The terms that a learnt prior's mean depends on.
+    pub covariates: Option<String>,
+    /// The size of a future observation to predict.
+    pub predict: Option<String>,
+    /// The level of the intervals; 0.95 by default.
+    pub level: Option<f64>,
+    /// Adds the probability that the target is above this.
+    pub above: Option<f64>,
+    /// Adds the probability that the target is below this.
+    pub below: Option<f64>,
+    /// The most that a row's risk may be, as a multiple of the raw estimate's.
+    pub cap: Option<f64>,
+    /// Where `risk` evaluates its curves.
+    pub at: Vec<f64>,
+    /// A sequence of priors written in `m`.
+    pub sequence: Option<String>,
+    /// The relative gap to reach.
+    pub tol: Option<f64>,
+    /// The caller's additions to the language.
+    pub scope: Scope,
+    /// Where progress goes, and a stop comes from.
+    pub monitor: Monitor,
+}
+
+impl Options {
+    /// Refuses an option that is set but is not among those that `command` takes.
+    pub(super) fn only(&self, command: &str, taken: &[&str]) -> Result<()> {
+        let set = [
+            ("prior", self.prior.is_some()),
+            ("rule", !self.rules.is_empty()),
+            ("loss", self.loss.is_some()),
+            ("target", self.target.is_some()),
+            ("range", self.range.is_some()),
+            ("n", self.n.is_some()),
+            ("pool", self.pool),
+            ("pool-by", self.pool_by.is_some()),
+            ("freq", self.freq.is_some()),
+            ("covariates", self.covariates.is_some()),
+            ("predict", self.predict.is_some()),
+            ("level", self.level.is_some()),
+            ("above", self.above.is_some()),
+            ("below", self.below.is_some()),
+            ("cap", self.cap.is_some()),
+            ("at", !self.at.is_empty()),
+            ("sequence", self.sequence.is_some()),
+            ("tol", self.tol.is_some()),
+        ];
+        if let Some((name, _)) = set.iter().find(|(name, set)| *set && !taken.contains(name)) {
+            refuse!("--{name} does not apply to {command}; leave it out");
+        }
+        require!(self.tol.is_none_or(|tol| tol > 0.0 && tol < 1.0), "--tol must lie between 0 and 1, as in 1e-6");
+        require!(
+            self.level.is_none_or(|level| level > 0.0 && level < 1.0),
+            "--level must lie between 0 and 1, as in 0.95"
+        );
+        require!(
+            self.above.iter().chain(&self.below).all(|v| v.is_finite()),
+            "--above and --below need a finite number"
+        );
+        self.range.map_or(Ok(()), |range| range.checked().map(drop))
+    }
+
+    /// The loss, target and range. Those left out come from a saved rule, and those that conflict with it are refused.
+    pub(super) fn cost(&self, family: &SharedFamily, saved: Option<&SavedRule>) -> Result<std::sync::Arc<Cost>> {
+        let loss = self.loss.as_deref().map(|loss| self.scope.loss(loss)).transpose()?;
+        let target = self.target.as_deref().map(|target| self.scope.target(target)).transpose()?;
+        let Some(SavedRule { name, estimator }) = saved else {
+            return Ok(
+                Cost::new(loss.unwrap_or(Loss::Squared), target, family, self.range.unwrap_or(Interval::LINE))?.into()
+            );
+        };
+        let Problem { model, cost, .. } = &estimator.problem;
+        require!(
+            model.family().name() == family.name(),
+            "{name} is a rule for {model}, not for `{}`; make a rule for this model",
+            family.name()
+        );
+        let range = self.range.map(|range| range.intersect(family.parameters()).to_string());
+        let pairs = [
+            ("loss", loss.map(|loss| loss.to_string()), cost.loss.to_string()),
+            ("target", target.map(|target| target.to_string()), cost.target().to_string()),
+            ("range", range, cost.range.to_string()),
+            ("n", self.n.map(exact), exact(model.n)),
+        ];
+        for (option, given, kept) in pairs {
+            let differs = |given: &String| given.replace(' ', "") != kept.replace(' ', "");
+            if let Some(given) = given.filter(differs) {
+                refuse!(
+                    "--{option} {given} conflicts with {name}, whose {option} is {kept}; leave --{option} out, or make a new rule"
+                );
+            }
+        }
+        Ok(cost.clone())
+    }
+
+    /// The problem that a model's text, these options and any saved rule state, and the rules for it.
+    pub(super) fn problem(&self, model: &str) -> Result<(Problem, Vec<RuleSpec>)> {
+        let model: Model = self.scope.model(model)?;
+        let rules: Vec<RuleSpec> =
+            self.rules.iter().map(|rule| self.scope.rule(rule, &**model.family())).collect::<Result<_>>()?;
+        let saved: Vec<&SavedRule> = rules
+            .iter()
+            .filter_map(|rule| if let RuleSpec::Saved(saved) = rule { Some(&**saved) } else { None })
+            .collect();
+        let cost = self.cost(model.family(), saved.first().copied())?;
+        let model =
+            model.repeated(self.n.or(saved.first().map(|saved| saved.estimator.problem.model.n)).unwrap_or(1.0))?;
+        let problem = Problem::new(model, cost)?.watched(&self.monitor);
+        for SavedRule { name, estimator } in saved {
+            let own = &estimator.problem;
+            require!(
+                own.to_string() == problem.to_string(),
+                "{name} is a rule for {own}; that conflicts with {problem}"
+            );
+        }
+        Ok((problem, rules))
+    }
+
+    /// The estimator that a rule names for one problem, and whether it was solved to its tolerance.
+    pub(super) fn estimator(&self, rule: &RuleSpec, problem: &Problem) -> Result<(Estimator, bool)> {
+        let form = match rule {
+            RuleSpec::Raw => Form::Raw,
+            RuleSpec::Mle => Form::Mle,
+            RuleSpec::Typed(function) => Form::Typed(function.clone()),
+            RuleSpec::Bayes(prior) => Form::bayes(given(prior)?, problem)?,
+            RuleSpec::Saved(saved) => saved.estimator.form.clone(),
+            RuleSpec::Minimax | RuleSpec::Capped(..) => refuse!("not built yet"),
+        };
+        Ok((Estimator::new(problem, form), true))
+    }
+}
+
+fn given(prior: &PriorSpec) -> Result<&Prior> {
+    match prior {
+        PriorSpec::Given(prior) | PriorSpec::Saved(prior, _) => Ok(prior),
+        PriorSpec::Learn(_) => refuse!("a prior can be learnt only by `estimate`; --save it there, and use @file here"),
+    }
+}

@@ -1,0 +1,255 @@
+//! The distributions with closed forms: the conjugate families and the point mass.
+
+use crate::numeric::chart::{Chart, Point, Points};
+use crate::numeric::interval::Interval;
+use crate::numeric::special::*;
+use crate::numeric::vector::ln;
+use crate::words::exact;
+use std::fmt;
+
+/// A named distribution of θ. Parameters at or past their limits, such as a rate of 0, make it improper.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[allow(missing_docs, reason = "the fields are the textbook parameters")]
+pub enum Law {
+    Point(f64),
+    Normal { mean: f64, sd: f64 },
+    Beta { alpha: f64, beta: f64 },
+    Gamma { shape: f64, rate: f64 },
+    InvGamma { shape: f64, scale: f64 },
+}
+
+/// A place in a distribution, by the probabilities on both sides, so that either may be tiny.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Tails {
+    /// P(θ ≤ v).
+    pub below: f64,
+    /// P(θ > v).
+    pub above: f64,
+}
+
+impl Tails {
+    /// The place with this probability below it.
+    pub fn below(p: f64) -> Self {
+        Self { below: p, above: 1.0 - p }
+    }
+
+    /// The same place in the distribution of −θ.
+    pub fn flipped(self) -> Self {
+        Self { below: self.above, above: self.below }
+    }
+
+    /// How far this place is past `goal`, as a log-ratio in the goal's smaller tail.
+    pub(crate) fn past(self, goal: Self) -> f64 {
+        if goal.below <= goal.above { (self.below / goal.below).ln() } else { (goal.above / self.above).ln() }
+    }
+
+    /// Both tails from a function for each, calling the second only if it is the smaller.
+    fn from_sides(below: impl Fn() -> f64, above: impl Fn() -> f64, likely_low: bool) -> Self {
+        let (near, far): (&dyn Fn() -> f64, &dyn Fn() -> f64) =
+            if likely_low { (&below, &above) } else { (&above, &below) };
+        let first = near();
+        let tails = Self { below: first, above: if first < 0.99 { 1.0 - first } else { far() } };
+        if likely_low { tails } else { tails.flipped() }
+    }
+}
+
+impl Law {
+    /// The family's name in the language, and its parameters by name.
+    pub fn parts(&self) -> (&'static str, Vec<(&'static str, f64)>) {
+        match *self {
+            Self::Point(value) => ("point", vec![("value", value)]),
+            Self::Normal { mean, sd } => ("normal", vec![("mean", mean), ("sd", sd)]),
+            Self::Beta { alpha, beta } => ("beta", vec![("alpha", alpha), ("beta", beta)]),
+            Self::Gamma { shape, rate } => ("gamma", vec![("shape", shape), ("rate", rate)]),
+            Self::InvGamma { shape, scale } => ("invgamma", vec![("shape", shape), ("scale", scale)]),
+        }
+    }
+
+    /// Whether it integrates to 1.
+    pub fn is_proper(&self) -> bool {
+        match *self {
+            Self::Point(value) => value.is_finite(),
+            Self::Normal { sd, .. } => sd.is_finite(),
+            Self::Beta { alpha: a, beta: b }
+            | Self::Gamma { shape: a, rate: b }
+            | Self::InvGamma { shape: a, scale: b } => a > 0.0 && b > 0.0,
+        }
+    }
+
+    /// Where θ may lie.
+    pub fn support(&self) -> Interval {
+        match *self {
+            Self::Point(value) => Interval::new(value, value),
+            Self::Normal { .. } => Interval::LINE,
+            Self::Beta { .. } => Interval::UNIT,
+            Self::Gamma { .. } | Self::InvGamma { .. } => Interval::POSITIVE,
+        }
+    }
+
+    /// The mean and the sd. Either may be infinite.
+    #[inline]
+    pub fn moments(&self) -> (f64, f64) {
+        match *self {
+            Self::Point(value) => (value, 0.0),
+            Self::Normal { mean, sd } => (mean, sd),
+            Self::Beta { alpha, beta } => {
+                let (total, p) = (alpha + beta, alpha / (alpha + beta));
+                (p, p.sqrt() * (beta / total / (total + 1.0)).sqrt())
+            }
+            Self::Gamma { shape, rate } => (shape / rate, shape.sqrt() / rate),
+            Self::InvGamma { shape, scale } => {
+                let mean = scale / (shape - 1.0).max(0.0);
+                (mean, mean / (shape - 2.0).max(0.0).sqrt())
+            }
+        }
+    }
+
+    /// The mode on the link scale (θ, logit θ or ln θ), and the width in θ of the bump there.
+    pub(crate) fn bump(&self) -> (Point, f64) {
+        match *self {
+            Self::Beta { alpha, beta } => {
+                let (value, rest) = (alpha / (alpha + beta), beta / (alpha + beta));
+                (Point { value, rest, log: ln(value), log_rest: ln(rest) }, (value * rest / (alpha + beta)).sqrt())
+            }
+            Self::InvGamma { shape, scale } => (Point::new(scale / shape), scale / shape / shape.sqrt()),
+            _ => (Point::new(self.moments().0), self.moments().1),
+        }
+    }
+
+    /// A chart that suits this law, and breakpoints around its bulk.
+    pub(crate) fn chart(&self) -> (Chart, Vec<f64>) {
+        let (centre, spread) = self.bump();
+        let chart = Chart { space: self.support(), centre: centre.value, scale: 8.0 * spread };
+        let hints = match *self {
+            Self::Beta { alpha, beta } if alpha > beta => {
+                Self::Beta { alpha: beta, beta: alpha }.chart().1.iter().rev().map(|u| -u).collect()
+            }
+            _ => chart.around(centre.value, spread),
+        };
+        (chart, hints)
+    }
+
+    /// The part of a proper law's log-density that does not depend on θ.
+    pub(crate) fn log_constant(&self) -> f64 {
+        match *self {
+            _ if !self.is_proper() => 0.0,
+            Self::Point(_) => 0.0,
+            Self::Normal { sd, .. } => -sd.ln() - LN_ROOT_TWO_PI,
+            Self::Beta { alpha, beta } => gamma_peak(alpha) + gamma_peak(beta) - gamma_peak(alpha + beta),
+            Self::Gamma { shape, .. } | Self::InvGamma { shape, .. } => gamma_peak(shape),
+        }
+    }
+
+    /// Adds the log-density at each point. An improper law's is known up to a constant.
+    pub(crate) fn add_log_density(&self, points: &Points, out: &mut [f64]) {
+        let (constant, proper) = (self.log_constant(), self.is_proper());
+        macro_rules! add {
+            ($($family:ident)|+) => {
+                match *self {
+                    $(law @ Self::$family { .. } if proper => points.add_to(out, #[inline(always)] |at| constant + law.log_kernel(at)),)+
+                    law => points.add_to(out, |at| law.improper_log_kernel(at)),
+                }
+            };
+        }
+        add!(Normal | Beta | Gamma | InvGamma)
+    }
+
+    /// The log-density of a proper law, less [`Self::log_constant`].
+    #[inline(always)]
+    pub(crate) fn log_kernel(&self, at: Point) -> f64 {
+        match *self {
+            Self::Point(_) => f64::NEG_INFINITY,
+            Self::Normal { mean, sd } => -0.5 * ((at.value - mean) / sd).powi(2),
+            Self::Beta { alpha, beta } => {
+                let (total, log) = (alpha + beta, ln(alpha + beta));
+                let misfit = deviance(alpha, total * at.value, log + at.log);
+                -misfit - deviance(beta, total * at.rest, log + at.log_rest) - at.log - at.log_rest
+            }
+            Self::Gamma { shape, rate } => -deviance(shape, rate * at.value, ln(rate) + at.log) - at.log,
+            Self::InvGamma { shape, scale } => -deviance(shape, scale / at.value, ln(scale) - at.log) - at.log,
+        }
+    }
+
+    fn improper_log_kernel(&self, at: Point) -> f64 {
+        let times = |a: f64, b: f64| if a == 0.0 { 0.0 } else { a * b };
+        match *self {
+            Self::Point(_) | Self::Normal { .. } => 0.0,
+            Self::Beta { alpha, beta } => times(alpha - 1.0, at.log) + times(beta - 1.0, at.log_rest),
+            Self::Gamma { shape, rate } => times(shape - 1.0, at.log) - times(rate, at.value),
+            Self::InvGamma { shape, scale } => -times(shape + 1.0, at.log) - times(scale, 1.0 / at.value),
+        }
+    }
+
+    /// The density at a value.
+    pub fn density(&self, value: f64) -> f64 {
+        let support = self.support();
+        if !support.contains(value) || value.is_infinite() {
+            return 0.0;
+        }
+        let at = Point::new(value);
+        let log = self.log_kernel(at);
+        if !log.is_nan() {
+            return (self.log_constant() + log).exp();
+        }
+        // At an end the density is 0, infinite, or for a shape of 1 the other parameter.
+        let (shape, other) = match *self {
+            Self::Beta { alpha, beta } if value == 1.0 => (beta, alpha),
+            Self::Beta { alpha: a, beta: b } | Self::Gamma { shape: a, rate: b } => (a, b),
+            _ => return 0.0,
+        };
+        other * 0f64.powf(shape - 1.0)
+    }
+
+    /// The probabilities on each side of a value, each right in relative terms.
+    pub fn tails(&self, value: f64) -> Tails {
+        let v = self.support().clip(value);
+        let gamma = |a: f64, x: f64| match x {
+            f64::INFINITY => Tails::below(1.0),
+            _ => Tails::from_sides(|| gamma_below(a, x), || gamma_above(a, x), x < a),
+        };
+        match *self {
+            Self::Point(atom) => Tails::below(f64::from(atom <= value)),
+            Self::Normal { mean, sd } => {
+                let z = (v - mean) / sd;
+                Tails::from_sides(|| normal_below(z), || normal_below(-z), z < 0.0)
+            }
+            Self::Beta { alpha: a, beta: b } => {
+                Tails::from_sides(|| beta_below(a, b, v), || beta_above(a, b, v), v < a / (a + b))
+            }
+            Self::Gamma { shape, rate } => gamma(shape, rate * v),
+            Self::InvGamma { shape, scale } => gamma(shape, scale / v).flipped(),
+        }
+    }
+
+    /// The value with these tails.
+    pub fn quantile(&self, at: Tails) -> f64 {
+        let low = at.below <= at.above;
+        let gamma = |a: f64, at: Tails| match at.below <= at.above {
+            true => gamma_below_inverse(a, at.below),
+            false => gamma_above_inverse(a, at.above),
+        };
+        let value = match *self {
+            Self::Point(value) => value,
+            Self::Normal { mean, sd } if low => mean + sd * normal_below_inverse(at.below),
+            Self::Normal { mean, sd } => mean - sd * normal_below_inverse(at.above),
+            Self::Beta { alpha, beta } if low => beta_below_inverse(alpha, beta, at.below),
+            Self::Beta { alpha, beta } => beta_above_inverse(alpha, beta, at.above),
+            Self::Gamma { shape, rate } => gamma(shape, at) / rate,
+            Self::InvGamma { shape, scale } => scale / gamma(shape, at.flipped()),
+        };
+        // A subnormal number has lost its digits.
+        if value.is_subnormal() { 0.0 } else { value }
+    }
+
+    /// The law with its numbers written by `number`.
+    pub(crate) fn written(&self, number: impl Fn(f64) -> String) -> String {
+        let (name, parameters) = self.parts();
+        format!("{name}({})", parameters.iter().map(|(_, value)| number(*value)).collect::<Vec<_>>().join(", "))
+    }
+}
+
+impl fmt::Display for Law {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.written(exact))
+    }
+}

@@ -1,0 +1,114 @@
+//! Distributions of θ. Every proper prior and every posterior is a mixture of named laws and integrated densities.
+
+mod density;
+mod expectation;
+mod law;
+mod quantile;
+
+pub(crate) use density::{Density, Kernel};
+pub use law::{Law, Tails};
+
+use crate::numeric::interval::Interval;
+use crate::numeric::largest;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub(crate) enum Part {
+    Law(Law),
+    Density(Arc<Density>),
+}
+
+pub(crate) type Parts = SmallVec<[(f64, Part); 2]>;
+
+/// A proper distribution of θ.
+#[derive(Clone)]
+pub struct Distribution {
+    /// Each part with its probability, which may have underflowed to 0.
+    pub(crate) parts: Parts,
+    /// Where θ lies. A law that reaches further has a negligible mass there.
+    pub(crate) range: Interval,
+    /// The model's parameter space, whose link scale suits root finding.
+    pub(crate) space: Interval,
+}
+
+impl From<Law> for Distribution {
+    fn from(law: Law) -> Self {
+        Self { parts: smallvec::smallvec![(1.0, Part::Law(law))], range: law.support(), space: law.support() }
+    }
+}
+
+impl Part {
+    pub fn atom(&self) -> Option<f64> {
+        if let Self::Law(Law::Point(value)) = self { Some(*value) } else { None }
+    }
+
+    /// The places of the modes, each with its width.
+    pub fn bumps(&self) -> Vec<(f64, f64)> {
+        match self {
+            Self::Law(law) => vec![(law.bump().0.value, law.bump().1)],
+            Self::Density(density) => density.modes.clone(),
+        }
+    }
+}
+
+impl Distribution {
+    /// The mixture of parts with these log-weights, and the log of their total.
+    pub(crate) fn mixture(mut parts: Parts, range: Interval, space: Interval) -> (Self, f64) {
+        let top = largest(parts.iter().map(|part| part.0));
+        parts.iter_mut().for_each(|part| part.0 = if part.0 == top { 1.0 } else { (part.0 - top).exp() });
+        let total: f64 = parts.iter().map(|part| part.0).sum();
+        parts.iter_mut().for_each(|part| part.0 /= total);
+        (Self { parts, range, space }, top + total.ln())
+    }
+
+    /// The named law that this is, if it is one.
+    pub fn law(&self) -> Option<Law> {
+        match self.parts[..] {
+            [(_, Part::Law(law))] if self.range.covers(law.support()) => Some(law),
+            _ => None,
+        }
+    }
+
+    /// Each part's probability and law, if every part is a whole named law.
+    pub fn laws(&self) -> Option<Vec<(f64, Law)>> {
+        let whole = |(weight, part): &(f64, Part)| match part {
+            Part::Law(law) if self.range.covers(law.support()) => Some((*weight, *law)),
+            _ => None,
+        };
+        self.parts.iter().map(whole).collect()
+    }
+
+    /// The point masses, as (value, probability).
+    pub fn atoms(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.parts.iter().filter_map(|(weight, part)| Some((part.atom()?, *weight)))
+    }
+
+    /// The density of the continuous parts.
+    pub fn density(&self, value: f64) -> f64 {
+        let density = |part: &Part| match part {
+            Part::Law(law) if self.range.contains(value) => law.density(value),
+            Part::Law(_) => 0.0,
+            Part::Density(density) => density.density(value),
+        };
+        self.parts.iter().filter(|part| part.0 > 0.0).map(|(weight, part)| weight * density(part)).sum()
+    }
+
+    /// The probabilities on each side of a value, each right in relative terms.
+    pub fn tails(&self, value: f64) -> Tails {
+        let mut sum = Tails { below: 0.0, above: 0.0 };
+        for (weight, part) in self.parts.iter().filter(|part| part.0 > 0.0) {
+            let tails = match part {
+                Part::Law(law) if self.range.covers(law.support()) => law.tails(value),
+                Part::Law(law) => {
+                    let [low, tails, high] =
+                        [self.range.low, self.range.clip(value), self.range.high].map(|v| law.tails(v));
+                    Tails { below: tails.below - low.below, above: tails.above - high.above }
+                }
+                Part::Density(density) => density.tails(value),
+            };
+            sum = Tails { below: sum.below + weight * tails.below, above: sum.above + weight * tails.above };
+        }
+        Tails { below: sum.below.min(1.0), above: sum.above.min(1.0) }
+    }
+}

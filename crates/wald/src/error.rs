@@ -1,0 +1,55 @@
+//! What goes wrong, in words for the user.
+
+use std::fmt;
+
+/// A refusal: the call or the input is wrong, or the user stopped the work.
+///
+/// Missing a tolerance is not an error. Results carry their bracket and say whether it is tight enough.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Error {
+    /// The cause and its remedy.
+    pub message: String,
+    /// The row of the table at fault, counted from 0.
+    pub row: Option<usize>,
+}
+
+/// The result of anything that can be refused.
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    /// A refusal with this message.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), row: None }
+    }
+
+    /// Blames a row.
+    pub fn at_row(self, row: usize) -> Self {
+        Self { row: Some(row), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.row {
+            Some(row) => write!(f, "row {}: {}", row + 1, self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Returns a formatted [`Error`].
+macro_rules! refuse {
+    ($($words:tt)*) => { return Err($crate::Error::new(format!($($words)*))) };
+}
+
+/// Returns a formatted [`Error`] unless the condition holds. A NaN fails every comparison, and so is refused.
+macro_rules! require {
+    ($holds:expr, $($words:tt)*) => {{
+        let holds: bool = $holds;
+        if !holds {
+            refuse!($($words)*)
+        }
+    }};
+}

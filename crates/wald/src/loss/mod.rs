@@ -1,0 +1,207 @@
+//! What errors cost.
+
+mod shape;
+mod target;
+
+pub(crate) use shape::Shape;
+pub(crate) use target::Target;
+
+use crate::Result;
+use crate::expression::{ACTION, Binary, Callback, Expr, Function, THETA, Unary, scan};
+use crate::model::{Data, SharedFamily};
+use crate::numeric::chart::Point;
+use crate::numeric::interval::Interval;
+use crate::words::{exact, short};
+use std::fmt;
+use std::sync::Arc;
+
+/// The variable `g` of a typed loss, which stands for the target.
+pub(crate) const TARGET: usize = 3;
+
+/// The loss from estimating the target g by d.
+#[derive(Debug, Clone, Default)]
+pub enum Loss {
+    /// (d − g)².
+    #[default]
+    Squared,
+    /// |d − g|.
+    Absolute,
+    /// (g − d)(q − [g < d]).
+    Quantile(f64),
+    /// ((d − g)/g)².
+    Relative,
+    /// w(θ)(d − g)².
+    Weighted(Function),
+    /// e^{a(d − g)} − a(d − g) − 1.
+    Linex(f64),
+    /// [|d − g| > ε].
+    Within(f64),
+    /// KL(p_θ ‖ p_d) for one unit.
+    KullbackLeibler,
+    /// Any expression in θ, g and d.
+    Typed(Function),
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Squared => write!(f, "squared"),
+            Self::Absolute => write!(f, "absolute"),
+            Self::Quantile(q) => write!(f, "quantile({})", exact(*q)),
+            Self::Relative => write!(f, "relative"),
+            Self::Weighted(weight) => write!(f, "weighted({weight})"),
+            Self::Linex(a) => write!(f, "linex({})", exact(*a)),
+            Self::Within(eps) => write!(f, "within({})", exact(*eps)),
+            Self::KullbackLeibler => write!(f, "kl"),
+            Self::Typed(loss) => write!(f, "{loss}"),
+        }
+    }
+}
+
+/// A loss and a target, for one family on one range: L(θ, d).
+#[derive(Clone)]
+pub struct Cost {
+    pub(crate) loss: Loss,
+    pub(crate) target: Target,
+    pub(crate) family: SharedFamily,
+    pub(crate) range: Interval,
+    /// L, in θ and d.
+    pub(crate) expr: Expr,
+    /// w, if L is w(θ)(d − g)².
+    pub(crate) weight: Option<Expr>,
+    /// Where L is not smooth in θ, whatever d is.
+    pub(crate) kinks: Vec<f64>,
+    /// Where L is defined in d.
+    pub(crate) actions: Interval,
+    pub(crate) shape: Shape,
+}
+
+impl Cost {
+    /// Checks the loss and the target on the range. With no target, θ itself is estimated.
+    pub fn new(loss: Loss, target: Option<Function>, family: &SharedFamily, range: Interval) -> Result<Self> {
+        let space = family.parameters();
+        let (given, range) = (range, range.intersect(space));
+        require!(
+            range.width() >= 0.0,
+            "the range {given} lies outside {space}, where theta lies for `{}`",
+            family.name()
+        );
+        let target = Target::new(target.unwrap_or_else(Target::identity), range)?;
+        let g = target.expr().clone();
+        let error = Expr::variable(ACTION) - &g;
+        let weight = match &loss {
+            Loss::Squared => Some(1.0.into()),
+            Loss::Relative => Some(Expr::from(1.0) / g.clone().power(2.0)),
+            Loss::Weighted(weight) => Some(checked_weight(weight, range)?),
+            _ => None,
+        };
+        let (mut actions, mut shape) = (Interval::LINE, Shape::Smooth);
+        let expr = match &loss {
+            Loss::Squared => error.power(2.0),
+            Loss::Relative => (error / &g).power(2.0),
+            Loss::Weighted(weight) => error.power(2.0) * &weight.expr,
+            Loss::Linex(a) => (error * *a).unary(Unary::ExpRemainder),
+            Loss::Absolute => {
+                shape = Shape::Cornered;
+                error.unary(Unary::Abs)
+            }
+            Loss::Quantile(q) => {
+                shape = Shape::Cornered;
+                (error.clone() * (1.0 - q)).binary(Binary::Max, error * -q)
+            }
+            Loss::Within(eps) => {
+                shape = Shape::NotConvex;
+                (error.unary(Unary::Abs) - *eps).unary(Unary::Sign).binary(Binary::Max, 0.0.into())
+            }
+            Loss::KullbackLeibler => {
+                require!(target.is_identity(), "`kl` compares two values of theta, so it takes no --target");
+                actions = space;
+                Expr::call(divergence(family.clone()), vec![Expr::variable(THETA), Expr::variable(ACTION)])
+            }
+            Loss::Typed(typed) => {
+                let expr = typed.expr.substitute(TARGET, &g);
+                (actions, shape) = shape::examine(typed, &expr, &g, range)?;
+                expr
+            }
+        };
+        let kinks = [target.kinks.clone(), weight.as_ref().map_or(Vec::new(), |w| w.landmarks_in(range))].concat();
+        Ok(Self { loss, target, family: family.clone(), range, expr, weight, kinks, actions, shape })
+    }
+
+    /// The loss.
+    pub fn loss(&self) -> &Loss {
+        &self.loss
+    }
+
+    /// The target, as it was typed.
+    pub fn target(&self) -> &Function {
+        &self.target.function
+    }
+
+    /// g(θ).
+    pub fn target_at(&self, theta: f64) -> f64 {
+        self.target.at(theta)
+    }
+
+    /// Where θ lies.
+    pub fn range(&self) -> Interval {
+        self.range
+    }
+
+    /// L(θ, d).
+    pub fn at(&self, theta: f64, action: f64) -> f64 {
+        self.expr.at(theta, action)
+    }
+
+    /// The values of d − g at which a named loss is not smooth. A typed one is likeliest to bend at 0.
+    pub(crate) fn corners(&self) -> Vec<f64> {
+        match self.loss {
+            Loss::Absolute | Loss::Quantile(_) | Loss::Typed(_) => vec![0.0],
+            Loss::Within(eps) => vec![-eps, eps],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The values of θ at which L(θ, d) may not be smooth.
+    pub(crate) fn breaks(&self, action: f64) -> Vec<f64> {
+        self.corners().iter().flat_map(|corner| self.target.breaks(action - corner)).chain(self.kinks.clone()).collect()
+    }
+
+    /// Whether the user typed any part of L, so that its far tails are known only by search.
+    pub(crate) fn is_typed(&self) -> bool {
+        let typed_weight = matches!(&self.loss, Loss::Weighted(weight) if weight.expr.monomial().is_none());
+        typed_weight || matches!(self.loss, Loss::Typed(_)) || self.target.expr().monomial().is_none()
+    }
+
+    /// Whether L involves a caller's function.
+    pub(crate) fn calls_out(&self) -> bool {
+        !matches!(self.loss, Loss::KullbackLeibler) && self.expr.calls_out()
+    }
+}
+
+fn checked_weight(weight: &Function, range: Interval) -> Result<Expr> {
+    let grid = scan(range, 12);
+    let values = weight.expr.over(&grid, &[0.0]);
+    let faults = (0..grid.len()).filter(|&i| values[i] < 0.0 || values[i].is_nan() && grid[i].abs() < 1e2);
+    if let Some(i) = faults.min_by(|&a, &b| grid[a].abs().ln().abs().total_cmp(&grid[b].abs().ln().abs())) {
+        let fault = if values[i] < 0.0 { "negative" } else { "not a number" };
+        refuse!("the loss's weight {weight} is {fault} at theta = {}; correct it, or give a --range", short(grid[i]));
+    }
+    require!(
+        grid.is_empty() || values.iter().any(|w| *w > 0.0),
+        "the loss's weight {weight} is 0 everywhere, so it has no minimum"
+    );
+    Ok(weight.expr.clone())
+}
+
+/// KL(p_θ ‖ p_d) is the deviance at d of an observation that equals its own mean under θ.
+fn divergence(family: SharedFamily) -> Callback {
+    Arc::new(move |columns| {
+        let one = |(&theta, &d): (&f64, &f64)| {
+            let data = Data { x: family.moments(theta).0, size: 1.0 };
+            let excess = family.deviance(data, Point::new(d)) - family.deviance(data, Point::new(theta));
+            if family.parameters().contains(d) { if theta == d { 0.0 } else { excess.abs() } } else { f64::INFINITY }
+        };
+        columns[0].iter().zip(columns[1]).map(one).collect()
+    })
+}

@@ -1,0 +1,190 @@
+//! The exponential-family trait, and its one-parameter form.
+
+use super::{Conjugate, Data, Statistic};
+use crate::distribution::Law;
+use crate::numeric::chart::{Chart, Point, Points};
+use crate::numeric::interval::Interval;
+use crate::numeric::search::rising_root;
+
+/// The family p(x | θ) = e^{η(θ)·T(x) − A(θ)} h(x), with the carrier λ₀ of its conjugate priors.
+///
+/// `examples/rayleigh.rs` defines one.
+pub trait Family: Send + Sync {
+    /// θ.
+    type Parameter: Clone;
+    /// x.
+    type Observation;
+    /// T(x) and η(θ).
+    type Statistic: Statistic;
+
+    /// The name in formulas.
+    fn name(&self) -> &str;
+    /// T(x).
+    fn statistic(&self, x: Self::Observation) -> Self::Statistic;
+    /// η(θ).
+    fn natural(&self, theta: Self::Parameter) -> Self::Statistic;
+    /// A, as a function of θ.
+    fn log_partition(&self, theta: Self::Parameter) -> f64;
+    /// ln h(x).
+    fn log_base(&self, x: Self::Observation) -> f64;
+    /// ln λ₀, as a density in θ, up to a constant.
+    fn log_carrier(&self, theta: Self::Parameter) -> f64;
+
+    /// The conjugate prior after one more observation.
+    fn observe(&self, prior: Conjugate<Self::Statistic>, x: Self::Observation) -> Conjugate<Self::Statistic> {
+        prior.update(&self.statistic(x), 1.0)
+    }
+
+    /// kμ·η − k A + ln λ₀: a conjugate prior's log-density in θ, up to a constant.
+    fn log_conjugate(&self, prior: &Conjugate<Self::Statistic>, theta: Self::Parameter) -> f64 {
+        let partition = prior.strength * self.log_partition(theta.clone());
+        prior.total.dot(&self.natural(theta.clone())) - partition + self.log_carrier(theta)
+    }
+}
+
+/// The values that an observation can take.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Outcomes {
+    /// The whole numbers in an interval.
+    Counts(Interval),
+    /// Any number in an interval.
+    Continuous(Interval),
+}
+
+impl Outcomes {
+    /// The interval that they lie in.
+    pub fn interval(self) -> Interval {
+        let (Self::Counts(interval) | Self::Continuous(interval)) = self;
+        interval
+    }
+
+    /// Whether they are whole numbers.
+    pub fn are_counts(self) -> bool {
+        matches!(self, Self::Counts(_))
+    }
+}
+
+/// How independent observations become one observation of a larger size.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Pooling {
+    /// T(x) = x, and their sum is in the family.
+    Sum,
+    /// T(x) = x, and their mean weighted by size is in the family.
+    Mean,
+    /// Their statistics add. That serves for a posterior, but the law of the sum is not known.
+    Statistic,
+}
+
+/// A family with one parameter. It gets posteriors, risk curves, minimax rules and learnt priors.
+///
+/// Only the two spaces are required. The other methods follow from T, η, A and h numerically, and the built-in
+/// families replace them with closed forms.
+pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f64> {
+    /// Where θ lies.
+    fn parameters(&self) -> Interval;
+    /// Where an observation of this size lies.
+    fn outcomes(&self, size: f64) -> Outcomes;
+
+    /// The name of the model's argument, and its default.
+    fn argument(&self) -> Option<(&'static str, Option<f64>)> {
+        None
+    }
+
+    /// How many unit-size observations one with this argument is worth, or what is wrong with the argument.
+    fn size(&self, argument: f64) -> Result<f64, &'static str> {
+        if argument >= 0.0 && argument.is_finite() { Ok(argument) } else { Err("must be finite and not negative") }
+    }
+
+    /// How observations pool.
+    fn pooling(&self) -> Pooling {
+        Pooling::Statistic
+    }
+
+    /// Minus the log-likelihood, up to a term that does not depend on θ.
+    fn deviance(&self, data: Data, at: Point) -> f64 {
+        data.size * self.log_partition(at.value) - data.x.dot(&self.natural(at.value))
+    }
+
+    /// The log-density of the observation x, plus its [`Self::deviance`].
+    fn log_peak(&self, x: f64, _size: f64) -> f64 {
+        self.log_base(x)
+    }
+
+    /// The mean and variance of T for one unit: μ = A′/η′, and μ′/η′.
+    fn moments(&self, theta: f64) -> (f64, f64) {
+        let by_natural = |f: &dyn Fn(f64) -> f64, theta: f64| {
+            slope(self.parameters(), f, theta) / slope(self.parameters(), &|theta| self.natural(theta), theta)
+        };
+        let mean = |theta: f64| by_natural(&|theta| self.log_partition(theta), theta);
+        (mean(theta), by_natural(&mean, theta))
+    }
+
+    /// The Fisher information about θ in one unit: η′² Var T.
+    fn information(&self, theta: f64) -> f64 {
+        slope(self.parameters(), &|theta| self.natural(theta), theta).powi(2) * self.moments(theta).1
+    }
+
+    /// The usual estimate, which solves μ(θ) = T̄.
+    fn raw(&self, data: Data) -> f64 {
+        let chart = Chart::new(self.parameters());
+        let direction = (self.natural(chart.value(0.5)) - self.natural(chart.value(0.25))).signum();
+        let excess = |u: f64| match u.abs() < 200.0 {
+            true => direction * (self.moments(chart.value(u)).0 - data.x / data.size),
+            false => u,
+        };
+        let u = rising_root(excess, 0.1, 1.0, 1e-14);
+        chart.value(if u.abs() < 199.0 { u } else { f64::INFINITY.copysign(u) })
+    }
+
+    /// The conjugate prior as a named law, if it is one.
+    fn law(&self, _prior: Conjugate) -> Option<Law> {
+        None
+    }
+
+    /// A named law as pseudo-observations, if it is conjugate.
+    fn pseudo_data(&self, _prior: Law) -> Option<Conjugate> {
+        None
+    }
+
+    /// The posterior from a named law, if that is conjugate.
+    fn update(&self, _prior: Law, _data: Data) -> Option<Law> {
+        None
+    }
+
+    /// Jeffreys's prior as a named law, if it is one.
+    fn jeffreys(&self) -> Option<Law> {
+        None
+    }
+
+    /// The flat prior as a conjugate law, if it is one.
+    fn flat(&self) -> Option<Law> {
+        None
+    }
+
+    /// Subtracts the deviance of one observation at each θ.
+    #[doc(hidden)]
+    fn add_log_likelihood(&self, data: Data, points: &Points, out: &mut [f64]) {
+        points.add_to(
+            out,
+            #[inline(always)]
+            |at| -self.deviance(data, at),
+        );
+    }
+
+    /// `offset` less the deviance, for each observation at one θ. One size or offset may stand for all.
+    #[doc(hidden)]
+    fn log_likelihoods(&self, x: &[f64], size: &[f64], offset: &[f64], at: Point) -> Vec<f64> {
+        match (size, offset) {
+            (&[size], _) => each!(x, offset, |x, offset| offset - self.deviance(Data { x, size }, at)),
+            (_, &[offset]) => each!(x, size, |x, size| offset - self.deviance(Data { x, size }, at)),
+            _ => each!(&self.log_likelihoods(x, size, &[0.0], at), offset, |log, offset| log + offset),
+        }
+    }
+}
+
+/// f′(θ) by an eighth-order central difference, with a step that stays inside the space.
+fn slope(space: Interval, f: &dyn Fn(f64) -> f64, theta: f64) -> f64 {
+    let step = (theta - space.low).min(space.high - theta).min(1.0 + theta.abs()) / 128.0;
+    let terms = [(1.0, 4. / 5.), (2.0, -1. / 5.), (3.0, 4. / 105.), (4.0, -1. / 280.)];
+    terms.iter().map(|(k, weight)| weight * (f(theta + k * step) - f(theta - k * step))).sum::<f64>() / step
+}

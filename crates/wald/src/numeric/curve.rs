@@ -1,0 +1,138 @@
+//! A function as piecewise Chebyshev series with a checked error. Integrals, suprema and tabulated rules all use it.
+
+use super::chebyshev::{ORDER, Panel};
+use super::largest;
+
+/// What a fit must get right.
+#[derive(Debug, Clone, Copy)]
+pub enum Goal {
+    /// Each value, to this absolute error.
+    Values(f64),
+    /// Each value that could be the largest, to this share of the largest.
+    Maximum(f64),
+    /// The integral, to this share of ∫ |f|.
+    Area(f64),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Curve {
+    pub panels: Vec<Panel>,
+}
+
+/// Halvings of one panel, enough to close in on a jump or an integrable pole.
+const MOST_ROUNDS: usize = 110;
+/// Panels added by halving. Past this the error stays, and is reported.
+const MOST_SPLITS: usize = 3000;
+
+impl Curve {
+    /// Halves panels between the sorted `breaks` until each meets the goal, or its error is within `noise` times its
+    /// height. `f` gets all of a round's nodes at once.
+    pub fn fit<E>(
+        mut f: impl FnMut(&[f64]) -> Result<Vec<f64>, E>,
+        breaks: &[f64],
+        goal: Goal,
+        noise: f64,
+    ) -> Result<Self, E> {
+        let mut panels: Vec<Panel> = Vec::new();
+        let mut pending: Vec<(f64, f64)> = breaks.windows(2).map(|ends| (ends[0], ends[1])).collect();
+        for round in 0.. {
+            let nodes: Vec<f64> = pending.iter().flat_map(|&(low, high)| Panel::nodes(low, high)).collect();
+            let values = f(&nodes)?;
+            let fresh = pending.drain(..).zip(values.as_chunks::<ORDER>().0);
+            panels.extend(fresh.map(|((low, high), values)| Panel::new(low, high, *values)));
+            if round == MOST_ROUNDS || panels.len() > 2 * breaks.len() + MOST_SPLITS {
+                break;
+            }
+            let scale = match goal {
+                Goal::Values(_) => 1.0,
+                Goal::Maximum(_) => largest(panels.iter().flat_map(|panel| panel.values)),
+                Goal::Area(_) => panels.iter().map(absolute_area).sum(),
+            };
+            panels.retain(|panel| {
+                let rough = match goal {
+                    Goal::Values(most) => panel.error > most,
+                    Goal::Maximum(share) => {
+                        let spread = panel.height - super::smallest(panel.values);
+                        panel.error > share * scale.abs() && panel.height + 0.2 * spread + 30.0 * panel.error >= scale
+                    }
+                    Goal::Area(share) => panel.error * panel.width() > share * scale,
+                };
+                let middle = 0.5 * panel.low + 0.5 * panel.high;
+                let divisible = panel.width() > 16.0 * f64::EPSILON * middle.abs();
+                let split = rough && divisible && panel.error > noise * panel.height;
+                if split {
+                    pending.extend([(panel.low, middle), (middle, panel.high)]);
+                }
+                !split
+            });
+            if pending.is_empty() {
+                break;
+            }
+        }
+        panels.sort_by(|a, b| a.low.total_cmp(&b.low));
+        Ok(Self { panels })
+    }
+
+    fn index(&self, x: f64) -> usize {
+        self.panels.partition_point(|panel| panel.high < x).min(self.panels.len() - 1)
+    }
+
+    /// The value at x, or at the nearer end.
+    pub fn at(&self, x: f64) -> f64 {
+        self.panels[self.index(x)].at(x)
+    }
+
+    pub fn breaks(&self) -> Vec<f64> {
+        self.panels.iter().map(|panel| panel.low).chain(self.panels.last().map(|panel| panel.high)).collect()
+    }
+
+    pub fn integral(&self) -> f64 {
+        self.panels.iter().map(Panel::integral).sum()
+    }
+
+    /// ∫ |f|.
+    pub fn absolute_integral(&self) -> f64 {
+        self.panels.iter().map(absolute_area).sum()
+    }
+
+    /// The integrals below and above x.
+    pub fn split_integral(&self, x: f64) -> (f64, f64) {
+        let (before, from) = self.panels.split_at(self.index(x));
+        let part = from[0].integral_to(x);
+        (before.iter().map(Panel::integral).sum::<f64>() + part, from.iter().map(Panel::integral).sum::<f64>() - part)
+    }
+
+    /// Every local maximum as (place, value), in order. An end or a break counts if the curve falls away from it.
+    pub fn peaks(&self) -> Vec<(f64, f64)> {
+        let mut peaks = Vec::new();
+        let rises_to_end = |panel: &Panel| panel.values[ORDER - 1] >= panel.values[ORDER - 2];
+        for (i, panel) in self.panels.iter().enumerate() {
+            let before = i.checked_sub(1).map(|i| &self.panels[i]);
+            if panel.values[0] >= panel.values[1] && before.is_none_or(rises_to_end) {
+                peaks.push((panel.low, before.map_or(panel.values[0], |b| b.values[ORDER - 1].max(panel.values[0]))));
+            }
+            peaks.extend(panel.peaks());
+        }
+        peaks.extend(self.panels.last().filter(|last| rises_to_end(last)).map(|p| (p.high, p.values[ORDER - 1])));
+        peaks
+    }
+
+    /// The place of the largest value, and a bound on the function that includes the interpolation error.
+    pub fn supremum(&self) -> (f64, f64) {
+        let mut best = (f64::NAN, f64::NEG_INFINITY);
+        for panel in &self.panels {
+            let mut nodes = Panel::nodes(panel.low, panel.high);
+            (nodes[0], nodes[ORDER - 1]) = (panel.low, panel.high);
+            for (place, value) in nodes.into_iter().zip(panel.values).chain(panel.peaks()) {
+                if value + panel.error > best.1 {
+                    best = (place, value + panel.error);
+                }
+            }
+        }
+        best
+    }
+}
+
+fn absolute_area(panel: &Panel) -> f64 {
+    panel.width() * panel.values.iter().zip(Panel::weights()).map(|(value, weight)| value.abs() * weight).sum::<f64>()
+}

@@ -1,0 +1,64 @@
+//! A stretch of the real line.
+
+use crate::words::exact;
+use std::fmt;
+
+/// The values from `low` to `high`. Either end may be infinite.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Interval {
+    /// The lower end.
+    pub low: f64,
+    /// The upper end.
+    pub high: f64,
+}
+
+impl Interval {
+    /// Every real number.
+    pub const LINE: Self = Self::new(f64::NEG_INFINITY, f64::INFINITY);
+    /// From 0 up.
+    pub const POSITIVE: Self = Self::new(0.0, f64::INFINITY);
+    /// From 0 to 1.
+    pub const UNIT: Self = Self::new(0.0, 1.0);
+
+    /// The values from `low` to `high`.
+    pub const fn new(low: f64, high: f64) -> Self {
+        Self { low, high }
+    }
+
+    /// Whether the value lies here, ends included.
+    pub fn contains(self, value: f64) -> bool {
+        self.low <= value && value <= self.high
+    }
+
+    /// Whether all of `other` lies here.
+    pub fn covers(self, other: Self) -> bool {
+        self.low <= other.low && other.high <= self.high
+    }
+
+    /// Whether both ends are finite.
+    pub fn is_bounded(self) -> bool {
+        self.low.is_finite() && self.high.is_finite()
+    }
+
+    /// The common part. Its ends cross if there is none.
+    pub fn intersect(self, other: Self) -> Self {
+        Self::new(self.low.max(other.low), self.high.min(other.high))
+    }
+
+    /// The nearest value that lies here.
+    pub fn clip(self, value: f64) -> f64 {
+        if value.is_nan() { value } else { value.max(self.low).min(self.high) }
+    }
+
+    /// `high − low`.
+    pub fn width(self) -> f64 {
+        self.high - self.low
+    }
+}
+
+impl fmt::Display for Interval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let end = |value: f64| if value.is_finite() { exact(value) } else { String::new() };
+        write!(f, "{}..{}", end(self.low), end(self.high))
+    }
+}

@@ -1,0 +1,216 @@
+//! Integrals over any stretch of a [`Chart`], of integrands that may be narrow, far away or beyond an f64's range.
+
+use super::chart::{Chart, Points};
+use super::curve::{Curve, Goal};
+use super::interval::Interval;
+use super::vector::{exp, ln};
+use super::{largest, sorted};
+
+/// The relative error that an integral aims for.
+pub const ACCURACY: f64 = 2e-13;
+/// A stretch whose share of the integral is below e to the minus this is left out.
+const NEGLIGIBLE: f64 = 40.0;
+/// How far the tails are probed in u. A tail that still matters there is taken to diverge.
+const HORIZON: f64 = 1e13;
+
+/// Given points and a log-weight at each, adds to the log-weights and returns the factors that multiply e^weight.
+/// One factor stands for all.
+pub type Integrand<'a> = &'a dyn Fn(&Points, &mut [f64]) -> Vec<f64>;
+
+/// Why an integral has no value.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Failure {
+    /// It is this infinity, or NaN if it diverges both ways.
+    Diverges(f64),
+    /// The integrand is not a number here.
+    Undefined(f64),
+}
+
+/// The integrand as e^`log_scale` × `curve`(u).
+#[derive(Debug, Clone)]
+pub struct Integral {
+    pub log_scale: f64,
+    pub curve: Curve,
+    /// The estimated error, as a share of ∫ |f|.
+    pub error: f64,
+}
+
+impl Integral {
+    pub fn value(&self) -> f64 {
+        let area = self.curve.integral();
+        if self.log_scale.abs() < 600.0 { area * self.log_scale.exp() } else { self.log().exp().copysign(area) }
+    }
+
+    /// ln |∫ f|.
+    pub fn log(&self) -> f64 {
+        self.log_scale + self.curve.integral().abs().ln()
+    }
+}
+
+/// The log-weight (with the Jacobian) and the factor at each coordinate.
+pub fn sample(f: Integrand, chart: &Chart, u: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    let (points, mut weight) = chart.points(u);
+    let mut factor = f(&points, &mut weight);
+    factor.resize(u.len(), factor.first().copied().unwrap_or(1.0));
+    (weight, factor)
+}
+
+/// The hints that lie in the domain, its finite ends, and growing steps from the outermost to its ends or the horizon.
+pub fn probes(domain: Interval, hints: &[f64]) -> Vec<f64> {
+    let inside = hints.iter().map(|&u| domain.clip(u)).filter(|u| u.is_finite());
+    let mut probes = sorted(inside.collect());
+    if probes.is_empty() {
+        probes.push(domain.clip(0.0));
+    }
+    let (first, last) = (probes[0], probes[probes.len() - 1]);
+    let first_step = if last > first { 0.25 * (last - first) } else { 0.25 };
+    for (start, end) in [(first, domain.low), (last, domain.high)] {
+        let (mut step, mut growth) = (first_step, 3.0);
+        while step < (end - start).abs().min(HORIZON) {
+            probes.push(start + step.copysign(end - start));
+            (step, growth) = (step * growth, if step < 500.0 { growth } else { 40.0 });
+        }
+        probes.push(end.clamp(-2.0 * HORIZON, 2.0 * HORIZON));
+    }
+    sorted(probes)
+}
+
+/// ∫ f dθ over the `domain` in u. The `hints` are coordinates at and around the integrand's peaks, kinks and jumps.
+pub fn integrate(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Result<Integral, Failure> {
+    let nothing = Integral { log_scale: f64::NEG_INFINITY, curve: Curve::default(), error: 0.0 };
+    let mut hints = hints.to_vec();
+    for _ in 0..if domain.low < domain.high { 40 } else { 0 } {
+        let Some(survey) = survey(f, chart, domain, &hints)? else { break };
+        // A peak far above every probe ends the fit. It becomes a hint, and the survey starts again.
+        let mut summit = (f64::NAN, survey.log_scale);
+        let scaled = |u: &[f64]| {
+            let (weight, factor) = sample(f, chart, u);
+            let shift = survey.log_scale;
+            let mut values = each!(&weight, &factor, |w, v| if v == 0.0 { 0.0 } else { v * exp(w - shift) });
+            for (i, value) in values.iter_mut().enumerate().filter(|(_, value)| value.is_nan() || value.abs() > 1e60) {
+                let height = weight[i] + factor[i].abs().ln();
+                if weight[i] == f64::NEG_INFINITY {
+                    *value = 0.0;
+                } else if height.is_nan() {
+                    return Err(Some(Failure::Undefined(chart.value(u[i]))));
+                } else if height == f64::INFINITY {
+                    return Err(Some(Failure::Diverges(height.copysign(factor[i]))));
+                } else if height > summit.1 + 100.0 {
+                    summit = (u[i], height);
+                } else {
+                    *value = (height - shift).exp().copysign(factor[i]);
+                }
+            }
+            if summit.0.is_nan() { Ok(values) } else { Err(None) }
+        };
+        match Curve::fit(scaled, &survey.breaks, Goal::Area(ACCURACY), survey.noise) {
+            Ok(curve) => return checked(curve, &survey),
+            Err(Some(failure)) => return Err(failure),
+            Err(None) => hints.push(summit.0),
+        }
+    }
+    Ok(nothing)
+}
+
+/// An error that halving could not remove, beyond rounding, comes from a pole that is not integrable.
+fn checked(curve: Curve, survey: &Survey) -> Result<Integral, Failure> {
+    let area = curve.absolute_integral().max(f64::MIN_POSITIVE);
+    let error = curve.panels.iter().map(|panel| panel.error * panel.width()).sum::<f64>() / area;
+    if error > 1e-6 + 100.0 * survey.noise {
+        let one_sign = curve.integral().abs() > 0.999 * area;
+        return Err(Failure::Diverges(if one_sign { f64::INFINITY.copysign(curve.integral()) } else { f64::NAN }));
+    }
+    Ok(Integral { log_scale: survey.log_scale, curve, error })
+}
+
+struct Survey {
+    breaks: Vec<f64>,
+    log_scale: f64,
+    /// The relative rounding error of the integrand's values.
+    noise: f64,
+}
+
+/// Probes the whole domain for where the integrand matters. `None` means nowhere.
+fn survey(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Result<Option<Survey>, Failure> {
+    let u = probes(domain, hints);
+    let (weight, factor) = sample(f, chart, &u);
+    let height = each!(&weight, &factor, |w, v| w + ln(v.abs()));
+    // Overflow in the far tails leaves no number. The last probe that has one is then the horizon.
+    let known: Vec<usize> = (0..u.len()).filter(|&i| height[i] < f64::INFINITY).collect();
+    let (Some(&first), Some(&last)) = (known.first(), known.last()) else {
+        let infinite = (0..u.len()).find(|&i| height[i] == f64::INFINITY);
+        let undefined = Failure::Undefined(chart.value(u[u.len() / 2]));
+        return Err(infinite.map_or(undefined, |i| Failure::Diverges(f64::INFINITY.copysign(factor[i]))));
+    };
+    let reach = |i: usize| 0.5 * (u[(i + 1).min(u.len() - 1)] - u[i.saturating_sub(1)]);
+    let log_reach = each!(&(0..u.len()).map(reach).collect::<Vec<_>>(), |width| ln(width));
+    let bulk = |heights: &[f64]| {
+        let floor = largest(known.iter().map(|&i| heights[i] + log_reach[i].min(0.0))) - NEGLIGIBLE;
+        let mut matter = known.iter().copied().filter(|&i| heights[i] + log_reach[i] >= floor && floor > -f64::MAX);
+        matter.next().map(|from| (from, matter.next_back().unwrap_or(from)))
+    };
+    let (of_integrand, of_weight) = (bulk(&height), bulk(&weight));
+    let mut infinity = None;
+    for (i, inner, outer, end) in
+        [(first, first + 1, 0, domain.low), (last, last.wrapping_sub(1), u.len() - 1, domain.high)]
+    {
+        let matters = of_integrand.is_some_and(|(from, to)| i == from || i == to);
+        let rising = height.get(inner).is_some_and(|&inner| inner.is_finite() && height[i] > inner);
+        if end.is_infinite() && (matters || rising) {
+            let beyond = if i < outer { i + 1 } else { i.saturating_sub(1) };
+            if factor[beyond].is_nan() && u[beyond].abs() < 30.0 {
+                return Err(Failure::Undefined(chart.value(u[beyond])));
+            }
+            infinity = Some(infinity.unwrap_or(0.0) + f64::INFINITY.copysign(factor[i]));
+        }
+    }
+    if let Some(infinity) = infinity {
+        return Err(Failure::Diverges(infinity));
+    }
+    // The factor may vanish on the probes and not between them, so the weight's own bulk is kept too.
+    let of_weight = of_weight.filter(|&(from, to)| u[from] > -HORIZON && u[to] < HORIZON);
+    let Some((from, to)) = [of_integrand, of_weight].into_iter().flatten().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    else {
+        return Ok(None);
+    };
+    let (from, to) = (from.saturating_sub(1), (to + 1).min(u.len() - 1));
+    let heights = if of_integrand.is_some() { &height } else { &weight };
+    let top = known.iter().copied().max_by(|&a, &b| heights[a].total_cmp(&heights[b])).unwrap_or(first);
+    let blur = chart.resolution(u[top]) * 200.0 / (u[to] - u[from]);
+    let noise = 1e-14 + 8.0 * f64::EPSILON * weight[top].abs() + blur;
+    Ok(Some(Survey { breaks: u[from..=to].to_vec(), log_scale: heights[top], noise }))
+}
+
+/// The modes of e^weight, each found by zooming in from a probe that tops its neighbours, as (u, width in u, height).
+pub fn modes(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Vec<(f64, f64, f64)> {
+    let heights = |u: &[f64]| each!(&sample(f, chart, u).0, |w| if w < f64::INFINITY { w } else { f64::NEG_INFINITY });
+    let u = probes(domain, hints);
+    let height = heights(&u);
+    let sides = |i: usize, count: usize| (i.saturating_sub(1), (i + 1).min(count - 1));
+    let mut modes = Vec::new();
+    for i in (0..u.len()).filter(|&i| height[i].is_finite() && u[i].abs() < 1e6) {
+        let (left, right) = sides(i, u.len());
+        if height[i] < height[right] || (left < i && height[i] <= height[left]) {
+            continue;
+        }
+        let mut three = [left, i, right].map(|i| (u[i], height[i]));
+        for _ in 0..24 {
+            let [left, top, right] = three;
+            if top.1 - left.1.min(right.1) < 8.0 || right.0 - left.0 < 64.0 * chart.resolution(top.0) {
+                break;
+            }
+            let grid = sorted([super::spaced(left.0, top.0, 8), super::spaced(top.0, right.0, 8)].concat());
+            let height = heights(&grid);
+            let i = (0..grid.len()).max_by(|&a, &b| height[a].total_cmp(&height[b])).unwrap_or(0);
+            let (left, right) = sides(i, grid.len());
+            three = [left, i, right].map(|i| (grid[i], height[i]));
+        }
+        // A normal bump falls by h²/2 at h widths from its top.
+        let [left, top, right] = three;
+        let width = |side: (f64, f64)| (side.0 - top.0).abs() / (2.0 * (top.1 - side.1).clamp(0.02, 8.0)).sqrt();
+        let fall = if left.1 < right.1 { left } else { right };
+        modes.push((top.0, width(fall).min(1.5), top.1));
+    }
+    modes.sort_by(|a, b| b.2.total_cmp(&a.2));
+    modes
+}

@@ -1,0 +1,85 @@
+//! Roots and minima in one variable.
+
+/// A root of f between two (place, value) pairs of opposite sign, to `tolerance` or the last digit.
+///
+/// This is false position with the Anderson–Björck correction, and a halving whenever that stalls.
+pub fn root_between(mut f: impl FnMut(f64) -> f64, mut a: (f64, f64), mut b: (f64, f64), tolerance: f64) -> f64 {
+    if a.1 == 0.0 {
+        return a.0;
+    }
+    let mut checkpoint = f64::INFINITY;
+    for step in 0..400 {
+        let width = (b.0 - a.0).abs();
+        let least = tolerance.max(f64::EPSILON * b.0.abs());
+        if b.1 == 0.0 || width <= least {
+            break;
+        }
+        let stalled = step % 4 == 3 && width > 0.3 * std::mem::replace(&mut checkpoint, width);
+        let share = b.1 / (b.1 - a.1);
+        let share = if stalled || !(a.1 - b.1).is_finite() { 0.5 } else { share };
+        let margin = 0.5 * least / width;
+        let x = b.0 + share.max(margin).min(1.0 - margin) * (a.0 - b.0);
+        let value = f(x);
+        if (value > 0.0) == (b.1 > 0.0) {
+            let damping = 1.0 - value / b.1;
+            a.1 *= if damping > 0.0 { damping } else { 0.5 };
+        } else {
+            a = b;
+        }
+        b = (x, value);
+    }
+    b.0
+}
+
+/// The root of a rising function, bracketed by growing steps from `start`. It is infinite if f keeps one sign.
+pub fn rising_root(mut f: impl FnMut(f64) -> f64, start: f64, step: f64, tolerance: f64) -> f64 {
+    let mut near = (start, f(start));
+    let mut step = if near.1 > 0.0 { -step } else { step };
+    while near.1 != 0.0 && step.abs() < 1e300 && step != 0.0 {
+        let far = (near.0 + step, f(near.0 + step));
+        if (far.1 > 0.0) != (near.1 > 0.0) || far.1 == 0.0 {
+            return root_between(f, near, far, tolerance);
+        }
+        (near, step) = (far, 3.0 * step);
+    }
+    if near.1 == 0.0 || step == 0.0 { near.0 } else { f64::INFINITY.copysign(step) }
+}
+
+/// A local minimum of f inside `low..high` as (place, value), from a point `best` that is no higher than the ends.
+///
+/// It steps to the vertex of a parabola through the three best points, or else by golden section.
+pub fn minimum_between(
+    mut f: impl FnMut(f64) -> f64,
+    (mut low, mut high): (f64, f64),
+    mut best: (f64, f64),
+    tolerance: f64,
+) -> (f64, f64) {
+    let (mut second, mut third) = (best, best);
+    let (mut last, mut before_last) = (0.0f64, 0.0f64);
+    for _ in 0..200 {
+        let least = tolerance.max(2.0 * f64::EPSILON * best.0.abs());
+        let longer = if best.0 - low > high - best.0 { low - best.0 } else { high - best.0 };
+        if longer.abs() <= 2.0 * least {
+            break;
+        }
+        let (p, q) = (second.0 - best.0, third.0 - best.0);
+        let (rise_p, rise_q) = (second.1 - best.1, third.1 - best.1);
+        let vertex = 0.5 * (rise_p * q * q - rise_q * p * p) / (rise_p * q - rise_q * p);
+        let inside = low + least < best.0 + vertex && best.0 + vertex < high - least;
+        (before_last, last) =
+            if inside && vertex.abs() < 0.5 * before_last.abs() { (last, vertex) } else { (longer, 0.382 * longer) };
+        let x = best.0 + if last.abs() < least { least.copysign(longer) } else { last };
+        let trial = (x, f(x));
+        let improves = trial.1 <= best.1;
+        let outer = if improves { best.0 } else { x };
+        *(if (x > best.0) == improves { &mut low } else { &mut high }) = outer;
+        if improves {
+            (third, second, best) = (second, best, trial);
+        } else if trial.1 <= second.1 || second == best {
+            (third, second) = (second, trial);
+        } else if trial.1 <= third.1 || third == best || third == second {
+            third = trial;
+        }
+    }
+    best
+}

@@ -1,0 +1,219 @@
+//! Many values of a costly, mostly smooth function of two variables, from Chebyshev tiles with a checked error.
+//!
+//! The points' bounding box is halved until a tile's last coefficients are negligible. Points in a box that holds too
+//! few to repay a tile, as happens along a kink, are left for the caller to evaluate directly.
+
+use super::chebyshev::{nodes, transform};
+use super::vector::exp;
+use super::{largest, smallest};
+use rayon::prelude::*;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+const ORDER: usize = 16;
+/// Points evaluated together, a few vectors' worth.
+const BLOCK: usize = 32;
+/// The relative size of a tile's last coefficients.
+const ACCURACY: f64 = 2e-11;
+
+type Square = [[f64; ORDER]; ORDER];
+
+/// The function's outputs at a place, each with the size below which its error need not be relative.
+pub type Outputs = Vec<(f64, f64)>;
+
+/// A point and its index in the caller's list.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub place: [f64; 2],
+    pub index: u32,
+}
+
+/// One output over a box: its coefficients, or those of its logarithm.
+struct Tile {
+    coefficients: Square,
+    logarithmic: bool,
+    /// The terms that matter in each variable.
+    terms: [usize; 2],
+}
+
+/// Columns that threads fill, a block of sites at a time.
+pub struct Sink<'a> {
+    width: usize,
+    columns: Vec<Mutex<&'a mut [f64]>>,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(columns: &'a mut [Vec<f64>]) -> Self {
+        Self { width: columns.len(), columns: columns.iter_mut().map(|column| Mutex::new(&mut column[..])).collect() }
+    }
+
+    /// Stores `width` values for each site.
+    fn store(&self, sites: &[Site], values: &[f64]) {
+        for (k, column) in self.columns.iter().enumerate() {
+            let mut column = column.lock().unwrap_or_else(PoisonError::into_inner);
+            sites
+                .iter()
+                .zip(values.chunks_exact(self.width))
+                .for_each(|(site, row)| column[site.index as usize] = row[k]);
+        }
+    }
+}
+
+/// Stores the outputs at each site. A site that no tile covers gets those of `direct`. `f` gives `None` where it has
+/// no value, and is tried on boxes of `least` sites or more.
+pub fn evaluate<E: Send>(
+    sites: &mut [Site],
+    sink: &Sink,
+    least: usize,
+    f: &(impl Fn([f64; 2]) -> Option<Outputs> + Sync),
+    direct: &(impl Fn(u32, &mut [f64]) -> Result<(), E> + Sync),
+) -> Result<(), E> {
+    let width = sink.width;
+    let mut bounds = [[f64::INFINITY, f64::NEG_INFINITY]; 2];
+    for site in sites.iter() {
+        for (bounds, x) in bounds.iter_mut().zip(site.place) {
+            *bounds = [if x < bounds[0] { x } else { bounds[0] }, if x > bounds[1] { x } else { bounds[1] }];
+        }
+    }
+    let wide = bounds.map(|[low, high]| high > low);
+    let cost = wide.iter().map(|&wide| if wide { ORDER } else { 1 }).product::<usize>();
+    if sites.len() < least.max(2 * cost) || wide == [false; 2] {
+        let block = |sites: &[Site]| {
+            let mut out = vec![0.0; sites.len() * width];
+            sites.iter().zip(out.chunks_mut(width)).try_for_each(|(site, out)| direct(site.index, out))?;
+            sink.store(sites, &out);
+            Ok(())
+        };
+        if sites.len() <= 8 {
+            return block(sites);
+        }
+        return sites.par_chunks(8.max(sites.len() / 256)).map(block).find_first(Result::is_err).unwrap_or(Ok(()));
+    }
+    let axis = match fit(bounds, width, f) {
+        Ok(tiles) => {
+            sites.par_chunks(32 * BLOCK).for_each(|sites| {
+                let mut out = vec![0.0; sites.len() * width];
+                let blocks = sites.chunks(BLOCK).zip(out.chunks_mut(BLOCK * width));
+                blocks.for_each(|(sites, out)| interpolate(&tiles, bounds, sites, out));
+                sink.store(sites, &out);
+            });
+            return Ok(());
+        }
+        Err(axis) => {
+            axis.filter(|&axis| wide[axis]).unwrap_or(usize::from(!wide[0] || wide[1] && sites.len() % 2 == 0))
+        }
+    };
+    let [low, high] = bounds[axis];
+    let middle = (0.5 * low + 0.5 * high).min(high.next_down());
+    let mut count = 0;
+    for i in 0..sites.len() {
+        let below = sites[i].place[axis] <= middle;
+        sites.swap(i, count);
+        count += usize::from(below);
+    }
+    let (left, right) = sites.split_at_mut(count);
+    let halves = rayon::join(|| evaluate(left, sink, least, f, direct), || evaluate(right, sink, least, f, direct));
+    halves.0.and(halves.1)
+}
+
+/// A tile for each output, or the axis along which the function is too rough, if that is known.
+fn fit(
+    bounds: [[f64; 2]; 2],
+    width: usize,
+    f: &(impl Fn([f64; 2]) -> Option<Outputs> + Sync),
+) -> Result<Vec<Tile>, Option<usize>> {
+    let grid = bounds.map(|[low, high]| nodes::<ORDER>().map(|t| low + 0.5 * (t + 1.0) * (high - low)));
+    let counts = bounds.map(|[low, high]| if high > low { ORDER } else { 1 });
+    let sample = |places: Vec<[usize; 2]>| -> Result<Vec<Outputs>, Option<usize>> {
+        places.into_par_iter().map(|[i, j]| f([grid[0][i], grid[1][j]])).collect::<Option<_>>().ok_or(None)
+    };
+    let tiles = |at: &dyn Fn(usize, usize, usize) -> (f64, f64)| {
+        let square = |k| std::array::from_fn(|i| std::array::from_fn(|j| at(i, j, k)));
+        (0..width).map(|k| Tile::new(&square(k))).collect::<Result<Vec<_>, _>>()
+    };
+    // One line along each axis finds most rough boxes at an eighth of the cost.
+    if counts == [ORDER; 2] {
+        let across = sample((0..ORDER).map(|i| [i, ORDER - 1]).collect())?;
+        tiles(&|i, _, k| across[i][k])?;
+        let down = sample((0..ORDER).map(|j| [0, j]).collect())?;
+        tiles(&|_, j, k| down[j][k])?;
+    }
+    let all = sample((0..counts[0]).flat_map(|i| (0..counts[1]).map(move |j| [i, j])).collect())?;
+    tiles(&|i, j, k| all[i % counts[0] * counts[1] + j % counts[1]][k])
+}
+
+impl Tile {
+    fn new(samples: &[[(f64, f64); ORDER]; ORDER]) -> Result<Self, Option<usize>> {
+        let all = || samples.iter().flatten();
+        let first = samples[0][0].0;
+        if all().all(|(value, _)| value.to_bits() == first.to_bits()) {
+            return Ok(Self { coefficients: [[first; ORDER]; ORDER], logarithmic: false, terms: [1, 1] });
+        }
+        if !all().all(|(value, _)| value.is_finite()) {
+            return Err(None);
+        }
+        let values = samples.map(|row| row.map(|(value, _)| value));
+        let positive = all().all(|(value, _)| *value > 0.0);
+        let size = smallest(all().map(|(value, floor)| if *floor > 0.0 { *floor } else { value.abs() }));
+        let rounding = 8.0 * f64::EPSILON * largest(all().map(|(value, _)| value.abs()));
+        let floored = all().all(|(_, floor)| *floor > 0.0);
+        match Self::series(&values, false, (ACCURACY * size).max(if floored { rounding } else { 0.0 })) {
+            Err(_) if positive && !floored => Self::series(&values.map(|row| row.map(f64::ln)), true, ACCURACY),
+            tile => tile,
+        }
+    }
+
+    fn series(values: &Square, logarithmic: bool, tolerance: f64) -> Result<Self, Option<usize>> {
+        static TRANSFORM: LazyLock<Square> = LazyLock::new(transform);
+        let transposed = |square: &Square| -> Square {
+            std::array::from_fn(|k| square.map(|row| row.iter().zip(&*TRANSFORM).map(|(v, t)| v * t[k]).sum()))
+        };
+        let coefficients = transposed(&transposed(values));
+        let slice = |axis: usize, k: usize| -> f64 {
+            largest((0..ORDER).map(|m| if axis == 0 { coefficients[k][m] } else { coefficients[m][k] }.abs()))
+        };
+        let tails = [0, 1].map(|axis| slice(axis, ORDER - 1) + slice(axis, ORDER - 2));
+        if tails[0].max(tails[1]) > tolerance {
+            return Err(Some(usize::from(tails[1] > tails[0])));
+        }
+        let terms = [0, 1].map(|axis| (1..ORDER).rfind(|&k| slice(axis, k) > 0.02 * tolerance).map_or(1, |k| k + 1));
+        Ok(Self { coefficients, logarithmic, terms })
+    }
+}
+
+fn interpolate(tiles: &[Tile], bounds: [[f64; 2]; 2], sites: &[Site], out: &mut [f64]) {
+    let mut basis = [[[1.0; BLOCK]; ORDER]; 2];
+    vectorised!({
+        for (axis, basis) in basis.iter_mut().enumerate() {
+            let [low, high] = bounds[axis];
+            let scale = if high > low { 2.0 / (high - low) } else { 0.0 };
+            for (t, site) in basis[1].iter_mut().zip(sites) {
+                *t = (site.place[axis] - low) * scale - 1.0;
+            }
+            for k in 2..ORDER {
+                basis[k] = std::array::from_fn(|i| (2.0 * basis[1][i]).mul_add(basis[k - 1][i], -basis[k - 2][i]));
+            }
+        }
+        for (k, tile) in tiles.iter().enumerate() {
+            let mut sum = [0.0; BLOCK];
+            for (row, across) in tile.coefficients.iter().zip(&basis[0]).take(tile.terms[0]) {
+                let mut inner = [0.0; BLOCK];
+                for (c, down) in row.iter().zip(&basis[1]).take(tile.terms[1]) {
+                    for i in 0..BLOCK {
+                        inner[i] = c.mul_add(down[i], inner[i]);
+                    }
+                }
+                for i in 0..BLOCK {
+                    sum[i] = inner[i].mul_add(across[i], sum[i]);
+                }
+            }
+            if tile.logarithmic {
+                for value in &mut sum {
+                    *value = exp(*value);
+                }
+            }
+            for (out, value) in out.chunks_exact_mut(tiles.len()).zip(sum) {
+                out[k] = value;
+            }
+        }
+    })
+}

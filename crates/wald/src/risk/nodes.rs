@@ -1,0 +1,118 @@
+//! A fixed set of observations with weights, over which an expectation at any θ is one short vector sum.
+
+use crate::Result;
+use crate::model::Model;
+use crate::numeric::chart::{Chart, Point};
+use crate::numeric::interval::Interval;
+use crate::numeric::vector::exp;
+use std::ops::Range;
+
+/// The most nodes that one problem may have.
+const MOST: f64 = 4e6;
+
+/// Every count in an interval, or the trapezoid rule on the link scale, which converges geometrically for a smooth rule.
+pub(crate) struct Nodes {
+    model: Model,
+    /// The pooled observations.
+    pub y: Vec<f64>,
+    statistic: Vec<f64>,
+    /// ln(weight × density) + deviance.
+    pub offset: Vec<f64>,
+    /// How far below its peak a log-probability still counts.
+    depth: f64,
+}
+
+impl Nodes {
+    /// Nodes for every θ in a bounded range, `per_sd` to a standard deviation if the model is continuous.
+    pub fn covering(model: &Model, range: Interval, per_sd: f64, depth: f64) -> Result<Self> {
+        let [a, b] = [range.low, range.high].map(|theta| model.likely(theta, depth));
+        let span = Interval::new(a.low.min(b.low), a.high.max(b.high));
+        let too_many = |count: f64| {
+            require!(
+                count <= MOST,
+                "{model} on {range} needs more than {MOST} sample points, which is the limit; narrow the --range"
+            );
+            Ok(count as usize)
+        };
+        if model.outcomes().are_counts() {
+            too_many(span.width())?;
+            return Ok(Self::counts(model, span, depth));
+        }
+        let charts = [range.low, range.high].map(|theta| model.outcome_chart(theta));
+        let (y, log_weight): (Vec<f64>, Vec<f64>) = if charts[0].0.space == Interval::LINE {
+            let step = charts[0].0.scale.min(charts[1].0.scale) / 8.0 / per_sd;
+            let count = too_many((span.width() / step).ceil())?;
+            (0..=count).map(|i| (span.low + step * i as f64, step.ln())).unzip()
+        } else {
+            let chart = Chart::new(charts[0].0.space);
+            let [a, b] = charts.map(|(_, around)| (around[3] - around[2]) / 3.5);
+            let (domain, step) = (chart.domain(span), a.min(b).min(0.6) / per_sd);
+            let u: Vec<f64> =
+                (0..=too_many((domain.width() / step).ceil())?).map(|i| domain.low + step * i as f64).collect();
+            let (points, jacobian) = chart.points(&u);
+            (points.value, each!(&jacobian, |log| log + step.ln()))
+        };
+        let (statistic, peak) = model.prepare(&y);
+        Ok(Self { model: model.clone(), offset: each!(&peak, &log_weight, |a, b| a + b), y, statistic, depth })
+    }
+
+    pub fn counts(model: &Model, span: Interval, depth: f64) -> Self {
+        let y: Vec<f64> = (0..=span.width() as usize).map(|i| span.low + i as f64).collect();
+        let (statistic, offset) = model.prepare(&y);
+        Self { model: model.clone(), y, statistic, offset, depth }
+    }
+
+    pub fn len(&self) -> usize {
+        self.y.len()
+    }
+
+    pub fn data(&self, j: usize) -> crate::Data {
+        crate::Data { x: self.statistic[j], size: self.model.size() }
+    }
+
+    /// The nodes that matter at θ. The probabilities have one peak, so bisection finds it and both edges.
+    pub fn window(&self, theta: f64) -> Range<usize> {
+        if self.len() <= 48 {
+            return 0..self.len();
+        }
+        let at = Point::new(theta);
+        let log = |j: usize| self.offset[j] - self.model.family.deviance(self.data(j), at);
+        let first = |mut within: Range<usize>, holds: &dyn Fn(usize) -> bool| {
+            while within.start < within.end {
+                let middle = within.start + (within.end - within.start) / 2;
+                if holds(middle) { within.end = middle } else { within.start = middle + 1 }
+            }
+            within.start
+        };
+        let peak = match self.model.moments(theta) {
+            Some((mean, _)) => self.y.partition_point(|&y| y < mean).min(self.len() - 1),
+            None => first(0..self.len() - 1, &|j| log(j + 1) < log(j)),
+        };
+        let floor = log(peak).max(-1e3) - self.depth;
+        let (start, end) = (first(0..peak, &|j| log(j) >= floor), first(peak..self.len(), &|j| log(j) < floor));
+        start.saturating_sub(3)..(end + 3).min(self.len())
+    }
+
+    /// Each node's probability at θ.
+    pub fn probabilities(&self, theta: f64, window: Range<usize>) -> Vec<f64> {
+        self.scaled(theta, window.clone(), &self.offset[window])
+    }
+
+    /// e^(offset − deviance) at each node of a window.
+    pub fn scaled(&self, theta: f64, window: Range<usize>, offset: &[f64]) -> Vec<f64> {
+        let mut p =
+            self.model.family.log_likelihoods(&self.statistic[window], &[self.model.size()], offset, Point::new(theta));
+        vectorised!(for p in &mut p {
+            *p = exp(*p);
+        });
+        p
+    }
+}
+
+/// Σ pⱼ vⱼ, in which an impossible outcome adds nothing whatever its value.
+pub(crate) fn mean(p: &[f64], values: &[f64]) -> f64 {
+    match vectorised!(crate::numeric::vector::dot(p, values)) {
+        sum if sum.is_nan() => p.iter().zip(values).filter(|(p, _)| **p > 0.0).map(|(p, value)| p * value).sum(),
+        sum => sum,
+    }
+}

@@ -1,0 +1,229 @@
+//! Estimators: from an observation to an estimate.
+
+mod atoms;
+mod problem;
+mod steps;
+
+pub(crate) use atoms::{Atoms, Curvature};
+pub use problem::Problem;
+pub(crate) use steps::Steps;
+
+use crate::expression::{Function, scan};
+use crate::prior::{Belief, Prior, numbers, range_json};
+use crate::{Interval, Result};
+use rayon::prelude::*;
+use serde_json::{Value, json};
+use std::sync::Arc;
+
+/// The variables of a typed rule. Index 1 is left free, since expressions in θ use it for 1 − θ.
+pub(crate) const OBSERVED: usize = 0;
+pub(crate) const COUNT: usize = 2;
+pub(crate) const ARGUMENT: usize = 3;
+
+#[derive(Clone)]
+pub(crate) enum Form {
+    /// g at the usual estimate of θ.
+    Raw,
+    /// The same, with θ clipped to the range.
+    Mle,
+    Typed(Function),
+    Bayes(Prior, Belief),
+    /// The Bayes rule for point masses.
+    Atoms(Arc<Atoms>),
+    /// A rule that carries its own values.
+    Steps(Arc<Steps>),
+    /// One rule for pooled observations `within` an interval, and another outside it.
+    Spliced {
+        inner: Box<Form>,
+        within: Interval,
+        outer: Box<Form>,
+    },
+}
+
+impl Form {
+    pub fn bayes(prior: &Prior, problem: &Problem) -> Result<Self> {
+        let belief = Belief::new(prior, problem.model.family(), problem.range())?;
+        Ok(match prior {
+            Prior::Discrete { support, weights } if problem.cost.shape == crate::loss::Shape::Smooth => {
+                let inside = support
+                    .iter()
+                    .zip(weights)
+                    .filter(|(atom, weight)| problem.range().contains(**atom) && **weight > 0.0);
+                let mut atoms: Vec<(f64, f64)> = inside.map(|(atom, weight)| (*atom, *weight)).collect();
+                atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+                let (support, weights) = atoms.into_iter().unzip();
+                Self::Atoms(Arc::new(Atoms::new(support, weights, &problem.cost)))
+            }
+            _ => Self::Bayes(prior.clone(), belief),
+        })
+    }
+
+    fn actions(&self, problem: &Problem, pooled: &[f64]) -> Result<Vec<f64>> {
+        let Problem { model, cost, monitor } = problem;
+        let raw = |range: Interval| {
+            let theta: Vec<f64> = pooled.iter().map(|&y| range.clip(model.family.raw(model.data(y)))).collect();
+            cost.target.expr().over(&theta, &[0.0])
+        };
+        monitor.check()?;
+        match self {
+            Self::Raw => Ok(raw(Interval::LINE)),
+            Self::Mle => Ok(raw(cost.range)),
+            Self::Typed(rule) => Ok(rule.expr.evaluate(&[
+                &each!(pooled, |y| y / model.pooling_factor()),
+                &[0.0],
+                &[model.n],
+                &[model.argument],
+            ])),
+            Self::Bayes(_, belief) => {
+                let action = |&y: &f64| Ok(cost.action(&belief.posterior(model.data(y))?)?);
+                let cheap = belief.is_closed_form() && cost.target.is_identity();
+                pooled.par_iter().with_min_len(if cheap { 4096 } else { 16 }).map(action).collect()
+            }
+            Self::Atoms(atoms) => {
+                let block = |pooled: &[f64]| {
+                    pooled.iter().map(|&y| atoms.decide(cost, model.data(y), None).action).collect::<Vec<_>>()
+                };
+                Ok(if pooled.len() <= 2048 {
+                    block(pooled)
+                } else {
+                    pooled.par_chunks(1024).flat_map_iter(block).collect()
+                })
+            }
+            Self::Steps(steps) => Ok(pooled.iter().map(|&y| steps.at(y)).collect()),
+            Self::Spliced { inner, within, outer } => {
+                let (inside, outside): (Vec<f64>, Vec<f64>) = pooled.iter().partition(|y| within.contains(**y));
+                let mut parts =
+                    [outer.actions(problem, &outside)?.into_iter(), inner.actions(problem, &inside)?.into_iter()];
+                Ok(pooled.iter().filter_map(|y| parts[usize::from(within.contains(*y))].next()).collect())
+            }
+        }
+    }
+
+    fn to_json(&self) -> Value {
+        match self {
+            Self::Raw => json!({"form": "raw"}),
+            Self::Mle => json!({"form": "mle"}),
+            Self::Typed(rule) => json!({"form": "expression", "expression": rule.text}),
+            Self::Bayes(prior, _) => json!({"form": "bayes", "prior": prior.to_json()}),
+            Self::Atoms(atoms) => json!({"form": "bayes", "prior": atoms.prior().to_json()}),
+            Self::Steps(steps) => json!({"form": "values", "x": numbers(&steps.x), "estimate": numbers(&steps.action)}),
+            Self::Spliced { inner, within, outer } => {
+                json!({"form": "spliced", "inner": inner.to_json(), "within": range_json(*within), "outer": outer.to_json()})
+            }
+        }
+    }
+}
+
+/// A rule for one problem.
+///
+/// ```
+/// use wald::{Estimator, Problem};
+/// let problem = Problem::squared("binomial(20)".parse()?, wald::Interval::LINE)?;
+/// let rule = Estimator::bayes(&problem, &"beta(2, 3)".parse()?)?;
+/// assert_eq!(rule.apply(&[7.0])?, [0.36]);
+/// # Ok::<(), wald::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Estimator {
+    pub(crate) problem: Problem,
+    pub(crate) form: Form,
+}
+
+impl Estimator {
+    pub(crate) fn new(problem: &Problem, form: Form) -> Self {
+        Self { problem: problem.clone(), form }
+    }
+
+    /// The usual estimate, such as x/trials.
+    pub fn raw(problem: &Problem) -> Self {
+        Self::new(problem, Form::Raw)
+    }
+
+    /// The usual estimate, clipped to the range.
+    pub fn mle(problem: &Problem) -> Self {
+        Self::new(problem, Form::Mle)
+    }
+
+    /// The Bayes rule for a prior.
+    pub fn bayes(problem: &Problem, prior: &Prior) -> Result<Self> {
+        Ok(Self::new(problem, Form::bayes(prior, problem)?))
+    }
+
+    /// The problem that the rule is for.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    /// The estimate for each observed value. A missing value, NaN, stays missing.
+    pub fn apply(&self, x: &[f64]) -> Result<Vec<f64>> {
+        let present = x.iter().enumerate().filter(|(_, x)| !x.is_nan());
+        let pooled = present.map(|(row, &x)| self.problem.model.pooled(x).map_err(|error| error.at_row(row)));
+        let mut actions = self.actions(&pooled.collect::<Result<Vec<_>>>()?)?.into_iter();
+        Ok(x.iter().map(|x| if x.is_nan() { *x } else { actions.next().unwrap_or(f64::NAN) }).collect())
+    }
+
+    /// The estimate for each pooled observation.
+    pub(crate) fn actions(&self, pooled: &[f64]) -> Result<Vec<f64>> {
+        self.form.actions(&self.problem, pooled)
+    }
+
+    /// Whether an estimate costs so much that a risk curve should tabulate the rule first.
+    pub(crate) fn is_costly(&self) -> bool {
+        let cost = &self.problem.cost;
+        match &self.form {
+            Form::Bayes(_, belief) => {
+                belief.conjugate().is_none() || !matches!(cost.loss, crate::Loss::Squared) || !cost.target.is_identity()
+            }
+            Form::Atoms(_) | Form::Spliced { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// The pooled observations at which the rule is known not to be smooth.
+    pub(crate) fn kinks(&self) -> Vec<f64> {
+        let Problem { model, cost, .. } = &self.problem;
+        let expected =
+            |thetas: &[f64]| thetas.iter().filter_map(|&theta| model.moments(theta)).map(|moments| moments.0).collect();
+        let kinks: Vec<f64> = match &self.form {
+            Form::Raw => expected(&cost.target.kinks),
+            Form::Mle => expected(&[&cost.target.kinks[..], &[cost.range.low, cost.range.high]].concat()),
+            Form::Typed(rule) => {
+                let along = |expr: &crate::expression::Expr, y: &[f64]| {
+                    expr.evaluate(&[&each!(y, |y| y / model.pooling_factor()), &[0.0], &[model.n], &[model.argument]])
+                };
+                rule.expr.landmarks(&scan(model.outcomes().interval(), 12), along)
+            }
+            Form::Steps(steps) => steps.x.clone(),
+            Form::Spliced { within, .. } => vec![within.low, within.high],
+            Form::Bayes(..) | Form::Atoms(_) => Vec::new(),
+        };
+        kinks.into_iter().filter(|y| y.is_finite()).collect()
+    }
+
+    /// Whether the user typed any part of the rule, and whether that calls a function of theirs.
+    pub(crate) fn typed(&self) -> (bool, bool) {
+        fn typed(prior: &Prior) -> (bool, bool) {
+            match prior {
+                Prior::Density(f) | Prior::LogDensity(f) => (true, f.expr.calls_out()),
+                Prior::Truncated(prior, _) => typed(prior),
+                Prior::Mixture(parts) => parts.iter().map(|part| typed(&part.1)).max().unwrap_or_default(),
+                _ => (false, false),
+            }
+        }
+        match &self.form {
+            Form::Typed(rule) => (true, rule.expr.calls_out()),
+            Form::Bayes(prior, _) => typed(prior),
+            _ => (false, false),
+        }
+    }
+
+    /// The rule with its model, loss and range, as `--save` writes it and `@file` reads it.
+    pub fn to_json(&self) -> Result<Value> {
+        let own = self.typed().1 || self.problem.cost.calls_out();
+        require!(!own, "a rule that rests on a function of the caller's cannot be saved; type it as an expression");
+        let mut saved = json!({"format": crate::spec::FORMAT});
+        self.problem.describe(&mut saved);
+        saved["rule"] = self.form.to_json();
+        Ok(saved)
+    }
+}

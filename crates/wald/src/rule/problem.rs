@@ -1,0 +1,101 @@
+//! A decision problem.
+
+use crate::prior::range_json;
+use crate::words::exact;
+use crate::{Cost, Interval, Loss, Model, Monitor, Result};
+use serde_json::Value;
+use std::fmt;
+
+/// A model and a loss, with the range that θ lies in.
+#[derive(Clone)]
+pub struct Problem {
+    pub(crate) model: Model,
+    pub(crate) cost: std::sync::Arc<Cost>,
+    pub(crate) monitor: Monitor,
+}
+
+impl Problem {
+    /// The problem of estimating under this cost from this model.
+    pub fn new(model: Model, cost: impl Into<std::sync::Arc<Cost>>) -> Result<Self> {
+        let informative = model.size() > 0.0 && model.size().is_finite();
+        require!(
+            informative,
+            "{model} leaves nothing to decide, since it gives theta exactly or says nothing about it"
+        );
+        Ok(Self { model, cost: cost.into(), monitor: Monitor::default() })
+    }
+
+    /// Estimating θ in a range, under squared error.
+    pub fn squared(model: Model, range: Interval) -> Result<Self> {
+        let cost = Cost::new(Loss::Squared, None, model.family(), range)?;
+        Self::new(model, cost)
+    }
+
+    /// The same problem, with work on it reported to this monitor.
+    pub fn watched(self, monitor: &Monitor) -> Self {
+        Self { monitor: monitor.clone(), ..self }
+    }
+
+    /// The model.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The loss and the target.
+    pub fn cost(&self) -> &Cost {
+        &self.cost
+    }
+
+    /// Where θ lies.
+    pub fn range(&self) -> Interval {
+        self.cost.range
+    }
+
+    /// Whether an end of the range is only approached: it is infinite, or the model or the loss is undefined there.
+    pub(crate) fn is_open(&self, end: f64) -> bool {
+        let (range, family) = (self.range(), self.model.family());
+        let inside = if range.is_bounded() {
+            0.5 * (range.low + range.high)
+        } else {
+            range.clip(end + if end == range.low { 0.7 } else { -0.7 })
+        };
+        let on_edge = end == family.parameters().low || end == family.parameters().high;
+        let degenerate = on_edge
+            && !(self.model.outcomes().are_counts()
+                && self.model.moments(end).is_some_and(|moments| moments.0.is_finite()));
+        let finite = |theta: f64| self.cost.at(theta, self.cost.target.at(inside)).is_finite();
+        end.is_infinite()
+            || degenerate
+            || !self.cost.target.at(end).is_finite()
+            || !finite(end) && (finite(inside) && !matches!(self.cost.loss, Loss::Linex(_)))
+    }
+
+    /// Whether both ends of the range belong to it.
+    pub(crate) fn is_closed(&self) -> bool {
+        !self.is_open(self.range().low) && !self.is_open(self.range().high)
+    }
+
+    /// Adds the fields that state the problem to a JSON object.
+    pub(crate) fn describe(&self, object: &mut Value) {
+        object["model"] = self.model.to_string().into();
+        object["n"] = self.model.n.into();
+        object["loss"] = self.cost.loss.to_string().into();
+        object["target"] = self.cost.target().to_string().into();
+        object["range"] = range_json(self.range());
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} from ", self.cost.target())?;
+        if self.model.n != 1.0 {
+            write!(f, "{} observations of ", exact(self.model.n))?;
+        }
+        write!(f, "{}, under {} loss", self.model, self.cost.loss)?;
+        if self.range() == self.model.family.parameters() {
+            Ok(())
+        } else {
+            write!(f, ", with theta in {}", self.range())
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Saved priors and rules, read back from JSON.
+
+use super::Scope;
+use super::prior::checked;
+use crate::prior::{from_number, range_from_json, to_numbers};
+use crate::rule::{Estimator, Form, Problem, Steps};
+use crate::{Cost, Error, Interval, Law, Prior, Result};
+use serde_json::Value;
+use std::sync::Arc;
+
+/// The version of the format that is written. Every released version must stay readable.
+pub(crate) const FORMAT: u64 = 1;
+
+/// A saved file whose version has been checked.
+#[derive(Clone)]
+pub(crate) struct Saved {
+    pub name: String,
+    pub json: Arc<Value>,
+}
+
+/// A rule with the problem that it was made for.
+#[derive(Clone)]
+pub(crate) struct SavedRule {
+    pub name: String,
+    pub estimator: Estimator,
+}
+
+fn text<'a>(object: &'a Value, name: &str) -> Result<&'a str> {
+    object[name].as_str().ok_or_else(|| Error::new(format!("`{name}` is missing, or is not text")))
+}
+
+impl Scope {
+    pub(crate) fn open_saved(&self, name: &str) -> Result<Saved> {
+        let Some(open) = &self.open else { refuse!("`@{name}` cannot be read, since the scope has no way to open it") };
+        let json: Value = serde_json::from_str(open(name)?.trim_start_matches('\u{feff}')).map_err(|error| {
+            Error::new(format!("{name} is not a saved prior or rule ({error}); write one with --save"))
+        })?;
+        match json["format"].as_u64() {
+            Some(FORMAT) => Ok(Saved { name: name.into(), json: Arc::new(json) }),
+            Some(format) if format > FORMAT => {
+                refuse!("{name} has format version {format}, which is newer than this wald reads; upgrade wald")
+            }
+            _ => {
+                refuse!("{name} is not a saved prior or rule, since it has no `format` version; write one with --save")
+            }
+        }
+    }
+
+    /// The prior that [`Prior::to_json`] wrote.
+    pub fn prior_from_json(&self, object: &Value) -> Result<Prior> {
+        let number = |name: &str| from_number(&object[name], name);
+        let prior = match text(object, "family")? {
+            "normal" => Law::Normal { mean: number("mean")?, sd: number("sd")? }.into(),
+            "beta" => Law::Beta { alpha: number("alpha")?, beta: number("beta")? }.into(),
+            "gamma" => Law::Gamma { shape: number("shape")?, rate: number("rate")? }.into(),
+            "invgamma" => Law::InvGamma { shape: number("shape")?, scale: number("scale")? }.into(),
+            "conjugate" => Prior::Conjugate { mean: number("mean")?, strength: number("k")? },
+            "uniform" => Prior::Uniform(Interval::new(number("a")?, number("b")?)),
+            "density" => Prior::Density(self.target(text(object, "expression")?)?),
+            "logdensity" => Prior::LogDensity(self.target(text(object, "expression")?)?),
+            "flat" => Prior::Flat,
+            "jeffreys" => Prior::Jeffreys,
+            "discrete" => Prior::Discrete {
+                support: to_numbers(&object["support"], "support")?,
+                weights: to_numbers(&object["weights"], "weights")?,
+            },
+            "mixture" => {
+                let weights = to_numbers(&object["weights"], "weights")?;
+                let Some(components) = object["components"].as_array().filter(|list| list.len() == weights.len())
+                else {
+                    refuse!("`components` should be a list as long as `weights`")
+                };
+                let parts =
+                    weights.into_iter().zip(components).map(|(weight, part)| Ok((weight, self.prior_from_json(part)?)));
+                Prior::Mixture(parts.collect::<Result<_>>()?)
+            }
+            family => refuse!("the prior's family `{family}` does not fit this model"),
+        };
+        let prior = checked(prior)?;
+        Ok(match object.get("range") {
+            Some(range) => Prior::Truncated(Box::new(prior), range_from_json(range)?),
+            None => prior,
+        })
+    }
+
+    fn form_from_json(&self, rule: &Value, problem: &Problem) -> Result<Form> {
+        let numbers = |name: &str| to_numbers(&rule[name], name);
+        Ok(match text(rule, "form")? {
+            "raw" => Form::Raw,
+            "mle" => Form::Mle,
+            "bayes" => Form::bayes(&self.prior_from_json(&rule["prior"])?, problem)?,
+            "values" => Form::Steps(Arc::new(Steps::new(numbers("x")?, numbers("estimate")?)?)),
+            "spliced" => Form::Spliced {
+                inner: Box::new(self.form_from_json(&rule["inner"], problem)?),
+                within: range_from_json(&rule["within"])?,
+                outer: Box::new(self.form_from_json(&rule["outer"], problem)?),
+            },
+            "expression" => match self.rule(text(rule, "expression")?, &**problem.model.family())? {
+                super::RuleSpec::Typed(function) => Form::Typed(function),
+                _ => refuse!("`expression` should be arithmetic in x"),
+            },
+            form => refuse!("the rule's form `{form}` is unknown"),
+        })
+    }
+}
+
+impl Saved {
+    /// Names the file in an error about its content.
+    pub fn damaged(&self, error: Error) -> Error {
+        Error::new(format!("{} cannot be used: {}", self.name, error.message))
+    }
+
+    /// The saved prior, or a saved minimax rule's least favourable prior.
+    pub fn prior(&self, scope: &Scope) -> Result<Prior> {
+        require!(self.json["prior"].is_object(), "{} holds no prior; if it is a rule, use --rule @{0}", self.name);
+        scope.prior_from_json(&self.json["prior"]).map_err(|error| self.damaged(error))
+    }
+
+    pub fn rule(&self, scope: &Scope) -> Result<SavedRule> {
+        require!(self.json["rule"].is_object(), "{} holds no rule; if it is a prior, use --prior @{0}", self.name);
+        let read = || {
+            let json = &*self.json;
+            let model = scope.model(text(json, "model")?)?.repeated(from_number(&json["n"], "n")?)?;
+            let (loss, target) = (scope.loss(text(json, "loss")?)?, scope.target(text(json, "target")?)?);
+            let cost = Cost::new(loss, Some(target), model.family(), range_from_json(&json["range"])?.checked()?)?;
+            let problem = Problem::new(model, cost)?;
+            Ok(Estimator { form: scope.form_from_json(&json["rule"], &problem)?, problem })
+        };
+        Ok(SavedRule { name: self.name.clone(), estimator: read().map_err(|error| self.damaged(error))? })
+    }
+}

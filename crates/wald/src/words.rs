@@ -1,0 +1,29 @@
+//! Numbers and lists as a reader wants them.
+
+/// The shortest text that reads back as the same number.
+pub fn exact(value: f64) -> String {
+    if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
+}
+
+/// A number rounded to this many significant digits.
+pub fn digits(value: f64, count: usize) -> String {
+    exact(format!("{value:.*e}", count.max(1) - 1).parse().unwrap_or(value))
+}
+
+/// A number to four significant digits, or to the unit where that is finer.
+pub fn short(value: f64) -> String {
+    if (1e4..1e12).contains(&value.abs()) { exact(value.round()) } else { digits(value, 4) }
+}
+
+/// A share as a percentage.
+pub fn percent(share: f64) -> String {
+    format!("{}%", digits(100.0 * share, 3))
+}
+
+/// The advice for a name that is none of `known`.
+pub(crate) fn suggestion(name: &str, known: &[&str]) -> String {
+    let likeness = |word: &str| strsim::jaro_winkler(&name.to_lowercase(), word);
+    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|word| likeness(word) > 0.8);
+    let guess = nearest.map_or(String::new(), |word| format!("Did you mean `{word}`? "));
+    format!("{guess}The choices are {}.", known.join(", "))
+}
