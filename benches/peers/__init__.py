@@ -1,0 +1,1 @@
+"""The same jobs as an expert would do them with other tools."""

@@ -1,0 +1,3 @@
+//! The library's integration tests, as modules of one binary so that they link once.
+
+pub mod support;
