@@ -32,6 +32,6 @@ mod write;
 
 pub use column::{Added, Batch, Column, Kind, Want};
 pub use error::Error;
-pub use output::{Destination, check_writable, replace_file};
+pub use output::{Destination, Staged, check_writable, replace_file};
 pub use table::{ReadOptions, Table};
 pub use write::added_names;

@@ -16,9 +16,28 @@ use tempfile::SpooledTempFile;
 
 /// Replaces a file with these bytes, or leaves it as it was.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let to = Destination::File(path.into());
-    let write = |mut output: Output| output.write_all(bytes).and_then(|()| output.commit(true));
-    Output::open(&to, true).and_then(write).map_err(|cause| to.failed(cause))
+    Staged::file(path, bytes)?.commit()
+}
+
+/// Output that is complete but has not appeared, so that several files can wait for each other.
+pub struct Staged {
+    pub(crate) output: Output,
+    pub(crate) to: Destination,
+    pub(crate) durable: bool,
+}
+
+impl Staged {
+    /// The next content of a file.
+    pub fn file(path: &Path, bytes: &[u8]) -> Result<Staged, Error> {
+        let to = Destination::File(path.into());
+        let written = Output::open(&to, false).and_then(|mut output| output.write_all(bytes).map(|()| output));
+        Ok(Staged { output: written.map_err(|cause| to.failed(cause))?, to, durable: true })
+    }
+
+    /// Lets it appear.
+    pub fn commit(self) -> Result<(), Error> {
+        self.output.commit(self.durable).map_err(|cause| self.to.failed(cause))
+    }
 }
 
 /// Refuses a path that [`replace_file`] could not write, and touches nothing.

@@ -24,6 +24,19 @@ impl Table {
         Ok(batch)
     }
 
+    /// Shows `visit` the wanted columns a batch at a time, in constant memory.
+    pub fn scan<E: From<Error>>(&self, mut visit: impl FnMut(&Batch) -> Result<(), E>) -> Result<(), E> {
+        let mut reader = Reader::new(self);
+        loop {
+            let batch = reader.take(self.batch_lines(), |chunk| self.report(chunk))?;
+            visit(&batch)?;
+            if reader.is_done() {
+                reader.finish();
+                return Ok(());
+            }
+        }
+    }
+
     /// The number of lines at which a batch ends.
     pub(crate) fn batch_lines(&self) -> usize {
         BATCH_ROWS.min(BATCH_CELLS / self.picks.len().max(1))

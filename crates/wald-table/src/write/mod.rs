@@ -12,7 +12,7 @@ mod xlsx;
 
 use crate::column::{Added, Batch};
 use crate::error::{Error, Fault, Result};
-use crate::output::{Destination, Format, Output};
+use crate::output::{Destination, Format, Output, Staged};
 use crate::pipeline::in_order;
 use crate::source::Chunk;
 use crate::table::Table;
@@ -86,8 +86,19 @@ impl Table {
         to: &Destination,
         added: &[String],
         known: Option<&Batch>,
-        mut compute: impl FnMut(&Batch) -> Result<Added, E>,
+        compute: impl FnMut(&Batch) -> Result<Added, E>,
     ) -> Result<(), E> {
+        Ok(self.stage(to, added, known, compute)?.commit()?)
+    }
+
+    /// Does the work of [`Table::write`], short of replacing the file.
+    pub fn stage<E: From<Error>>(
+        &self,
+        to: &Destination,
+        added: &[String],
+        known: Option<&Batch>,
+        mut compute: impl FnMut(&Batch) -> Result<Added, E>,
+    ) -> Result<Staged, E> {
         // The work is not generic in the caller's types, so that it is compiled here and only once.
         let mut failure = None;
         let mut compute = |batch: &Batch| {
@@ -107,7 +118,7 @@ impl Table {
 }
 
 impl Job<'_> {
-    fn run(self, added: &[String]) -> Result<()> {
+    fn run(self, added: &[String]) -> Result<Staged> {
         let Job { table, to, .. } = self;
         let names = added_names(table.header(), added);
         #[cfg(feature = "xlsx")]
@@ -124,7 +135,7 @@ impl Job<'_> {
         }
     }
 
-    fn drive<C: Encoder>(self, mut encoder: C) -> Result<()> {
+    fn drive<C: Encoder>(self, mut encoder: C) -> Result<Staged> {
         let Job { table, to, compute, .. } = self;
         let failed = |cause| to.failed(cause);
         let mut batches = Batches::new(table, self.known);
@@ -164,7 +175,8 @@ impl Job<'_> {
             )?;
             if last {
                 batches.finish();
-                return encoder.finish(writer).and_then(|output| output.commit(table.is_at(to))).map_err(failed);
+                let output = encoder.finish(writer).map_err(failed)?;
+                return Ok(Staged { output, to: to.clone(), durable: table.is_at(to) });
             }
             started = Some(writer);
         }

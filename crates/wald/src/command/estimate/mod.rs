@@ -125,6 +125,11 @@ impl Estimate {
         &self.needs
     }
 
+    /// Whether a row may stand for several units.
+    pub fn has_frequencies(&self) -> bool {
+        self.frequency.is_some()
+    }
+
     /// Whether rows are pooled into samples.
     pub fn pools(&self) -> bool {
         self.options.pool || self.group.is_some()

@@ -81,9 +81,14 @@ impl Rows {
         self.index.as_ref().filter(|_| self.samples.is_none()).map_or(unit, |index| index[unit] as usize)
     }
 
+    /// A column's distinct results, which `index` points into.
+    pub fn distinct(&self, name: &str) -> Option<&[f64]> {
+        Some(&self.columns[self.names.iter().position(|known| known == name)?])
+    }
+
     /// One result for each unit.
     pub fn column(&self, name: &str) -> Option<Vec<f64>> {
-        let column = &self.columns[self.names.iter().position(|known| known == name)?];
+        let column = self.distinct(name)?;
         Some((0..self.units()).map(|unit| column[self.place(unit)]).collect())
     }
 
