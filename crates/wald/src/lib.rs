@@ -33,15 +33,15 @@ mod rule;
 mod spec;
 pub mod words;
 
-pub use bayes::{Decision, Posterior};
+pub use bayes::{Decision, Posterior, Predictive};
 pub use command::*;
 pub use distribution::{Distribution, Law, Tails};
 pub use error::{Error, Result};
 pub use expression::{Callback, Function};
 pub use loss::{Cost, Loss};
 pub use model::{
-    Binomial, Conjugate, Data, Family, Gamma, Model, NegBinomial, Normal, OneParameter, Outcomes, Poisson, Pooling,
-    SharedFamily, Statistic, Variance,
+    Binomial, Conjugate, Data, Family, Gamma, MeanAndVariance, Model, Multinomial, NegBinomial, Normal, NormalInvGamma,
+    OneParameter, Outcomes, Poisson, Pooling, QuadraticVariance, Scatter, SharedFamily, Statistic, Variance,
 };
 pub use monitor::Monitor;
 pub use numeric::chart::Point;

@@ -29,6 +29,17 @@ fn tilted(law: Law, p: f64, q: f64) -> Option<(f64, Law)> {
     }
 }
 
+/// The mean and sd of θᵖ(1 − θ)^q, unless the sd is so small beside the mean that it would lose its digits.
+pub fn power_moments(theta: &Distribution, p: f64, q: f64) -> Option<(f64, f64)> {
+    let laws = theta.laws()?;
+    let moment = |times: f64| -> Option<f64> {
+        laws.iter().map(|&(share, law)| Some(share * tilted(law, times * p, times * q)?.0.exp())).sum()
+    };
+    let (first, second) = (moment(1.0)?, moment(2.0)?);
+    let variance = second - first * first;
+    (variance > 1e-3 * second && second.is_normal()).then(|| (first, variance.sqrt()))
+}
+
 /// Under w(θ)(d − θ)², the action is the mean of the distribution tilted by w, and the loss is E w times its variance.
 pub fn weighted_mean(theta: &Distribution, weight: &Expr) -> Option<Decision> {
     let (factor, p, q) = weight.monomial()?;
@@ -48,6 +59,7 @@ pub fn pinball(theta: &Distribution, q: f64, d: f64) -> Option<f64> {
             Law::Beta { alpha, beta } => d * (1.0 - d) / (alpha + beta),
             Law::Gamma { rate, .. } => d / rate,
             Law::InvGamma { shape, .. } => d * d / (shape - 1.0),
+            Law::Student { centre, scale, df } => (df * scale * scale + (d - centre).powi(2)) / (df - 1.0),
         };
         let mean = law.moments().0;
         let bump = if kernel == 0.0 { 0.0 } else { kernel * law.density(d) };

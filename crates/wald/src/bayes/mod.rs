@@ -4,8 +4,10 @@ mod action;
 mod closed;
 mod minimise;
 mod posterior;
+mod predictive;
 mod rows;
 
 pub use action::Decision;
 pub use posterior::Posterior;
-pub(crate) use rows::{Answer, Question, Sample, distinct};
+pub use predictive::Predictive;
+pub(crate) use rows::{Answer, Question, Sample, distinct, over_rows, over_units};

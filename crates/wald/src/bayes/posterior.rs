@@ -60,6 +60,13 @@ impl Posterior {
         Some(self.moments().1).filter(|sd| sd.is_finite())
     }
 
+    /// The distribution of a future observation from a model of the same family.
+    pub fn predictive(&self, future: &Model) -> Result<super::Predictive<'_>> {
+        let family = self.belief.family();
+        require!(future.family().name() == family.name(), "this posterior is for `{}`, not `{future}`", family.name());
+        super::Predictive::new(&**family, self, future.size())
+    }
+
     /// The equal-tailed interval at this level.
     pub fn interval(&self, level: f64) -> Interval {
         let tail = Tails::below(0.5 * (1.0 - level));

@@ -70,7 +70,6 @@ pub(crate) enum Answer {
 
 /// What is asked of every row.
 pub(crate) struct Question<'a> {
-    pub belief: &'a Belief,
     pub cost: &'a Cost,
     pub answers: &'a [Answer],
     pub monitor: &'a Monitor,
@@ -78,18 +77,18 @@ pub(crate) struct Question<'a> {
 
 impl Question<'_> {
     /// The answers for one row.
-    pub fn answer(&self, data: Data, out: &mut [f64]) -> Result<()> {
-        self.monitor.check()?;
+    pub fn answer(&self, belief: &Belief, data: Data, out: &mut [f64]) -> Result<()> {
         if data.x.is_nan() {
             out.fill(f64::NAN);
             return Ok(());
         }
-        let (posterior, log_evidence) = self.belief.update(data, self.answers.contains(&Answer::LogEvidence))?;
+        let (posterior, log_evidence) = belief.update(data, self.answers.contains(&Answer::LogEvidence))?;
         self.describe(&posterior, log_evidence, out)
     }
 
     /// The answers for one posterior.
     pub fn describe(&self, posterior: &Distribution, log_evidence: f64, out: &mut [f64]) -> Result<()> {
+        self.monitor.check()?;
         let target = &self.cost.target;
         let wants = |answer: Answer| self.answers.contains(&answer);
         let (action, expected_loss) =
@@ -117,7 +116,7 @@ impl Question<'_> {
     }
 
     /// A column for each answer.
-    pub fn columns(&self, sample: &Sample) -> Result<Vec<Vec<f64>>> {
+    pub fn columns(&self, belief: &Belief, sample: &Sample) -> Result<Vec<Vec<f64>>> {
         let signed = self.cost.target.hull().low < 0.0;
         let floors = |values: &[f64]| {
             // An answer that may cross 0 is held to a share of the posterior's spread, not of itself.
@@ -130,8 +129,21 @@ impl Question<'_> {
             };
             self.answers.iter().map(floor).collect()
         };
-        over_rows(&**self.belief.family(), sample, self.answers.len(), &|data, out| self.answer(data, out), &floors)
+        over_rows(&**belief.family(), sample, self.answers.len(), &|data, out| self.answer(belief, data, out), &floors)
     }
+}
+
+/// `width` columns, from a function that fills in one unit's values. The error is that of the first unit to fail.
+pub(crate) fn over_units(
+    units: usize,
+    width: usize,
+    fill: impl Fn(usize, &mut [f64]) -> Result<()> + Sync,
+) -> Result<Vec<Vec<f64>>> {
+    let mut values = vec![f64::NAN; units * width];
+    let outcomes = values.par_chunks_mut(width).enumerate().with_min_len(16);
+    let one = |(unit, out)| fill(unit, out).map_err(|error| error.at_row(unit));
+    outcomes.map(one).find_first(Result::is_err).unwrap_or(Ok(()))?;
+    Ok((0..width).map(|k| values.iter().skip(k).step_by(width).copied().collect()).collect())
 }
 
 /// Gives the outputs of one row.

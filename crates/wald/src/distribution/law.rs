@@ -1,9 +1,9 @@
-//! The distributions with closed forms: the conjugate families and the point mass.
+//! The distributions with closed forms: the conjugate families, Student's t and the point mass.
 
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::special::*;
-use crate::numeric::vector::ln;
+use crate::numeric::vector::{ln, ln_1p};
 use crate::words::exact;
 use std::fmt;
 
@@ -16,6 +16,7 @@ pub enum Law {
     Beta { alpha: f64, beta: f64 },
     Gamma { shape: f64, rate: f64 },
     InvGamma { shape: f64, scale: f64 },
+    Student { centre: f64, scale: f64, df: f64 },
 }
 
 /// A place in a distribution, by the probabilities on both sides, so that either may be tiny.
@@ -36,6 +37,11 @@ impl Tails {
     /// The same place in the distribution of −θ.
     pub fn flipped(self) -> Self {
         Self { below: self.above, above: self.below }
+    }
+
+    /// The probability from this place up to a later one, taken from the smaller tails.
+    pub(crate) fn up_to(self, later: Self) -> f64 {
+        (if self.below < later.above { later.below - self.below } else { self.above - later.above }).max(0.0)
     }
 
     /// How far this place is past `goal`, as a log-ratio in the goal's smaller tail.
@@ -62,6 +68,7 @@ impl Law {
             Self::Beta { alpha, beta } => ("beta", vec![("alpha", alpha), ("beta", beta)]),
             Self::Gamma { shape, rate } => ("gamma", vec![("shape", shape), ("rate", rate)]),
             Self::InvGamma { shape, scale } => ("invgamma", vec![("shape", shape), ("scale", scale)]),
+            Self::Student { centre, scale, df } => ("student", vec![("centre", centre), ("scale", scale), ("df", df)]),
         }
     }
 
@@ -72,6 +79,7 @@ impl Law {
             Self::Normal { sd, .. } => sd.is_finite(),
             Self::Beta { alpha: a, beta: b }
             | Self::Gamma { shape: a, rate: b }
+            | Self::Student { df: a, scale: b, .. }
             | Self::InvGamma { shape: a, scale: b } => a > 0.0 && b > 0.0,
         }
     }
@@ -80,13 +88,13 @@ impl Law {
     pub fn support(&self) -> Interval {
         match *self {
             Self::Point(value) => Interval::new(value, value),
-            Self::Normal { .. } => Interval::LINE,
+            Self::Normal { .. } | Self::Student { .. } => Interval::LINE,
             Self::Beta { .. } => Interval::UNIT,
             Self::Gamma { .. } | Self::InvGamma { .. } => Interval::POSITIVE,
         }
     }
 
-    /// The mean and the sd. Either may be infinite.
+    /// The mean and the sd. One that does not exist is infinite or NaN.
     #[inline]
     pub fn moments(&self) -> (f64, f64) {
         match *self {
@@ -101,6 +109,9 @@ impl Law {
                 let mean = scale / (shape - 1.0).max(0.0);
                 (mean, mean / (shape - 2.0).max(0.0).sqrt())
             }
+            Self::Student { centre, scale, df } => {
+                (if df > 1.0 { centre } else { f64::NAN }, scale * (df / (df - 2.0).max(0.0)).sqrt())
+            }
         }
     }
 
@@ -112,6 +123,7 @@ impl Law {
                 (Point { value, rest, log: ln(value), log_rest: ln(rest) }, (value * rest / (alpha + beta)).sqrt())
             }
             Self::InvGamma { shape, scale } => (Point::new(scale / shape), scale / shape / shape.sqrt()),
+            Self::Student { centre, scale, .. } => (Point::new(centre), scale),
             _ => (Point::new(self.moments().0), self.moments().1),
         }
     }
@@ -137,6 +149,9 @@ impl Law {
             Self::Normal { sd, .. } => -sd.ln() - LN_ROOT_TWO_PI,
             Self::Beta { alpha, beta } => gamma_peak(alpha) + gamma_peak(beta) - gamma_peak(alpha + beta),
             Self::Gamma { shape, .. } | Self::InvGamma { shape, .. } => gamma_peak(shape),
+            Self::Student { scale, df, .. } => {
+                log_rising(0.5 * df, 0.5) - 0.5 * (0.5 * df).ln() - scale.ln() - LN_ROOT_TWO_PI
+            }
         }
     }
 
@@ -151,7 +166,7 @@ impl Law {
                 }
             };
         }
-        add!(Normal | Beta | Gamma | InvGamma)
+        add!(Normal | Beta | Gamma | InvGamma | Student)
     }
 
     /// The log-density of a proper law, less [`Self::log_constant`].
@@ -167,13 +182,18 @@ impl Law {
             }
             Self::Gamma { shape, rate } => -deviance(shape, rate * at.value, ln(rate) + at.log) - at.log,
             Self::InvGamma { shape, scale } => -deviance(shape, scale / at.value, ln(scale) - at.log) - at.log,
+            Self::Student { centre, scale, df } => {
+                let z = (at.value - centre) / scale;
+                let far = 2.0 * (if z.is_finite() { ln(z.abs()) } else { at.log - ln(scale) }) - ln(df);
+                -0.5 * (df + 1.0) * if z.abs() < 1e100 { ln_1p(z * z / df) } else { far }
+            }
         }
     }
 
     fn improper_log_kernel(&self, at: Point) -> f64 {
         let times = |a: f64, b: f64| if a == 0.0 { 0.0 } else { a * b };
         match *self {
-            Self::Point(_) | Self::Normal { .. } => 0.0,
+            Self::Point(_) | Self::Normal { .. } | Self::Student { .. } => 0.0,
             Self::Beta { alpha, beta } => times(alpha - 1.0, at.log) + times(beta - 1.0, at.log_rest),
             Self::Gamma { shape, rate } => times(shape - 1.0, at.log) - times(rate, at.value),
             Self::InvGamma { shape, scale } => -times(shape + 1.0, at.log) - times(scale, 1.0 / at.value),
@@ -218,7 +238,26 @@ impl Law {
             }
             Self::Gamma { shape, rate } => gamma(shape, rate * v),
             Self::InvGamma { shape, scale } => gamma(shape, scale / v).flipped(),
+            Self::Student { centre, scale, df } => {
+                // df/(df + t²) is a beta variable.
+                let t = (v - centre) / scale;
+                let tails = Tails::below(0.5 * Self::share_tails(0.5 * df, 0.5, df, t * t).below);
+                if t < 0.0 { tails } else { tails.flipped() }
+            }
         }
+    }
+
+    /// The tails of beta(alpha, beta) at a/(a + b), which keep their digits where that is close to 1.
+    pub(crate) fn share_tails(alpha: f64, beta: f64, a: f64, b: f64) -> Tails {
+        match a <= b {
+            true => Self::Beta { alpha, beta }.tails(a / (a + b)),
+            false => Self::Beta { alpha: beta, beta: alpha }.tails(b / (a + b)).flipped(),
+        }
+    }
+
+    /// The probability of an interval.
+    pub(crate) fn probability(&self, within: Interval) -> f64 {
+        self.tails(within.low).up_to(self.tails(within.high))
     }
 
     /// The value with these tails.
@@ -236,6 +275,16 @@ impl Law {
             Self::Beta { alpha, beta } => beta_above_inverse(alpha, beta, at.above),
             Self::Gamma { shape, rate } => gamma(shape, at) / rate,
             Self::InvGamma { shape, scale } => scale / gamma(shape, at.flipped()),
+            Self::Student { centre, scale, df } => {
+                let outside = Tails::below(2.0 * at.below.min(at.above));
+                let near = Self::Beta { alpha: 0.5 * df, beta: 0.5 }.quantile(outside);
+                let far = if near < 0.5 {
+                    1.0 - near
+                } else {
+                    Self::Beta { alpha: 0.5, beta: 0.5 * df }.quantile(outside.flipped())
+                };
+                centre + scale * (df * far / near).sqrt().copysign(at.below - at.above)
+            }
         };
         // A subnormal number has lost its digits.
         if value.is_subnormal() { 0.0 } else { value }

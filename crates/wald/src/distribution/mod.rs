@@ -62,6 +62,11 @@ impl Distribution {
         (Self { parts, range, space }, top + total.ln())
     }
 
+    /// One of the parts, as a distribution by itself.
+    pub(crate) fn only(&self, part: &Part) -> Self {
+        Self { parts: smallvec::smallvec![(1.0, part.clone())], ..*self }
+    }
+
     /// The named law that this is, if it is one.
     pub fn law(&self) -> Option<Law> {
         match self.parts[..] {

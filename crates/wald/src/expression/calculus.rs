@@ -58,6 +58,16 @@ impl Expr {
         }
     }
 
+    /// θᵖ (1 − θ)^q.
+    pub fn powers(p: f64, q: f64) -> Expr {
+        let factor = |variable: usize, power: f64| match power {
+            0.0 => 1.0.into(),
+            ..0.0 => Expr::from(1.0) / Expr::variable(variable).power(-power),
+            _ => Expr::variable(variable).power(power),
+        };
+        factor(THETA, p) * factor(REST, q)
+    }
+
     /// (c, p, q), if the expression is c θᵖ (1 − θ)^q.
     pub fn monomial(&self) -> Option<(f64, f64, f64)> {
         match &*self.0 {

@@ -1,5 +1,9 @@
 //! Priors learnt from a table of similar units.
 
+mod dirichlet;
+
+pub(crate) use dirichlet::{FEWEST_ROWS, learn_dirichlet};
+
 use crate::bayes::Sample;
 use crate::{Interval, Monitor, Prior, Result, SharedFamily};
 

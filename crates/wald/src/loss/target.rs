@@ -140,12 +140,10 @@ impl Target {
         }
         let parts = theta.parts.iter().filter(|part| part.1.atom().is_none()).cloned().collect();
         let continuous = Distribution { parts, ..*theta };
-        let between =
-            |a: Tails, b: Tails| (if a.below < b.above { b.below - a.below } else { a.above - b.above }).max(0.0);
         for stretch in &self.stretches {
             let cut = stretch.range.clip(self.crossing(stretch, value));
             let [low, cut, high] = [stretch.range.low, cut, stretch.range.high].map(|theta| continuous.tails(theta));
-            let sides = Tails { below: between(low, cut), above: between(cut, high) };
+            let sides = Tails { below: low.up_to(cut), above: cut.up_to(high) };
             let sides = if stretch.rising { sides } else { sides.flipped() };
             sum = Tails { below: sum.below + sides.below, above: sum.above + sides.above };
         }

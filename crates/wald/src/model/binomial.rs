@@ -68,6 +68,24 @@ impl OneParameter for Binomial {
         update_beta(prior, data.x, data.size - data.x)
     }
 
+    fn quadratic_variance(&self) -> Option<QuadraticVariance> {
+        Some(QuadraticVariance { powers: (1.0, 0.0), coefficients: [0.0, 1.0, -1.0] })
+    }
+
+    fn threshold(&self, y: f64, trials: f64) -> Option<Law> {
+        Some(Law::Beta { alpha: y + 1.0, beta: trials - y })
+    }
+
+    fn count_ratios(&self, theta: Law, n: f64, counts: &[f64]) -> Option<Vec<f64>> {
+        match theta {
+            Law::Point(p) => Some(each!(counts, |y| (n - y) * p / ((y + 1.0) * (1.0 - p)))),
+            Law::Beta { alpha, beta } => {
+                Some(each!(counts, |y| (n - y) * (alpha + y) / ((y + 1.0) * (beta + (n - y - 1.0)))))
+            }
+            _ => None,
+        }
+    }
+
     fn jeffreys(&self) -> Option<Law> {
         Some(Law::Beta { alpha: 0.5, beta: 0.5 })
     }

@@ -75,6 +75,15 @@ pub enum Pooling {
     Statistic,
 }
 
+/// The moments of one unit in Morris's families, whose variance is a quadratic in the mean.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct QuadraticVariance {
+    /// (p, q), where the mean is μ = θᵖ (1 − θ)^q.
+    pub powers: (f64, f64),
+    /// The variance's coefficients of 1, μ and μ².
+    pub coefficients: [f64; 3],
+}
+
 /// A family with one parameter. It gets posteriors, risk curves, minimax rules and learnt priors.
 ///
 /// Only the two spaces are required. The other methods follow from T, η, A and h numerically, and the built-in
@@ -161,6 +170,22 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         None
     }
 
+    /// [`Self::moments`] as a formula, if they have that form.
+    fn quadratic_variance(&self) -> Option<QuadraticVariance> {
+        None
+    }
+
+    /// The distribution function, as the law of a random threshold: an observation of this size is above y just when
+    /// θ is past the threshold, in the direction in which the mean rises. Predictions need it.
+    fn threshold(&self, _y: f64, _size: f64) -> Option<Law> {
+        None
+    }
+
+    /// P(Y = y + 1)/P(Y = y) at each count y, when θ has this law, if it is conjugate or a point.
+    fn count_ratios(&self, _theta: Law, _size: f64, _counts: &[f64]) -> Option<Vec<f64>> {
+        None
+    }
+
     /// Subtracts the deviance of one observation at each θ.
     #[doc(hidden)]
     fn add_log_likelihood(&self, data: Data, points: &Points, out: &mut [f64]) {
@@ -180,6 +205,13 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
             _ => each!(&self.log_likelihoods(x, size, &[0.0], at), offset, |log, offset| log + offset),
         }
     }
+}
+
+/// ln ∫ e^−deviance dΛ for a conjugate prior: likelihood × prior / posterior, at any θ. `constant` is the prior's
+/// [`Law::log_constant`].
+pub(crate) fn log_evidence(family: &dyn OneParameter, data: Data, prior: Law, constant: f64, posterior: Law) -> f64 {
+    let at = posterior.bump().0;
+    constant + prior.log_kernel(at) - posterior.log_constant() - posterior.log_kernel(at) - family.deviance(data, at)
 }
 
 /// f′(θ) by an eighth-order central difference, with a step that stays inside the space.

@@ -73,6 +73,14 @@ impl OneParameter for Gamma {
         Some(Law::Gamma { shape: posterior.strength, rate: posterior.total })
     }
 
+    fn quadratic_variance(&self) -> Option<QuadraticVariance> {
+        Some(QuadraticVariance { powers: (-1.0, 0.0), coefficients: [0.0, 0.0, 1.0] })
+    }
+
+    fn threshold(&self, y: f64, shape: f64) -> Option<Law> {
+        Some(Law::Gamma { shape, rate: y })
+    }
+
     fn jeffreys(&self) -> Option<Law> {
         Some(Law::Gamma { shape: 0.0, rate: 0.0 })
     }

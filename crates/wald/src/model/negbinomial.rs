@@ -68,6 +68,24 @@ impl OneParameter for NegBinomial {
         super::binomial::update_beta(prior, data.size, data.x)
     }
 
+    fn quadratic_variance(&self) -> Option<QuadraticVariance> {
+        Some(QuadraticVariance { powers: (-1.0, 1.0), coefficients: [0.0, 1.0, 1.0] })
+    }
+
+    fn threshold(&self, y: f64, successes: f64) -> Option<Law> {
+        Some(Law::Beta { alpha: successes, beta: y + 1.0 })
+    }
+
+    fn count_ratios(&self, theta: Law, r: f64, counts: &[f64]) -> Option<Vec<f64>> {
+        match theta {
+            Law::Point(p) => Some(each!(counts, |y| (r + y) * (1.0 - p) / (y + 1.0))),
+            Law::Beta { alpha, beta } => {
+                Some(each!(counts, |y| (r + y) * (beta + y) / ((y + 1.0) * (alpha + beta + r + y))))
+            }
+            _ => None,
+        }
+    }
+
     fn jeffreys(&self) -> Option<Law> {
         Some(Law::Beta { alpha: 0.0, beta: 0.5 })
     }

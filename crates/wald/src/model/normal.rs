@@ -69,6 +69,14 @@ impl OneParameter for Normal {
         self.law(self.pseudo_data(prior)?.update(&(data.size * data.x), data.size))
     }
 
+    fn quadratic_variance(&self) -> Option<QuadraticVariance> {
+        Some(QuadraticVariance { powers: (1.0, 0.0), coefficients: [1.0, 0.0, 0.0] })
+    }
+
+    fn threshold(&self, y: f64, size: f64) -> Option<Law> {
+        Some(Law::Normal { mean: y, sd: 1.0 / size.sqrt() })
+    }
+
     fn jeffreys(&self) -> Option<Law> {
         self.flat()
     }

@@ -64,6 +64,24 @@ impl OneParameter for Poisson {
         self.law(self.pseudo_data(prior)?.update(&data.x, data.size))
     }
 
+    fn quadratic_variance(&self) -> Option<QuadraticVariance> {
+        Some(QuadraticVariance { powers: (1.0, 0.0), coefficients: [0.0, 1.0, 0.0] })
+    }
+
+    fn threshold(&self, y: f64, exposure: f64) -> Option<Law> {
+        Some(Law::Gamma { shape: y + 1.0, rate: exposure })
+    }
+
+    fn count_ratios(&self, theta: Law, exposure: f64, counts: &[f64]) -> Option<Vec<f64>> {
+        match theta {
+            Law::Point(rate) => Some(each!(counts, |y| rate * exposure / (y + 1.0))),
+            Law::Gamma { shape, rate } => {
+                Some(each!(counts, |y| exposure / (rate + exposure) * (shape + y) / (y + 1.0)))
+            }
+            _ => None,
+        }
+    }
+
     fn jeffreys(&self) -> Option<Law> {
         Some(Law::Gamma { shape: 0.5, rate: 0.0 })
     }

@@ -74,6 +74,14 @@ impl OneParameter for Variance {
         Some(Law::InvGamma { shape: 0.5 * posterior.strength, scale: 0.5 * posterior.total })
     }
 
+    fn quadratic_variance(&self) -> Option<QuadraticVariance> {
+        Some(QuadraticVariance { powers: (1.0, 0.0), coefficients: [0.0, 0.0, 2.0] })
+    }
+
+    fn threshold(&self, y: f64, df: f64) -> Option<Law> {
+        Some(Law::InvGamma { shape: 0.5 * df, scale: 0.5 * df * y })
+    }
+
     fn jeffreys(&self) -> Option<Law> {
         Some(Law::InvGamma { shape: 0.0, scale: 0.0 })
     }

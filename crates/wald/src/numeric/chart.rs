@@ -148,9 +148,24 @@ impl Chart {
         if self.space == Interval::LINE {
             return STEPS.iter().map(|step| self.coordinate(centre + step * spread)).collect();
         }
-        let u = self.coordinate(centre).clamp(-700.0, 700.0);
-        let width = (spread / self.points(&[u]).1[0].exp()).min(1.5);
+        let (u, width) = self.bump(centre, spread);
         STEPS.iter().map(|step| u + step * width).collect()
+    }
+
+    /// The place and the width in u of a bump at `centre` whose sd is about `spread`.
+    pub fn bump(&self, centre: f64, spread: f64) -> (f64, f64) {
+        let u = self.coordinate(centre).clamp(-700.0, 700.0);
+        (u, (spread / self.slope(u)).min(1.5))
+    }
+
+    /// dθ/du.
+    pub fn slope(&self, u: f64) -> f64 {
+        match (self.space.low.is_finite(), self.space.high.is_finite()) {
+            (true, true) => self.space.width() / (2.0 + 2.0 * u.cosh()),
+            (true, false) => u.exp(),
+            (false, true) => (-u).exp(),
+            (false, false) => self.scale * u.cosh(),
+        }
     }
 
     /// The change in u that moves θ by one rounding error.

@@ -43,3 +43,8 @@ pub fn log_add(a: f64, b: f64) -> f64 {
     let (low, high) = if a < b { (a, b) } else { (b, a) };
     if high.is_infinite() { high } else { high + (low - high).exp().ln_1p() }
 }
+
+/// ln Γ(a + p)/Γ(a), which keeps its digits when a is huge.
+pub fn log_rising(a: f64, p: f64) -> f64 {
+    a * (p / a).ln_1p() + p * ((a + p).ln() - 1.0) + gamma_peak(a) - gamma_peak(a + p)
+}

@@ -3,7 +3,7 @@
 use super::Prior;
 use crate::distribution::{Density, Distribution, Kernel, Law, Part, Parts};
 use crate::expression::{Function, scan};
-use crate::model::{Conjugate, Data, Pooling, SharedFamily};
+use crate::model::{Conjugate, Data, Pooling, SharedFamily, log_evidence};
 use crate::numeric::chart::{Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::Failure;
@@ -284,10 +284,8 @@ impl Belief {
                 if !evidence {
                     return Ok((0.0, Part::Law(posterior)));
                 }
-                // evidence = likelihood × prior / posterior, at any θ.
-                let at = posterior.bump().0;
-                let ratio = constant + prior.log_kernel(at) - posterior.log_constant() - posterior.log_kernel(at);
-                return Ok((log_likelihood(at) + ratio, Part::Law(posterior)));
+                let log = if informative { log_evidence(&**family, data, prior, constant, posterior) } else { 0.0 };
+                return Ok((log, Part::Law(posterior)));
             }
             bump = posterior.is_proper().then(|| (posterior.bump().0.value, posterior.bump().1));
         }

@@ -7,12 +7,14 @@ mod prior;
 mod rule;
 mod saved;
 mod syntax;
+mod vector_prior;
 
 pub(crate) use formula::{ColumnExpr, Formula, Likelihood};
 pub(crate) use prior::PriorSpec;
 pub(crate) use rule::RuleSpec;
 pub(crate) use saved::{FORMAT, Saved, SavedRule};
 pub(crate) use syntax::{Kind, Syntax};
+pub(crate) use vector_prior::DirichletSpec;
 
 use crate::expression::Callback;
 use crate::model::{Model, SharedFamily};

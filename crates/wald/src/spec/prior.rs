@@ -6,7 +6,8 @@ use crate::learn::Method;
 use crate::words::{exact, suggestion};
 use crate::{Interval, Law, Prior, Result};
 
-const NAMES: [&str; 14] = [
+const NAMES: [&str; 15] = [
+    "student",
     "normal",
     "beta",
     "gamma",
@@ -74,6 +75,10 @@ impl Scope {
             (_, Some("invgamma")) => {
                 self.constants(syntax, ["shape", "scale"]).map(|[shape, scale]| law(Law::InvGamma { shape, scale }))?
             }
+            (_, Some("student")) => {
+                let [centre, scale, df] = self.constants(syntax, ["centre", "scale", "df"])?;
+                law(Law::Student { centre, scale, df })
+            }
             (_, Some("point")) => self.constants(syntax, ["v"]).map(|[value]| law(Law::Point(value)))?,
             (_, Some("conjugate")) => {
                 self.constants(syntax, ["mean", "k"]).map(|[mean, strength]| Prior::Conjugate { mean, strength })?
@@ -118,8 +123,11 @@ impl Scope {
 pub(super) fn checked(prior: Prior) -> Result<Prior> {
     let weights: Vec<f64> = match &prior {
         Prior::Law(Law::Normal { mean, sd: 0.0 }) => return Ok(Law::Point(*mean).into()),
+        Prior::Law(law @ Law::Student { .. }) if !law.is_proper() => {
+            refuse!("`student` needs a positive `scale` and `df`")
+        }
         Prior::Law(law) => {
-            let signed = ["mean", "value"];
+            let signed = ["mean", "centre", "value"];
             let bad = law.parts().1.into_iter().find(|(name, value)| {
                 if signed.contains(name) {
                     !value.is_finite()

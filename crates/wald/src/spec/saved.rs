@@ -54,6 +54,7 @@ impl Scope {
             "beta" => Law::Beta { alpha: number("alpha")?, beta: number("beta")? }.into(),
             "gamma" => Law::Gamma { shape: number("shape")?, rate: number("rate")? }.into(),
             "invgamma" => Law::InvGamma { shape: number("shape")?, scale: number("scale")? }.into(),
+            "student" => Law::Student { centre: number("centre")?, scale: number("scale")?, df: number("df")? }.into(),
             "conjugate" => Prior::Conjugate { mean: number("mean")?, strength: number("k")? },
             "uniform" => Prior::Uniform(Interval::new(number("a")?, number("b")?)),
             "density" => Prior::Density(self.target(text(object, "expression")?)?),

@@ -1,19 +1,15 @@
 //! Each unit's results under a prior.
 
 use super::observations::Observations;
+use super::predict::PREDICTED;
 use super::{Detail, Fit, Rows};
-use crate::bayes::{Answer, Question, distinct};
-use crate::{Belief, Cost, Result, Tails};
+use crate::bayes::{Answer, Question, Sample, distinct};
+use crate::{Belief, Error, Result, Tails};
 use rayon::prelude::*;
 
 impl Fit {
-    pub(super) fn apply_prior(
-        &self,
-        belief: &Belief,
-        cost: &Cost,
-        units: &Observations,
-        detail: Detail,
-    ) -> Result<Rows> {
+    /// The columns that describe a posterior, by name.
+    pub(super) fn wanted(&self, detail: Detail) -> Vec<(&'static str, Answer)> {
         let options = &self.plan.options;
         let tail = Tails::below(0.5 * (1.0 - self.level()));
         let mut wanted = vec![
@@ -24,48 +20,81 @@ impl Fit {
         ];
         wanted.extend(options.above.map(|value| ("p_above", Answer::Above(value))));
         wanted.extend(options.below.map(|value| ("p_below", Answer::Below(value))));
-        if detail == Detail::Full {
-            wanted.extend([("expected_loss", Answer::ExpectedLoss), ("", Answer::LogEvidence)]);
+        wanted.extend((detail == Detail::Full).then_some(("expected_loss", Answer::ExpectedLoss)));
+        wanted
+    }
+
+    /// Each unit's results, with what the summary says about them. `future` holds the sizes to predict.
+    pub(super) fn apply_prior(
+        &self,
+        belief: &Belief,
+        units: &Observations,
+        future: Option<&[f64]>,
+        detail: Detail,
+    ) -> Result<Rows> {
+        let mut rows = self.posterior_rows(belief, units, future, detail)?;
+        self.count_beyond(&mut rows, units.frequency.as_deref());
+        if units.sample.len() == 1 && !units.sample.x[0].is_nan() && !self.collapsed() {
+            rows.tally.notes = self.explain(belief, units)?;
         }
-        let (unique, index) = distinct(&units.sample).unzip();
+        Ok(rows)
+    }
+
+    /// Each unit's results.
+    pub(super) fn posterior_rows(
+        &self,
+        belief: &Belief,
+        units: &Observations,
+        future: Option<&[f64]>,
+        detail: Detail,
+    ) -> Result<Rows> {
+        let (names, mut answers): (Vec<_>, Vec<_>) = self.wanted(detail).into_iter().unzip();
+        answers.extend((detail == Detail::Full).then_some(Answer::LogEvidence));
+        // Rows that repeat share a result, unless their futures differ.
+        let shared = future.is_none_or(|sizes| sizes.len() == 1);
+        let (unique, index) = shared.then(|| distinct(&units.sample)).flatten().unzip();
         let sample = unique.as_ref().unwrap_or(&units.sample);
-        let answers: Vec<Answer> = wanted.iter().map(|wanted| wanted.1).collect();
-        let question = Question { belief, cost, answers: &answers, monitor: &options.monitor };
-        let mut columns = question.columns(sample).map_err(|error| match (error.row, &index) {
-            (Some(place), Some(index)) => {
-                crate::Error { row: index.iter().position(|&i| i as usize == place), ..error }
-            }
+        let first_unit = |error: Error| match (error.row, &index) {
+            (Some(place), Some(index)) => Error { row: index.iter().position(|&i| i as usize == place), ..error },
             _ => error,
-        })?;
+        };
+        let question = Question { cost: self.cost(), answers: &answers, monitor: &self.plan.options.monitor };
+        let mut columns = question.columns(belief, sample).map_err(first_unit)?;
+        let predicted = future.map(|sizes| self.predictions(belief, sample, sizes)).transpose().map_err(first_unit)?;
+
         let mut rows = Rows { index, ..Rows::default() };
-        if detail == Detail::Full {
-            let evidence = columns.pop().unwrap_or_default();
+        rows.tally.rows = units.sample.len();
+        if let Some(evidence) = columns.pop_if(|_| detail == Detail::Full) {
             rows.tally.log_likelihood = log_likelihood(belief, units, |unit| evidence[rows.place(unit)]);
         }
-        if self.learnt.as_ref().is_some_and(|learnt| learnt.collapsed) {
-            // A fit of one point says nothing about a row's uncertainty. An exact row keeps its own.
-            for column in &mut columns[1..] {
-                column
-                    .iter_mut()
-                    .zip(&sample.size)
-                    .filter(|(_, size)| size.is_finite())
-                    .for_each(|(value, _)| *value = f64::NAN);
-            }
+        let predicted = PREDICTED.into_iter().zip(predicted.unwrap_or_default());
+        names.into_iter().zip(columns).chain(predicted).for_each(|(name, column)| rows.push(name, column));
+        if self.collapsed() {
+            rows.forget_uncertainty(sample);
         } else {
-            rows.tally.without_sd =
-                columns[0].iter().zip(&columns[1]).filter(|(estimate, sd)| sd.is_nan() && !estimate.is_nan()).count();
+            rows.count_missing_sds();
         }
-        wanted.iter().zip(columns).for_each(|((name, _), column)| rows.push(name, column));
         let pseudo = belief.conjugate().and_then(|law| belief.family().pseudo_data(law));
-        if let Some(prior) = pseudo.filter(|prior| detail == Detail::Full && prior.strength >= 0.0) {
+        if let Some(prior) =
+            pseudo.filter(|prior| (detail == Detail::Full || future.is_some()) && prior.strength >= 0.0)
+        {
             // μ becomes (kμ + n T̄)/(k + n), so the data weigh n/(k + n).
             let weight = |(x, size): (&f64, &f64)| if x.is_nan() { *x } else { 1.0 / (1.0 + prior.strength / size) };
             rows.push("data_weight", sample.x.iter().zip(&sample.size).map(weight).collect());
         }
-        if units.sample.len() == 1 && !units.sample.x[0].is_nan() {
-            rows.tally.notes = self.explain(belief, units)?;
-        }
         Ok(rows)
+    }
+}
+
+impl Rows {
+    /// Empties all but the point estimates, since a fit of one point says nothing about a row's uncertainty.
+    /// An exact row keeps its own.
+    fn forget_uncertainty(&mut self, sample: &Sample) {
+        let columns = self.names.iter().zip(&mut self.columns);
+        for (_, column) in columns.filter(|(name, _)| !["estimate", "predicted"].contains(&name.as_str())) {
+            let inexact = column.iter_mut().zip(&sample.size).filter(|(_, size)| size.is_finite());
+            inexact.for_each(|(value, _)| *value = f64::NAN);
+        }
     }
 }
 

@@ -22,7 +22,10 @@ impl Estimate {
     /// Settles the prior, learning it from the frame if the call says so.
     pub fn fit(&self, frame: &Frame) -> Result<Fit> {
         let mut fit = Fit { plan: self.clone(), prior: None, learnt: None };
-        let Task::One { family, cost, rule } = &self.task;
+        let (family, cost, rule) = match &self.task {
+            Task::One { family, cost, rule } => (family, cost, rule),
+            Task::Vector(vector) => return Ok(Fit { plan: self.fit_vector(vector, frame)?, ..fit }),
+        };
         let (RuleSpec::Bayes(prior) | RuleSpec::Capped(prior, _)) = &**rule else { return Ok(fit) };
         let prior = match prior {
             PriorSpec::Given(prior) => prior.clone(),
@@ -59,8 +62,21 @@ impl Estimate {
 impl Fit {
     /// The family, the cost and the rule, for a one-parameter model.
     pub(super) fn parts(&self) -> Option<(&SharedFamily, &std::sync::Arc<Cost>, &RuleSpec)> {
-        let Task::One { family, cost, rule } = &self.plan.task;
-        Some((family, cost, rule))
+        if let Task::One { family, cost, rule } = &self.plan.task { Some((family, cost, rule)) } else { None }
+    }
+
+    /// The loss, the target and the range. For a vector θ they are those of one component.
+    pub fn cost(&self) -> &Cost {
+        match &self.plan.task {
+            Task::One { cost, .. } => cost,
+            Task::Vector(vector) => &vector.cost,
+        }
+    }
+
+    /// Whether a learnt prior is one point, which leaves no basis for an interval.
+    pub(super) fn collapsed(&self) -> bool {
+        self.learnt.as_ref().is_some_and(|learnt| learnt.collapsed)
+            || self.vector().is_some_and(|vector| vector.collapsed)
     }
 
     pub(super) fn observations<'a>(&self, frame: &Frame<'a>) -> Result<Observations<'a>> {
@@ -93,19 +109,17 @@ impl Fit {
 
     /// The results for a frame's rows. Pooled rows must all be in one frame.
     pub fn apply(&self, frame: &Frame, detail: Detail) -> Result<Rows> {
-        let Task::One { family, cost, rule } = &self.plan.task;
+        let (family, cost, rule) = match &self.plan.task {
+            Task::One { family, cost, rule } => (family, cost, rule),
+            Task::Vector(vector) => return self.apply_vector(vector, frame, detail),
+        };
         let units = self.observations(frame)?;
+        let future = self.plan.future_sizes(&**family, frame, units.groups.as_ref())?;
         let rows = match &self.prior {
-            Some((_, belief)) => self.apply_prior(belief, cost, &units, detail),
+            Some((_, belief)) => self.apply_prior(belief, &units, future.as_deref(), detail),
             None => self.apply_rule(family, cost, rule, &units),
         };
-        let mut rows = rows.map_err(|error| match (error.row, &units.groups) {
-            (Some(unit), Some(groups)) => {
-                crate::Error { row: groups.of_row.iter().position(|&group| group as usize == unit), ..error }
-            }
-            (Some(row), None) => self.plan.blame(error, row),
-            _ => error,
-        })?;
+        let mut rows = rows.map_err(|error| self.plan.blame_unit(error, units.groups.as_ref()))?;
         (rows.tally.rows, rows.tally.missing) = (frame.rows, units.missing);
         if let Some(groups) = units.groups {
             rows.spread_over(groups, units.n);
@@ -115,7 +129,8 @@ impl Fit {
 
     /// The usual estimate of the target for each unit, to set beside the results.
     pub fn raw(&self, frame: &Frame) -> Result<Vec<f64>> {
-        let (units, Some((family, cost, _))) = (self.observations(frame)?, self.parts()) else { return Ok(Vec::new()) };
+        let Some((family, cost, _)) = self.parts() else { return Ok(Vec::new()) };
+        let units = self.observations(frame)?;
         let raw = |unit: usize| {
             if units.sample.size[unit] > 0.0 { cost.target.at(family.raw(units.sample.data(unit))) } else { f64::NAN }
         };
@@ -137,6 +152,9 @@ impl Fit {
 
     /// The prior as JSON, conditioned on the range.
     fn prior_json(&self) -> Option<Value> {
+        if let Some(vector) = self.vector() {
+            return vector.prior_json();
+        }
         let ((prior, belief), (family, ..)) = (self.prior.as_ref()?, self.parts()?);
         let whole = belief.range() == family.parameters();
         Some(if whole { prior.to_json() } else { Prior::Truncated(Box::new(prior.clone()), belief.range()).to_json() })
@@ -144,11 +162,13 @@ impl Fit {
 
     /// What `--save` writes, and `@file` reads: the prior, or else the rule.
     pub fn saved(&self) -> Result<Value> {
+        if let Some(vector) = self.vector() {
+            return Ok(json!({"format": FORMAT, "model": vector.name(), "prior": vector.prior_json()}));
+        }
         match (self.prior_json(), self.parts()) {
             (Some(prior), Some((family, ..))) => {
                 require!(
-                    self.plan.options.scope.prior_from_json(&prior).is_ok()
-                        && crate::Scope::default().prior_from_json(&prior).is_ok(),
+                    crate::Scope::default().prior_from_json(&prior).is_ok(),
                     "a prior that rests on a function of the caller's cannot be saved; type it as an expression"
                 );
                 Ok(json!({"format": FORMAT, "model": family.name(), "prior": prior}))
@@ -160,12 +180,12 @@ impl Fit {
     /// Everything that `--json` prints but the rows.
     pub fn head(&self, tally: &Tally) -> Value {
         let mut head = json!({"formula": self.plan.text, "prior": self.prior_json(), "log_likelihood": tally.log_likelihood.map(number)});
-        if let Some((_, cost, _)) = self.parts() {
-            (head["loss"], head["target"]) = (cost.loss.to_string().into(), cost.target().to_string().into());
-            head["range"] = range_json(cost.range);
-        }
+        let cost = self.cost();
+        (head["loss"], head["target"]) = (cost.loss.to_string().into(), cost.target().to_string().into());
+        head["range"] = range_json(cost.range);
         head["level"] = self.level().into();
         head["gap"] = self.learnt.as_ref().and_then(|learnt| learnt.gap).into();
+        self.beyond_json(tally, &mut head);
         head["missing"] = tally.missing.into();
         head["converged"] = self.converged(tally).into();
         head["summary"] = self.summary(tally).into();

@@ -1,11 +1,15 @@
 //! `wald estimate`: plan from the formula, fit on the rows, and apply to the rows.
 
 mod bayes;
+mod beyond;
+mod explain;
 mod fit;
 mod observations;
+mod predict;
 mod rows;
 mod rules;
 mod summary;
+mod vector;
 
 pub use fit::Fit;
 pub use rows::{Detail, Rows, Tally};
@@ -24,6 +28,8 @@ pub struct Estimate {
     formula: Formula,
     needs: Vec<Need>,
     frequency: Option<ColumnExpr>,
+    /// The size of the observation that `--predict` asks about.
+    future: Option<ColumnExpr>,
     /// The place of `--pool-by` among the needs.
     group: Option<usize>,
     /// The number of observations behind each value.
@@ -34,6 +40,7 @@ pub struct Estimate {
 #[derive(Clone)]
 enum Task {
     One { family: SharedFamily, cost: Arc<Cost>, rule: Box<RuleSpec> },
+    Vector(vector::Vector),
 }
 
 /// Estimates for a table given as named columns of numbers, or for a formula that names no column.
@@ -66,7 +73,7 @@ impl Estimate {
     pub fn new(text: &str, options: &Options) -> Result<Self> {
         let taken = [
             "prior", "rule", "loss", "target", "range", "n", "pool", "pool-by", "freq", "level", "above", "below",
-            "cap", "tol",
+            "cap", "tol", "predict",
         ];
         options.only("`estimate`", &taken)?;
         require!(!(options.pool && options.pool_by.is_some()), "give --pool or --pool-by, not both");
@@ -87,6 +94,8 @@ impl Estimate {
         let bare = |name: &String| name.trim_matches('`').to_string();
         let quoted = options.freq.as_ref().map(|name| format!("`{}`", bare(name)));
         let frequency = quoted.map(|name| scope.column_expr(&Syntax::parse(&name)?, &mut names)).transpose()?;
+        let future =
+            options.predict.as_ref().map(|size| scope.column_expr(&Syntax::parse(size)?, &mut names)).transpose()?;
         let mut needs: Vec<Need> = names.into_iter().map(|name| Need { name, role: Role::Number }).collect();
         let mut counts: Vec<&ColumnExpr> = frequency.iter().collect();
         match &formula.likelihood {
@@ -115,9 +124,9 @@ impl Estimate {
                 crate::Model::new(family.clone(), 1.0)?.repeated(n)?;
                 Task::One { family: family.clone(), cost: options.cost(family, saved)?, rule: Box::new(rule) }
             }
-            _ => refuse!("not built yet"),
+            _ => Task::Vector(vector::Vector::new(&formula, options, tabular && !options.pool)?),
         };
-        Ok(Self { text: text.into(), options: options.clone(), formula, needs, frequency, group, n, task })
+        Ok(Self { text: text.into(), options: options.clone(), formula, needs, frequency, future, group, n, task })
     }
 
     /// The columns that a [`Frame`] must hold, in order. There are none if the formula is all numbers.
@@ -137,8 +146,12 @@ impl Estimate {
 
     /// Whether [`Self::fit`] must see every row. If not, it ignores its frame, and rows may be applied in batches.
     pub fn learns(&self) -> bool {
-        let Task::One { rule, .. } = &self.task;
-        matches!(**rule, RuleSpec::Bayes(PriorSpec::Learn(_)) | RuleSpec::Capped(PriorSpec::Learn(_), _))
+        match &self.task {
+            Task::One { rule, .. } => {
+                matches!(**rule, RuleSpec::Bayes(PriorSpec::Learn(_)) | RuleSpec::Capped(PriorSpec::Learn(_), _))
+            }
+            Task::Vector(vector) => vector.learns(),
+        }
     }
 }
 

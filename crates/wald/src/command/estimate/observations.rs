@@ -23,6 +23,22 @@ pub(super) struct Groups {
     pub count: usize,
 }
 
+impl Groups {
+    /// A row's sample, if it has one.
+    pub fn of(&self, row: usize) -> Option<usize> {
+        Some(self.of_row[row]).filter(|group| *group != u32::MAX).map(|group| group as usize)
+    }
+
+    /// Takes the rows with a missing value out of their samples.
+    pub fn leave_out(&mut self, missing: impl Fn(usize) -> bool) {
+        self.of_row.iter_mut().enumerate().filter(|(row, _)| missing(*row)).for_each(|(_, group)| *group = u32::MAX);
+    }
+
+    pub fn rows_left_out(&self) -> usize {
+        self.of_row.iter().filter(|group| **group == u32::MAX).count()
+    }
+}
+
 /// One observation for each unit: a row, or a sample of rows.
 pub(super) struct Observations<'a> {
     pub sample: Sample,
@@ -81,6 +97,17 @@ impl Estimate {
 
     pub(super) fn blame(&self, error: Error, row: usize) -> Error {
         if self.needs.is_empty() { Error { row: None, ..error } } else { error.at_row(row) }
+    }
+
+    /// Moves the blame from a unit to its first row.
+    pub(super) fn blame_unit(&self, error: Error, groups: Option<&Groups>) -> Error {
+        match (error.row, groups) {
+            (Some(unit), Some(groups)) => {
+                Error { row: groups.of_row.iter().position(|&group| group as usize == unit), ..error }
+            }
+            (Some(row), None) => self.blame(error, row),
+            (None, _) => error,
+        }
     }
 
     /// `--freq`, checked.
@@ -201,17 +228,9 @@ impl Observations<'_> {
         let pooling = family.pooling();
         let (mut data, mut n) = (vec![Data::NONE; groups.count], vec![0.0; groups.count]);
         let times = |row: usize| self.frequency.as_ref().map_or(1.0, |frequency| frequency[row]);
-        for (row, group) in groups.of_row.iter_mut().enumerate() {
-            *group = if self.sample.x[row].is_nan() { u32::MAX } else { *group };
-        }
-        let used = || {
-            groups
-                .of_row
-                .iter()
-                .enumerate()
-                .filter(|(row, group)| **group != u32::MAX && times(*row) > 0.0)
-                .map(|(row, group)| (row, *group as usize))
-        };
+        groups.leave_out(|row| self.sample.x[row].is_nan());
+        let used =
+            || (0..self.sample.len()).filter(|&row| times(row) > 0.0).filter_map(|row| Some((row, groups.of(row)?)));
         for (row, group) in used() {
             let one = self.sample.data(row);
             let repeated = Data {
@@ -243,7 +262,7 @@ impl Observations<'_> {
         let precision = family.size(2.0) == Ok(0.25);
         let argument =
             sample.size.iter().zip(&n).map(|(size, n)| if precision { (n / size).sqrt() } else { size / n }).collect();
-        let missing = groups.of_row.iter().filter(|group| **group == u32::MAX).count();
+        let missing = groups.rows_left_out();
         Observations {
             sample,
             x: mean,

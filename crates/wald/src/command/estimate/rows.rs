@@ -9,7 +9,8 @@ use serde_json::Value;
 pub enum Detail {
     /// The columns of an output table.
     Table,
-    /// Those, and what `--json` adds: the expected loss, the data's weight and the marginal likelihood.
+    /// Those, and what `--json` adds: the expected loss, the data's weight (which `--predict` adds to a table too) and
+    /// the marginal likelihood.
     Full,
 }
 
@@ -26,6 +27,8 @@ pub struct Tally {
     pub(super) without_sd: usize,
     /// Problems that were solved short of their tolerance.
     pub(super) unconverged: usize,
+    /// The units' probabilities of being above and below the thresholds.
+    pub(super) beyond: [super::beyond::Beyond; 2],
     /// Sentences about these rows.
     pub(super) notes: Vec<String>,
 }
@@ -39,6 +42,7 @@ impl Tally {
         self.missing += next.missing;
         self.without_sd += next.without_sd;
         self.unconverged += next.unconverged;
+        self.beyond.iter_mut().zip(next.beyond).for_each(|(side, next)| side.add(next));
         if self.notes.is_empty() {
             self.notes = next.notes;
         }
@@ -69,6 +73,12 @@ impl Rows {
     pub(super) fn push(&mut self, name: &str, column: Vec<f64>) {
         self.names.push(name.into());
         self.columns.push(column);
+    }
+
+    /// Counts the results that have an estimate and no sd, which are the first two columns.
+    pub(super) fn count_missing_sds(&mut self) {
+        let pairs = self.columns[0].iter().zip(&self.columns[1]);
+        self.tally.without_sd = pairs.filter(|(estimate, sd)| sd.is_nan() && !estimate.is_nan()).count();
     }
 
     /// The number of units: samples if rows were pooled, and otherwise rows.

@@ -1,10 +1,9 @@
 //! What an estimate means, in sentences.
 
-use super::observations::Observations;
 use super::{Fit, Tally};
+use crate::Loss;
 use crate::spec::RuleSpec;
-use crate::words::{percent, short};
-use crate::{Belief, Loss, Result};
+use crate::words::percent;
 
 impl Fit {
     /// The findings, as sentences.
@@ -18,12 +17,11 @@ impl Fit {
                 );
             }
             (None, Some(prior)) => lines.push(format!("Prior: {}.", prior.brief())),
-            (None, None) => {}
+            (None, None) => lines.extend(self.vector().iter().flat_map(|vector| vector.describe(options))),
         }
         lines.extend(tally.notes.iter().cloned());
-        if let (Some((_, cost, RuleSpec::Bayes(_))), false) =
-            (self.parts(), self.learnt.as_ref().is_some_and(|learnt| learnt.collapsed))
-        {
+        if matches!(self.parts(), None | Some((_, _, RuleSpec::Bayes(_)))) && !self.collapsed() {
+            let cost = self.cost();
             let action = match cost.loss {
                 Loss::Squared => "posterior mean".into(),
                 Loss::Absolute => "posterior median".into(),
@@ -35,6 +33,13 @@ impl Fit {
                 percent(self.level())
             ));
         }
+        if options.predict.is_some() {
+            lines.push(format!(
+                "`predicted` is the mean of the future observation, and `predicted_lower` to `predicted_upper` is its {} interval.",
+                percent(self.level())
+            ));
+        }
+        lines.extend(self.beyond_summary(tally));
         if tally.without_sd > 0 {
             lines.push("Where `posterior_sd` is empty the posterior variance is infinite, so it does not exist, and the expected loss may be infinite too.".into());
         }
@@ -45,43 +50,5 @@ impl Fit {
                 .push(format!("{missing} of {} rows have a missing value, and their results are empty.", tally.rows)),
         }
         lines
-    }
-
-    /// For one observation or sample: the posterior, and the estimate as a weighted mean of data and prior.
-    pub(super) fn explain(&self, belief: &Belief, units: &Observations) -> Result<Vec<String>> {
-        let (family, data) = (belief.family(), units.sample.data(0));
-        let posterior = belief.posterior(data)?;
-        let (mean, sd) = posterior.moments();
-        let moment = |name: &str, value: f64| {
-            if value.is_finite() { format!("{name} {}", short(value)) } else { format!("no {name}") }
-        };
-        let name = match posterior.laws() {
-            Some(laws) if laws.len() == 1 => laws[0].1.written(short),
-            Some(laws) => {
-                crate::Prior::Mixture(laws.into_iter().map(|(weight, law)| (weight, law.into())).collect()).brief()
-            }
-            None => "found by quadrature".into(),
-        };
-        let mut lines =
-            vec![format!("Posterior of theta: {name}, with {} and {}.", moment("mean", mean), moment("sd", sd))];
-        let pseudo = belief.conjugate().and_then(|law| family.pseudo_data(law));
-        if let Some(prior) = pseudo.filter(|prior| prior.strength > 0.0 && data.size > 0.0 && data.size.is_finite()) {
-            let weight = data.size / (data.size + prior.strength);
-            let observed = if family.pooling() == crate::Pooling::Mean { data.x } else { data.x / data.size };
-            let subject =
-                if family.moments(0.25).0 == 0.25 { "The posterior mean" } else { "The expected observation per unit" };
-            let [blend, observed, own, other, prior] = [
-                weight * observed + (1.0 - weight) * prior.mean(),
-                observed,
-                weight,
-                prior.strength / (data.size + prior.strength),
-                prior.mean(),
-            ]
-            .map(short);
-            lines.push(format!(
-                "{subject} is a weighted mean: {blend} = {own} x {observed} (the data) + {other} x {prior} (the prior)."
-            ));
-        }
-        Ok(lines)
     }
 }
