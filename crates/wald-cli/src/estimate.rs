@@ -1,10 +1,13 @@
 //! `wald estimate`, from a file to a file.
 
-use crate::arguments::Arguments;
-use crate::output::{self, Failure, Outcome};
-use std::path::Path;
-use wald::{Detail, Estimate, Frame, Options, Role, Tally};
-use wald_table::{Added, Batch, Column, Destination, Kind, ReadOptions, Table, Want};
+use crate::arguments;
+use crate::delivery::Delivery;
+use crate::failure::{Failure, Outcome};
+use crate::progress::Progress;
+use std::ffi::OsString;
+use wald::{Detail, Estimate, Frame, Role, Rows};
+use wald_table::{Added, Batch, Column, Kind, ReadOptions, Table, Want};
+use wald_view::{Cells, Digest, Estimates, Grid, Inputs};
 
 fn frame(batch: &Batch) -> Frame<'_> {
     let columns = batch.columns.iter().map(|column| match column {
@@ -14,8 +17,22 @@ fn frame(batch: &Batch) -> Frame<'_> {
     Frame { rows: batch.rows, columns: columns.collect() }
 }
 
-pub fn run(formula: &str, file: Option<&Path>, options: &Options, arguments: &Arguments) -> Outcome<bool> {
-    let plan = Estimate::new(formula, options)?;
+/// The table, if the call needs one.
+fn open(plan: &Estimate, arguments: &arguments::Estimate) -> Outcome<Option<Table>> {
+    let file = match (&arguments.file, plan.needs()) {
+        (None, []) => return Ok(None),
+        (Some(file), [_, ..]) => file,
+        (None, [need, ..]) => {
+            refuse!(
+                "the formula names the column `{}`, but there is no table; give a file after it, or - for standard input",
+                need.name
+            )
+        }
+        (Some(file), []) => refuse!(
+            "the formula names no column, so {} would go unread; name its columns, as in 'hits ~ binomial(at_bats)', or leave it out",
+            file.display()
+        ),
+    };
     let kind = |role| match role {
         Role::Count => Kind::Count,
         Role::Number => Kind::Number,
@@ -23,36 +40,87 @@ pub fn run(formula: &str, file: Option<&Path>, options: &Options, arguments: &Ar
         Role::Term => Kind::Term,
     };
     let wants: Vec<Want> = plan.needs().iter().map(|need| Want::new(&need.name, kind(need.role))).collect();
-    let table = file.map(|file| Table::open(file, &wants, &ReadOptions::default())).transpose()?;
-    let placed = |first_row: usize, error: wald::Error| match (error.row, &table) {
+    Ok(Some(Table::open(file, &wants, &ReadOptions { sheet: arguments.sheet.clone(), decimal: arguments.decimal })?))
+}
+
+/// One batch's share of the named results for a whole table.
+fn share(rows: &Rows, batch: &Batch, names: &[String]) -> Added {
+    let span = batch.first_row..batch.first_row + batch.rows;
+    let columns = names.iter().filter_map(|name| rows.distinct(name));
+    match &rows.index {
+        Some(index) => Added { columns: columns.map(<[f64]>::to_vec).collect(), index: Some(index[span].to_vec()) },
+        None => Added { columns: columns.map(|column| column[span.clone()].to_vec()).collect(), index: None },
+    }
+}
+
+fn inputs(table: &Table, rows: Vec<usize>) -> Outcome<Inputs> {
+    let cells = rows.iter().copied().zip(table.cells(&rows)?).collect();
+    Ok(Inputs { name: table.name().into(), header: table.header().into(), used: table.positions(), cells })
+}
+
+/// Runs the command, and says whether it reached its tolerance.
+pub fn run(words: &[OsString], arguments: &arguments::Estimate) -> Outcome<bool> {
+    let (options, json) = (arguments.options(), arguments.outputs.json);
+    let plan = Estimate::new(&arguments.formula, &options)?;
+    let mut delivery = Delivery::new(words, &arguments.outputs, arguments.save.as_deref(), arguments.file.as_deref())?;
+    let progress = Progress::start("Reading", &options.monitor);
+    let (mut table, stage) = (open(&plan, arguments)?, progress.stage.clone());
+    if let Some(table) = &mut table {
+        table.on_progress(move |share| stage.reach(share));
+    }
+    let table = table.as_ref();
+    let placed = |first_row: usize, error: wald::Error| match (error.row, table) {
         (Some(row), Some(table)) => {
             Failure::Refused(format!("{}, {}: {}", table.name(), table.place(first_row + row), error.message))
         }
         _ => error.into(),
     };
-    let whole =
-        table.as_ref().filter(|_| plan.learns() || plan.pools() || arguments.json).map(Table::read).transpose()?;
+    let has_rows = |batch: &Batch| match table {
+        Some(table) if batch.first_row + batch.rows == 0 => {
+            refuse!("{} has a header but no rows, so there is nothing to estimate; check the file", table.name())
+        }
+        _ => Ok(()),
+    };
+
+    // Rows stream, unless the prior, a sample or one JSON object needs them all.
+    let together = plan.pools() || json || table.is_none();
+    let whole = table.filter(|_| together || plan.learns()).map(Table::read).transpose()?;
+    whole.iter().try_for_each(has_rows)?;
     let all = whole.as_ref().map_or(Frame::single(), frame);
+    progress.stage.begin("Learning the prior");
     let fit = plan.fit(&all).map_err(|error| placed(0, error))?;
-    let mut tally = Tally::default();
-    match &table {
-        Some(table) if !arguments.json && !plan.pools() => {
-            let to = arguments.output.clone().map_or(Destination::Stdout, Destination::File);
-            table.write(&to, &fit.names(Detail::Table)?, whole.as_ref(), |batch| {
-                let rows = fit.apply(&frame(batch), Detail::Table).map_err(|error| placed(batch.first_row, error))?;
-                tally.add(rows.tally);
-                Ok::<_, Failure>(Added { columns: rows.columns, index: rows.index })
-            })?;
-            output::say(&fit.summary(&tally));
-        }
-        _ => {
-            let rows = fit.apply(&all, Detail::Full).map_err(|error| placed(0, error))?;
-            output::json(&fit.to_json(&rows))?;
-            tally = rows.tally;
-        }
+    delivery.stage_saved(|| fit.saved())?;
+
+    progress.stage.begin("Estimating");
+    let (names, mut digest) = (fit.names(Detail::Table)?, Digest::new(delivery.is_pictured()));
+    let mut apply = |frame: &Frame, first_row: usize| -> Outcome<Rows> {
+        let rows = fit.apply(frame, if json { Detail::Full } else { Detail::Table });
+        let rows = rows.map_err(|error| placed(first_row, error))?;
+        digest.add(&fit, frame, &rows, &names)?;
+        Ok(rows)
+    };
+    let settled = together.then(|| apply(&all, 0)).transpose()?;
+    let mut added = |batch: &Batch| match &settled {
+        Some(rows) => Ok(share(rows, batch, &names)),
+        None => has_rows(batch)
+            .and_then(|()| apply(&frame(batch), batch.first_row))
+            .map(|rows| Added { columns: rows.columns, index: rows.index }),
+    };
+    match (table, delivery.table.clone(), &settled) {
+        (Some(table), Some(to), _) => delivery.keep_table(table.stage(&to, &names, whole.as_ref(), added))?,
+        (Some(table), None, None) => match &whole {
+            Some(whole) => drop(added(whole)?),
+            None => table.scan(|batch| added(batch).map(drop))?,
+        },
+        (None, _, Some(rows)) => delivery.stage_grid(|| {
+            let column = |name: &String| (name.clone(), Cells::Numbers(rows.column(name).unwrap_or_default(), 0));
+            Grid { columns: names.iter().map(column).collect(), ..Grid::default() }
+        })?,
+        _ => {}
     }
-    if let Some(path) = &arguments.save {
-        output::save(path, &fit.saved()?)?;
-    }
-    Ok(fit.converged(&tally))
+
+    let inputs = table.filter(|_| delivery.is_viewed()).map(|table| inputs(table, digest.rows())).transpose()?;
+    let estimates = Estimates { fit: &fit, digest: &digest, inputs: inputs.unwrap_or_default() };
+    let json = settled.as_ref().filter(|_| json).map(|rows| fit.to_json(rows));
+    delivery.finish(progress, &estimates, json, fit.converged(&digest.tally))
 }

@@ -1,46 +1,75 @@
 //! The `wald` command: arguments in, tables and words out.
 
-mod arguments;
-mod estimate;
-mod output;
+#[macro_use]
+mod failure;
 
-use arguments::{Arguments, Command};
-use clap::Parser;
-use output::{Failure, Outcome};
+mod arguments;
+mod console;
+mod delivery;
+mod estimate;
+mod progress;
+
+use arguments::Command;
+use clap::{CommandFactory, Parser};
+use delivery::Delivery;
+use failure::{Failure, Outcome};
 use std::ffi::OsString;
+use std::io::{Read, Write};
+
+/// The most bytes in a saved prior or rule.
+const LARGEST_SAVED: u64 = 1 << 28;
 
 /// Runs the command line, and returns its exit status.
-pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
-    let arguments = match Arguments::try_parse_from(words) {
-        Ok(arguments) => arguments,
+pub fn run(words: &[OsString]) -> u8 {
+    let command = match Command::try_parse_from(words) {
+        Ok(command) => command,
         Err(error) => {
             let _ = error.print();
             return error.exit_code() as u8;
         }
     };
-    match answer(&arguments) {
+    match answer(words, &command) {
         Ok(true) | Err(Failure::ClosedPipe) => 0,
         Ok(false) => 3,
         Err(Failure::Refused(message)) => {
-            output::say(&[format!("error: {message}")]);
+            let _ = writeln!(std::io::stderr(), "error: {message}");
             2
         }
     }
 }
 
+/// The language, in which `@name` is a file.
+pub fn scope() -> wald::Scope {
+    let open = |name: &str| {
+        let mut text = String::new();
+        let read = std::fs::File::open(name).and_then(|file| file.take(LARGEST_SAVED).read_to_string(&mut text));
+        read.map(|_| text)
+            .map_err(|cause| wald::Error::new(format!("cannot read {name}: {cause}; write one with --save")))
+    };
+    wald::Scope { open: Some(std::sync::Arc::new(open)), ..wald::Scope::default() }
+}
+
 /// Whether the tolerance was reached.
-fn answer(arguments: &Arguments) -> Outcome<bool> {
-    let options = arguments.options();
-    match &arguments.command {
-        Command::Estimate { formula, file } => estimate::run(formula, file.as_deref(), &options, arguments),
-        Command::Risk { model } => {
-            let comparison = wald::risk(model, &options)?;
-            if arguments.json {
-                output::json(&comparison.to_json())?
-            } else {
-                output::say(&comparison.summary())
-            }
-            Ok(comparison.converged)
+fn answer(words: &[OsString], command: &Command) -> Outcome<bool> {
+    match command {
+        Command::Estimate(arguments) => estimate::run(words, arguments),
+        Command::Risk(arguments) => {
+            let options = arguments.options();
+            Delivery::new(words, &arguments.outputs, None, None)?
+                .answer(&options, || wald::risk(&arguments.model, &options))
+        }
+        Command::Minimax(arguments) => {
+            let _ = (arguments.options(), Delivery::new(words, &arguments.outputs, arguments.save.as_deref(), None)?);
+            refuse!("not built yet")
+        }
+        Command::Combine(arguments) => {
+            let _ = (arguments.options(), Delivery::new(words, &arguments.outputs, None, None)?);
+            refuse!("not built yet")
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Command::command(), "wald", &mut script);
+            console::print(&script).map(|()| true)
         }
     }
 }

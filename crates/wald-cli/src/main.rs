@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    wald_cli::run(std::env::args_os()).into()
+    wald_cli::run(&std::env::args_os().collect::<Vec<_>>()).into()
 }

@@ -1,0 +1,15 @@
+//! Results as aligned tables, pictures and pages, for the command line and for notebooks. It opens no files.
+
+mod chart;
+mod grid;
+mod markup;
+pub mod page;
+mod picture;
+mod results;
+pub mod terminal;
+
+pub use chart::Chart;
+pub use grid::{Cells, Grid};
+pub use picture::{Format, Picture};
+pub use results::estimate::{Digest, Estimates, Inputs};
+pub use results::{Answer, Show};

@@ -1,0 +1,156 @@
+//! `wald estimate`.
+
+mod digest;
+mod pictures;
+
+pub use digest::Digest;
+
+use super::Show;
+use crate::grid::{ENDS, WHOLE, count};
+use crate::{Cells, Chart, Grid};
+use digest::Unit;
+use std::collections::BTreeMap;
+use wald::{Fit, Result};
+
+/// The input's cells, for the rows that [`Digest::rows`] lists.
+#[derive(Clone, Default)]
+pub struct Inputs {
+    /// What the table is called.
+    pub name: String,
+    /// The names of its columns.
+    pub header: Vec<String>,
+    /// The columns that the call uses.
+    pub used: Vec<usize>,
+    /// The text of each row's cells.
+    pub cells: BTreeMap<usize, Vec<String>>,
+}
+
+/// A fit with its results, ready to be shown.
+pub struct Estimates<'a> {
+    /// The prior or rule.
+    pub fit: &'a Fit,
+    /// The results.
+    pub digest: &'a Digest,
+    /// The input beside them.
+    pub inputs: Inputs,
+}
+
+impl Digest {
+    /// The input rows whose cells are shown. There are none if rows were pooled.
+    pub fn rows(&self) -> Vec<usize> {
+        let shown = self.first.iter().chain(&self.last).chain(self.extremes.iter().flatten());
+        shown.filter(|unit| unit.sample.is_none()).map(|unit| unit.place).collect()
+    }
+
+    /// Where a column is among the results.
+    fn column(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|known| known == name)
+    }
+}
+
+impl Estimates<'_> {
+    /// The input's columns for these units, or else their samples' labels and sizes.
+    fn described(&self, title: &str, units: &[&Unit]) -> Grid {
+        let mut grid = Grid::new(title);
+        let samples: Vec<_> = units.iter().filter_map(|unit| unit.sample.as_ref()).collect();
+        if let Some((label, _)) = samples.first() {
+            if label.is_some() {
+                let needs = self.fit.plan().needs().iter();
+                let name = needs.filter(|need| need.role == wald::Role::Label).map(|need| &*need.name).next();
+                grid = grid.text(name.unwrap_or("group"), samples.iter().filter_map(|sample| sample.0.clone()));
+            }
+            return grid.numbers("n", samples.iter().map(|sample| sample.1));
+        }
+        for (i, name) in self.inputs.header.iter().enumerate() {
+            let cell = |unit: &&Unit| self.inputs.cells.get(&unit.place).and_then(|row| row.get(i)).cloned();
+            grid = grid.text(name, units.iter().map(|unit| cell(unit).unwrap_or_default()));
+            grid.spare.extend((!self.inputs.used.contains(&i)).then_some(i));
+        }
+        grid
+    }
+
+    fn grid(&self, title: &str, units: &[&Unit]) -> Grid {
+        let (mut grid, digest) = (self.described(title, units), self.digest);
+        // An estimate is shown to at least two digits of its uncertainty.
+        let spread =
+            digest.column("posterior_sd").map(|sd| (sd, 1.0)).or(digest.column("max_risk").map(|risk| (risk, 0.5)));
+        let ratio = |unit: &&Unit| spread.map(|(i, power)| unit.values[0].abs() / unit.values[i].powf(power));
+        let sharpest = units.iter().filter_map(ratio).filter(|ratio| ratio.is_finite()).fold(1.0, f64::max);
+        let digits = (sharpest.log10() as usize + 3).clamp(4, 15);
+        for (i, name) in digest.names.iter().enumerate() {
+            let located = ["estimate", "lower", "upper"].contains(&&**name);
+            grid = grid.precise(name, units.iter().map(|unit| unit.values[i]), if located { digits } else { 4 });
+        }
+        grid
+    }
+
+    /// What to call each unit: its first text, or else its first cell that the formula does not use, or its place.
+    fn labels(&self, units: &[&Unit]) -> Vec<String> {
+        let grid = self.described("", units);
+        let texts = |column: &&(String, Cells)| matches!(column.1, Cells::Text(_)) && !column.1.is_numeric();
+        let pooled =
+            grid.columns.first().filter(|column| self.fit.plan().pools() && matches!(column.1, Cells::Text(_)));
+        let distinct =
+            |column: &&(String, Cells)| column.1.shown().iter().collect::<std::collections::BTreeSet<_>>().len();
+        let named = grid.columns.iter().filter(texts).rev().max_by_key(distinct);
+        match pooled.or(named).or(grid.spare.first().map(|&i| &grid.columns[i])) {
+            Some((name, cells)) if cells.is_numeric() => {
+                cells.shown().iter().map(|cell| format!("{name} {cell}")).collect()
+            }
+            Some((_, cells)) => cells.shown(),
+            None => units.iter().map(|unit| format!("row {}", unit.place + 1)).collect(),
+        }
+    }
+}
+
+impl Show for Estimates<'_> {
+    fn question(&self) -> String {
+        let head = self.fit.head(&self.digest.tally);
+        let (target, formula) =
+            (head["target"].as_str().unwrap_or("theta"), head["formula"].as_str().unwrap_or_default());
+        let of = if self.inputs.name.is_empty() { String::new() } else { format!(" of {}", self.inputs.name) };
+        let units = if self.fit.plan().pools() { "samples" } else { "rows" };
+        match self.digest.units {
+            1 => format!("What is {target}, given {formula}?"),
+            all => format!("What is {target} in each of the {} {units}{of}, given {formula}?", count(all)),
+        }
+    }
+
+    fn sentences(&self) -> Vec<String> {
+        self.fit.summary(&self.digest.tally)
+    }
+
+    fn tables(&self) -> Vec<Grid> {
+        let Digest { first, last, units, .. } = self.digest;
+        vec![match *units <= WHOLE {
+            true => self.grid("The estimates", &first.iter().collect::<Vec<_>>()),
+            false => Grid {
+                gap: Some((ENDS, units - 2 * ENDS)),
+                ..self.grid("The first and last estimates", &first[..ENDS].iter().chain(last).collect::<Vec<_>>())
+            },
+        }]
+    }
+
+    fn charts(&self) -> Result<Vec<Chart>> {
+        Ok(self.panels())
+    }
+
+    fn details(&self) -> Result<(Vec<Grid>, Vec<Chart>)> {
+        let (digest, mut charts) = (self.digest, self.panels());
+        if digest.units == 1 || !digest.components.is_empty() {
+            return Ok((self.tables(), charts));
+        }
+        let [highest, lowest] = &digest.extremes;
+        if digest.units <= WHOLE {
+            let mut units: Vec<&Unit> = digest.first.iter().collect();
+            let key = |unit: &Unit| if unit.values[0].is_nan() { f64::INFINITY } else { -unit.values[0] };
+            units.sort_by(|a, b| key(a).total_cmp(&key(b)));
+            charts.push(self.forest("Each unit", &units));
+            return Ok((vec![self.grid("The estimates, from the highest to the lowest", &units)], charts));
+        }
+        let both: Vec<&Unit> = highest.iter().chain(lowest.iter().rev()).collect();
+        charts.push(self.forest("The highest and lowest units", &both));
+        let table = |title: &str, units: &[Unit]| self.grid(title, &units.iter().collect::<Vec<_>>());
+        Ok((vec![table("The highest estimates", highest), table("The lowest estimates", lowest)], charts))
+    }
+}

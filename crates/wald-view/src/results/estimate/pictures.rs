@@ -1,0 +1,209 @@
+//! The pictures of an estimate.
+
+use super::{Estimates, Unit};
+use crate::Chart;
+use crate::chart::{Ink, Mark, curve, spaced};
+use crate::grid::{clipped, count};
+use wald::words::percent;
+use wald::{Distribution, Interval, Posterior, Tails};
+
+const BREAK: [f64; 2] = [f64::NAN; 2];
+
+/// The stretch that holds all but this much of each tail.
+fn bulk(distribution: &Distribution, tail: f64) -> Interval {
+    let tail = Tails::below(tail);
+    Interval::new(distribution.quantile(tail), distribution.quantile(tail.flipped()))
+}
+
+fn hull(a: Interval, b: Interval) -> Interval {
+    Interval::new(a.low.min(b.low), a.high.max(b.high))
+}
+
+fn widened(span: Interval, share: f64) -> Interval {
+    Interval::new(span.low - share * span.width(), span.high + share * span.width())
+}
+
+/// The density across a stretch, if there is one, and a height that shows it even where it has a pole.
+fn density(distribution: &Distribution, span: Interval) -> Option<(Vec<[f64; 2]>, f64)> {
+    let mut thetas = spaced(span, 300);
+    thetas.extend(
+        spaced(bulk(distribution, 1e-3).intersect(span), 150).into_iter().filter(|&theta| span.contains(theta)),
+    );
+    thetas.sort_by(f64::total_cmp);
+    let points = curve(&thetas, thetas.iter().map(|&theta| distribution.density(theta)));
+    let inner = widened(span, -0.01);
+    let peak = |within: Interval| {
+        points
+            .iter()
+            .filter(|point| within.contains(point[0]) && point[1].is_finite())
+            .map(|point| point[1])
+            .fold(0.0, f64::max)
+    };
+    let height = peak(span).min(1.5 * peak(inner));
+    (height > 0.0).then_some((points, height))
+}
+
+/// Draws distributions over what the chart holds, which is `height` tall. Point masses stand as stems.
+fn draw(chart: &mut Chart, distributions: &[(&str, Ink, &Distribution)], span: Interval, mut height: f64) {
+    for (label, ink, distribution) in distributions {
+        if let Some((points, peak)) = density(distribution, span) {
+            chart.add(label, Mark::Line, *ink, points);
+            height = height.max(peak);
+        }
+    }
+    let atoms = |distribution: &Distribution| distribution.atoms().filter(|atom| atom.1 > 1e-4).collect::<Vec<_>>();
+    let heaviest = distributions.iter().flat_map(|drawn| atoms(drawn.2)).map(|atom| atom.1).fold(0.0, f64::max);
+    let scale = if height > 0.0 { height / heaviest } else { 1.0 };
+    for (label, ink, distribution) in distributions.iter().filter(|drawn| !atoms(drawn.2).is_empty()) {
+        let most = percent(atoms(distribution).iter().map(|atom| atom.1).fold(0.0, f64::max));
+        let label = if height > 0.0 { format!("{label}: point masses, of up to {most}") } else { label.to_string() };
+        chart.add(
+            &label,
+            Mark::Stems,
+            *ink,
+            atoms(distribution).into_iter().map(|(theta, mass)| [theta, mass * scale]),
+        );
+    }
+    if height == 0.0 {
+        (chart.y.label, height) = ("probability".into(), heaviest);
+    }
+    (chart.x.span, chart.y.span, chart.y.from_zero) = (Some(span), Some(Interval::new(0.0, 1.06 * height)), true);
+}
+
+impl Estimates<'_> {
+    fn target(&self) -> String {
+        self.fit.head(&self.digest.tally)["target"].as_str().unwrap_or("theta").into()
+    }
+
+    fn prior(&self) -> Option<Distribution> {
+        self.fit.belief().filter(|belief| belief.is_proper())?.distribution().ok()
+    }
+
+    pub(super) fn panels(&self) -> Vec<Chart> {
+        let digest = self.digest;
+        match &digest.posterior {
+            Some(posterior) => vec![self.update(posterior)],
+            None if !digest.components.is_empty() => self.components(),
+            None => [self.shrinkage()].into_iter().chain(self.population()).collect(),
+        }
+    }
+
+    /// From the prior to the posterior.
+    fn update(&self, posterior: &Posterior) -> Chart {
+        let (prior, own) = (self.prior(), bulk(posterior, 2e-3));
+        let title = if prior.is_some() { "Prior and posterior" } else { "The posterior, from an improper prior" };
+        let mut chart = Chart::new(title, "theta", "density");
+        let near = if own.width() > 0.0 { widened(own, 1.5) } else { Interval::LINE };
+        let span = prior.as_ref().map_or(own, |prior| hull(own, bulk(prior, 5e-3).intersect(near)));
+        let span = widened(span, 0.04).intersect(widened_range(posterior));
+        if let Some((shaded, _)) = density(posterior, posterior.interval(self.fit.level())) {
+            chart.add(&format!("{} interval", percent(self.fit.level())), Mark::Area, Ink::Series(0), shaded);
+        }
+        let mut drawn: Vec<_> = prior.iter().map(|prior| ("prior", Ink::Series(1), prior)).collect();
+        drawn.push(("posterior", Ink::Series(0), posterior));
+        draw(&mut chart, &drawn, span, 0.0);
+        if let (Some(unit), "theta") = (self.digest.first.first(), &*self.target()) {
+            for (label, ink, theta) in [("estimate", Ink::Black, unit.values[0]), ("raw", Ink::Grey, unit.raw)] {
+                if span.contains(theta) {
+                    chart.add(label, Mark::Guide, ink, [[theta, f64::NEG_INFINITY], [theta, f64::INFINITY]]);
+                }
+            }
+        }
+        chart
+    }
+
+    /// The units that stand for the table: a fair sample, and the extremes.
+    fn scattered(&self) -> Vec<&Unit> {
+        let digest = self.digest;
+        let mut units: Vec<&Unit> =
+            digest.sample.iter().map(|drawn| &drawn.1).chain(digest.extremes.iter().flatten()).collect();
+        units.sort_by_key(|unit| unit.place);
+        units.dedup_by_key(|unit| unit.place);
+        units
+    }
+
+    /// Raw against shrunk values.
+    fn shrinkage(&self) -> Chart {
+        let (units, target) = (self.scattered(), self.target());
+        let mut chart = Chart::new("Raw values and estimates", format!("raw value of {target}"), "estimate");
+        let raws = units.iter().map(|unit| unit.raw).filter(|raw| raw.is_finite());
+        let (low, high) = (raws.clone().fold(f64::INFINITY, f64::min), raws.fold(f64::NEG_INFINITY, f64::max));
+        chart.add("estimate = raw value", Mark::Guide, Ink::Grey, [[low, low], [high, high]]);
+        let present =
+            self.digest.units.saturating_sub(if self.fit.plan().pools() { 0 } else { self.digest.tally.missing });
+        let label = match units.len() < present {
+            true => format!("{} of {} units", count(units.len()), count(present)),
+            false => "a unit".into(),
+        };
+        chart.add(&label, Mark::Dots, Ink::Series(0), units.iter().map(|unit| [unit.raw, unit.values[0]]));
+        chart
+    }
+
+    /// The prior, over a histogram of the raw values where those are on its scale.
+    fn population(&self) -> Option<Chart> {
+        let prior = self.prior()?;
+        let title = if self.fit.plan().learns() { "The learnt prior" } else { "The prior" };
+        let mut chart = Chart::new(title, "theta", "density");
+        let comparable = self.target() == "theta" && !self.fit.plan().has_frequencies();
+        let mut raws: Vec<f64> =
+            self.digest.sample.iter().map(|drawn| drawn.1.raw).filter(|raw| comparable && raw.is_finite()).collect();
+        raws.sort_by(f64::total_cmp);
+        let (mut span, mut height) = (bulk(&prior, 0.01), 0.0);
+        let trimmed = raws.len() / 100;
+        if let Some(seen) = raws.get(trimmed).map(|&low| Interval::new(low, raws[raws.len() - 1 - trimmed])) {
+            span = hull(seen, if seen.width() > 0.0 { span.intersect(widened(seen, 1.0)) } else { span });
+            if seen.width() > 0.0 {
+                let edges = spaced(seen, ((raws.len() as f64).sqrt().ceil() as usize).clamp(3, 40));
+                let below = |edge: f64| raws.partition_point(|&raw| raw < edge || raw == edge && edge >= seen.high);
+                let mut steps = Vec::new();
+                for bin in edges.windows(2) {
+                    let level = (below(bin[1]) - below(bin[0])) as f64 / raws.len() as f64 / (bin[1] - bin[0]);
+                    steps.extend([[bin[0], level], [bin[1], level]]);
+                    height = level.max(height);
+                }
+                chart.add("raw values", Mark::Area, Ink::Grey, steps);
+            }
+        }
+        draw(&mut chart, &[("prior", Ink::Series(1), &prior)], widened(span, 0.04), height);
+        Some(chart)
+    }
+
+    /// Units down the page, each with its interval and its raw value.
+    pub(super) fn forest(&self, title: &str, units: &[&Unit]) -> Chart {
+        let mut chart = self.intervals(title, &self.target(), units, "");
+        chart.add("raw value", Mark::Rings, Ink::Grey, units.iter().zip(0..).map(|(unit, i)| [unit.raw, f64::from(i)]));
+        chart
+    }
+
+    /// The same without raw values, for the columns whose names end in `suffix`.
+    fn intervals(&self, title: &str, axis: &str, units: &[&Unit], suffix: &str) -> Chart {
+        let mut chart = Chart::new(title, axis, "");
+        chart.y.names = self.labels(units).iter().map(|label| clipped(label, 24)).collect();
+        let column = |name: &str| self.digest.column(&format!("{name}{suffix}"));
+        let rows = || units.iter().zip(0..).map(|(unit, i)| (&unit.values, f64::from(i)));
+        if let (Some(lower), Some(upper)) = (column("lower"), column("upper")) {
+            let bars = rows().flat_map(|(values, i)| [[values[lower], i], [values[upper], i], BREAK]);
+            chart.add(&format!("{} interval", percent(self.fit.level())), Mark::Line, Ink::Series(0), bars);
+        }
+        let estimate = column("estimate").unwrap_or(0);
+        chart.add("estimate", Mark::Dots, Ink::Series(0), rows().map(|(values, i)| [values[estimate], i]));
+        chart
+    }
+
+    /// A panel for each component of a vector θ.
+    fn components(&self) -> Vec<Chart> {
+        let units: Vec<&Unit> = self.digest.first.iter().collect();
+        let some = if units.len() < self.digest.units {
+            format!(", in the first {} units", units.len())
+        } else {
+            String::new()
+        };
+        let panel = |name: &String| self.intervals(&format!("{name}{some}"), name, &units, &format!("_{name}"));
+        self.digest.components.iter().take(6).map(panel).collect()
+    }
+}
+
+/// Where a posterior may be drawn: its range, with room for a point mass at an end.
+fn widened_range(posterior: &Posterior) -> Interval {
+    if posterior.atoms().next().is_some() { Interval::LINE } else { posterior.belief().range() }
+}

@@ -1,0 +1,58 @@
+//! Each command's result, as tables and pictures.
+
+pub mod estimate;
+mod risk;
+
+use crate::{Chart, Format, Grid, Picture, terminal};
+use serde_json::Value;
+use wald::{Error, Result};
+
+/// A result that people can look at.
+pub trait Show {
+    /// What was asked.
+    fn question(&self) -> String;
+    /// The findings, as sentences.
+    fn sentences(&self) -> Vec<String>;
+    /// Short tables for a reader.
+    fn tables(&self) -> Vec<Grid>;
+    /// The panels of its picture.
+    fn charts(&self) -> Result<Vec<Chart>>;
+
+    /// The picture, in the format that a file's name asks for.
+    fn plot(&self, format: Format) -> Result<Vec<u8>> {
+        let picture = Picture::new(&self.charts()?);
+        match format {
+            Format::Svg => Ok(picture.svg().into()),
+            Format::Png => picture.png(),
+        }
+    }
+
+    /// The tables and pictures of a report.
+    fn details(&self) -> Result<(Vec<Grid>, Vec<Chart>)> {
+        Ok((self.tables(), self.charts()?))
+    }
+
+    /// What a terminal of this width shows above the summary.
+    fn screen(&self, width: usize) -> Result<String> {
+        Ok(tables(self, width))
+    }
+}
+
+fn tables(result: &(impl Show + ?Sized), width: usize) -> String {
+    result.tables().iter().map(|grid| terminal::table(grid, width)).collect::<Vec<_>>().join("\n")
+}
+
+/// The result of a command that reads no table.
+pub trait Answer: Show {
+    /// One table for a program.
+    fn records(&self) -> Grid;
+    /// What `--json` prints.
+    fn json(&self) -> Value;
+    /// Whether the tolerance was reached.
+    fn reached_tolerance(&self) -> bool;
+
+    /// What `--save` writes.
+    fn to_save(&self) -> Result<Value> {
+        Err(Error::new("this result has no prior or rule to save"))
+    }
+}

@@ -1,0 +1,83 @@
+//! `wald risk`.
+
+use super::{Answer, Show};
+use crate::chart::{Ink, Mark, curve, spaced};
+use crate::{Chart, Grid};
+use serde_json::Value;
+use wald::{Comparison, Interval, Result, RiskPoint};
+
+/// The rules' risk curves, at this many steps.
+fn curves(comparison: &Comparison, steps: usize) -> Result<Chart> {
+    let mut chart = Chart::new(format!("Risk under {} loss", comparison.problem.cost().loss()), "theta", "risk");
+    let thetas = spaced(comparison.view, steps);
+    let mut peaks = Vec::new();
+    for (i, rule) in comparison.rules.iter().enumerate() {
+        let risks = rule.curve.risks(&thetas)?;
+        peaks.push(risks.iter().copied().filter(|risk| risk.is_finite()).fold(0.0, f64::max));
+        chart.add(&rule.name, Mark::Line, Ink::Series(i), curve(&thetas, risks));
+    }
+    // A curve that soars leaves the picture, so that the others can still be told apart.
+    let lowest = peaks.iter().copied().fold(f64::INFINITY, f64::min);
+    let soars = lowest > 0.0 && peaks.iter().any(|peak| *peak > 5.0 * lowest);
+    (chart.x.span, chart.y.from_zero) = (Some(comparison.view), true);
+    chart.y.span = soars.then(|| Interval::new(0.0, 4.0 * lowest));
+    Ok(chart)
+}
+
+fn with_points<'a>(grid: Grid, points: impl Iterator<Item = &'a RiskPoint> + Clone) -> Grid {
+    grid.precise("theta", points.clone().map(|point| point.theta), 8)
+        .numbers("risk", points.clone().map(|point| point.risk))
+        .numbers("bias", points.clone().map(|point| point.bias))
+        .numbers("variance", points.map(|point| point.variance))
+}
+
+impl Show for Comparison {
+    fn question(&self) -> String {
+        format!("How wrong can each rule be in estimating {}?", self.problem)
+    }
+
+    fn sentences(&self) -> Vec<String> {
+        self.summary()
+    }
+
+    fn tables(&self) -> Vec<Grid> {
+        let grid = Grid::new("The risk at each theta");
+        let grid = match &self.rules[..] {
+            [rule] => {
+                // A bias at the level of rounding error is shown as the 0 that it is.
+                let rounding = |point: &RiskPoint| point.bias.abs() < 1e-11 * point.variance.sqrt().min(f64::MAX);
+                let clean =
+                    |point: &RiskPoint| RiskPoint { bias: if rounding(point) { 0.0 } else { point.bias }, ..*point };
+                with_points(grid, rule.at.iter().map(clean).collect::<Vec<_>>().iter())
+            }
+            rules => {
+                let grid = grid.precise("theta", rules[0].at.iter().map(|point| point.theta), 8);
+                rules.iter().fold(grid, |grid, rule| grid.numbers(&rule.name, rule.at.iter().map(|point| point.risk)))
+            }
+        };
+        vec![grid.shortened()]
+    }
+
+    fn charts(&self) -> Result<Vec<Chart>> {
+        Ok(vec![curves(self, 400)?])
+    }
+
+    fn screen(&self, width: usize) -> Result<String> {
+        Ok(format!("{}\n{}", super::tables(self, width), curves(self, 60)?.text(width)))
+    }
+}
+
+impl Answer for Comparison {
+    fn records(&self) -> Grid {
+        let names = self.rules.iter().flat_map(|rule| rule.at.iter().map(|_| rule.name.clone()));
+        with_points(Grid::default().text("rule", names), self.rules.iter().flat_map(|rule| &rule.at))
+    }
+
+    fn json(&self) -> Value {
+        self.to_json()
+    }
+
+    fn reached_tolerance(&self) -> bool {
+        self.converged
+    }
+}
