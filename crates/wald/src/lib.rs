@@ -38,6 +38,7 @@ pub use command::*;
 pub use distribution::{Distribution, Law, Tails};
 pub use error::{Error, Result};
 pub use expression::{Callback, Function};
+pub use learn::Digest;
 pub use loss::{Cost, Loss};
 pub use model::{
     Binomial, Conjugate, Data, Family, Gamma, MeanAndVariance, Model, Multinomial, NegBinomial, Normal, NormalInvGamma,

@@ -1,11 +1,27 @@
 //! Priors learnt from a table of similar units.
 
+mod ascent;
+mod blend;
+mod conjugate;
+mod digest;
 mod dirichlet;
+mod form;
+mod likelihood;
+mod marginal;
+mod report;
+mod units;
 
+pub use digest::Digest;
 pub(crate) use dirichlet::{FEWEST_ROWS, learn_dirichlet};
+pub(crate) use form::Form;
+pub(crate) use units::Units;
 
 use crate::bayes::Sample;
-use crate::{Interval, Monitor, Prior, Result, SharedFamily};
+use crate::words::short;
+use crate::{Belief, Interval, Law, Monitor, Prior, Result, SharedFamily};
+
+/// The most cells in each band of sizes, in the rows that stand in for a large table.
+const CELLS: usize = 40;
 
 /// How a prior is learnt.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,6 +37,8 @@ pub(crate) struct Evidence<'a> {
     pub sample: &'a Sample,
     /// How many units each row stands for, if not one.
     pub frequency: Option<&'a [f64]>,
+    /// The model's argument as the user wrote it, if it is each unit's own.
+    pub argument: Option<&'a str>,
     pub range: Interval,
     pub tolerance: Option<f64>,
     pub monitor: &'a Monitor,
@@ -37,6 +55,60 @@ pub(crate) struct Learnt {
     pub notes: Vec<String>,
 }
 
-pub(crate) fn learn(_method: Method, _evidence: &Evidence) -> Result<Learnt> {
-    refuse!("learning a prior is not built yet")
+pub(crate) fn learn(method: Method, evidence: &Evidence) -> Result<Learnt> {
+    if method == Method::Npmle {
+        refuse!("learn(npmle) is not built yet")
+    }
+    let form = Form::of(&**evidence.family)?;
+    let (units, _) = Units::select(form, evidence.sample, evidence.frequency);
+    require_enough(&units, method)?;
+    let coarse = Digest::coarse(&units, CELLS);
+    let (mut laws, converged) = match method {
+        Method::Default => {
+            let mixture = blend::fit(&coarse, evidence.monitor)?;
+            (mixture.into_iter().map(|(weight, part)| (weight, form.law(part))).collect(), true)
+        }
+        _ => match conjugate::fit(&units, &coarse) {
+            Some((component, converged)) => (vec![(1.0, form.law(component))], converged),
+            None => (vec![(1.0, Law::Point(evidence.family.raw(units.pooled())))], true),
+        },
+    };
+    if let [(_, Law::Point(value))] = &mut laws[..] {
+        *value = evidence.range.clip(*value);
+    }
+    let (prior, collapsed) = (prior_of(&laws), matches!(laws[..], [(_, Law::Point(_))]));
+    let mut notes = vec![format!("Prior, learnt from {} units: {}.", short(units.count), prior.brief())];
+    if collapsed {
+        notes.push(COLLAPSED.into());
+    } else {
+        notes.push(report::shape(&Belief::new(&prior, evidence.family, evidence.range)?.distribution()?));
+        notes.extend(report::shrinkage(&coarse, evidence.family, &prior)?);
+    }
+    notes.extend(report::precision(&coarse, &laws, evidence.argument));
+    if !converged {
+        notes.push("The search stopped short of the maximum likelihood, so this prior is approximate.".into());
+    }
+    Ok(Learnt { prior, collapsed, gap: None, converged, notes })
+}
+
+const COLLAPSED: &str = "The rows vary no more than noise explains, so the fit collapses to a point. That gives no \
+    basis for an interval, and the intervals are empty; the default, --prior learn, allows for the doubt and gives them.";
+
+fn require_enough(units: &Units, method: Method) -> Result<()> {
+    let least = if method == Method::Default { 3.0 } else { 2.0 };
+    require!(
+        units.count >= least,
+        "too few rows to learn a prior from: it takes at least {least} with usable values, and there {} {}; \
+         give a --prior, such as jeffreys, or use --rule minimax, or --pool if the rows share one theta",
+        if units.count == 1.0 { "is" } else { "are" },
+        short(units.count)
+    );
+    Ok(())
+}
+
+fn prior_of(laws: &[(f64, Law)]) -> Prior {
+    match laws {
+        [(_, law)] => (*law).into(),
+        _ => Prior::Mixture(laws.iter().map(|&(weight, law)| (weight, law.into())).collect()),
+    }
 }

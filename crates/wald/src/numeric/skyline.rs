@@ -57,6 +57,20 @@ pub struct Cholesky {
 }
 
 impl Cholesky {
+    /// The pivots, which are the squares of L's diagonal. One that was lost is 0.
+    pub fn pivots(&self) -> impl Iterator<Item = f64> {
+        self.inverse.iter().map(|inverse| if *inverse > 0.0 { inverse.powi(-2) } else { 0.0 })
+    }
+
+    /// Whether no pivot was lost.
+    pub fn is_definite(&self) -> bool {
+        self.inverse.iter().all(|inverse| *inverse > 0.0)
+    }
+
+    pub fn log_determinant(&self) -> f64 {
+        self.pivots().map(f64::ln).sum()
+    }
+
     /// The x with L Lᵀ x = b.
     pub fn solve(&self, mut b: Vec<f64>) -> Vec<f64> {
         let Skyline { first, offset, entries } = &self.factor;

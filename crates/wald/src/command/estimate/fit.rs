@@ -3,7 +3,7 @@
 use super::observations::Observations;
 use super::{Detail, Estimate, Rows, Tally, Task};
 use crate::command::Frame;
-use crate::learn::{Evidence, Learnt, learn};
+use crate::learn::Learnt;
 use crate::prior::{number, range_json};
 use crate::spec::{FORMAT, Likelihood, PriorSpec, RuleSpec};
 use crate::{Belief, Cost, Posterior, Prior, Result, SharedFamily};
@@ -21,7 +21,7 @@ pub struct Fit {
 impl Estimate {
     /// Settles the prior, learning it from the frame if the call says so.
     pub fn fit(&self, frame: &Frame) -> Result<Fit> {
-        let mut fit = Fit { plan: self.clone(), prior: None, learnt: None };
+        let mut fit = self.unfitted();
         let (family, cost, rule) = match &self.task {
             Task::One { family, cost, rule } => (family, cost, rule),
             Task::Vector(vector) => return Ok(Fit { plan: self.fit_vector(vector, frame)?, ..fit }),
@@ -40,18 +40,9 @@ impl Estimate {
                 );
                 prior.clone()
             }
-            PriorSpec::Learn(method) => {
+            PriorSpec::Learn(_) => {
                 let units = fit.observations(frame)?;
-                let (tolerance, monitor) = (self.options.tol, &self.options.monitor);
-                let evidence = Evidence {
-                    family,
-                    sample: &units.sample,
-                    frequency: units.frequency.as_deref(),
-                    range: cost.range,
-                    tolerance,
-                    monitor,
-                };
-                fit.learnt.insert(learn(*method, &evidence)?).prior.clone()
+                return self.fit_sample(&units.sample, units.frequency.as_deref());
             }
         };
         fit.prior = Some((prior.clone(), Belief::new(&prior, family, cost.range)?));

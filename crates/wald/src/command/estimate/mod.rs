@@ -4,6 +4,7 @@ mod bayes;
 mod beyond;
 mod explain;
 mod fit;
+mod learning;
 mod observations;
 mod predict;
 mod rows;

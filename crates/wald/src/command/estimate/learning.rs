@@ -1,0 +1,66 @@
+//! Learning a call's prior, from a whole table or from the digests of its parts.
+
+use super::{Estimate, Fit, Task};
+use crate::bayes::Sample;
+use crate::command::Frame;
+use crate::learn::{Digest, Evidence, Form, Method, Units, learn};
+use crate::spec::{Likelihood, PriorSpec, RuleSpec};
+use crate::{Belief, Interval, Result, SharedFamily};
+
+impl Estimate {
+    /// The summary of one part of a table, for [`Self::fit_digest`]. [`Digest`] has an example.
+    ///
+    /// Calls with `--pool-by` or `--covariates` need the whole table, and are refused.
+    pub fn digest(&self, frame: &Frame) -> Result<Digest> {
+        let (family, ..) = self.learning()?;
+        require!(!self.pools(), "--pool-by needs the whole table; add up each group's rows first");
+        require!(self.options.covariates.is_none(), "--covariates needs the whole table, not a digest of its parts");
+        let units = self.unfitted().observations(frame)?;
+        Ok(Digest::of_part(&Units::select(Form::of(&**family)?, &units.sample, units.frequency.as_deref()).0))
+    }
+
+    /// Learns the prior from the merged digests of a table's parts. The `gap` of `learn(npmle)` is then the digest's.
+    pub fn fit_digest(&self, digest: &Digest) -> Result<Fit> {
+        let units = digest.units();
+        let suits = units.form == Form::of(&**self.learning()?.0)?;
+        require!(suits, "this digest is for another model; make it with the same formula");
+        let sample = Sample { x: units.x.to_vec(), size: units.size.to_vec() };
+        self.fit_sample(&sample, units.frequency.as_deref())
+    }
+
+    pub(super) fn unfitted(&self) -> Fit {
+        Fit { plan: self.clone(), prior: None, learnt: None }
+    }
+
+    /// The family, the range and the method, if a prior for one parameter is to be learnt.
+    fn learning(&self) -> Result<(&SharedFamily, Interval, Method)> {
+        if let Task::One { family, cost, rule } = &self.task
+            && let RuleSpec::Bayes(PriorSpec::Learn(method)) | RuleSpec::Capped(PriorSpec::Learn(method), _) = **rule
+        {
+            return Ok((family, cost.range, method));
+        }
+        refuse!("a digest serves only to learn the prior of a model with one parameter")
+    }
+
+    /// The method, and what it learns from.
+    pub(super) fn evidence<'a>(
+        &'a self,
+        sample: &'a Sample,
+        frequency: Option<&'a [f64]>,
+    ) -> Result<(Method, Evidence<'a>)> {
+        let (family, range, method) = self.learning()?;
+        let argument = match &self.formula.likelihood {
+            Likelihood::One { argument, .. } if !self.pools() => Some(argument.text.as_str()),
+            _ => None,
+        };
+        let (tolerance, monitor) = (self.options.tol, &self.options.monitor);
+        Ok((method, Evidence { family, sample, frequency, argument, range, tolerance, monitor }))
+    }
+
+    pub(super) fn fit_sample(&self, sample: &Sample, frequency: Option<&[f64]>) -> Result<Fit> {
+        let (method, evidence) = self.evidence(sample, frequency)?;
+        let learnt = learn(method, &evidence)?;
+        let belief = Belief::new(&learnt.prior, evidence.family, evidence.range)?;
+        Ok(Fit { prior: Some((learnt.prior.clone(), belief)), learnt: Some(learnt), ..self.unfitted() })
+    }
+}

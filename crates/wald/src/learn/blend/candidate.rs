@@ -1,0 +1,123 @@
+//! One small mixture: its posterior mode, and the evidence for it by Laplace's approximation.
+
+use super::hyperprior::{Hyperprior, knob};
+use crate::learn::ascent::{Local, ascend};
+use crate::learn::conjugate::centre_reach;
+use crate::learn::form::{Component, Form, Mixture};
+use crate::learn::likelihood::of_mixture;
+use crate::learn::units::Units;
+use crate::numeric::largest;
+use crate::numeric::special::{LN_ROOT_TWO_PI, ln_gamma};
+
+/// What a mixture's components have in common.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Shared {
+    Nothing,
+    Centre,
+    Spread,
+}
+
+/// A kind of mixture.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Shape {
+    pub shared: Shared,
+    /// Whether the first component is a point.
+    pub spike: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Candidate {
+    pub shape: Shape,
+    pub mode: Mixture,
+    /// The posterior variance of each centre, with all else held.
+    pub doubts: Vec<f64>,
+    pub log_evidence: f64,
+}
+
+impl Shape {
+    /// The unknown behind each centre, spread and log-weight of k components, and the number of unknowns.
+    fn sources(self, k: usize) -> (Vec<Option<usize>>, usize) {
+        let (mut sources, mut unknowns) = (Vec::new(), 0);
+        for i in 0..3 * k {
+            let (first, shared) = (i < 3, [Shared::Centre, Shared::Spread].get(i % 3) == Some(&self.shared));
+            sources.push(match i % 3 {
+                2 if first => None,
+                1 if first && self.spike => None,
+                role if shared && !first => sources[role],
+                _ => {
+                    unknowns += 1;
+                    Some(unknowns - 1)
+                }
+            });
+        }
+        (sources, unknowns)
+    }
+
+    /// The mode nearest a start, unless it is too flat for Laplace's approximation or is a smaller mixture in disguise.
+    pub fn fit(self, units: &Units, hyperprior: &Hyperprior, start: &Mixture) -> Option<Candidate> {
+        let (sources, unknowns) = self.sources(start.len());
+        let mixture = |at: &[f64]| -> Mixture {
+            let get = |i: usize, fixed: f64| sources[i].map_or(fixed, |source| at[source]);
+            let logs: Vec<f64> = (0..start.len()).map(|k| get(3 * k + 2, 0.0)).collect();
+            let top = largest(logs.iter().copied());
+            let total: f64 = logs.iter().map(|log| (log - top).exp()).sum();
+            let part = |k: usize| Component { centre: get(3 * k, 0.0), spread: get(3 * k + 1, f64::NEG_INFINITY) };
+            logs.iter().enumerate().map(|(k, log)| ((log - top).exp() / total, part(k))).collect()
+        };
+        // A shared unknown starts at the heaviest component's value.
+        let (mut at, mut roles, mut heaviest) = (vec![0.0; unknowns], vec![0; unknowns], vec![0.0; unknowns]);
+        for (i, source) in sources.iter().enumerate() {
+            let (weight, Component { centre, spread }) = start[i / 3];
+            if let Some(j) = source.filter(|&j| weight > heaviest[j]) {
+                (at[j], roles[j], heaviest[j]) = ([centre, spread, (weight / start[0].0).ln()][i % 3], i % 3, weight);
+            }
+        }
+        let log_posterior = |at: &[f64]| -> Local {
+            let mixture = mixture(at);
+            let mut local = of_mixture(units, &mixture);
+            hyperprior.add_weights(&mixture, units.count, &mut local);
+            let mut local = local.tied(&sources, unknowns);
+            for (j, role) in roles.iter().enumerate() {
+                match role {
+                    0 => local.add(j, hyperprior.centre(at[j])),
+                    1 => local.add(j, hyperprior.spread(at[j], false)),
+                    _ => {}
+                }
+            }
+            local
+        };
+        let stride = if units.form == Form::Normal { hyperprior.scale } else { centre_reach(units.form) };
+        let reach: Vec<f64> = roles.iter().map(|&role| if role == 0 { stride } else { 1.5 }).collect();
+        let summit = ascend(log_posterior, at, &reach, 1e-9 * (1.0 + 1e-3 * units.count));
+        let factors = summit.local.factors(|_| 0.0);
+        let mode = mixture(&summit.at);
+        if !summit.converged || !factors.is_definite() || has_twins(units.form, &mode) {
+            return None;
+        }
+        // Each order of the components is a mode of its own.
+        let orders = ln_gamma((start.len() + 1 - usize::from(self.spike)) as f64);
+        let volume = unknowns as f64 * LN_ROOT_TWO_PI - 0.5 * factors.log_determinant();
+        let doubt = |k: usize| sources[3 * k].map_or(0.0, |j| -1.0 / summit.local.second(j, j));
+        let odds = -knob("PK", 0.7) * (start.len() - 1) as f64 - knob("PM", 0.7)
+            + if self.spike { knob("PS", 0.0) } else { 0.0 }
+            + match self.shared {
+                Shared::Centre => knob("PC", 0.0),
+                Shared::Spread => knob("PV", 0.0),
+                _ => 0.0,
+            };
+        Some(Candidate {
+            shape: self,
+            mode,
+            doubts: (0..start.len()).map(doubt).collect(),
+            log_evidence: summit.local.value + volume + orders + odds,
+        })
+    }
+}
+
+/// Whether two components are all but the same.
+fn has_twins(form: Form, mixture: &Mixture) -> bool {
+    let alike = |a: Component, b: Component| {
+        (a.spread - b.spread).abs() < 0.1 && (a.centre - b.centre).powi(2) < 0.01 * form.link_variance(a)
+    };
+    mixture.iter().enumerate().any(|(i, a)| mixture[..i].iter().any(|b| alike(a.1, b.1)))
+}

@@ -1,0 +1,108 @@
+//! `learn`, the default: small mixtures of conjugate components, averaged by their evidence into one prior.
+//!
+//! The prior is E[Λ | rows], the distribution of a new unit's θ. So it is widened by what is still unknown: a lone
+//! component is integrated over its centre and spread, and each component of a mixture over its centre.
+
+mod candidate;
+mod hyperprior;
+mod search;
+
+use super::conjugate::{climb, profile, scan};
+use super::form::{Component, Form, Mixture};
+use super::likelihood::of_component;
+use super::units::Units;
+use crate::numeric::largest;
+use crate::numeric::special::{LN_ROOT_TWO_PI, log_add};
+use crate::{Monitor, Result};
+use hyperprior::{Hyperprior, knob};
+use search::Search;
+
+/// Candidates and nodes whose log-probability is this far below the best are left out.
+const NEGLIGIBLE: f64 = 7.0;
+
+pub(super) fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
+    let (form, hyperprior) = (units.form, Hyperprior::new(units));
+    let (mode, lone, lone_evidence) = lone_component(units, &hyperprior);
+    let mut priors = vec![(lone_evidence, lone)];
+    for candidate in (Search { units, hyperprior: &hyperprior, monitor }).run(mode, lone_evidence)? {
+        if knob("V", 0.0) > 0.0 {
+            eprintln!(
+                "{:?} {:.2} {:.3?}",
+                candidate.shape,
+                candidate.log_evidence - lone_evidence,
+                candidate.mode.iter().map(|p| (p.0, p.1.centre, (0.5 * p.1.spread).exp())).collect::<Vec<_>>()
+            );
+        }
+        let parts = candidate.mode.iter().zip(&candidate.doubts);
+        let widened = parts.map(|(&(weight, part), &doubt)| (weight, form.widened(part, knob("W", 1.0) * doubt)));
+        priors.push((candidate.log_evidence, widened.collect()));
+    }
+    let best = largest(priors.iter().map(|prior| prior.0));
+    require!(best.is_finite(), "no prior could be fitted to these rows; check them, or give a --prior");
+    let mut blend = Mixture::new();
+    for (log_evidence, prior) in priors.into_iter().filter(|prior| prior.0 > best - NEGLIGIBLE) {
+        blend.extend(
+            prior.into_iter().map(|(weight, part)| (weight * ((log_evidence - best) / knob("T", 1.0)).exp(), part)),
+        );
+    }
+    let total: f64 = blend.iter().map(|part| part.0).sum();
+    blend.iter_mut().for_each(|part| part.0 /= total);
+    Ok(simplified(form, blend, units.count))
+}
+
+/// The posterior mode of a lone component, its posterior average, and its log-evidence.
+/// The spread is integrated by the trapezoid rule, and the centre at each spread by Laplace's approximation.
+fn lone_component(units: &Units, hyperprior: &Hyperprior) -> (Component, Mixture, f64) {
+    let log_posterior = |at: Component| {
+        let mut local = of_component(units, at);
+        local.add(0, hyperprior.centre(at.centre));
+        local.add(1, hyperprior.spread(at.spread, true));
+        local
+    };
+    let (mode, summit) = climb(units, &log_posterior, scan(units, &log_posterior));
+    let second = |i, j| summit.local.second(i, j);
+    let step = (second(1, 0) / second(0, 0) * second(1, 0) - second(1, 1)).max(1.0).sqrt().recip();
+    let (mut nodes, mut top) = (Vec::<(f64, Component)>::new(), f64::NEG_INFINITY);
+    for (first, direction) in [(0, 1.0), (1, -1.0)] {
+        let mut centre = mode.centre;
+        for i in first..30 {
+            let spread = mode.spread + direction * step * i as f64;
+            let summit = profile(units, &log_posterior, Component { centre, spread });
+            let doubt = -1.0 / summit.local.second(0, 0);
+            let log = summit.local.value + LN_ROOT_TWO_PI + 0.5 * doubt.ln() + step.ln();
+            (centre, top) = (summit.at[0], top.max(log));
+            if log.is_nan() || log <= top - NEGLIGIBLE {
+                break;
+            }
+            nodes.push((log, units.form.widened(Component { centre, spread }, doubt)));
+        }
+    }
+    let total = nodes.iter().fold(f64::NEG_INFINITY, |sum, node| log_add(sum, node.0));
+    (mode, nodes.into_iter().map(|(log, part)| ((log - total).exp(), part)).collect(), total)
+}
+
+/// Merges the most alike components, keeping their mean and variance, while that changes less than the rows could
+/// tell. The change is the fall in entropy on the link scale, which bounds the Kullback–Leibler divergence; its square
+/// is nearer the truth for components that overlap.
+fn simplified(form: Form, mut mixture: Mixture, units: f64) -> Mixture {
+    let join = |(a, first): (f64, Component), (b, second): (f64, Component)| {
+        let merged = form.merged(first, second, b / (a + b));
+        let growth = |part: Component| (form.link_variance(merged) / form.link_variance(part)).ln();
+        let gap = (first.centre - second.centre).powi(2) / form.link_variance(merged);
+        let change = (a * growth(first).powi(2) + b * growth(second).powi(2) + a * b / (a + b) * gap * gap) / (a + b);
+        ((a + b) * change * change.min(1.0), (a + b, merged))
+    };
+    loop {
+        let pairs = (0..mixture.len()).flat_map(|i| (0..i).map(move |j| (i, j)));
+        let joins = pairs.map(|(i, j)| (join(mixture[i], mixture[j]), i, j)).filter(|join| !join.0.0.is_nan());
+        match joins.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) {
+            Some(((change, merged), i, j)) if change < knob("M", 1.0) / units.clamp(300.0, 1e5) => {
+                mixture[j] = merged;
+                mixture.remove(i);
+            }
+            _ => break,
+        }
+    }
+    mixture.sort_by(|a, b| b.0.total_cmp(&a.0));
+    mixture
+}

@@ -1,0 +1,138 @@
+//! The search for mixtures of two components or more, each grown from the best of one fewer.
+
+use super::candidate::{Candidate, Shape, Shared};
+use super::hyperprior::{Hyperprior, knob};
+use crate::learn::form::{Component, Form, Mixture};
+use crate::learn::likelihood::by_row;
+use crate::learn::units::Units;
+use crate::numeric::largest;
+use crate::{Monitor, Result};
+use rayon::prelude::*;
+
+const MOST_COMPONENTS: usize = 8;
+/// A mixture whose log-evidence is this far below the best is not grown further.
+const HOPELESS: f64 = 5.0;
+
+pub(super) struct Search<'a> {
+    pub units: &'a Units<'a>,
+    pub hyperprior: &'a Hyperprior,
+    pub monitor: &'a Monitor,
+}
+
+impl Search<'_> {
+    /// The best mixture found of each shape and number of components, given the best lone component and its evidence.
+    pub fn run(&self, lone: Component, lone_evidence: f64) -> Result<Vec<Candidate>> {
+        let plain = |shared| Shape { shared, spike: false };
+        // An outlier ruins the lone fit, so the typical component is a parent too.
+        let mut starts = vec![(plain(Shared::Nothing), self.with_outlier(&vec![(1.0, self.hyperprior.typical)]))];
+        if lone.spread > self.hyperprior.typical.spread + 1.0 {
+            let wide = vec![(0.9, self.hyperprior.typical), (0.1, lone)];
+            starts.extend([Shared::Nothing, Shared::Centre].map(|shared| (plain(shared), wide.clone())));
+        }
+        for shared in [Shared::Nothing, Shared::Centre, Shared::Spread] {
+            starts.extend(self.children(&vec![(1.0, lone)], shared).into_iter().map(|start| (plain(shared), start)));
+        }
+        let (mut found, mut best) = (Vec::new(), lone_evidence);
+        for components in 2..=MOST_COMPONENTS.min(knob("KM", 8.0) as usize) {
+            let mut level = self.best_of_each_shape(Vec::new(), starts)?;
+            let variants = level.iter().flat_map(|candidate| self.variants(candidate, &level)).collect();
+            level = self.best_of_each_shape(level, variants)?;
+            let (before, top) = (best, largest(level.iter().map(|candidate| candidate.log_evidence)));
+            best = best.max(top);
+            starts = Vec::new();
+            if top > before - if components == 2 { HOPELESS } else { knob("STOP", 1.0) } {
+                for parent in level.iter().filter(|parent| self.is_promising(parent, &level, best)) {
+                    let children = self.children(&parent.mode, parent.shape.shared);
+                    starts.extend(children.into_iter().map(|start| (parent.shape, start)));
+                }
+            }
+            found.extend(level);
+        }
+        Ok(found)
+    }
+
+    /// Whether a candidate is near the best, or is the free mixture, from which any shape can be reached.
+    fn is_promising(&self, candidate: &Candidate, level: &[Candidate], best: f64) -> bool {
+        let free = candidate.shape == Shape { shared: Shared::Nothing, spike: false };
+        let rivals = level.iter().filter(|other| other.shape.shared == candidate.shape.shared);
+        let leads = rivals.into_iter().all(|other| other.log_evidence <= candidate.log_evidence + HOPELESS);
+        free || leads && candidate.log_evidence > best - HOPELESS - 2e-3 * self.units.count.min(5e3)
+    }
+
+    fn best_of_each_shape(&self, mut best: Vec<Candidate>, starts: Vec<(Shape, Mixture)>) -> Result<Vec<Candidate>> {
+        let fit = |(shape, start): &(Shape, Mixture)| {
+            self.monitor.check().map(|()| shape.fit(self.units, self.hyperprior, start))
+        };
+        let fits: Vec<Option<Candidate>> = starts.par_iter().map(fit).collect::<Result<_>>()?;
+        for candidate in fits.into_iter().flatten() {
+            match best.iter_mut().find(|known| known.shape == candidate.shape) {
+                Some(known) if candidate.log_evidence > known.log_evidence + 1e-3 => *known = candidate,
+                Some(_) => {}
+                None => best.push(candidate),
+            }
+        }
+        Ok(best)
+    }
+
+    /// Starts with one more component.
+    fn children(&self, parent: &Mixture, shared: Shared) -> Vec<Mixture> {
+        let form = self.units.form;
+        let mut children = Vec::new();
+        for (k, &(weight, part)) in parent.iter().enumerate().filter(|(_, part)| !part.1.is_point()) {
+            let variance = form.link_variance(part).min(if form == Form::Normal { f64::INFINITY } else { 4.0 });
+            let moved = |by: f64, ratio: f64| Component {
+                centre: part.centre + by * variance.sqrt(),
+                spread: part.spread + ratio.ln(),
+            };
+            let mut split = |first: (f64, Component), second: Component| {
+                let mut child = parent.clone();
+                child[k] = (weight * first.0, first.1);
+                child.push((weight * (1.0 - first.0), second));
+                children.push(child);
+            };
+            if shared != Shared::Centre {
+                split((0.5, moved(-0.75, 0.45)), moved(0.75, 0.45));
+            }
+            if shared == Shared::Centre || shared == Shared::Nothing && parent.len() < 3 {
+                split((0.8, moved(0.0, 0.4)), moved(0.0, 3.5));
+            }
+        }
+        if shared != Shared::Centre {
+            children.push(self.with_outlier(parent));
+        }
+        children
+    }
+
+    /// The mixture with a light component on the row that it explains worst.
+    fn with_outlier(&self, parent: &Mixture) -> Mixture {
+        let (units, typical) = (self.units, self.hyperprior.typical);
+        let positions = units.positions(typical.centre);
+        let (fits, informations) = (by_row(units, parent), units.informations(typical.centre));
+        // A precise row's evidence is low under any prior, which is allowed for.
+        let surprise = |row: usize| -fits[row].0 - 0.5 * (informations[row] * self.hyperprior.scale.powi(2)).ln_1p();
+        let worst = (0..units.len()).max_by(|&a, &b| surprise(a).total_cmp(&surprise(b))).unwrap_or(0);
+        let share = (2.0 * units.weight(worst).max(1.0) / (units.count + 2.0)).min(0.5);
+        let added = units.form.component(positions[worst], self.hyperprior.scale.powi(2));
+        parent.iter().map(|&(weight, part)| ((1.0 - share) * weight, part)).chain([(share, added)]).collect()
+    }
+
+    /// Starts for the other shapes with as many components: freed of its ties, or with its narrowest part a point.
+    fn variants(&self, candidate: &Candidate, level: &[Candidate]) -> Vec<(Shape, Mixture)> {
+        let (shape, mut variants) = (candidate.shape, Vec::new());
+        if level.iter().any(|other| other.log_evidence > candidate.log_evidence + 2.0 * HOPELESS) {
+            return variants;
+        }
+        if shape.shared != Shared::Nothing {
+            variants.push((Shape { shared: Shared::Nothing, ..shape }, candidate.mode.clone()));
+        }
+        let mut sorted = candidate.mode.clone();
+        sorted.sort_by(|a, b| a.1.spread.total_cmp(&b.1.spread));
+        if shape.spike {
+            sorted[0].1.spread = sorted[1].1.spread.min(self.hyperprior.typical.spread) - 3.0;
+        }
+        if shape.shared != Shared::Spread {
+            variants.push((Shape { spike: !shape.spike, ..shape }, sorted));
+        }
+        variants
+    }
+}

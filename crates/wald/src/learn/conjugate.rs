@@ -1,0 +1,78 @@
+//! `learn(conjugate)`: one conjugate prior, by marginal maximum likelihood.
+
+use super::ascent::{Local, Summit, ascend};
+use super::form::{Component, Form};
+use super::likelihood::of_component;
+use super::units::Units;
+use crate::numeric::{largest, smallest, spaced};
+
+/// The largest spread on a log or logit scale. Only rows that all lie at the ends of the space would go further.
+pub(super) const WIDEST: f64 = 20.0;
+
+/// How far one step may move a centre.
+pub(super) fn centre_reach(form: Form) -> f64 {
+    if form == Form::Normal { f64::INFINITY } else { 2.0 }
+}
+
+/// The gain below which a last Newton step leaves an error near 1e-9 in the prior.
+pub(super) fn tolerance(units: &Units) -> f64 {
+    (1e-10 * units.count).min(1e-3)
+}
+
+/// The best centre at one spread, for an objective in both.
+pub(super) fn profile(units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> Summit {
+    let in_centre = |at: &[f64]| objective(Component { centre: at[0], ..start }).tied(&[Some(0), None], 1);
+    ascend(in_centre, vec![start.centre], &[centre_reach(units.form)], 1e-8)
+}
+
+/// The best centre and spread, from a start nearby.
+pub(super) fn climb(units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> (Component, Summit) {
+    let in_both = |at: &[f64]| match units.form == Form::Normal || at[1] <= WIDEST {
+        true => objective(Component { centre: at[0], spread: at[1] }),
+        false => Local { value: f64::NEG_INFINITY, ..Local::zero(2) },
+    };
+    let summit = ascend(in_both, vec![start.centre, start.spread], &[centre_reach(units.form), 2.0], tolerance(units));
+    (Component { centre: summit.at[0], spread: summit.at[1] }, summit)
+}
+
+/// The best of a scan over every spread that the rows could tell from 0, since there may be several peaks.
+pub(super) fn scan(units: &Units, objective: &impl Fn(Component) -> Local) -> Component {
+    let (form, mut centre) = (units.form, units.pooled_centre());
+    let positions = units.positions(centre);
+    let informations = units.informations(centre);
+    let width = largest(positions.iter().copied()) - smallest(positions);
+    let least = form.component(centre, 0.02 / largest(informations.iter().copied()) / units.count.sqrt()).spread;
+    let most = match form {
+        Form::Normal => (width * width + 4.0 / units.quantile(&informations, 0.5)).ln(),
+        _ => 4.0,
+    };
+    let least = least.min(most - 8.0);
+    let mut best = (f64::NEG_INFINITY, Component { centre, spread: most });
+    for spread in spaced(least, most, ((most - least) / 1.5).min(100.0) as usize + 2) {
+        let summit = profile(units, objective, Component { centre, spread });
+        centre = summit.at[0];
+        if summit.local.value > best.0 {
+            best = (summit.local.value, Component { centre, spread });
+        }
+    }
+    best.1
+}
+
+/// The maximum-likelihood component and whether it was reached, or `None` if a single point fits as well.
+/// It is found on `coarse`, which stands in for the rows, and polished on the rows themselves.
+pub(super) fn fit(units: &Units, coarse: &Units) -> Option<(Component, bool)> {
+    let (events, rest) = units.form.pair(coarse.pooled());
+    if units.form != Form::Normal && (events == 0.0 || rest == 0.0) {
+        return None;
+    }
+    let gain_over_point = |units: &Units, summit: &Summit| {
+        let point = profile(units, &|at| of_component(units, at), Component::point(units.pooled_centre()));
+        summit.local.value - point.local.value - 1e-13 * point.local.value.abs().min(summit.local.value.abs())
+    };
+    let on_coarse = |at| of_component(coarse, at);
+    let (near, rough) = climb(coarse, &on_coarse, scan(coarse, &on_coarse));
+    let (best, summit) = climb(units, &|at| of_component(units, at), near);
+    let clear = gain_over_point(coarse, &rough) > 10.0 + 1e-3 * units.count;
+    let converged = summit.converged || best.spread > WIDEST - 1.0;
+    (clear || gain_over_point(units, &summit) > 1e-9).then_some((best, converged))
+}

@@ -1,0 +1,154 @@
+//! The marginal log-likelihood of a mixture of conjugate components.
+
+use super::ascent::Local;
+use super::form::Component;
+use super::marginal::{BLOCK, Terms};
+use super::units::Units;
+use crate::numeric::vector::{dot, exp, ln};
+use std::ops::Range;
+
+/// One block's terms under each component. After [`Self::weigh`], a term's `value` is that component's posterior
+/// probability.
+pub(super) struct Block {
+    pub terms: Vec<Terms>,
+    /// Each row's log-likelihood under the mixture.
+    pub value: [f64; BLOCK],
+}
+
+impl Block {
+    pub fn new(components: usize) -> Self {
+        Self { terms: vec![Terms::ZERO; components], value: [0.0; BLOCK] }
+    }
+
+    pub fn fill(&mut self, units: &Units, mixture: &[(f64, Component)], rows: Range<usize>) {
+        self.terms.iter_mut().zip(mixture).for_each(|(terms, part)| units.terms(part.1, rows.clone(), terms));
+        self.weigh(mixture, rows.len());
+    }
+
+    /// Turns the components' log-likelihoods into the mixture's, and their posterior probabilities.
+    pub fn weigh(&mut self, mixture: &[(f64, Component)], rows: usize) {
+        if let [only] = &mut self.terms[..] {
+            self.value = std::mem::replace(&mut only.value, [1.0; BLOCK]);
+            return;
+        }
+        let rows = rows.min(BLOCK);
+        let (mut top, mut total) = ([f64::NEG_INFINITY; BLOCK], [0.0; BLOCK]);
+        vectorised!({
+            for (terms, (weight, _)) in self.terms.iter_mut().zip(mixture) {
+                let log_weight = weight.ln();
+                for (value, top) in terms.value[..rows].iter_mut().zip(&mut top) {
+                    *value += log_weight;
+                    *top = if *value > *top { *value } else { *top };
+                }
+            }
+            for terms in &mut self.terms {
+                for i in 0..rows {
+                    terms.value[i] = exp((terms.value[i] - top[i]).max(-300.0));
+                    total[i] += terms.value[i];
+                }
+            }
+            for i in 0..rows {
+                (self.value[i], total[i]) = (top[i] + ln(total[i]), 1.0 / total[i]);
+            }
+            for terms in &mut self.terms {
+                for (share, total) in terms.value[..rows].iter_mut().zip(&total) {
+                    // A component that is out of the question must add nothing, however steep its derivatives.
+                    *share = if *share > 1e-100 { *share * total } else { 0.0 };
+                }
+            }
+        })
+    }
+
+    /// The mixture's own terms, where all its centres move together, and so do all its spreads.
+    pub fn joint(&self, rows: usize, out: &mut Terms) {
+        *out = Terms { value: self.value, ..Terms::ZERO };
+        let rows = rows.min(BLOCK);
+        vectorised!({
+            for terms in &self.terms {
+                for i in 0..rows {
+                    out.centre[i] += terms.value[i] * terms.centre[i];
+                    out.spread[i] += terms.value[i] * terms.spread[i];
+                }
+            }
+            for terms in &self.terms {
+                for i in 0..rows {
+                    let (share, a, b) =
+                        (terms.value[i], terms.centre[i] - out.centre[i], terms.spread[i] - out.spread[i]);
+                    out.centre_centre[i] += share * terms.centre_centre[i] + share * a * a;
+                    out.centre_spread[i] += share * terms.centre_spread[i] + share * a * b;
+                    out.spread_spread[i] += share * terms.spread_spread[i] + share * b * b;
+                }
+            }
+        })
+    }
+}
+
+/// Each row's log-likelihood under the mixture and its derivative in a common shift of the centres.
+pub(super) fn by_row(units: &Units, mixture: &[(f64, Component)]) -> Vec<(f64, f64)> {
+    let (mut block, mut joint, mut out) = (Block::new(mixture.len()), Terms::ZERO, Vec::with_capacity(units.len()));
+    for start in (0..units.len()).step_by(BLOCK) {
+        let rows = start..units.len().min(start + BLOCK);
+        block.fill(units, mixture, rows.clone());
+        block.joint(rows.len(), &mut joint);
+        out.extend((0..rows.len()).map(|i| (joint.value[i], joint.centre[i])));
+    }
+    out
+}
+
+/// The log-likelihood of one component, in its centre and spread.
+pub(super) fn of_component(units: &Units, component: Component) -> Local {
+    let add = |rows: Range<usize>, terms: &mut Terms, sums: &mut [f64]| {
+        units.terms(component, rows.clone(), terms);
+        let (weights, t) = (units.weights(rows), &*terms);
+        let columns = [&t.value, &t.centre, &t.spread, &t.centre_centre, &t.centre_spread, &t.spread_spread];
+        vectorised!(for (i, column) in [0, 1, 2, 3, 5, 6].into_iter().zip(columns) {
+            sums[i] += dot(weights, column);
+        })
+    };
+    Local::from_sums(units.sum(Local::width(2), || Terms::ZERO, add), 2)
+}
+
+/// The log-likelihood of a mixture. Unknowns 3k, 3k + 1 and 3k + 2 are component k's centre, spread and log-weight,
+/// where the weights are not scaled back to a sum of 1.
+///
+/// With posterior probabilities r and the components' own derivatives g and h, a row's gradient has the entries rₖgₖ.
+/// Its Hessian has rₖhₖ + rₖ(1 − rₖ) gₖgₖᵀ within a component, and −rₖgₖ rₗgₗᵀ between two.
+pub(super) fn of_mixture(units: &Units, mixture: &[(f64, Component)]) -> Local {
+    let unknowns = 3 * mixture.len();
+    let scratch = || (Block::new(mixture.len()), vec![[0.0; BLOCK]; unknowns]);
+    let add = |rows: Range<usize>, (block, scores): &mut (Block, Vec<[f64; BLOCK]>), sums: &mut [f64]| {
+        block.fill(units, mixture, rows.clone());
+        let (n, weights) = (rows.len().min(BLOCK), units.weights(rows));
+        let weights = &weights[..n];
+        let (head, hessian) = sums.split_at_mut(1 + unknowns);
+        let (mut weighted, mut doubt) = ([0.0; BLOCK], [[0.0; BLOCK]; 3]);
+        vectorised!({
+            head[0] += dot(weights, &block.value);
+            for (k, terms) in block.terms.iter().enumerate() {
+                for i in 0..n {
+                    let (share, centre, spread) = (terms.value[i], terms.centre[i], terms.spread[i]);
+                    (scores[3 * k][i], scores[3 * k + 1][i]) = (share * centre, share * spread);
+                    scores[3 * k + 2][i] = share;
+                    let other = weights[i] * (1.0 - share);
+                    (doubt[0][i], doubt[1][i], doubt[2][i]) = (other * centre, other * spread, other);
+                    weighted[i] = weights[i] * share;
+                }
+                let corner = 3 * k * (unknowns + 1);
+                hessian[corner] += dot(&weighted[..n], &terms.centre_centre);
+                hessian[corner + unknowns] += dot(&weighted[..n], &terms.centre_spread);
+                hessian[corner + unknowns + 1] += dot(&weighted[..n], &terms.spread_spread);
+                for a in 3 * k..3 * k + 3 {
+                    head[1 + a] += dot(weights, &scores[a]);
+                    for i in 0..n {
+                        weighted[i] = -weights[i] * scores[a][i];
+                    }
+                    for b in 0..=a {
+                        let other = if b < 3 * k { [&weighted, &scores[b]] } else { [&doubt[b - 3 * k], &scores[a]] };
+                        hessian[a * unknowns + b] += dot(&other[0][..n], other[1]);
+                    }
+                }
+            }
+        })
+    };
+    Local::from_sums(units.sum(Local::width(unknowns), scratch, add), unknowns)
+}
