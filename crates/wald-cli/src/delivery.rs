@@ -31,6 +31,16 @@ fn identity(path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok().or_else(unborn).filter(|path| !path.starts_with("/dev"))
 }
 
+/// A grid as a table that can be written.
+pub fn table_of(grid: Grid) -> Table {
+    let column = |(name, cells): (String, Cells)| match cells {
+        Cells::Numbers(values, _) => (name, Column::Numbers(values)),
+        Cells::Text(levels) => (name, Column::Labels { codes: (0..levels.len() as u32).collect(), levels }),
+    };
+    let (names, columns) = grid.columns.into_iter().map(column).unzip();
+    Table::from_columns(names, columns)
+}
+
 /// The command line as a POSIX shell reads it.
 fn command(words: &[OsString]) -> String {
     let quoted = |word: &OsString| {
@@ -108,12 +118,7 @@ impl<'a> Delivery<'a> {
     /// Stages a table that has no input beside it.
     pub fn stage_grid(&mut self, grid: impl FnOnce() -> Grid) -> Outcome<()> {
         let Some(to) = &self.table else { return Ok(()) };
-        let column = |(name, cells): (String, Cells)| match cells {
-            Cells::Numbers(values, _) => (name, Column::Numbers(values)),
-            Cells::Text(levels) => (name, Column::Labels { codes: (0..levels.len() as u32).collect(), levels }),
-        };
-        let (names, columns) = grid().columns.into_iter().map(column).unzip();
-        let staged = Table::from_columns(names, columns).stage(to, &[], None, |_| Ok(Added::default()));
+        let staged = table_of(grid()).stage(to, &[], None, |_| Ok(Added::default()));
         self.keep_table(staged)
     }
 

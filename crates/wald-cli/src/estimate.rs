@@ -17,6 +17,17 @@ fn frame(batch: &Batch) -> Frame<'_> {
     Frame { rows: batch.rows, columns: columns.collect() }
 }
 
+/// The columns to read for a call.
+pub fn wants(plan: &Estimate) -> Vec<Want> {
+    let kind = |role| match role {
+        Role::Count => Kind::Count,
+        Role::Number => Kind::Number,
+        Role::Label => Kind::Label,
+        Role::Term => Kind::Term,
+    };
+    plan.needs().iter().map(|need| Want::new(&need.name, kind(need.role))).collect()
+}
+
 /// The table, if the call needs one.
 fn open(plan: &Estimate, arguments: &arguments::Estimate) -> Outcome<Option<Table>> {
     let file = match (&arguments.file, plan.needs()) {
@@ -33,14 +44,11 @@ fn open(plan: &Estimate, arguments: &arguments::Estimate) -> Outcome<Option<Tabl
             file.display()
         ),
     };
-    let kind = |role| match role {
-        Role::Count => Kind::Count,
-        Role::Number => Kind::Number,
-        Role::Label => Kind::Label,
-        Role::Term => Kind::Term,
-    };
-    let wants: Vec<Want> = plan.needs().iter().map(|need| Want::new(&need.name, kind(need.role))).collect();
-    Ok(Some(Table::open(file, &wants, &ReadOptions { sheet: arguments.sheet.clone(), decimal: arguments.decimal })?))
+    Ok(Some(Table::open(
+        file,
+        &wants(plan),
+        &ReadOptions { sheet: arguments.sheet.clone(), decimal: arguments.decimal },
+    )?))
 }
 
 /// One batch's share of the named results for a whole table.
@@ -120,7 +128,8 @@ pub fn run(words: &[OsString], arguments: &arguments::Estimate) -> Outcome<bool>
     }
 
     let inputs = table.filter(|_| delivery.is_viewed()).map(|table| inputs(table, digest.rows())).transpose()?;
-    let estimates = Estimates { fit: &fit, digest: &digest, inputs: inputs.unwrap_or_default() };
+    let estimates = Estimates { fit, digest, inputs: inputs.unwrap_or_default() };
+    let Estimates { fit, digest, .. } = &estimates;
     let json = settled.as_ref().filter(|_| json).map(|rows| fit.to_json(rows));
     delivery.finish(progress, &estimates, json, fit.converged(&digest.tally))
 }

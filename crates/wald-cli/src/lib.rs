@@ -9,6 +9,9 @@ mod delivery;
 mod estimate;
 mod progress;
 
+pub use delivery::table_of;
+pub use estimate::wants;
+
 use arguments::Command;
 use clap::{CommandFactory, Parser};
 use delivery::Delivery;

@@ -59,7 +59,7 @@ fn paragraphs(result: &dyn Show) -> String {
         let piece = |(i, piece): (usize, &str)| if i % 2 == 0 { piece.into() } else { format!("<code>{piece}</code>") };
         format!("<p>{}</p>\n", text.split('`').enumerate().map(piece).collect::<String>())
     };
-    result.sentences().iter().map(paragraph).collect()
+    result.headlines().iter().chain(&result.sentences()).map(paragraph).collect()
 }
 
 /// The most spare columns that a page shows.

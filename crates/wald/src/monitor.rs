@@ -21,13 +21,23 @@ impl Monitor {
         self.0.stopped.store(true, Relaxed);
     }
 
+    /// Lets work go on again after a stop.
+    pub fn resume(&self) {
+        self.0.stopped.store(false, Relaxed);
+    }
+
+    /// Whether a stop has been asked for.
+    pub fn is_stopped(&self) -> bool {
+        self.0.stopped.load(Relaxed)
+    }
+
     /// The steps done and the steps in all, for work that counts them.
     pub fn progress(&self) -> (usize, usize) {
         (self.0.done.load(Relaxed), self.0.total.load(Relaxed))
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        require!(!self.0.stopped.load(Relaxed), "interrupted");
+        require!(!self.is_stopped(), "interrupted");
         Ok(())
     }
 

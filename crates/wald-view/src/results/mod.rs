@@ -5,7 +5,7 @@ mod risk;
 
 use crate::{Chart, Format, Grid, Picture, terminal};
 use serde_json::Value;
-use wald::{Error, Result};
+use wald::{Error, Estimator, Result};
 
 /// A result that people can look at.
 pub trait Show {
@@ -13,6 +13,10 @@ pub trait Show {
     fn question(&self) -> String;
     /// The findings, as sentences.
     fn sentences(&self) -> Vec<String>;
+    /// What a page says before them, for a reader who did not ask the question.
+    fn headlines(&self) -> Vec<String> {
+        Vec::new()
+    }
     /// Short tables for a reader.
     fn tables(&self) -> Vec<Grid>;
     /// The panels of its picture.
@@ -50,6 +54,11 @@ pub trait Answer: Show {
     fn json(&self) -> Value;
     /// Whether the tolerance was reached.
     fn reached_tolerance(&self) -> bool;
+
+    /// The rule that was found, if there is one.
+    fn estimator(&self) -> Option<&Estimator> {
+        None
+    }
 
     /// What `--save` writes.
     fn to_save(&self) -> Result<Value> {

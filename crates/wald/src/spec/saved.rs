@@ -46,6 +46,11 @@ impl Scope {
         }
     }
 
+    /// The rule that `@name` stands for.
+    pub fn saved_estimator(&self, name: &str) -> Result<Estimator> {
+        Ok(self.open_saved(name)?.rule(self)?.estimator)
+    }
+
     /// The prior that [`Prior::to_json`] wrote.
     pub fn prior_from_json(&self, object: &Value) -> Result<Prior> {
         let number = |name: &str| from_number(&object[name], name);

@@ -10,7 +10,7 @@ use crate::grid::{ENDS, WHOLE, count};
 use crate::{Cells, Chart, Grid};
 use digest::Unit;
 use std::collections::BTreeMap;
-use wald::{Fit, Result};
+use wald::{Fit, Result, words};
 
 /// The input's cells, for the rows that [`Digest::rows`] lists.
 #[derive(Clone, Default)]
@@ -26,11 +26,11 @@ pub struct Inputs {
 }
 
 /// A fit with its results, ready to be shown.
-pub struct Estimates<'a> {
+pub struct Estimates {
     /// The prior or rule.
-    pub fit: &'a Fit,
+    pub fit: Fit,
     /// The results.
-    pub digest: &'a Digest,
+    pub digest: Digest,
     /// The input beside them.
     pub inputs: Inputs,
 }
@@ -48,7 +48,7 @@ impl Digest {
     }
 }
 
-impl Estimates<'_> {
+impl Estimates {
     /// The input's columns for these units, or else their samples' labels and sizes.
     fn described(&self, title: &str, units: &[&Unit]) -> Grid {
         let mut grid = Grid::new(title);
@@ -69,15 +69,19 @@ impl Estimates<'_> {
         grid
     }
 
-    fn grid(&self, title: &str, units: &[&Unit]) -> Grid {
-        let (mut grid, digest) = (self.described(title, units), self.digest);
-        // An estimate is shown to at least two digits of its uncertainty.
+    /// The significant digits that show an estimate to at least two digits of its uncertainty.
+    fn digits(&self, units: &[&Unit]) -> usize {
+        let digest = &self.digest;
         let spread =
             digest.column("posterior_sd").map(|sd| (sd, 1.0)).or(digest.column("max_risk").map(|risk| (risk, 0.5)));
         let ratio = |unit: &&Unit| spread.map(|(i, power)| unit.values[0].abs() / unit.values[i].powf(power));
         let sharpest = units.iter().filter_map(ratio).filter(|ratio| ratio.is_finite()).fold(1.0, f64::max);
-        let digits = (sharpest.log10() as usize + 3).clamp(4, 15);
-        for (i, name) in digest.names.iter().enumerate() {
+        (sharpest.log10() as usize + 3).clamp(4, 15)
+    }
+
+    fn grid(&self, title: &str, units: &[&Unit]) -> Grid {
+        let (mut grid, digits) = (self.described(title, units), self.digits(units));
+        for (i, name) in self.digest.names.iter().enumerate() {
             let located = ["estimate", "lower", "upper"].contains(&&**name);
             grid = grid.precise(name, units.iter().map(|unit| unit.values[i]), if located { digits } else { 4 });
         }
@@ -103,11 +107,17 @@ impl Estimates<'_> {
     }
 }
 
-impl Show for Estimates<'_> {
+impl Show for Estimates {
     fn question(&self) -> String {
         let head = self.fit.head(&self.digest.tally);
-        let (target, formula) =
-            (head["target"].as_str().unwrap_or("theta"), head["formula"].as_str().unwrap_or_default());
+        let formula = head["formula"].as_str().unwrap_or_default();
+        let target = match (&*self.target(), self.fit.belief().map(|belief| belief.family().name())) {
+            ("theta", Some("normal")) => "the true mean".into(),
+            ("theta", Some("binomial" | "negbinomial")) => "the true probability".into(),
+            ("theta", Some("poisson" | "gamma")) => "the true rate".into(),
+            ("theta", Some("variance")) => "the true variance".into(),
+            (target, _) => target.to_string(),
+        };
         let of = if self.inputs.name.is_empty() { String::new() } else { format!(" of {}", self.inputs.name) };
         let units = if self.fit.plan().pools() { "samples" } else { "rows" };
         match self.digest.units {
@@ -120,8 +130,35 @@ impl Show for Estimates<'_> {
         self.fit.summary(&self.digest.tally)
     }
 
+    fn headlines(&self) -> Vec<String> {
+        let digest = &self.digest;
+        let ends = digest.extremes.iter().filter(|_| digest.components.is_empty());
+        let units: Vec<&Unit> = ends.filter_map(|units| units.first()).collect();
+        let labels = self.labels(&units);
+        let [highest, lowest] = units[..] else { return Vec::new() };
+        let value = |unit: &Unit| {
+            let shown = |i: usize| words::digits(unit.values[i], self.digits(&[unit]));
+            let bounds = digest.column("lower").zip(digest.column("upper"));
+            match bounds.filter(|bounds| !unit.values[bounds.0].is_nan()) {
+                Some((lower, upper)) => format!("{} (from {} to {})", shown(0), shown(lower), shown(upper)),
+                None => shown(0),
+            }
+        };
+        let name = |i: usize| labels[i].replace('`', "'");
+        vec![match highest.place == lowest.place {
+            true => format!("The estimate is {}.", value(highest)),
+            false => format!(
+                "The highest estimate is {}, for {}. The lowest is {}, for {}.",
+                value(highest),
+                name(0),
+                value(lowest),
+                name(1)
+            ),
+        }]
+    }
+
     fn tables(&self) -> Vec<Grid> {
-        let Digest { first, last, units, .. } = self.digest;
+        let Digest { first, last, units, .. } = &self.digest;
         vec![match *units <= WHOLE {
             true => self.grid("The estimates", &first.iter().collect::<Vec<_>>()),
             false => Grid {
@@ -136,7 +173,7 @@ impl Show for Estimates<'_> {
     }
 
     fn details(&self) -> Result<(Vec<Grid>, Vec<Chart>)> {
-        let (digest, mut charts) = (self.digest, self.panels());
+        let (digest, mut charts) = (&self.digest, self.panels());
         if digest.units == 1 || !digest.components.is_empty() {
             return Ok((self.tables(), charts));
         }

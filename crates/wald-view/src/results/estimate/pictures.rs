@@ -70,9 +70,9 @@ fn draw(chart: &mut Chart, distributions: &[(&str, Ink, &Distribution)], span: I
     (chart.x.span, chart.y.span, chart.y.from_zero) = (Some(span), Some(Interval::new(0.0, 1.06 * height)), true);
 }
 
-impl Estimates<'_> {
-    fn target(&self) -> String {
-        self.fit.head(&self.digest.tally)["target"].as_str().unwrap_or("theta").into()
+impl Estimates {
+    pub(super) fn target(&self) -> String {
+        self.fit.cost().target().to_string()
     }
 
     fn prior(&self) -> Option<Distribution> {
@@ -80,7 +80,7 @@ impl Estimates<'_> {
     }
 
     pub(super) fn panels(&self) -> Vec<Chart> {
-        let digest = self.digest;
+        let digest = &self.digest;
         match &digest.posterior {
             Some(posterior) => vec![self.update(posterior)],
             None if !digest.components.is_empty() => self.components(),
@@ -114,7 +114,7 @@ impl Estimates<'_> {
 
     /// The units that stand for the table: a fair sample, and the extremes.
     fn scattered(&self) -> Vec<&Unit> {
-        let digest = self.digest;
+        let digest = &self.digest;
         let mut units: Vec<&Unit> =
             digest.sample.iter().map(|drawn| &drawn.1).chain(digest.extremes.iter().flatten()).collect();
         units.sort_by_key(|unit| unit.place);

@@ -1,0 +1,7 @@
+//! The `wald` command, run as users run it. The tests need bash.
+#![cfg(unix)]
+
+mod manual;
+mod outputs;
+mod support;
+mod views;

@@ -1,0 +1,89 @@
+//! What pipes and files get, and what a failure leaves behind.
+
+use crate::support::Shell;
+use serde_json::Value;
+
+const RATES: &str = "wald estimate 'x ~ binomial(n)' --prior 'beta(2,3)'";
+
+fn with_table(text: &str) -> Shell {
+    let shell = Shell::new();
+    shell.write("in.csv", text);
+    shell
+}
+
+#[test]
+fn a_pipe_gets_every_cell_and_nothing_else() {
+    let run = with_table("id;x;n\n007;7;20,0\n\"a;b\";;5\n").run(&format!("{RATES} - < in.csv | cat"));
+    let lines: Vec<&str> = run.out.lines().collect();
+    assert_eq!((lines.len(), lines[0], lines[2]), (3, "id;x;n;estimate;posterior_sd;lower;upper", "\"a;b\";;5;;;;"));
+    assert!(lines[1].starts_with("007;7;20,0;0,36;"));
+    assert!(run.err.contains("1 of 2 rows has a missing value"));
+}
+
+#[test]
+fn pooled_rows_all_reach_a_pipe_while_json_and_a_terminal_get_each_sample() {
+    let (shell, pooled) = (with_table("g,x,n\nu,1,5\nv,2,5\nu,3,10\n"), format!("{RATES} in.csv --pool-by g"));
+    assert_eq!(shell.ok(&format!("{pooled} | cut -d, -f1,4")), "g,estimate\nu,0.3\nv,0.4\nu,0.3\n");
+    let json: Value = serde_json::from_str(&shell.ok(&format!("{pooled} --json"))).unwrap();
+    assert_eq!((json["rows"].as_array().unwrap().len(), &json["rows"][1]["group"]), (2, &"v".into()));
+    assert_eq!(shell.ok(&pooled).trim_end().lines().count(), 3);
+}
+
+#[test]
+fn every_format_reads_back_as_it_was_written() {
+    let shell = with_table("x,n\n7,20\n1,5\n");
+    for name in ["out.csv", "out.tsv.gz", "out.parquet", "out.xlsx"] {
+        let again = shell.ok(&format!("{RATES} in.csv -o {name}; {RATES} {name} | tr '\\t' , | cut -d, -f3,7"));
+        assert_eq!(again, "estimate,wald_estimate\n0.36,0.36\n0.3,0.3\n", "{name}");
+    }
+}
+
+#[test]
+fn a_refusal_names_the_line_and_touches_no_file() {
+    let shell = with_table("x,n\n7,20\n\n9,5\n");
+    shell.write("out.csv", "old");
+    let run = shell.run(&format!("{RATES} in.csv -o out.csv --save p.json --plot p.svg --report r.html"));
+    assert_eq!(run.status, Some(2));
+    assert!(run.err.contains("in.csv, line 4"), "{}", run.err);
+    assert_eq!((shell.files(), shell.read("out.csv")), (vec!["in.csv".into(), "out.csv".into()], "old".into()));
+}
+
+#[test]
+fn only_the_table_may_replace_the_input() {
+    let shell = with_table("x,n\n7,20\n");
+    for wrong in ["--save in.csv", "--report ./in.csv", "--plot p.pdf", "-o a.json --save a.json", "-o no/a.csv"] {
+        assert_eq!(shell.run(&format!("{RATES} in.csv {wrong}")).status, Some(2), "{wrong}");
+        assert_eq!((shell.files().len(), &*shell.read("in.csv")), (1, "x,n\n7,20\n"));
+    }
+    shell.ok(&format!("{RATES} in.csv -o in.csv"));
+    assert!(shell.read("in.csv").contains("\n7,20,0.36,"));
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly_and_the_files_are_still_written() {
+    let shell = with_table(&format!("x,n\n{}", "7,20\n".repeat(50_000)));
+    for json in ["", "--json"] {
+        let run = shell.run(&format!("set -o pipefail; {RATES} in.csv {json} --report r{json}.html | head -c 1"));
+        assert_eq!((run.status, run.out.len(), &*run.err), (Some(0), 1, ""));
+        assert!(shell.read(&format!("r{json}.html")).contains("50,000 rows"));
+    }
+}
+
+#[test]
+fn ctrl_c_leaves_the_old_file_and_no_other() {
+    let shell = Shell::new();
+    shell.write("out.csv", "old");
+    shell.ok("(echo x; seq 3000000) > in.csv");
+    let slow = "estimate 'x/1e6 ~ normal(1)' in.csv --prior 'density(exp(-abs(theta)))' --loss 'abs(theta-d)^1.5'";
+    let run = shell.run(&format!("set -m; \"$WALD\" {slow} -o out.csv & sleep 0.5; kill -INT $!; wait $!; echo $?"));
+    assert_eq!(run.out, "130\n");
+    assert_eq!((shell.files().len(), &*shell.read("out.csv")), (2, "old"));
+}
+
+#[test]
+fn a_missed_tolerance_still_prints_the_bracket() {
+    let run = Shell::new().run("wald minimax 'normal(1)' --range -1..1 --tol 1e-17 --json");
+    let risk = &serde_json::from_str::<Value>(&run.out).unwrap()["risk"];
+    assert_eq!(run.status, Some(3));
+    assert!(risk["lower"].as_f64() <= risk["upper"].as_f64() && risk["lower"].as_f64() > Some(0.449));
+}

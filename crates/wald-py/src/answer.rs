@@ -1,0 +1,75 @@
+//! The result of a command that reads no table, and the rule in it.
+
+use crate::session::{Session, refusal};
+use crate::view::View;
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+use std::path::PathBuf;
+use std::sync::Arc;
+use wald::Estimator;
+
+#[pyclass(frozen, module = "wald._native")]
+pub struct Answer {
+    answer: Arc<dyn wald_view::Answer + Send + Sync>,
+    session: Session,
+}
+
+#[pyclass(frozen, module = "wald._native")]
+pub struct Rule {
+    pub estimator: Estimator,
+    pub session: Session,
+}
+
+impl Answer {
+    pub fn solve<A: wald_view::Answer + Send + Sync + 'static>(
+        py: Python,
+        session: &Session,
+        solve: impl FnOnce() -> wald::Result<A> + Send,
+    ) -> PyResult<Self> {
+        Ok(Self { answer: Arc::new(session.run(py, solve)?), session: session.clone() })
+    }
+}
+
+#[pymethods]
+impl Answer {
+    #[getter]
+    fn converged(&self) -> bool {
+        self.answer.reached_tolerance()
+    }
+
+    fn json(&self, py: Python) -> PyResult<String> {
+        self.session.run(py, || Ok(self.answer.json().to_string()))
+    }
+
+    fn saved(&self, py: Python) -> PyResult<String> {
+        self.session.run(py, || Ok(self.answer.to_save()?.to_string()))
+    }
+
+    fn rule(&self) -> PyResult<Rule> {
+        let estimator = self.answer.estimator().ok_or_else(|| refusal("this result holds no rule"))?;
+        Ok(Rule { estimator: estimator.clone(), session: self.session.clone() })
+    }
+
+    /// Writes what `-o` writes.
+    fn write(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        let table = self.session.run(py, || Ok(wald_cli::table_of(self.answer.records())))?;
+        crate::files::write(py, &table, path)
+    }
+
+    fn view(&self) -> View {
+        View { result: self.answer.clone(), session: self.session.clone() }
+    }
+}
+
+#[pymethods]
+impl Rule {
+    #[getter]
+    fn problem(&self) -> String {
+        self.estimator.problem().to_string()
+    }
+
+    fn apply<'py>(&self, observed: PyReadonlyArray1<'py, f64>) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (py, observed) = (observed.py(), observed.as_slice()?);
+        Ok(PyArray1::from_vec(py, self.session.run(py, || self.estimator.apply(observed))?))
+    }
+}

@@ -1,0 +1,161 @@
+//! `wald.estimate`.
+
+use crate::columns::{Column, frame};
+use crate::posterior::Posterior;
+use crate::session::{Session, refusal};
+use crate::view::View;
+use numpy::{PyArray1, PyArrayMethods};
+use pyo3::prelude::*;
+use rayon::prelude::*;
+use std::sync::Arc;
+use wald::{Detail, Estimate, Fit, Options, Role, Rows, Scope};
+use wald_view::{Digest, Inputs};
+
+/// Below this many rows, one thread copies a column sooner than two.
+const FEW_ROWS: usize = 1 << 15;
+
+/// A checked call.
+#[pyclass(frozen, module = "wald._native")]
+pub struct Plan {
+    pub plan: Estimate,
+    scope: Scope,
+    session: Session,
+    /// Whether there is one posterior to find, which takes less time than waking a worker.
+    quick: bool,
+}
+
+/// A fit with its results.
+#[pyclass(frozen, module = "wald._native")]
+pub struct Estimates {
+    fit: Fit,
+    rows: Rows,
+    scope: Scope,
+    session: Session,
+}
+
+impl Plan {
+    pub fn new(py: Python, formula: &str, options: &Options, session: &Session) -> PyResult<Self> {
+        let Options { scope, .. } = options;
+        let typed = [&options.loss, &options.target, &options.predict].iter().any(|text| text.is_some());
+        let plain = scope.functions.is_empty() && scope.families.is_empty() && !typed;
+        let plain = plain && options.rules.is_empty() && options.cap.is_none();
+        let parse = || Estimate::new(formula, options);
+        let plan = if plain { session.quickly(parse) } else { session.run(py, parse) }?;
+        Ok(Self { quick: plain && plan.needs().is_empty(), plan, scope: scope.clone(), session: session.clone() })
+    }
+}
+
+#[pymethods]
+impl Plan {
+    /// Each column's name, and whether it holds numbers, labels or either.
+    #[getter]
+    fn needs(&self) -> Vec<(&str, &str)> {
+        let kind = |role| match role {
+            Role::Count | Role::Number => "numbers",
+            Role::Label => "labels",
+            Role::Term => "either",
+        };
+        self.plan.needs().iter().map(|need| (&*need.name, kind(need.role))).collect()
+    }
+
+    #[getter]
+    fn learns(&self) -> bool {
+        self.plan.learns()
+    }
+
+    fn estimate(&self, py: Python, columns: Vec<Column>) -> PyResult<Estimates> {
+        let frame = frame(&columns)?;
+        let work = || self.plan.fit(&frame).and_then(|fit| Ok((fit.apply(&frame, Detail::Table)?, fit)));
+        let (rows, fit) = if self.quick { self.session.quickly(work) } else { self.session.run(py, work) }?;
+        Ok(Estimates { fit, rows, scope: self.scope.clone(), session: self.session.clone() })
+    }
+}
+
+#[pymethods]
+impl Estimates {
+    #[getter]
+    fn names(&self) -> Vec<String> {
+        self.rows.names.clone()
+    }
+
+    #[getter]
+    fn components(&self) -> Vec<String> {
+        self.rows.components.clone()
+    }
+
+    /// The samples' labels and sizes, if rows were pooled.
+    #[getter]
+    fn samples(&self) -> Option<(Vec<String>, Vec<f64>)> {
+        self.rows.samples.clone()
+    }
+
+    #[getter]
+    fn converged(&self) -> bool {
+        self.fit.converged(&self.rows.tally)
+    }
+
+    /// A result for each unit, or for each row of the input even where rows were pooled.
+    fn column<'py>(&self, py: Python<'py>, name: &str, each_row: bool) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let values = self.rows.distinct(name).ok_or_else(|| refusal(format!("there is no result `{name}`")))?;
+        let Some(index) = self.rows.index.as_ref().filter(|_| each_row || self.rows.samples.is_none()) else {
+            return Ok(PyArray1::from_slice(py, &values[..self.rows.units()]));
+        };
+        let array = PyArray1::zeros(py, index.len(), false);
+        let mut writable = array.readwrite();
+        let out = writable.as_slice_mut()?;
+        let gather = |(out, places): (&mut [f64], &[u32])| {
+            out.iter_mut().zip(places).for_each(|(out, &place)| *out = values[place as usize]);
+        };
+        if index.len() <= FEW_ROWS {
+            gather((out, index));
+        } else {
+            self.session.run(py, || {
+                out.par_chunks_mut(FEW_ROWS).zip(index.par_chunks(FEW_ROWS)).for_each(gather);
+                Ok(())
+            })?;
+        }
+        Ok(array)
+    }
+
+    /// The same with everything that `--json` prints.
+    fn in_full(&self, py: Python, columns: Vec<Column>) -> PyResult<Self> {
+        let frame = frame(&columns)?;
+        let rows = self.session.run(py, || self.fit.apply(&frame, Detail::Full))?;
+        Ok(Self { fit: self.fit.clone(), rows, scope: self.scope.clone(), session: self.session.clone() })
+    }
+
+    fn head(&self, py: Python) -> PyResult<String> {
+        self.session.run(py, || Ok(self.fit.head(&self.rows.tally).to_string()))
+    }
+
+    fn json(&self, py: Python) -> PyResult<String> {
+        self.session.run(py, || Ok(serde_json::to_string(&self.fit.to_json(&self.rows))))?.map_err(refusal)
+    }
+
+    fn saved(&self, py: Python) -> PyResult<String> {
+        self.session.run(py, || Ok(self.fit.saved()?.to_string()))
+    }
+
+    fn posterior(&self, py: Python, columns: Vec<Column>, unit: usize) -> PyResult<Posterior> {
+        let frame = frame(&columns)?;
+        let posterior = self.session.run(py, || self.fit.posterior(&frame, unit))?;
+        Ok(Posterior { posterior, scope: self.scope.clone(), session: self.session.clone() })
+    }
+
+    /// `cells` gives the text of the input's rows at some places.
+    fn view(
+        &self,
+        columns: Vec<Column>,
+        header: Vec<String>,
+        used: Vec<usize>,
+        cells: &Bound<PyAny>,
+    ) -> PyResult<View> {
+        let (frame, mut digest) = (frame(&columns)?, Digest::new(true));
+        self.session.run(cells.py(), || digest.add(&self.fit, &frame, &self.rows, &self.rows.names))?;
+        let texts: Vec<Vec<String>> = cells.call1((digest.rows(),))?.extract()?;
+        let inputs =
+            Inputs { name: String::new(), header, used, cells: digest.rows().into_iter().zip(texts).collect() };
+        let result = Arc::new(wald_view::Estimates { fit: self.fit.clone(), digest, inputs });
+        Ok(View { result, session: self.session.clone() })
+    }
+}

@@ -1,0 +1,123 @@
+"""Priors, losses, rules and families that are Python objects."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import integrate, special, stats
+
+import wald
+
+ONE = "7 ~ binomial(20)"
+
+
+@pytest.mark.parametrize(
+    ("formula", "prior", "likelihood"),
+    [
+        (ONE, stats.beta(2, b=3), lambda t: stats.binom.pmf(7, 20, t)),
+        (ONE, stats.beta(2, 3, loc=0.2, scale=0.5), lambda t: stats.binom.pmf(7, 20, t)),
+        (ONE, stats.uniform(0.3, 0.4), lambda t: stats.binom.pmf(7, 20, t)),
+        ("3 ~ poisson", stats.gamma(2, scale=4), lambda t: stats.poisson.pmf(3, t)),
+        ("3 ~ poisson", stats.expon(scale=4), lambda t: stats.poisson.pmf(3, t)),
+        ("3 ~ poisson", stats.lognorm(0.5), lambda t: stats.poisson.pmf(3, t)),
+        ("3 ~ normal(1)", stats.norm(1, 2), lambda t: stats.norm.pdf(3, t)),
+        ("3 ~ normal(1)", stats.t(3), lambda t: stats.norm.pdf(3, t)),
+        ("3 ~ normal(1)", stats.Normal(mu=1, sigma=2), lambda t: stats.norm.pdf(3, t)),
+        ("3 ~ variance(4)", stats.invgamma(3, scale=2), lambda t: stats.gamma.pdf(3, 2, scale=t / 2)),
+    ],
+)
+def test_a_scipy_prior(formula, prior, likelihood):
+    def moment(power):
+        return integrate.quad(lambda t: t**power * prior.pdf(t) * likelihood(t), *prior.support(), epsabs=0)[0]
+
+    assert_allclose(wald.estimate(formula, prior=prior).estimate, moment(1) / moment(0), rtol=1e-6)
+
+
+def test_a_discrete_scipy_prior():
+    weights = stats.binom.pmf(range(6), 5, 0.3) * stats.norm.pdf(3, range(6))
+    fit = wald.estimate("3 ~ normal(1)", prior=stats.binom(5, 0.3))
+    assert_allclose(fit.estimate, np.average(range(6), weights=weights))
+
+
+def test_priors_mix_and_show_their_fields(tmp_path):
+    prior = 0.8 * wald.Prior(stats.beta(6, 24)) + 0.2 * wald.Prior({"family": "beta", "alpha": 1, "beta": 1})
+    assert (prior.family, list(prior.weights), prior.components[0].beta) == ("mixture", [0.8, 0.2], 24)
+    prior.save(tmp_path / "prior.json")
+    typed = wald.estimate(ONE, prior="0.8*beta(6,24) + 0.2*beta(1,1)").estimate
+    for same in (prior, wald.load(tmp_path / "prior.json"), f"@{tmp_path / 'prior.json'}"):
+        assert wald.estimate(ONE, prior=same).estimate == typed
+
+
+def test_functions_for_a_density_a_loss_and_a_target():
+    posterior = stats.beta(9, 16)
+    density = wald.estimate(ONE, prior=lambda t: np.log(t) + 2 * np.log1p(-t))
+    assert_allclose(density.estimate, 0.36, rtol=1e-8)
+    assert wald.estimate(ONE, prior=density.prior).estimate == density.estimate
+    median = wald.estimate(ONE, prior="beta(2,3)", loss=lambda theta, d: np.abs(theta - d))
+    assert_allclose(median.estimate, posterior.median(), rtol=1e-5)
+    odds = wald.estimate(ONE, prior="beta(2,3)", target=special.logit)
+    assert_allclose(odds.estimate, special.digamma(9) - special.digamma(16), rtol=1e-8)
+    weighted = wald.estimate((7, wald.Model("binomial", trials=20)), prior="beta(2,3)", loss=wald.Loss("weighted", np.square))
+    assert_allclose(weighted.estimate, 11 / 27, rtol=1e-8)
+
+
+def test_a_bound_that_rests_on_a_function_is_found_by_search():
+    result = wald.risk("binomial(20)", rules=["(x+2)/24", lambda x, trials: (x + 2) / (trials + 4)])
+    assert [rule.found_by_search for rule in result.rules] == [False, True]
+    assert_allclose([rule.max_risk for rule in result.rules], 5 / 24**2)
+    assert "found by search" in result.summary
+    copy = pickle.loads(pickle.dumps(result))
+    assert (repr(copy), copy.to_json()) == (repr(result), result.to_json())
+
+
+class Oops(Exception):
+    pass
+
+
+def fail(*_):
+    raise Oops("mine")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: wald.estimate(ONE, prior=fail),
+        lambda: wald.estimate(ONE, loss=fail),
+        lambda: wald.estimate(ONE, target=fail),
+        lambda: wald.estimate("x ~ normal(1)", {"x": np.arange(5000.0)}, rule=fail),
+        lambda: wald.risk("normal(1)", rules=[fail]),
+        lambda: wald.minimax("normal(1)", range=(-1, 1), loss=fail),
+        lambda: wald.estimate((1, wald.Family("mine", A=fail)), prior="normal(0, 1)"),
+    ],
+)
+def test_an_exception_reaches_the_caller_intact(call):
+    with pytest.raises(Oops, match="mine") as caught:
+        call()
+    assert caught.traceback[-1].name == "fail"
+
+
+def test_a_function_of_the_wrong_shape_is_refused():
+    with pytest.raises(ValueError, match="returned shape"):
+        wald.risk("binomial(20)", rules=[lambda x: np.zeros((2, 2))])
+
+
+RAYLEIGH = wald.Family(
+    "rayleigh",
+    T=np.square,
+    eta=lambda theta: -0.5 / theta,
+    A=np.log,
+    h=lambda x: x,
+    carrier=lambda theta: 1 / theta,
+    parameters=(0, np.inf),
+    outcomes=(0, np.inf),
+)
+
+
+def test_a_family_of_ones_own():
+    speeds = np.array([2.1, 3.4, 1.2, 4.0])
+    fit = wald.estimate(("speed", RAYLEIGH), {"speed": speeds}, pool=True, prior="invgamma(3, 2)")
+    exact = stats.invgamma(3 + 4, scale=2 + speeds @ speeds / 2)
+    assert_allclose([fit.estimate[0], fit.lower[0]], [exact.mean(), exact.ppf(0.025)], rtol=1e-7)
+    assert_allclose(fit.posterior().update(2.0, RAYLEIGH).mean(), (4 + speeds @ speeds / 2) / 7, rtol=1e-7)
+    assert_allclose(wald.risk(RAYLEIGH, "x^2/2", range=(1, 3), at=2).rules[0].risk, 4, rtol=1e-7)

@@ -1,0 +1,18 @@
+"""The `wald` command."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main() -> int:
+    """Run the command line, and return its exit status."""
+    # Python's own handler would wait for the run to end.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _native.main(sys.argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
