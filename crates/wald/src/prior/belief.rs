@@ -257,7 +257,8 @@ impl Belief {
             );
             return Ok((Distribution { range: self.range, space, ..Law::Point(data.x).into() }, f64::NAN));
         }
-        let mut parts = Parts::new();
+        // An improper prior gives the data no marginal density.
+        let (mut parts, evidence) = (Parts::new(), evidence && self.proper);
         for component in &self.components {
             let (log, part) = self.update_component(component, data, evidence || self.components.len() > 1)?;
             if log > f64::NEG_INFINITY {
@@ -266,7 +267,7 @@ impl Belief {
         }
         require!(!parts.is_empty(), "the observation is impossible under the prior; widen the prior or the --range");
         let (posterior, log_evidence) = Distribution::mixture(parts, self.range, space);
-        Ok((posterior, if self.proper && evidence { log_evidence } else { f64::NAN }))
+        Ok((posterior, if evidence { log_evidence } else { f64::NAN }))
     }
 
     fn update_component(&self, component: &Component, data: Data, evidence: bool) -> Result<(f64, Part)> {
