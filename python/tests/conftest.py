@@ -29,7 +29,9 @@ def command():
     """Runs the `wald` command, and returns its JSON or its message."""
 
     def run(*words):
-        done = subprocess.run([sys.executable, "-m", "wald", *map(str, words), "--json"], capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-m", "wald", *map(str, words), "--json"], capture_output=True, text=True
+        )
         return done.stderr.removeprefix("error: ").rstrip() if done.returncode == 2 else json.loads(done.stdout)
 
     return run

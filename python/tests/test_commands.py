@@ -35,15 +35,26 @@ def test_estimate_prints_the_same_json(command, examples, counties, options):
 
 def test_the_other_commands_print_the_same_json(command):
     risk = wald.risk("binomial(20)", ["mle", "minimax"], prior="beta(2,3)", at=[0.1, 0.5])
-    assert risk.to_json() == command("risk", "binomial(20)", "--rule=mle", "--rule=minimax", "--prior=beta(2,3)", "--at=.1,.5")
+    assert risk.to_json() == command(
+        "risk", "binomial(20)", "--rule=mle", "--rule=minimax", "--prior=beta(2,3)", "--at=.1,.5"
+    )
     assert wald.minimax("normal(1)", range=(-3, 3)).to_json() == command("minimax", "normal(1)", "--range=-3..3")
-    assert wald.combine((10, 2), (12, 1), 1).to_json() == command("combine", "--unbiased=10,2", "--precise=12,1", "--cov=1")
+    assert wald.combine((10, 2), (12, 1), 1).to_json() == command(
+        "combine", "--unbiased=10,2", "--precise=12,1", "--cov=1"
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"covariates": "smoking + region"}])
 def test_a_learnt_prior_applies_to_new_rows(command, examples, counties, tmp_path, options):
     fit = wald.estimate(RATES, counties, save=tmp_path / "ours.json", **options)
-    command("estimate", RATES, examples / "counties.csv", "--save", tmp_path / "theirs.json", *(f"--{k}={v}" for k, v in options.items()))
+    command(
+        "estimate",
+        RATES,
+        examples / "counties.csv",
+        "--save",
+        tmp_path / "theirs.json",
+        *(f"--{k}={v}" for k, v in options.items()),
+    )
     assert (tmp_path / "ours.json").read_text().split()[:6] == (tmp_path / "theirs.json").read_text().split()[:6]
     for prior in (fit.prior, wald.load(tmp_path / "theirs.json"), f"@{tmp_path / 'ours.json'}"):
         assert_allclose(wald.estimate(RATES, counties[5:9], prior=prior).upper, fit.upper[5:9], rtol=1e-6)

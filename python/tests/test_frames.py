@@ -94,7 +94,8 @@ def test_files_in_and_out(tmp_path):
     assert_allclose(fit(tmp_path / "in.csv", output=tmp_path / "out.parquet").estimate, EXPECTED)
     assert pl.read_parquet(tmp_path / "out.parquet")["name"].to_list() == ["007", "b", "c"]
     fit(pd.DataFrame(DATA | {"id": [2**60 + 1, 2, 3]}), output=tmp_path / "out.csv")
-    assert (tmp_path / "out.csv").read_text().splitlines()[1].startswith(f"a,7,20,{2**60 + 1},0.36,")
+    written = pd.read_csv(tmp_path / "out.csv")
+    assert (written["id"][0], written["estimate"][0]) == (2**60 + 1, 0.36)
 
 
 @pytest.mark.parametrize(

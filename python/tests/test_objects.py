@@ -58,7 +58,9 @@ def test_functions_for_a_density_a_loss_and_a_target():
     assert_allclose(median.estimate, posterior.median(), rtol=1e-5)
     odds = wald.estimate(ONE, prior="beta(2,3)", target=special.logit)
     assert_allclose(odds.estimate, special.digamma(9) - special.digamma(16), rtol=1e-8)
-    weighted = wald.estimate((7, wald.Model("binomial", trials=20)), prior="beta(2,3)", loss=wald.Loss("weighted", np.square))
+    weighted = wald.estimate(
+        (7, wald.Model("binomial", trials=20)), prior="beta(2,3)", loss=wald.Loss("weighted", np.square)
+    )
     assert_allclose(weighted.estimate, 11 / 27, rtol=1e-8)
 
 
@@ -71,8 +73,8 @@ def test_a_bound_that_rests_on_a_function_is_found_by_search():
     assert (repr(copy), copy.to_json()) == (repr(result), result.to_json())
 
 
-class Oops(Exception):
-    pass
+class Oops(AttributeError):
+    """The kind of error that a `__getattr__` could swallow."""
 
 
 def fail(*_):

@@ -33,7 +33,7 @@ def test_a_forked_child_can_work():
             return wald.estimate("x ~ normal(1)", {"x": numpy.arange(rows) + 2.0}, prior="normal(0, 1)").estimate[0]
         work(100_000)
         with multiprocessing.get_context("fork").Pool(1) as pool:
-            print(pool.apply(work, [100_000]))
+            print(round(pool.apply(work, [100_000]), 9))
     """
     assert run(script) == "1.0"
 

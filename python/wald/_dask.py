@@ -100,7 +100,7 @@ def _digest(partition: Any, call: Call) -> str:
 
 
 def _merge(digests: list[str]) -> str:
-    return _native.merge_digests(digests)
+    return _native.merge_digests(digests[0], digests[1:])
 
 
 def _apply(partition: Any, call: Call) -> Any:

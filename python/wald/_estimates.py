@@ -72,7 +72,7 @@ class Estimates(Result):
         return {name: self._column(name, each_row=True) for name in self._names}
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
+        if name.startswith("_") or hasattr(type(self), name):
             return attribute(self, {}, name)
         return attribute(self, self._fields, name) if name in self._fields else self._result(name)
 

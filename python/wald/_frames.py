@@ -40,7 +40,9 @@ class Frame:
         return [str(key) for key in self.keys]
 
     def is_empty(self) -> bool:
-        return all(hasattr(series, "__len__") and len(series) == 0 for series in map(self._series, range(len(self.keys))))
+        return all(
+            hasattr(series, "__len__") and len(series) == 0 for series in map(self._series, range(len(self.keys)))
+        )
 
     def position(self, name: str) -> int:
         """An exact name wins. Otherwise spaces and letter case do not matter, as in files."""
@@ -159,19 +161,21 @@ def _numeric(series: Any, name: str) -> Array | None:
     if is_from("pandas", "Series", series) and series.dtype.kind in "biuf":
         series = series.to_numpy(dtype=np.float64, na_value=np.nan)
     elif isinstance(series, np.ma.MaskedArray) and series.dtype.kind in "biuf":
-        series = series.astype(np.float64).filled(np.nan)
+        series = np.where(np.ma.getmaskarray(series), np.nan, series.data)
     values = np.asarray(series)
     if values.ndim != 1:
         raise ValueError(f"column `{name}` must hold one value for each row, but its shape is {values.shape}")
-    return np.require(values, np.float64, "CA") if values.dtype.kind in "biuf" else None
+    return np.require(values, np.float64, ["C", "A"]) if values.dtype.kind in "biuf" else None
 
 
 def _objects(series: Any, rows: Sequence[int] | None = None) -> list[Any]:
     """A column's values, or those in some rows, as Python objects."""
     if rows is not None:
         places = getattr(series, "iloc", series)
-        cells = [places[row] if row < len(series) else None for row in rows]
+        cells: list[Any] = [places[row] if row < len(series) else None for row in rows]
         return [cell.as_py() if hasattr(cell, "as_py") else cell for cell in cells]
+    if isinstance(series, np.ndarray) and series.dtype.kind in "mM":
+        return [None if np.isnat(time) else str(time) for time in series]
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(series, method):
             return list(getattr(series, method)())

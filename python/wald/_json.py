@@ -36,6 +36,10 @@ def encoded(value: Any) -> Any:
 
 
 def attribute(owner: object, fields: Mapping[str, Any], name: str) -> Any:
+    """A field, for an owner's `__getattr__`."""
+    if hasattr(type(owner), name):
+        # Python also comes here after a property has raised AttributeError, and that is the error to show.
+        return object.__getattribute__(owner, name)
     if name not in fields:
         raise AttributeError(f"this {type(owner).__name__} has no `{name}`")
     return decoded(fields[name])

@@ -1,8 +1,8 @@
 //! A command's options, and the caller's additions to the language.
 
 use crate::answer::{Answer, Rule};
-use crate::estimate::Plan;
 use crate::family::Definition;
+use crate::plan::Plan;
 use crate::session::{Session, refusal};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyTypeError;

@@ -1,4 +1,4 @@
-//! `wald.estimate`.
+//! The result of `estimate`.
 
 use crate::columns::{Column, frame};
 use crate::posterior::Posterior;
@@ -8,67 +8,19 @@ use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 use std::sync::Arc;
-use wald::{Detail, Estimate, Fit, Options, Role, Rows, Scope};
+use wald::{Detail, Fit, Rows, Scope};
 use wald_view::{Digest, Inputs};
 
 /// Below this many rows, one thread copies a column sooner than two.
 const FEW_ROWS: usize = 1 << 15;
 
-/// A checked call.
-#[pyclass(frozen, module = "wald._native")]
-pub struct Plan {
-    pub plan: Estimate,
-    scope: Scope,
-    session: Session,
-    /// Whether there is one posterior to find, which takes less time than waking a worker.
-    quick: bool,
-}
-
 /// A fit with its results.
 #[pyclass(frozen, module = "wald._native")]
 pub struct Estimates {
-    fit: Fit,
-    rows: Rows,
-    scope: Scope,
-    session: Session,
-}
-
-impl Plan {
-    pub fn new(py: Python, formula: &str, options: &Options, session: &Session) -> PyResult<Self> {
-        let Options { scope, .. } = options;
-        let typed = [&options.loss, &options.target, &options.predict].iter().any(|text| text.is_some());
-        let plain = scope.functions.is_empty() && scope.families.is_empty() && !typed;
-        let plain = plain && options.rules.is_empty() && options.cap.is_none();
-        let parse = || Estimate::new(formula, options);
-        let plan = if plain { session.quickly(parse) } else { session.run(py, parse) }?;
-        Ok(Self { quick: plain && plan.needs().is_empty(), plan, scope: scope.clone(), session: session.clone() })
-    }
-}
-
-#[pymethods]
-impl Plan {
-    /// Each column's name, and whether it holds numbers, labels or either.
-    #[getter]
-    fn needs(&self) -> Vec<(&str, &str)> {
-        let kind = |role| match role {
-            Role::Count | Role::Number => "numbers",
-            Role::Label => "labels",
-            Role::Term => "either",
-        };
-        self.plan.needs().iter().map(|need| (&*need.name, kind(need.role))).collect()
-    }
-
-    #[getter]
-    fn learns(&self) -> bool {
-        self.plan.learns()
-    }
-
-    fn estimate(&self, py: Python, columns: Vec<Column>) -> PyResult<Estimates> {
-        let frame = frame(&columns)?;
-        let work = || self.plan.fit(&frame).and_then(|fit| Ok((fit.apply(&frame, Detail::Table)?, fit)));
-        let (rows, fit) = if self.quick { self.session.quickly(work) } else { self.session.run(py, work) }?;
-        Ok(Estimates { fit, rows, scope: self.scope.clone(), session: self.session.clone() })
-    }
+    pub fit: Fit,
+    pub rows: Rows,
+    pub scope: Scope,
+    pub session: Session,
 }
 
 #[pymethods]

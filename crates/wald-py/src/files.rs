@@ -1,7 +1,7 @@
 //! Files, read and written as the command line does.
 
 use crate::columns::Column;
-use crate::estimate::Plan;
+use crate::plan::Plan;
 use crate::session::{Session, refusal};
 use numpy::PyArray1;
 use pyo3::prelude::*;

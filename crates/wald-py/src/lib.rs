@@ -6,6 +6,7 @@ mod columns;
 mod estimate;
 mod family;
 mod files;
+mod plan;
 mod posterior;
 mod session;
 mod view;
@@ -20,8 +21,9 @@ mod _native {
     use crate::{
         answer::{Answer, Rule},
         call::Call,
-        estimate::{Estimates, Plan},
+        estimate::Estimates,
         files::{added_names, read_table, replace_file, write_table},
+        plan::{Plan, merge_digests},
         posterior::Posterior,
         view::View,
     };

@@ -42,7 +42,8 @@ fn replay(page: &str) -> (String, Vec<String>) {
         let shown = std::iter::from_fn(|| lines.next_if(is_output)).map(|line| format!("{line}\n")).collect::<String>();
         let run = shell.run(&command);
         let actual = run.out + &run.err;
-        let agrees = same_lines(&shown.trim_end().lines().collect::<Vec<_>>(), &actual.trim_end().lines().collect::<Vec<_>>());
+        let agrees =
+            same_lines(&shown.trim_end().lines().collect::<Vec<_>>(), &actual.trim_end().lines().collect::<Vec<_>>());
         complaints.extend((!agrees).then(|| format!("$ {command}\n--- shown\n{shown}--- printed\n{actual}")));
         kept.extend(if agrees { shown.lines() } else { actual.trim_end().lines() }.map(String::from));
     }

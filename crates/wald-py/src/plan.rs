@@ -1,0 +1,86 @@
+//! A checked call to `estimate`, and the ways to settle its prior.
+
+use crate::columns::{Column, frame};
+use crate::estimate::Estimates;
+use crate::session::{Session, refusal};
+use pyo3::prelude::*;
+use wald::{Detail, Digest, Estimate, Fit, Frame, Options, Role, Scope};
+
+#[pyclass(frozen, module = "wald._native")]
+pub struct Plan {
+    pub plan: Estimate,
+    scope: Scope,
+    session: Session,
+    /// Whether there is one posterior to find, which takes less time than waking a worker.
+    quick: bool,
+}
+
+impl Plan {
+    pub fn new(py: Python, formula: &str, options: &Options, session: &Session) -> PyResult<Self> {
+        let Options { scope, .. } = options;
+        let typed = [&options.loss, &options.target, &options.predict].iter().any(|text| text.is_some());
+        let plain = scope.functions.is_empty() && scope.families.is_empty() && !typed;
+        let plain = plain && options.rules.is_empty() && options.cap.is_none();
+        let parse = || Estimate::new(formula, options);
+        let plan = if plain { session.quickly(parse) } else { session.run(py, parse) }?;
+        Ok(Self { quick: plain && plan.needs().is_empty(), plan, scope: scope.clone(), session: session.clone() })
+    }
+
+    fn no_rows(&self) -> Frame<'static> {
+        Frame { rows: 0, columns: vec![wald::Column::Numbers(&[]); self.plan.needs().len()] }
+    }
+
+    fn applied(&self, fit: Fit, frame: &Frame) -> wald::Result<Estimates> {
+        let rows = fit.apply(frame, Detail::Table)?;
+        Ok(Estimates { fit, rows, scope: self.scope.clone(), session: self.session.clone() })
+    }
+}
+
+#[pymethods]
+impl Plan {
+    /// Each column's name, and whether it holds numbers, labels or either.
+    #[getter]
+    fn needs(&self) -> Vec<(&str, &str)> {
+        let kind = |role| match role {
+            Role::Count | Role::Number => "numbers",
+            Role::Label => "labels",
+            Role::Term => "either",
+        };
+        self.plan.needs().iter().map(|need| (&*need.name, kind(need.role))).collect()
+    }
+
+    #[getter]
+    fn learns(&self) -> bool {
+        self.plan.learns()
+    }
+
+    fn estimate(&self, py: Python, columns: Vec<Column>) -> PyResult<Estimates> {
+        let frame = frame(&columns)?;
+        let work = || self.applied(self.plan.fit(&frame)?, &frame);
+        if self.quick { self.session.quickly(work) } else { self.session.run(py, work) }
+    }
+
+    /// Whether the prior can be learnt from digests of a table's parts.
+    #[getter]
+    fn has_digest(&self, py: Python) -> PyResult<bool> {
+        self.session.run(py, || Ok(self.plan.digest(&self.no_rows()).is_ok()))
+    }
+
+    fn digest(&self, py: Python, columns: Vec<Column>) -> PyResult<String> {
+        let frame = frame(&columns)?;
+        serde_json::to_string(&self.session.run(py, || self.plan.digest(&frame))?).map_err(refusal)
+    }
+
+    /// The prior that is learnt from a digest, applied to no rows.
+    fn fit_digest(&self, py: Python, digest: &str) -> PyResult<Estimates> {
+        let digest = serde_json::from_str(digest).map_err(refusal)?;
+        self.session.run(py, || self.applied(self.plan.fit_digest(&digest)?, &self.no_rows()))
+    }
+}
+
+#[pyfunction]
+pub fn merge_digests(py: Python, first: &str, others: Vec<String>) -> PyResult<String> {
+    let read = |text: &str| serde_json::from_str::<Digest>(text).map_err(refusal);
+    let merge = |merged: Digest, text: &String| merged.merge(read(text)?).map_err(refusal);
+    py.detach(|| serde_json::to_string(&others.iter().try_fold(read(first)?, merge)?).map_err(refusal))
+}
