@@ -8,11 +8,18 @@ use std::f64::consts::{LOG2_E, SQRT_2};
 /// Whatever the body calls must be `#[inline(always)]` to benefit.
 macro_rules! vectorised {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::numeric::vector::widest(
             #[inline(always)]
             || $body,
         )
     };
+}
+
+/// The bound makes the body a plain `FnOnce`. Any other closure is called through a shim, which is not inlined when the
+/// body is long, and then runs without vector instructions.
+#[inline(always)]
+pub fn widest<R>(body: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(body)
 }
 
 pub const LANES: usize = 8;
