@@ -62,8 +62,9 @@ fn answer(words: &[OsString], command: &Command) -> Outcome<bool> {
                 .answer(&options, || wald::risk(&arguments.model, &options))
         }
         Command::Minimax(arguments) => {
-            let _ = (arguments.options(), Delivery::new(words, &arguments.outputs, arguments.save.as_deref(), None)?);
-            refuse!("not built yet")
+            let options = arguments.options();
+            Delivery::new(words, &arguments.outputs, arguments.save.as_deref(), None)?
+                .answer(&options, || wald::minimax(&arguments.model, &options))
         }
         Command::Combine(arguments) => {
             let _ = (arguments.options(), Delivery::new(words, &arguments.outputs, None, None)?);

@@ -25,11 +25,13 @@ mod distribution;
 mod expression;
 mod learn;
 mod loss;
+mod minimax;
 mod model;
 mod monitor;
 mod prior;
 mod risk;
 mod rule;
+mod solver;
 mod spec;
 pub mod words;
 
@@ -40,6 +42,7 @@ pub use error::{Error, Result};
 pub use expression::{Callback, Function};
 pub use learn::Digest;
 pub use loss::{Cost, Loss};
+pub use minimax::{Bracket, Proof, Term};
 pub use model::{
     Binomial, Conjugate, Data, Family, Gamma, MeanAndVariance, Model, Multinomial, NegBinomial, Normal, NormalInvGamma,
     OneParameter, Outcomes, Poisson, Pooling, QuadraticVariance, Scatter, SharedFamily, Statistic, Variance,

@@ -1,6 +1,7 @@
 //! Each command's result, as tables and pictures.
 
 pub mod estimate;
+mod minimax;
 mod risk;
 
 use crate::{Chart, Format, Grid, Picture, terminal};

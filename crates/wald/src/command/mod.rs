@@ -2,10 +2,12 @@
 
 mod estimate;
 mod frame;
+mod minimax;
 mod options;
 mod risk;
 
 pub use estimate::{Detail, Estimate, Fit, Rows, Tally, estimate};
 pub use frame::{Column, Frame, Need, Role};
+pub use minimax::{Minimax, Verdict, minimax};
 pub use options::Options;
 pub use risk::{Assessment, Comparison, risk};

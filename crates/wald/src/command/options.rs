@@ -144,6 +144,11 @@ impl Options {
         Ok((problem, rules))
     }
 
+    /// The relative gap that a minimax rule must reach.
+    pub(super) fn tolerance(&self, problem: &Problem) -> f64 {
+        self.tol.unwrap_or_else(|| crate::minimax::default_tolerance(problem))
+    }
+
     /// The estimator that a rule names for one problem, and whether it was solved to its tolerance.
     pub(super) fn estimator(&self, rule: &RuleSpec, problem: &Problem) -> Result<(Estimator, bool)> {
         let form = match rule {
@@ -152,7 +157,11 @@ impl Options {
             RuleSpec::Typed(function) => Form::Typed(function.clone()),
             RuleSpec::Bayes(prior) => Form::bayes(given(prior)?, problem)?,
             RuleSpec::Saved(saved) => saved.estimator.form.clone(),
-            RuleSpec::Minimax | RuleSpec::Capped(..) => refuse!("not built yet"),
+            RuleSpec::Minimax => {
+                let saddle = crate::minimax::solve(problem, self.tolerance(problem), None)?;
+                return Ok((saddle.useful_rule()?, saddle.bracket().gap() <= self.tolerance(problem)));
+            }
+            RuleSpec::Capped(..) => refuse!("not built yet"),
         };
         Ok((Estimator::new(problem, form), true))
     }

@@ -3,6 +3,7 @@
 mod calculus;
 mod evaluate;
 mod landmarks;
+mod rounded;
 mod wide;
 
 pub(crate) use landmarks::{crossings, scan};

@@ -102,11 +102,11 @@ impl Cost {
             Loss::Weighted(weight) => error.power(2.0) * &weight.expr,
             Loss::Linex(a) => (error * *a).unary(Unary::ExpRemainder),
             Loss::Absolute => {
-                shape = Shape::Cornered;
+                shape = Shape::Pinball;
                 error.unary(Unary::Abs)
             }
             Loss::Quantile(q) => {
-                shape = Shape::Cornered;
+                shape = Shape::Pinball;
                 (error.clone() * (1.0 - q)).binary(Binary::Max, error * -q)
             }
             Loss::Within(eps) => {
@@ -151,6 +151,12 @@ impl Cost {
     /// L(θ, d).
     pub fn at(&self, theta: f64, action: f64) -> f64 {
         self.expr.at(theta, action)
+    }
+
+    /// What a pinball loss charges at θ for each unit by which d is under the target, and over it.
+    pub(crate) fn slopes(&self, theta: f64) -> [f64; 2] {
+        let g = self.target.at(theta);
+        [-1.0, 1.0].map(|side| self.at(theta, g + side * (g.abs() + 1.0)) / (g.abs() + 1.0))
     }
 
     /// The values of d − g at which a named loss is not smooth. A typed one is likeliest to bend at 0.

@@ -11,7 +11,9 @@ use crate::words::short;
 pub(crate) enum Shape {
     /// Convex, with a continuous slope.
     Smooth,
-    /// Convex, with a corner.
+    /// Straight on each side of a corner at the target, as `absolute` and `quantile` are.
+    Pinball,
+    /// Convex, with any other corner.
     Cornered,
     NotConvex,
 }
@@ -35,7 +37,7 @@ pub(super) fn examine(loss: &Function, expr: &Expr, target: &Expr, range: Interv
         (false, false) => Interval::UNIT,
     };
     let slope = expr.derivative(ACTION);
-    let (mut convex, mut cornered) = (true, false);
+    let (mut convex, mut cornered, mut straight) = (true, false, true);
     for &theta in &thetas {
         let g = target.at(theta, 0.0);
         let steps = spaced(-5.0, 3.0, 41).into_iter().map(|power| 10f64.powf(power) * (g.abs() + 1e-3));
@@ -54,6 +56,11 @@ pub(super) fn examine(loss: &Function, expr: &Expr, target: &Expr, range: Interv
                 short(grid[i])
             );
         }
+        let per_unit = [-1.0, 1.0].map(|side| expr.at(theta, g + side * (g.abs() + 1.0)) / (g.abs() + 1.0));
+        straight &= grid.iter().zip(&values).all(|(d, value)| {
+            let slope = per_unit[usize::from(*d > g)];
+            slope > 0.0 && (value / slope - (d - g).abs()).abs() <= 1e-12 * (d.abs() + g.abs())
+        });
         convex &= (2..grid.len()).all(|i| {
             let share = (grid[i - 1] - grid[i - 2]) / (grid[i] - grid[i - 2]);
             let chord = values[i - 2] + share * (values[i] - values[i - 2]);
@@ -72,6 +79,8 @@ pub(super) fn examine(loss: &Function, expr: &Expr, target: &Expr, range: Interv
         actions,
         if !convex {
             Shape::NotConvex
+        } else if straight {
+            Shape::Pinball
         } else if cornered {
             Shape::Cornered
         } else {

@@ -2,6 +2,7 @@
 
 #[macro_use]
 pub mod vector;
+pub mod band;
 pub mod chart;
 pub mod chebyshev;
 pub mod curve;

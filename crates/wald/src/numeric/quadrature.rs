@@ -47,6 +47,15 @@ impl Integral {
     }
 }
 
+/// The (place, weight) pairs of the four-point Gauss–Legendre rule, for a cell that is short against the integrand.
+pub fn gauss(low: f64, high: f64) -> [(f64, f64); 4] {
+    const INNER: (f64, f64) = (0.339_981_043_584_856_3, 0.652_145_154_862_546_1);
+    const OUTER: (f64, f64) = (0.861_136_311_594_052_6, 0.347_854_845_137_453_9);
+    let (middle, half) = (0.5 * (low + high), 0.5 * (high - low));
+    [(-1.0, OUTER), (-1.0, INNER), (1.0, INNER), (1.0, OUTER)]
+        .map(|(side, (place, weight))| (middle + side * half * place, half * weight))
+}
+
 /// The log-weight (with the Jacobian) and the factor at each coordinate.
 pub fn sample(f: Integrand, chart: &Chart, u: &[f64]) -> (Vec<f64>, Vec<f64>) {
     let (points, mut weight) = chart.points(u);

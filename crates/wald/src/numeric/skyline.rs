@@ -20,10 +20,14 @@ impl Skyline {
         Self { entries: vec![0.0; offset[first.len()]], first, offset }
     }
 
-    /// Row i's first column, and its entries from there to the diagonal.
-    #[inline(always)]
-    pub fn row_mut(&mut self, i: usize) -> (usize, &mut [f64]) {
-        (self.first[i], &mut self.entries[self.offset[i]..self.offset[i + 1]])
+    /// Each row's first column, and its entries from there to the diagonal.
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = (usize, &mut [f64])> {
+        let mut rest = &mut self.entries[..];
+        self.first.iter().enumerate().map(move |(i, &first)| {
+            let (row, later) = std::mem::take(&mut rest).split_at_mut(i + 1 - first);
+            rest = later;
+            (first, row)
+        })
     }
 
     pub fn diagonal_mut(&mut self, i: usize) -> &mut f64 {

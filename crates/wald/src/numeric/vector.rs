@@ -118,6 +118,17 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     sum + ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
 }
 
+/// Σ xᵢ. Call it inside [`vectorised!`].
+#[inline(always)]
+pub fn sum(x: &[f64]) -> f64 {
+    let (chunks, rest) = x.as_chunks::<LANES>();
+    let mut lanes = [0.0; LANES];
+    for chunk in chunks {
+        add_scaled(&mut lanes, 1.0, chunk);
+    }
+    rest.iter().chain(&lanes).sum()
+}
+
 /// yᵢ += a xᵢ. Call it inside [`vectorised!`].
 #[inline(always)]
 pub fn add_scaled(y: &mut [f64], a: f64, x: &[f64]) {

@@ -10,6 +10,9 @@ use crate::{Error, Result};
 use rayon::prelude::*;
 use std::cell::RefCell;
 
+/// The largest observation, and the inverse of the smallest, at which a posterior is computed.
+const REACH: f64 = 1e100;
+
 impl RiskCurve {
     /// r_Λ(δ) = ∫ R(θ, δ) dΛ, for a proper prior.
     pub fn bayes_risk(&self, belief: &Belief) -> Result<f64> {
@@ -84,38 +87,56 @@ pub(crate) fn least_bayes_risk(problem: &Problem, belief: &Belief) -> Result<f64
         let points = if [0, 6].contains(&i) || i >= places.len() { &around[..] } else { &around[2..3] };
         points.iter().map(|&u| chart.coordinate(own.value(u))).collect::<Vec<_>>()
     };
-    let hints: Vec<f64> = charts.iter().enumerate().flat_map(hint).collect();
-    let failure = RefCell::new(None);
-    let f: Integrand = &|points, weight| {
-        let one = |(&y, weight): (&f64, &mut f64)| -> Result<f64> {
-            monitor.check()?;
-            if y.abs() > 1e150 || y.abs() < 1e-150 && chart.space.low == 0.0 && !model.outcomes().are_counts() {
-                return Ok(f64::NAN);
-            }
-            let Ok((posterior, log_evidence)) = belief.update(model.data(y), true) else {
-                *weight = f64::NEG_INFINITY;
-                return Ok(0.0);
-            };
-            *weight += log_evidence + model.family.log_peak(y, model.size());
-            Ok(if *weight < -600.0 {
-                0.0
-            } else {
-                cost.decide(&posterior).map_or(f64::INFINITY, |decision| decision.expected_loss)
-            })
+    let hints: Vec<f64> = charts.iter().enumerate().flat_map(hint).filter(|u| u.is_finite()).collect();
+    let loss = |y: f64, weight: &mut f64, wanted: bool| -> Result<f64> {
+        monitor.check()?;
+        let Ok((posterior, log_evidence)) = belief.update(model.data(y), true) else {
+            *weight = f64::NEG_INFINITY;
+            return Ok(0.0);
         };
-        let risks: Result<Vec<f64>> = points.value.par_iter().zip(weight).with_min_len(32).map(one).collect();
-        risks.unwrap_or_else(|error| {
-            failure.replace(Some(error));
-            vec![0.0]
+        *weight += log_evidence + model.family.log_peak(y, model.size());
+        Ok(match (wanted, *weight > -600.0) {
+            (false, _) => 1.0,
+            (_, false) => 0.0,
+            _ => cost.decide(&posterior).map_or(f64::INFINITY, |decision| decision.expected_loss),
         })
     };
-    let outcome = model.over_outcomes(f, &chart, &hints, chart.space);
-    match (failure.take(), outcome) {
-        (Some(error), _) => Err(error),
-        (_, Ok((risk, error))) => Ok(risk * (1.0 - error - 1e-12)),
-        (_, Err(Failure::Diverges(_))) => Ok(f64::INFINITY),
-        (_, Err(Failure::Undefined(_))) => {
-            refuse!("the Bayes risk of this prior could not be computed; use a less extreme one")
+    let scale_free = chart.space.low == 0.0 && !model.outcomes().are_counts();
+    let reach = chart.space.intersect(Interval::new(if scale_free { 1.0 / REACH } else { -REACH }, REACH));
+    let integral = |wanted: bool| -> Result<(f64, f64)> {
+        let failure = RefCell::new(None);
+        let f: Integrand = &|points, weight| {
+            let each = points.value.par_iter().zip(weight).with_min_len(32);
+            each.map(|(&y, weight)| loss(y, weight, wanted)).collect::<Result<_>>().unwrap_or_else(|error| {
+                failure.replace(Some(error));
+                vec![0.0]
+            })
+        };
+        let outcome = model.over_outcomes(f, &chart, &hints, reach);
+        match (failure.take(), outcome) {
+            (Some(error), _) => Err(error),
+            (_, Ok(integral)) => Ok(integral),
+            (_, Err(Failure::Diverges(_))) => Ok((f64::INFINITY, 0.0)),
+            (_, Err(Failure::Undefined(_))) => {
+                refuse!("the Bayes risk of this prior could not be computed; use a less extreme one")
+            }
+        }
+    };
+    let (mut risk, error) = integral(true)?;
+    risk *= 1.0 - error;
+    // A very vague prior puts most observations past what an f64 holds. They count at the loss that the last
+    // observations within reach have settled on, or else at 0.
+    let mut settled = f64::INFINITY;
+    for edge in [reach.low, reach.high].into_iter().filter(|edge| ![chart.space.low, chart.space.high].contains(edge)) {
+        let (mut weight, nearer) = (edge.abs().ln(), edge.abs().powf(0.7).copysign(edge));
+        let (last, before) = (loss(edge, &mut weight, true)?, loss(nearer, &mut nearer.abs().ln(), true)?);
+        if weight > -60.0 {
+            settled = settled.min(if last >= before * (1.0 - 1e-11) { last.min(before) } else { 0.0 });
         }
     }
+    if settled.is_finite() {
+        let (inside, error) = integral(false)?;
+        risk += settled * (1.0 - inside * (1.0 + error)).max(0.0);
+    }
+    Ok(risk * (1.0 - 1e-12))
 }

@@ -9,6 +9,7 @@ mod worst;
 
 pub(crate) use average::least_bayes_risk;
 pub(crate) use nodes::{Nodes, mean};
+pub(crate) use tail::limit;
 pub use worst::Worst;
 
 use crate::rule::Estimator;

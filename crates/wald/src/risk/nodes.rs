@@ -4,7 +4,8 @@ use crate::Result;
 use crate::model::Model;
 use crate::numeric::chart::{Chart, Point};
 use crate::numeric::interval::Interval;
-use crate::numeric::vector::exp;
+use crate::numeric::quadrature::gauss;
+use crate::numeric::vector::{exp, ln};
 use std::ops::Range;
 
 /// The most nodes that one problem may have.
@@ -35,8 +36,14 @@ impl Nodes {
             Ok(count as usize)
         };
         if model.outcomes().are_counts() {
-            too_many(span.width())?;
-            return Ok(Self::counts(model, span, depth));
+            // Where every probability changes slowly, a sum over every kth count is as good as the whole sum.
+            let sd = |theta: f64| model.moments(theta).map_or(0.0, |moments| moments.1);
+            let space = model.outcomes().interval();
+            let clear = space.low < span.low && span.high < space.high;
+            let stride = if clear { (sd(range.low).min(sd(range.high)) / per_sd).floor().max(1.0) } else { 1.0 };
+            let count = too_many(span.width() / stride)?;
+            let y = (0..=count).map(|i| span.low + stride * i as f64).collect();
+            return Ok(Self::weighted(model, y, &[stride.ln()], depth));
         }
         let charts = [range.low, range.high].map(|theta| model.outcome_chart(theta));
         let (y, log_weight): (Vec<f64>, Vec<f64>) = if charts[0].0.space == Interval::LINE {
@@ -52,14 +59,23 @@ impl Nodes {
             let (points, jacobian) = chart.points(&u);
             (points.value, each!(&jacobian, |log| log + step.ln()))
         };
-        let (statistic, peak) = model.prepare(&y);
-        Ok(Self { model: model.clone(), offset: each!(&peak, &log_weight, |a, b| a + b), y, statistic, depth })
+        Ok(Self::weighted(model, y, &log_weight, depth))
     }
 
+    /// Every count in an interval.
     pub fn counts(model: &Model, span: Interval, depth: f64) -> Self {
-        let y: Vec<f64> = (0..=span.width() as usize).map(|i| span.low + i as f64).collect();
-        let (statistic, offset) = model.prepare(&y);
-        Self { model: model.clone(), y, statistic, offset, depth }
+        Self::weighted(model, (0..=span.width() as usize).map(|i| span.low + i as f64).collect(), &[0.0], depth)
+    }
+
+    /// Gauss's rule on each cell between sorted edges.
+    pub fn between(model: &Model, edges: &[f64], depth: f64) -> Self {
+        let (y, weight): (Vec<f64>, Vec<f64>) = edges.windows(2).flat_map(|cell| gauss(cell[0], cell[1])).unzip();
+        Self::weighted(model, y, &each!(&weight, |weight| ln(weight)), depth)
+    }
+
+    fn weighted(model: &Model, y: Vec<f64>, log_weight: &[f64], depth: f64) -> Self {
+        let (statistic, peak) = model.prepare(&y);
+        Self { model: model.clone(), offset: each!(&peak, log_weight, |a, b| a + b), y, statistic, depth }
     }
 
     pub fn len(&self) -> usize {
@@ -95,13 +111,8 @@ impl Nodes {
 
     /// Each node's probability at θ.
     pub fn probabilities(&self, theta: f64, window: Range<usize>) -> Vec<f64> {
-        self.scaled(theta, window.clone(), &self.offset[window])
-    }
-
-    /// e^(offset − deviance) at each node of a window.
-    pub fn scaled(&self, theta: f64, window: Range<usize>, offset: &[f64]) -> Vec<f64> {
-        let mut p =
-            self.model.family.log_likelihoods(&self.statistic[window], &[self.model.size()], offset, Point::new(theta));
+        let (statistic, offset) = (&self.statistic[window.clone()], &self.offset[window]);
+        let mut p = self.model.family.log_likelihoods(statistic, &[self.model.size()], offset, Point::new(theta));
         vectorised!(for p in &mut p {
             *p = exp(*p);
         });

@@ -2,11 +2,13 @@
 
 use super::{Nodes, RiskCurve, RiskPoint, mean};
 use crate::expression::{ACTION, Expr};
+use crate::loss::{Loss, Shape};
 use crate::numeric::chart::{Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::{Failure, Integrand};
 use crate::numeric::search::root_between;
-use crate::numeric::{largest, spaced};
+use crate::numeric::{largest, sorted, spaced};
+use crate::rule::{Form, Problem, Steps};
 use crate::words::short;
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -91,7 +93,10 @@ impl RiskCurve {
         let model = &self.rule.problem.model;
         let summable = model.outcomes().are_counts() && model.moments(theta).is_none_or(|(_, sd)| sd <= WIDEST_SUM);
         if !summable {
-            return self.integrate(h, theta);
+            return match self.joined_values() {
+                Some(steps) => Ok(self.integrate_by_cell(h, theta, steps)),
+                None => self.integrate(h, theta),
+            };
         }
         // An estimate that is infinite at the first or last count makes the risk so, however unlikely that count is.
         let space = model.outcomes().interval();
@@ -149,6 +154,38 @@ impl RiskCurve {
             }
             depth = (4.0 * depth).min(DEEPEST);
         }
+    }
+
+    /// The rule's values, if it joins them by straight lines and the loss has corners that can be found.
+    pub(super) fn joined_values(&self) -> Option<&Steps> {
+        let Problem { model, cost, .. } = &self.rule.problem;
+        let cornered = cost.shape == Shape::Pinball || cost.shape != Shape::Smooth && !cost.calls_out();
+        match &self.rule.form {
+            Form::Steps(steps) if cornered && !model.outcomes().are_counts() => Some(steps),
+            _ => None,
+        }
+    }
+
+    /// Such a rule has too many kinks for adaptive quadrature, but is so plain between them that Gauss's rule is exact.
+    fn integrate_by_cell(&self, h: &Expr, theta: f64, steps: &Steps) -> f64 {
+        let Problem { model, cost, .. } = &self.rule.problem;
+        let (span, (chart, around)) = (model.likely(theta, DEPTH), model.outcome_chart(theta));
+        let mut edges = vec![span.low, span.high];
+        if chart.space == Interval::LINE {
+            edges = spaced(span.low, span.high, 100);
+        } else {
+            let (domain, sd) = (chart.domain(span), ((around[3] - around[2]) / 3.5).min(0.6));
+            edges.extend(chart.points(&spaced(domain.low, domain.high, (5.0 * domain.width() / sd) as usize)).0.value);
+        }
+        let mut corners: Vec<f64> = cost.corners().iter().map(|corner| cost.target.at(theta) + corner).collect();
+        if matches!(cost.loss, Loss::Typed(_)) && cost.shape != Shape::Pinball {
+            corners.extend(cost.expr.landmarks(&sorted(steps.action.clone()), |expr, d| expr.over(&[theta], d)));
+        }
+        let crossings = corners.into_iter().flat_map(|corner| steps.crossings(corner));
+        edges.extend(steps.x.iter().copied().chain(crossings).filter(|y| span.contains(*y)));
+        let nodes = Nodes::between(model, &sorted(edges), DEPTH);
+        let actions: Vec<f64> = nodes.y.iter().map(|&y| steps.at(y)).collect();
+        mean(&nodes.probabilities(theta, 0..nodes.len()), &h.over(&[theta], &actions))
     }
 
     fn undefined(&self, y: f64) -> Error {

@@ -86,6 +86,8 @@ impl RiskCurve {
             let (first, last) = (a.low.min(b.low), a.high.max(b.high));
             let counts: Vec<f64> = (0..=(last - first).min(MOST_CORNERS) as usize).map(|i| first + i as f64).collect();
             estimates = self.actions(&counts)?;
+        } else if let Some(steps) = self.joined_values() {
+            estimates.clone_from(&steps.action);
         } else if cost.shape != Shape::Smooth {
             // A rule that is constant for a stretch gives one estimate a positive probability.
             let flat = self.actions(&self.kinks)?;

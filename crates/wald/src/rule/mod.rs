@@ -1,10 +1,12 @@
 //! Estimators: from an observation to an estimate.
 
 mod atoms;
+mod blend;
 mod problem;
 mod steps;
 
 pub(crate) use atoms::{Atoms, Curvature};
+pub(crate) use blend::Blend;
 pub use problem::Problem;
 pub(crate) use steps::Steps;
 
@@ -32,12 +34,8 @@ pub(crate) enum Form {
     Atoms(Arc<Atoms>),
     /// A rule that carries its own values.
     Steps(Arc<Steps>),
-    /// One rule for pooled observations `within` an interval, and another outside it.
-    Spliced {
-        inner: Box<Form>,
-        within: Interval,
-        outer: Box<Form>,
-    },
+    /// One rule in the middle, which fades into another.
+    Blend(Arc<Blend>),
 }
 
 impl Form {
@@ -90,12 +88,7 @@ impl Form {
                 })
             }
             Self::Steps(steps) => Ok(pooled.iter().map(|&y| steps.at(y)).collect()),
-            Self::Spliced { inner, within, outer } => {
-                let (inside, outside): (Vec<f64>, Vec<f64>) = pooled.iter().partition(|y| within.contains(**y));
-                let mut parts =
-                    [outer.actions(problem, &outside)?.into_iter(), inner.actions(problem, &inside)?.into_iter()];
-                Ok(pooled.iter().filter_map(|y| parts[usize::from(within.contains(*y))].next()).collect())
-            }
+            Self::Blend(blend) => blend.actions(problem, pooled),
         }
     }
 
@@ -107,9 +100,14 @@ impl Form {
             Self::Bayes(prior, _) => json!({"form": "bayes", "prior": prior.to_json()}),
             Self::Atoms(atoms) => json!({"form": "bayes", "prior": atoms.prior().to_json()}),
             Self::Steps(steps) => json!({"form": "values", "x": numbers(&steps.x), "estimate": numbers(&steps.action)}),
-            Self::Spliced { inner, within, outer } => {
-                json!({"form": "spliced", "inner": inner.to_json(), "within": range_json(*within), "outer": outer.to_json()})
-            }
+            Self::Blend(blend) => json!({
+                "form": "blend",
+                "inner": blend.inner.to_json(),
+                "outer": blend.outer.to_json(),
+                "share": blend.share,
+                "within": range_json(blend.within),
+                "reach": range_json(blend.reach),
+            }),
         }
     }
 }
@@ -174,7 +172,7 @@ impl Estimator {
             Form::Bayes(_, belief) => {
                 belief.conjugate().is_none() || !matches!(cost.loss, crate::Loss::Squared) || !cost.target.is_identity()
             }
-            Form::Atoms(_) | Form::Spliced { .. } => true,
+            Form::Atoms(_) | Form::Blend(_) => true,
             _ => false,
         }
     }
@@ -194,7 +192,7 @@ impl Estimator {
                 rule.expr.landmarks(&scan(model.outcomes().interval(), 12), along)
             }
             Form::Steps(steps) => steps.x.clone(),
-            Form::Spliced { within, .. } => vec![within.low, within.high],
+            Form::Blend(blend) => vec![blend.reach.low, blend.within.low, blend.within.high, blend.reach.high],
             Form::Bayes(..) | Form::Atoms(_) => Vec::new(),
         };
         kinks.into_iter().filter(|y| y.is_finite()).collect()

@@ -75,6 +75,32 @@ impl Problem {
         !self.is_open(self.range().low) && !self.is_open(self.range().high)
     }
 
+    /// The closed span that stands for the range, if each open end is one where a count is certain and only the loss
+    /// is undefined. Such an end is moved in by next to nothing, and the count there is pinned to its own target.
+    pub(crate) fn closure(&self) -> Option<(Interval, Vec<(f64, f64)>)> {
+        let (range, mut pins) = (self.range(), Vec::new());
+        let mut close = |end: f64, other: f64| {
+            if self.is_open(end) {
+                pins.push(self.pin(end)?);
+                return Some(self.just_inside(end, other));
+            }
+            Some(end)
+        };
+        Some((Interval::new(close(range.low, range.high)?, close(range.high, range.low)?), pins))
+    }
+
+    /// The count that is certain at an end of the range, if there is one, with the target there.
+    pub(crate) fn pin(&self, end: f64) -> Option<(f64, f64)> {
+        let (count, sd) = self.model.moments(end).filter(|_| self.model.outcomes().are_counts())?;
+        Some((count, self.cost.target.at(end))).filter(|pin| sd == 0.0 && pin.1.is_finite())
+    }
+
+    /// A θ that no sample could tell from an end of the range.
+    pub(crate) fn just_inside(&self, end: f64, other: f64) -> f64 {
+        let step = 1e-30 * self.model.resolution(end).min((other - end).abs());
+        end + step.max(f64::EPSILON * end.abs()).copysign(other - end)
+    }
+
     /// Adds the fields that state the problem to a JSON object.
     pub(crate) fn describe(&self, object: &mut Value) {
         object["model"] = self.model.to_string().into();

@@ -19,6 +19,13 @@ impl Steps {
         Ok(Self { x, action })
     }
 
+    /// The observations at which the estimate passes a level.
+    pub fn crossings(&self, level: f64) -> impl Iterator<Item = f64> {
+        let cells = self.x.windows(2).zip(self.action.windows(2));
+        let crossed = cells.filter(move |(_, d)| (d[0] > level) != (d[1] > level));
+        crossed.map(move |(x, d)| x[0] + (x[1] - x[0]) * (level - d[0]) / (d[1] - d[0]))
+    }
+
     pub fn at(&self, y: f64) -> f64 {
         match self.x.partition_point(|&x| x <= y) {
             0 => self.action[0],

@@ -39,6 +39,17 @@ impl Scope {
         self.given_prior(&Syntax::parse(text)?)
     }
 
+    /// A member of a sequence of priors that is written in `m`.
+    pub(crate) fn prior_at(&self, text: &str, m: f64) -> Result<Prior> {
+        let in_name = |c: char| c.is_alphanumeric() || c == '_';
+        let alone = |at: &usize| !text[..*at].ends_with(in_name) && !text[at + 1..].starts_with(in_name);
+        let places: Vec<usize> = text.match_indices('m').map(|found| found.0).filter(alone).collect();
+        require!(!places.is_empty(), "the --sequence `{text}` has no m in it; write one such as normal(0, m)");
+        let mut member = text.to_string();
+        places.iter().rev().for_each(|&at| member.replace_range(at..=at, &exact(m)));
+        self.prior(&member)
+    }
+
     pub(crate) fn prior_spec(&self, syntax: &Syntax) -> Result<PriorSpec> {
         if let Kind::Saved(name) = syntax.kind {
             let saved = self.open_saved(name)?;

@@ -3,7 +3,7 @@
 use super::Scope;
 use super::prior::checked;
 use crate::prior::{from_number, range_from_json, to_numbers};
-use crate::rule::{Estimator, Form, Problem, Steps};
+use crate::rule::{Blend, Estimator, Form, Problem, Steps};
 use crate::{Cost, Error, Interval, Law, Prior, Result};
 use serde_json::Value;
 use std::sync::Arc;
@@ -96,11 +96,13 @@ impl Scope {
             "mle" => Form::Mle,
             "bayes" => Form::bayes(&self.prior_from_json(&rule["prior"])?, problem)?,
             "values" => Form::Steps(Arc::new(Steps::new(numbers("x")?, numbers("estimate")?)?)),
-            "spliced" => Form::Spliced {
-                inner: Box::new(self.form_from_json(&rule["inner"], problem)?),
+            "blend" => Form::Blend(Arc::new(Blend {
+                inner: self.form_from_json(&rule["inner"], problem)?,
+                outer: self.form_from_json(&rule["outer"], problem)?,
+                share: from_number(&rule["share"], "share")?,
                 within: range_from_json(&rule["within"])?,
-                outer: Box::new(self.form_from_json(&rule["outer"], problem)?),
-            },
+                reach: range_from_json(&rule["reach"])?,
+            })),
             "expression" => match self.rule(text(rule, "expression")?, &**problem.model.family())? {
                 super::RuleSpec::Typed(function) => Form::Typed(function),
                 _ => refuse!("`expression` should be arithmetic in x"),

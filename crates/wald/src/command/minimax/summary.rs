@@ -1,0 +1,140 @@
+//! A minimax result in an analyst's words.
+
+use super::{Minimax, Verdict};
+use crate::minimax::{Bracket, Proof, obstacle};
+use crate::rule::Form;
+use crate::words::{digits, exact, percent, short};
+use crate::{Loss, Prior};
+
+impl Bracket {
+    /// Both ends, rounded outward to the digits that tell them apart.
+    pub fn describe(self) -> String {
+        let count = (2.5 - self.gap().log10()).clamp(4.0, 12.0);
+        let outward = |value: f64, side: f64| {
+            let nearest: f64 = digits(value, count as usize).parse().unwrap_or(value);
+            let unit = 10f64.powf(value.abs().log10().floor() + 1.0 - count.floor());
+            if (nearest - value) * side < 0.0 { digits(nearest + side * unit, count as usize) } else { exact(nearest) }
+        };
+        format!("between {} and {}", outward(self.lower, -1.0), outward(self.upper, 1.0))
+    }
+}
+
+impl Minimax {
+    /// The findings, as sentences.
+    pub fn summary(&self) -> Vec<String> {
+        let mut lines = vec![format!("Estimating {}.", self.problem)];
+        if self.verdict == Verdict::Infinite {
+            lines.push(
+                "The minimax risk is infinite: the Bayes risks of the priors grow without bound, so every rule's worst \
+                 case does too."
+                    .into(),
+            );
+            lines.push("Give a bounded --range, or a loss that scales with the noise, such as `relative` or `weighted(1/theta)`.".into());
+            return lines;
+        }
+        let by_search = if self.worst.by_search { " The upper end was found by search." } else { "" };
+        let gap = digits(self.risk.gap(), 2);
+        lines.push(format!("The minimax risk lies {} (a relative gap of {gap}).{by_search}", self.risk.describe()));
+        lines.extend(self.verdict_in_words());
+        lines.push(self.proof_in_words());
+        if self.claimed_rule.is_none() {
+            lines.extend(self.savings());
+        }
+        lines
+    }
+
+    fn rule_in_words(&self) -> String {
+        let Self { problem, .. } = self;
+        let mean = problem.model.family.name() == "normal" && problem.cost.target.is_identity();
+        let usual = match (mean, problem.model.n > 1.0) {
+            (true, true) => "the sample mean",
+            (true, false) => "the observation itself",
+            _ => "the raw estimate",
+        };
+        match (&self.claimed_rule, &self.rule.form) {
+            (Some(text), _) => format!("the rule `{text}`"),
+            (_, Form::Raw) => usual.into(),
+            (_, Form::Mle) => format!("{usual}, clipped to the range,"),
+            (_, Form::Typed(constant)) => format!("the constant estimate {constant}"),
+            (_, Form::Bayes(Prior::Flat, _)) => "the Bayes rule for the flat prior".into(),
+            (_, Form::Bayes(Prior::Jeffreys, _)) => "the Bayes rule for Jeffreys's prior".into(),
+            (_, Form::Bayes(prior, belief)) => {
+                let prior = belief.conjugate().map_or(prior.clone(), Prior::from);
+                format!("the Bayes rule for {}{}", if belief.is_proper() { "" } else { "the improper " }, prior.brief())
+            }
+            (_, Form::Atoms(_)) if self.prior().is_some() => "the Bayes rule for the least favourable prior".into(),
+            _ => "the rule found".into(),
+        }
+    }
+
+    fn verdict_in_words(&self) -> Vec<String> {
+        let rule = self.rule_in_words();
+        let (subject, worst) = (rule[..1].to_uppercase() + &rule[1..], self.worst.describe());
+        match self.verdict {
+            Verdict::Minimax | Verdict::Infinite => {
+                let only = if self.is_unique() { " No other rule is." } else { "" };
+                let error = match self.problem.cost.loss {
+                    Loss::Squared => format!("its root mean squared error is at most {}", short(self.worst.risk.sqrt())),
+                    _ => format!("its expected loss is at most {}", short(self.worst.risk)),
+                };
+                vec![format!("{subject} is minimax to within the tolerance: whatever theta is, {error}.{only}")]
+            }
+            Verdict::NotMinimax(best) => {
+                let excess = if self.worst.risk.is_finite() { percent(self.worst.risk / best - 1.0) } else { "far".into() };
+                vec![format!("{subject} is not minimax: its worst case is {excess} too high, being {worst}. The minimax rule's is {}.", short(best))]
+            }
+            Verdict::NotLeastFavourable(best) => {
+                let which = if self.prior().is_some() { "prior" } else { "sequence" };
+                let shortfall = percent(1.0 - self.risk.lower / best);
+                vec![format!("The {which} is not least favourable: its Bayes risk is {shortfall} too low. Others reach {}.", short(best))]
+            }
+            Verdict::Undecided => vec![
+                format!("Undecided: the gap is wider than the tolerance of {}. {subject} has a worst case of {worst}.", exact(self.tolerance)),
+                match self.vindicated && self.claimed_proof {
+                    true => "The priors given are too weak a proof. Leave them out, and the solver's show that the rule is minimax.",
+                    false => obstacle(&self.problem),
+                }
+                .into(),
+            ],
+        }
+    }
+
+    fn proof_in_words(&self) -> String {
+        let (closed, lower) =
+            (self.verdict == Verdict::Minimax || !self.claimed_proof && self.converged(), short(self.risk.lower));
+        match &self.proof {
+            Proof::Prior { prior, .. } if closed => {
+                format!(
+                    "The least favourable prior is {}: under it, no rule's average risk is below {lower}.",
+                    prior.brief()
+                )
+            }
+            Proof::Prior { prior, .. } => format!("The lower end is the Bayes risk of {}.", prior.brief()),
+            Proof::Sequence { terms, .. } => {
+                let last = terms.last().map_or("none".into(), |term| term.prior.brief());
+                let kind = if closed { "a least favourable sequence of" } else { "a sequence of" };
+                format!(
+                    "No rule's worst case is below the Bayes risks of {kind} {} priors, which climb to {lower} at {last}.",
+                    terms.len()
+                )
+            }
+        }
+    }
+
+    /// What the rule saves in the worst case against the usual estimates.
+    fn savings(&self) -> Option<String> {
+        let against = |name: &str, risk: f64| match 1.0 - self.worst.risk / risk {
+            saved if saved < 1e-7 => None,
+            _ if risk.is_infinite() => Some(format!("finite, where that of {name} is infinite")),
+            saved => Some(format!("{} below that of {name} ({})", percent(saved), short(risk))),
+        };
+        let [raw, mle] = self.usual;
+        let clipped = mle.filter(|_| self.problem.range() != self.problem.model.family.parameters());
+        let parts = [
+            raw.and_then(|risk| against("the raw estimate", risk)),
+            clipped.and_then(|risk| against("the MLE clipped to the range", risk)),
+        ];
+        let parts: Vec<String> = parts.into_iter().flatten().collect();
+        (!parts.is_empty()).then(|| format!("Its worst case is {}.", parts.join(", and ")))
+    }
+}

@@ -1,0 +1,183 @@
+//! The Bayes risk of point masses under a smooth convex loss, as the solver's objective.
+//!
+//! Its gradient at θ is the risk there of the Bayes rule, and u(θ) has an entry p_θ(x) L_d(θ, d) / √(Σ w p L_dd) for
+//! each observation x, where d is the Bayes action.
+
+use crate::Result;
+use crate::numeric::vector::sum;
+use crate::numeric::{sorted, spaced};
+use crate::risk::{Nodes, mean};
+use crate::rule::{Atoms, Curvature, Form, Problem, Steps};
+use crate::solver::{Columns, Measure, Objective, spread};
+use crate::{Interval, Model};
+use rayon::prelude::*;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The widest range that is solved, in standard errors.
+const WIDEST: f64 = 20_000.0;
+/// The most terms in one pass over the atoms. Each count near an atom is one.
+const MOST_TERMS: usize = 30_000_000;
+/// Below this many terms, a pass is quicker on one thread.
+const SHARED: usize = 20_000;
+
+/// What nature gains at θ: `scale` × (risk − `shift`).
+pub(super) type Stake<'a> = &'a (dyn Fn(f64) -> (f64, f64) + Sync);
+
+/// Nature picks θ in a closed span, and the statistician answers with the Bayes rule.
+pub(super) struct Game<'a> {
+    problem: &'a Problem,
+    span: Interval,
+    pub nodes: Nodes,
+    curvature: Curvature,
+    /// Points from one end of the span to the other, a third of a resolution apart.
+    pub marks: Vec<f64>,
+    /// The number of nodes that matter at a typical θ.
+    window: usize,
+    /// Mass that is there whatever nature adds.
+    pub base: Measure,
+    pub stake: Stake<'a>,
+    /// Pooled observations whose estimate is forced, with that estimate.
+    pub pins: Vec<(f64, f64)>,
+}
+
+/// The Bayes rule on the nodes.
+pub(super) struct Reply {
+    pub atoms: Atoms,
+    pub actions: Vec<f64>,
+    /// 1/√(Σ w p L_dd).
+    give: Vec<f64>,
+}
+
+/// Points across a span, a third of a resolution apart, if it is within the size limit.
+pub(super) fn marks(model: &Model, span: Interval) -> Result<Vec<f64>> {
+    let Some(marks) = model.march(span.low, span.high, 1.0 / 3.0, 3 * WIDEST as usize) else {
+        refuse!("{span} spans more than {WIDEST} standard errors of {model}, which is the limit; narrow the --range")
+    };
+    Ok(marks)
+}
+
+impl<'a> Game<'a> {
+    /// Each step up in `fineness` triples the nodes to a standard deviation, and follows the tails twice as deep.
+    pub fn new(problem: &'a Problem, span: Interval, fineness: i32) -> Result<Self> {
+        let model = &problem.model;
+        let marks = marks(model, span)?;
+        let nodes = Nodes::covering(model, span, 4.0 * 3f64.powi(fineness), (34.0 * 2f64.powi(fineness)).min(700.0))?;
+        let window = nodes.window(marks[marks.len() / 2]).len();
+        require!(
+            fineness > 0 || window * marks.len() <= MOST_TERMS,
+            "{model} on {span} is past the limit of {MOST_TERMS} terms in a pass over the range; narrow the --range"
+        );
+        let (curvature, base) = (Curvature::of(&problem.cost), Measure::default());
+        Ok(Self { problem, span, nodes, curvature, marks, window, base, stake: &|_| (1.0, 0.0), pins: Vec::new() })
+    }
+
+    /// The same game on finer nodes.
+    pub fn refined(&self, fineness: i32) -> Result<Self> {
+        let finer = Self::new(self.problem, self.span, fineness)?;
+        Ok(Self { base: self.base.clone(), stake: self.stake, pins: self.pins.clone(), ..finer })
+    }
+
+    /// Atoms about 0.7 resolutions apart, with the weights that suit a wide range.
+    pub fn opening(&self) -> Measure {
+        let last = self.marks.len() - 1;
+        let end = (self.marks[last] - self.marks[last - 1]) / self.problem.model.resolution(self.marks[last - 1]);
+        let width = (last - 1) as f64 / 3.0 + end;
+        let place = |distance: f64| {
+            let i = ((3.0 * distance) as usize).min(last - 1);
+            let share = (distance - i as f64 / 3.0) / if i + 1 == last { end } else { 1.0 / 3.0 };
+            if distance == width { self.span.high } else { self.marks[i] + share * (self.marks[i + 1] - self.marks[i]) }
+        };
+        spread(spaced(0.0, width, (width / 0.7).ceil().max(2.0) as usize + 1).into_iter().map(place).collect(), width)
+    }
+
+    /// A reply as a rule for every observation.
+    pub fn rule(&self, reply: Reply) -> Result<Form> {
+        Ok(match self.pins.is_empty() {
+            true => Form::Atoms(Arc::new(reply.atoms)),
+            false => Form::Steps(Arc::new(Steps::new(self.nodes.y.clone(), reply.actions)?)),
+        })
+    }
+
+    /// Maps items that each cost `terms`, on several threads if that pays.
+    fn each<I: Sync, T: Send>(&self, items: &[I], terms: usize, f: impl Fn(&I) -> T + Sync + Send) -> Result<Vec<T>> {
+        self.problem.monitor.check()?;
+        Ok(match items.len() * terms < SHARED {
+            true => items.iter().map(f).collect(),
+            false => items.par_iter().with_min_len(1 + SHARED / (8 * terms)).map(f).collect(),
+        })
+    }
+
+    /// g(θ), with the probabilities of the window's nodes times the stake's scale.
+    fn gain(&self, reply: &Reply, theta: f64, window: &Range<usize>) -> (f64, Vec<f64>, f64) {
+        let p = self.nodes.probabilities(theta, window.clone());
+        let losses = self.problem.cost.expr.over(&[theta], &reply.actions[window.clone()]);
+        // Dividing by the total probability cancels the rounding error that the nodes share.
+        let total = vectorised!(sum(&p));
+        let (scale, shift) = (self.stake)(theta);
+        (scale * (mean(&p, &losses) / total - shift), p, scale)
+    }
+}
+
+impl Objective for Game<'_> {
+    type State = Reply;
+
+    fn anchors(&self) -> Vec<f64> {
+        let kinks = self.problem.cost.kinks.iter().copied().filter(|kink| self.span.contains(*kink));
+        sorted(kinks.chain([self.span.low, self.span.high]).collect())
+    }
+
+    fn breaks(&self) -> Vec<f64> {
+        sorted(self.marks.iter().step_by(15).copied().chain(self.anchors()).collect())
+    }
+
+    fn resolution(&self, theta: f64) -> f64 {
+        self.problem.model.resolution(theta)
+    }
+
+    fn noise(&self) -> f64 {
+        let digits = |theta: f64| theta.abs() / self.resolution(theta).min(self.span.width());
+        2e-13 + 2.0 * f64::EPSILON * digits(self.span.low).max(digits(self.span.high))
+    }
+
+    fn state(&self, measure: &Measure, last: Option<&Reply>) -> Result<Reply> {
+        let staked = measure.atoms.iter().zip(&measure.weights).map(|(&theta, w)| (theta, w * (self.stake)(theta).0));
+        let mut all: Vec<(f64, f64)> =
+            self.base.atoms.iter().copied().zip(self.base.weights.iter().copied()).chain(staked).collect();
+        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (support, weights) = all.into_iter().unzip();
+        let (cost, nodes) = (&self.problem.cost, &self.nodes);
+        let atoms = Atoms::new(support, weights, cost);
+        let decide = |&j: &usize| {
+            if let Some(pin) = self.pins.iter().find(|pin| pin.0 == nodes.y[j]) {
+                return (pin.1, 0.0);
+            }
+            let choice = atoms.decide(cost, nodes.data(j), last.map(|last| last.actions[j]));
+            let give = (-0.5 * (nodes.offset[j] + choice.log_evidence)).min(300.0).exp() / choice.bend.sqrt();
+            (choice.action, if give.is_finite() { give } else { 0.0 })
+        };
+        let (actions, give) = self.each(&(0..nodes.len()).collect::<Vec<_>>(), 48, decide)?.into_iter().unzip();
+        Ok(Reply { atoms, actions, give })
+    }
+
+    fn gradients(&self, reply: &Reply, thetas: &[f64]) -> Result<Vec<f64>> {
+        self.each(thetas, self.window, |&theta| self.gain(reply, theta, &self.nodes.window(theta)).0)
+    }
+
+    fn columns(&self, reply: &Reply, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {
+        self.each(stencils, 3 * self.window, |stencil| {
+            let window = self.nodes.window(stencil[1]);
+            let [below, here, above] = stencil.map(|theta| {
+                let (gain, mut u, scale) = self.gain(reply, theta, &window);
+                let slopes = self.curvature.slope.over(&[theta], &reply.actions[window.clone()]);
+                vectorised!(for ((u, slope), give) in u.iter_mut().zip(&slopes).zip(&reply.give[window.clone()]) {
+                    let entry = *u * give * slope * scale;
+                    *u = if entry.abs() > 1e-150 { entry } else { 0.0 };
+                });
+                (gain, u)
+            });
+            let difference = each!(&above.1, &below.1, |a, b| a - b);
+            Columns { gradients: [below.0, here.0, above.0], first: window.start, vectors: [here.1, difference] }
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! Minimax rules, each with a bracket: r_Λ ≤ minimax risk ≤ sup R(θ, δ), for every proper prior Λ and every rule δ.
+
+mod game;
+mod open;
+mod pinball;
+mod rough;
+mod saddle;
+mod sequence;
+mod smooth;
+
+pub(crate) use saddle::Saddle;
+pub use saddle::{Bracket, Proof, Term};
+pub(crate) use sequence::follow;
+
+use crate::loss::Shape;
+use crate::rule::{Estimator, Form, Problem};
+use crate::{Interval, Law, Loss, Prior, Result};
+
+/// The relative gap that is reached unless another is asked for.
+pub(crate) fn default_tolerance(problem: &Problem) -> f64 {
+    match (problem.cost.shape, problem.model.outcomes().are_counts()) {
+        (Shape::Pinball | Shape::Cornered, true) => 1e-8,
+        (Shape::Pinball | Shape::Cornered, false) => 1e-6,
+        _ => 1e-9,
+    }
+}
+
+/// The best rule and the best proof that can be found, with work stopping at this relative gap.
+/// `near` is the answer to a similar problem, to start from.
+pub(crate) fn solve(problem: &Problem, tolerance: f64, near: Option<&Saddle>) -> Result<Saddle> {
+    let range = problem.range();
+    if range.width() == 0.0 {
+        require!(problem.is_closed(), "the model or the loss is undefined at theta = {}; widen the --range", range.low);
+        return Saddle::of_prior(problem, Law::Point(range.low).into());
+    }
+    if let Some(prior) = candidate(problem) {
+        let saddle = Saddle::of_prior(problem, prior)?;
+        if saddle.bracket().gap() <= tolerance {
+            return Ok(saddle);
+        }
+    }
+    if problem.is_closed() { closed(problem, tolerance, near) } else { open::solve(problem, tolerance) }
+}
+
+fn closed(problem: &Problem, tolerance: f64, near: Option<&Saddle>) -> Result<Saddle> {
+    match problem.cost.shape {
+        Shape::Smooth => smooth::solve(problem, problem.range(), Vec::new(), tolerance, near),
+        Shape::Pinball if problem.cost.target.rising().is_some() => pinball::solve(problem, tolerance),
+        _ => rough::solve(problem, tolerance),
+    }
+}
+
+/// For a binomial probability under squared error, beta(√n/2, √n/2) has a Bayes rule of constant risk.
+fn candidate(problem: &Problem) -> Option<Prior> {
+    let Problem { model, cost, .. } = problem;
+    let plain = matches!(cost.loss, Loss::Squared) && cost.target.is_identity() && cost.range == Interval::UNIT;
+    let shape = 0.5 * model.size().sqrt();
+    (plain && model.outcomes().interval().is_bounded()).then(|| Law::Beta { alpha: shape, beta: shape }.into())
+}
+
+/// Why a bracket on this problem may stay wider than the tolerance.
+pub(crate) fn obstacle(problem: &Problem) -> &'static str {
+    match problem.cost.shape {
+        Shape::NotConvex => {
+            "The loss is not convex, so the best rule may have to randomise, and only rules that do not are tried."
+        }
+        _ if !problem.is_closed() => {
+            "The range is open, and no sequence of priors that was tried came closer to a rule. A closed --range helps."
+        }
+        Shape::Cornered => "The loss has a corner that is not a plain pinball's, which limits the precision.",
+        _ => "The solver made no more progress. Rounding errors do that when the range is far from 0 for its width.",
+    }
+}
+
+/// The rule whose estimate is always this.
+fn constant(problem: &Problem, action: f64) -> Estimator {
+    let rule = crate::Function { text: crate::words::exact(action), expr: action.into() };
+    Estimator::new(problem, Form::Typed(rule))
+}

@@ -1,0 +1,154 @@
+//! The one solver: it maximises a concave function F of a discrete measure, whose gradient g is a function of θ.
+//!
+//! A measure is optimal when g is level on its atoms and no higher anywhere else, so the supremum of g certifies the
+//! answer. Least favourable priors, the multipliers of a cap and the nonparametric likelihood are all of this kind.
+
+mod newton;
+mod objective;
+mod path;
+
+pub(crate) use objective::{Columns, Objective};
+
+use crate::Result;
+use crate::numeric::curve::{Curve, Goal};
+use path::{Damping, Path};
+
+/// Sorted point masses.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Measure {
+    pub atoms: Vec<f64>,
+    pub weights: Vec<f64>,
+}
+
+impl Measure {
+    /// The same measure without the atoms that `keep` rejects, given each one's place and weight.
+    pub fn retain(&self, keep: impl Fn(f64, f64) -> bool) -> Self {
+        let kept = self.atoms.iter().zip(&self.weights).filter(|(atom, weight)| keep(**atom, **weight));
+        let (atoms, weights) = kept.unzip();
+        Self { atoms, weights }
+    }
+
+    /// The same measure with a total of 1.
+    pub fn normalised(mut self) -> Self {
+        let total: f64 = self.weights.iter().sum();
+        self.weights.iter_mut().for_each(|weight| *weight /= total);
+        self
+    }
+}
+
+/// What limits the measure's total.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Mass {
+    /// It is a probability.
+    Unit,
+    /// It is free, and each unit costs this price: F − price × mass is maximised.
+    Priced(f64),
+}
+
+/// The best measure that was found.
+pub(crate) struct Solution<S> {
+    pub measure: Measure,
+    /// The objective's state at that measure.
+    pub state: S,
+    /// Σ wₖ g(θₖ).
+    pub level: f64,
+    /// The supremum of g over the range, interpolation error included.
+    pub supremum: f64,
+    /// How far the measure is from optimal, relative to the level or the price.
+    pub gap: f64,
+}
+
+/// Steps that may pass without the gap halving, before another damping is tried.
+const PATIENCE: usize = 60;
+
+/// Maximises the objective to a relative gap of `tolerance`, or returns the best measure that it reached.
+///
+/// `start` may be any measure under which g is finite; [`spread`] gives one. Its end atoms need not be the range's.
+pub(crate) fn maximise<O: Objective>(
+    objective: &O,
+    mass: Mass,
+    start: &Measure,
+    tolerance: f64,
+) -> Result<Solution<O::State>> {
+    let mut best: Option<(f64, Measure)> = None;
+    for damping in Damping::LADDER {
+        let mut path = Path::new(objective, mass, start, damping)?;
+        let (mut record, mut patience) = (f64::INFINITY, PATIENCE);
+        while patience > 0 {
+            let mut gap = path.gap();
+            let mut peaks = Vec::new();
+            if gap < 0.5 * tolerance {
+                let curve = gradient_curve(objective, &path.state, tolerance)?;
+                let solution = certify(path.measure(), (), path.level(), curve.supremum().1, mass);
+                if solution.gap <= tolerance {
+                    let Solution { measure, level, supremum, gap, .. } = solution;
+                    if std::env::var("TRACE").is_ok() {
+                        eprintln!("steps {} atoms {} damping {damping:?}", path.steps, measure.atoms.len());
+                    }
+                    return Ok(Solution { measure, state: path.state, level, supremum, gap });
+                }
+                (gap, peaks) = (solution.gap, curve.peaks());
+            }
+            if best.as_ref().is_none_or(|best| gap < best.0) {
+                best = Some((gap, path.measure()));
+            }
+            (record, patience) = if gap < 0.5 * record { (gap, PATIENCE) } else { (record, patience - 1) };
+            if !gap.is_finite() {
+                break;
+            }
+            path.advance(&peaks, tolerance)?;
+        }
+        // Nothing is gained by starting again when rounding errors are what stopped the work.
+        if best.as_ref().is_some_and(|best| best.0 < objective.noise()) {
+            break;
+        }
+    }
+    assess(objective, mass, best.map_or_else(|| start.clone(), |best| best.1), tolerance)
+}
+
+/// The certificate of any measure.
+pub(crate) fn assess<O: Objective>(
+    objective: &O,
+    mass: Mass,
+    measure: Measure,
+    tolerance: f64,
+) -> Result<Solution<O::State>> {
+    let state = objective.state(&measure, None)?;
+    let level = objective.gradients(&state, &measure.atoms)?.iter().zip(&measure.weights).map(|(g, w)| g * w).sum();
+    let supremum = gradient_curve(objective, &state, tolerance)?.supremum().1;
+    Ok(certify(measure, state, level, supremum, mass))
+}
+
+fn certify<S>(measure: Measure, state: S, level: f64, supremum: f64, mass: Mass) -> Solution<S> {
+    let gap = mass.gap(level, measure.weights.iter().sum(), supremum);
+    Solution { measure, state, level, supremum, gap }
+}
+
+impl Mass {
+    /// The relative gap of a measure with this Σ w g, total and sup g.
+    fn gap(self, level: f64, total: f64, supremum: f64) -> f64 {
+        let gap = match self {
+            Self::Unit if supremum == level => 0.0,
+            Self::Unit => (supremum - level) / supremum.abs(),
+            // By how much g passes the price, and what is paid for atoms at which it falls short.
+            Self::Priced(price) => (supremum / price - 1.0).max((total - level / price) / (1.0 + total)),
+        };
+        if gap.is_nan() { f64::INFINITY } else { gap }
+    }
+}
+
+/// The gradient over the whole range, accurate wherever it could be the largest.
+fn gradient_curve<O: Objective>(objective: &O, state: &O::State, tolerance: f64) -> Result<Curve> {
+    let goal = Goal::Maximum(0.01 * tolerance);
+    Curve::fit(|thetas| objective.gradients(state, thetas), &objective.breaks(), goal, 0.1 * objective.noise())
+}
+
+/// A probability on these atoms that falls as cos² toward both ends, as a least favourable prior does on a wide range.
+pub(crate) fn spread(atoms: Vec<f64>, width: f64) -> Measure {
+    let last = atoms.len() - 1;
+    let weight = |k: usize| {
+        let place = (k as f64 / last.max(1) as f64 - 0.5) * width;
+        (std::f64::consts::PI * place / (width + 4.0)).cos().powi(2) * if k == 0 || k == last { 2.0 } else { 1.0 }
+    };
+    Measure { weights: (0..=last).map(weight).collect(), atoms }.normalised()
+}

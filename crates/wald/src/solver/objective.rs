@@ -1,0 +1,78 @@
+//! What the solver asks of its clients.
+
+use super::Measure;
+use crate::Result;
+use crate::numeric::skyline::Skyline;
+use crate::numeric::vector::dot;
+use rayon::prelude::*;
+
+/// A concave function F of a measure on a closed range, with Hessian ∂²F/∂w(θ)∂w(θ′) = −u(θ)·u(θ′).
+pub(crate) trait Objective: Sync {
+    /// Whatever g and u need to know about the measure.
+    type State: Sync;
+
+    /// The sorted places at which an atom stays put: the ends of the range, and any kinks of g between them.
+    fn anchors(&self) -> Vec<f64>;
+    /// Sorted edges of panels that cover the range, include the anchors, and are a few resolutions wide.
+    fn breaks(&self) -> Vec<f64>;
+    /// The distance over which g can change shape: about one standard error.
+    fn resolution(&self, theta: f64) -> f64;
+    /// The relative gap below which rounding errors in g hide any progress.
+    fn noise(&self) -> f64;
+
+    /// The state at a measure. The last state may give good first guesses.
+    fn state(&self, measure: &Measure, last: Option<&Self::State>) -> Result<Self::State>;
+    /// g at each θ.
+    fn gradients(&self, state: &Self::State, thetas: &[f64]) -> Result<Vec<f64>>;
+    /// g and u around each atom, which is given as the three values θ − ε, θ and θ + ε.
+    fn columns(&self, state: &Self::State, stencils: &[[f64; 3]]) -> Result<Vec<Columns>>;
+
+    /// g at each stencil, and the inner products of u(θ) and u(θ + ε) − u(θ − ε), in turn for each atom.
+    ///
+    /// A client whose u is too long to hold may sum this over blocks with [`Columns::gram`].
+    fn expansion(&self, state: &Self::State, stencils: &[[f64; 3]]) -> Result<(Vec<[f64; 3]>, Skyline)> {
+        let columns = self.columns(state, stencils)?;
+        Ok((columns.iter().map(|columns| columns.gradients).collect(), Columns::gram(&columns)))
+    }
+}
+
+/// The objective around one atom. u is zero outside a window.
+pub(crate) struct Columns {
+    /// g at θ − ε, θ and θ + ε.
+    pub gradients: [f64; 3],
+    /// Where the window starts.
+    pub first: usize,
+    /// u(θ), and u(θ + ε) − u(θ − ε).
+    pub vectors: [Vec<f64>; 2],
+}
+
+impl Columns {
+    /// The inner products of every two vectors. Atoms whose windows don't meet leave the matrix banded.
+    pub fn gram(columns: &[Self]) -> Skyline {
+        let end = |k: usize| columns[k].first + columns[k].vectors[0].len();
+        let mut reach: Vec<usize> = (0..columns.len()).map(end).collect();
+        (1..reach.len()).for_each(|k| reach[k] = reach[k].max(reach[k - 1]));
+        let nearest = |k: usize| reach.partition_point(|&end| end <= columns[k].first).min(k);
+        let mut gram = Skyline::new((0..2 * columns.len()).map(|row| 2 * nearest(row / 2)).collect());
+        let fill = |(row, (first, entries)): (usize, (usize, &mut [f64]))| {
+            let own = &columns[row / 2];
+            vectorised!(for (column, entry) in (first..).zip(entries) {
+                let other = &columns[column / 2];
+                let (from, to) = (own.first.max(other.first), end(row / 2).min(end(column / 2)));
+                if from < to {
+                    *entry = dot(
+                        &own.vectors[row % 2][from - own.first..to - own.first],
+                        &other.vectors[column % 2][from - other.first..to - other.first],
+                    );
+                }
+            })
+        };
+        let rows: Vec<_> = gram.rows_mut().enumerate().collect();
+        if columns.iter().map(|columns| columns.vectors[0].len()).sum::<usize>() < 10_000 {
+            rows.into_iter().for_each(fill);
+        } else {
+            rows.into_par_iter().for_each(fill);
+        }
+        gram
+    }
+}

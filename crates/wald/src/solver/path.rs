@@ -1,0 +1,276 @@
+//! The interior-point path: when to lower μ, how far to step, and when atoms merge or are born.
+
+use super::newton::{Atom, Newton, Step};
+use super::{Mass, Measure, Objective};
+use crate::Result;
+use crate::numeric::skyline::Skyline;
+use crate::numeric::{largest, smallest};
+
+/// The step of the central differences, in resolutions.
+const EPSILON: f64 = 2e-3;
+/// The furthest that an atom moves in one step, in resolutions.
+const STRIDE: f64 = 0.35;
+/// A space between atoms wider than this many resolutions may hide a peak.
+const WIDE: f64 = 0.9;
+
+/// How cautiously the atoms move. F is not concave in their places, so no one setting suits every problem.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Damping {
+    /// The stiffness added for each unit of slack.
+    slack: f64,
+    /// The stiffness added for each unit of residual, away from the path.
+    residual: f64,
+    /// The least share of μ that one step keeps.
+    keep: f64,
+    /// Atoms closer than this many resolutions merge.
+    merge: f64,
+}
+
+impl Damping {
+    /// The settings to try in turn.
+    pub const LADDER: [Self; 4] = [
+        Self { slack: 3.0, residual: 100.0, keep: 0.1, merge: 0.02 },
+        Self { slack: 10.0, residual: 300.0, keep: 0.25, merge: 0.005 },
+        Self { slack: 1.0, residual: 30.0, keep: 0.3, merge: 0.05 },
+        Self { slack: 30.0, residual: 1000.0, keep: 0.5, merge: 0.001 },
+    ];
+}
+
+pub(super) struct Path<'a, O: Objective> {
+    objective: &'a O,
+    mass: Mass,
+    damping: Damping,
+    anchors: Vec<f64>,
+    atoms: Vec<Atom>,
+    pub state: O::State,
+    gram: Skyline,
+    /// v: the level that g must stay under.
+    ceiling: f64,
+    mu: f64,
+    pub steps: usize,
+}
+
+impl Atom {
+    fn new(theta: f64, weight: f64, anchored: bool) -> Self {
+        let blank = f64::NAN;
+        Self {
+            theta,
+            weight,
+            share: weight,
+            anchored,
+            slack: blank,
+            unit: blank,
+            epsilon: 0.0,
+            gradient: blank,
+            slope: 0.0,
+            bend: 0.0,
+        }
+    }
+
+    /// The height of g's nearby peak, from its parabola.
+    fn peak(&self) -> f64 {
+        self.gradient + 0.5 * self.slope.abs() * (self.slope.abs() / (-self.bend).max(1e-300)).min(STRIDE)
+    }
+}
+
+fn measure(atoms: &[Atom]) -> Measure {
+    Measure { atoms: atoms.iter().map(|a| a.theta).collect(), weights: atoms.iter().map(|a| a.weight).collect() }
+}
+
+impl<'a, O: Objective> Path<'a, O> {
+    pub fn new(objective: &'a O, mass: Mass, start: &Measure, damping: Damping) -> Result<Self> {
+        let anchors = objective.anchors();
+        let given = start.atoms.iter().zip(&start.weights);
+        let mut atoms: Vec<Atom> = given.map(|(theta, w)| Atom::new(*theta, *w, anchors.contains(theta))).collect();
+        let light = 0.1 * smallest(start.weights.iter().copied());
+        atoms.extend(anchors.iter().filter(|at| !start.atoms.contains(at)).map(|&at| Atom::new(at, light, true)));
+        atoms.sort_by(|a, b| a.theta.total_cmp(&b.theta));
+        let (state, gram) = (objective.state(start, None)?, Skyline::new(Vec::new()));
+        let mut path = Self { objective, mass, damping, anchors, atoms, state, gram, ceiling: 0.0, mu: 0.0, steps: 0 };
+        path.settle()?;
+        let top = largest(path.atoms.iter().map(Atom::peak));
+        let roof = match mass {
+            Mass::Unit => top + (0.1 * (top - path.level())).max(1e-10 * top.abs()),
+            Mass::Priced(price) => 1.1 * top.max(price) - 0.1 * path.level() / path.total(|atom| atom.weight),
+        };
+        path.ceiling = if let Mass::Priced(price) = mass { price } else { roof };
+        let shares = path.total(|atom| atom.share);
+        for atom in &mut path.atoms {
+            (atom.slack, atom.share) = (roof - atom.gradient, atom.share / shares);
+        }
+        path.mu = path.total(|atom| atom.weight * atom.slack);
+        Ok(path)
+    }
+
+    fn total(&self, term: impl Fn(&Atom) -> f64) -> f64 {
+        self.atoms.iter().map(term).sum()
+    }
+
+    pub fn measure(&self) -> Measure {
+        measure(&self.atoms)
+    }
+
+    /// Σ wₖ g(θₖ).
+    pub fn level(&self) -> f64 {
+        self.total(|atom| atom.weight * atom.gradient)
+    }
+
+    /// The gap, as far as the atoms can see it.
+    pub fn gap(&self) -> f64 {
+        self.mass.gap(self.level(), self.total(|atom| atom.weight), largest(self.atoms.iter().map(Atom::peak)))
+    }
+
+    /// The anchors on either side of θ.
+    fn cell(&self, theta: f64) -> (f64, f64) {
+        let above = self.anchors.partition_point(|&anchor| anchor <= theta).clamp(1, self.anchors.len() - 1);
+        (self.anchors[above - 1], self.anchors[above])
+    }
+
+    /// Takes one step, or adds atoms at those of these (θ, g) peaks that stand above the ceiling.
+    pub fn advance(&mut self, peaks: &[(f64, f64)], tolerance: f64) -> Result<()> {
+        self.steps += 1;
+        let complementarity = self.total(|atom| atom.weight * atom.slack);
+        let misfit = self.total(|atom| atom.weight * (atom.gradient - self.ceiling + atom.slack).abs());
+        let top = largest(self.atoms.iter().map(|atom| atom.gradient));
+        let residual = misfit.max(top - self.ceiling);
+        let centred = residual < 3.0 * complementarity;
+        if std::env::var("TRACE").is_ok_and(|v| v == "2") {
+            eprintln!(
+                "{:3} K {} gap {:.1e} mu {:.1e} comp {:.1e} misfit {:.1e} over {:.1e} peaks {}",
+                self.steps,
+                self.atoms.len(),
+                self.gap(),
+                self.mu,
+                complementarity,
+                misfit,
+                top - self.ceiling,
+                peaks.len()
+            );
+        }
+        let found = if peaks.is_empty() && centred { self.midpoints()? } else { peaks.to_vec() };
+        let dropped = centred && self.drop_idle();
+        if self.add(&found, top.max(self.ceiling) + if peaks.is_empty() { self.mu } else { 0.0 }) || dropped {
+            self.settle()?;
+        }
+
+        let Damping { slack, residual: caution, keep, .. } = self.damping;
+        let extra = if centred { 0.0 } else { caution * residual };
+        let stiffness =
+            |atom: &Atom| (-atom.bend).max(0.0) + (slack * atom.slack).max(2.0 * atom.slope.abs() / STRIDE) + extra;
+        let gram = std::mem::replace(&mut self.gram, Skyline::new(Vec::new()));
+        let newton = Newton::new(&self.atoms, gram, stiffness, self.ceiling, self.mass == Mass::Unit);
+        if centred && self.mu < 3.0 * complementarity {
+            // The further a step toward μ = 0 could go, the more μ falls.
+            let reach = newton.toward(0.0).to_boundary(&self.atoms).min(1.0);
+            let floor = (0.1 * residual).min(complementarity).max(0.05 * tolerance * self.ceiling.abs());
+            self.mu = (keep.max((1.0 - reach).powi(2)) * complementarity).max(floor);
+        }
+        let step = newton.toward(self.mu);
+        self.take(&step);
+        self.settle()
+    }
+
+    fn take(&mut self, step: &Step) {
+        let furthest = largest(step.moves.iter().map(|length| length.abs()));
+        let length = (0.9 * step.to_boundary(&self.atoms)).min(STRIDE / furthest).min(1.0);
+        if std::env::var("TRACE").is_ok_and(|v| v == "2") {
+            eprintln!("      length {length:.2e} furthest {furthest:.1e}");
+        }
+        self.ceiling += length * step.ceiling;
+        for k in 0..self.atoms.len() {
+            let (low, high) = self.cell(self.atoms[k].theta);
+            let atom = &mut self.atoms[k];
+            let weight = atom.weight + length * step.weights[k];
+            // What the step predicts is the change in w θ.
+            let shift = length * step.moves[k] * atom.unit * atom.weight / weight.max(0.7 * atom.weight);
+            if !atom.anchored {
+                atom.theta += shift.min(0.9 * (high - atom.theta)).max(0.9 * (low - atom.theta));
+            }
+            (atom.weight, atom.slack) = (weight, atom.slack + length * step.slacks[k]);
+        }
+    }
+
+    /// Drops each light atom whose loss would leave g there well under the ceiling, and says whether there was one.
+    fn drop_idle(&mut self) -> bool {
+        let (count, mut kept) = (self.atoms.len(), Vec::new());
+        for (k, atom) in self.atoms.iter().enumerate() {
+            let light = || atom.weight < 1e-4 * self.atoms[k - 1].weight.max(self.atoms[k + 1].weight);
+            // Without the atom, g there rises by about w |u|².
+            let idle = atom.weight * *self.gram.diagonal_mut(2 * k) < 1e-3 * atom.slack;
+            kept.extend((atom.anchored || !idle || !light()).then_some(*atom));
+        }
+        self.atoms = kept;
+        self.atoms.len() < count
+    }
+
+    /// The middle of each wide space between atoms, with g there.
+    fn midpoints(&self) -> Result<Vec<(f64, f64)>> {
+        let wide = self.atoms.windows(2).filter(|p| p[1].theta - p[0].theta > WIDE * p[0].unit.min(p[1].unit));
+        let middles: Vec<f64> = wide.map(|pair| 0.5 * (pair[0].theta + pair[1].theta)).collect();
+        Ok(middles.iter().copied().zip(self.objective.gradients(&self.state, &middles)?).collect())
+    }
+
+    /// Adds a light atom at each peak above `floor` that has none, and says whether there was one.
+    fn add(&mut self, peaks: &[(f64, f64)], floor: f64) -> bool {
+        let mut born = Vec::new();
+        for &(theta, height) in peaks.iter().filter(|peak| peak.1 > floor) {
+            let next = self.atoms.partition_point(|atom| atom.theta < theta).clamp(1, self.atoms.len() - 1);
+            let (a, b) = (&self.atoms[next - 1], &self.atoms[next]);
+            if (theta - a.theta).min(b.theta - theta) > self.damping.merge * a.unit.min(b.unit) {
+                self.mu = self.mu.max(0.1 * (height - self.ceiling));
+                let share = 0.5 * a.share.min(b.share);
+                born.push(Atom { share, ..Atom::new(theta, 0.02 * a.weight.min(b.weight), false) });
+            }
+        }
+        let slack = |atom: &Atom| (self.mu * atom.share / atom.weight).min(5.0 * self.mu);
+        self.atoms.extend(born.iter().map(|atom| Atom { slack: slack(atom), ..*atom }));
+        !born.is_empty()
+    }
+
+    /// Puts the atoms in order, merges those that have met, and expands the objective around the rest.
+    fn settle(&mut self) -> Result<()> {
+        self.atoms.sort_by(|a, b| a.theta.total_cmp(&b.theta));
+        let widest = 0.5 * (self.anchors[self.anchors.len() - 1] - self.anchors[0]);
+        for atom in &mut self.atoms {
+            atom.unit = self.objective.resolution(atom.theta).min(widest);
+        }
+        let merge = self.damping.merge;
+        self.atoms.dedup_by(|next, atom| {
+            let met = next.theta - atom.theta < merge * atom.unit && !(atom.anchored && next.anchored);
+            if met {
+                let weight = atom.weight + next.weight;
+                atom.theta = match (atom.anchored, next.anchored) {
+                    (true, _) => atom.theta,
+                    (_, true) => next.theta,
+                    _ => atom.theta + (next.theta - atom.theta) * (next.weight / weight),
+                };
+                atom.slack = (atom.weight * atom.slack + next.weight * next.slack) / weight;
+                (atom.weight, atom.share, atom.anchored) =
+                    (weight, atom.share + next.share, atom.anchored || next.anchored);
+            }
+            met
+        });
+        let total = if self.mass == Mass::Unit { self.total(|atom| atom.weight) } else { 1.0 };
+        let mut stencils = Vec::with_capacity(self.atoms.len());
+        for k in 0..self.atoms.len() {
+            let (low, high) = self.cell(self.atoms[k].theta);
+            let atom = &mut self.atoms[k];
+            let step = (EPSILON * atom.unit).min(0.5 * (atom.theta - low).min(high - atom.theta));
+            // The step is one that θ + ε represents exactly.
+            let step = (atom.theta + step) - atom.theta;
+            (atom.weight, atom.epsilon, atom.anchored) = (atom.weight / total, step / atom.unit, step == 0.0);
+            stencils.push([atom.theta - step, atom.theta, atom.theta + step]);
+        }
+        self.state = self.objective.state(&measure(&self.atoms), Some(&self.state))?;
+        let gradients;
+        (gradients, self.gram) = self.objective.expansion(&self.state, &stencils)?;
+        for (atom, [below, here, above]) in self.atoms.iter_mut().zip(gradients) {
+            atom.gradient = here;
+            (atom.slope, atom.bend) = match atom.anchored {
+                true => (0.0, 0.0),
+                false => (0.5 * (above - below) / atom.epsilon, (above - here + (below - here)) / atom.epsilon.powi(2)),
+            };
+        }
+        Ok(())
+    }
+}
