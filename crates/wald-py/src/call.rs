@@ -93,6 +93,10 @@ impl Call {
         Answer::solve(py, &self.session, || wald::risk(model, &self.options))
     }
 
+    fn minimax(&self, py: Python, model: &str) -> PyResult<Answer> {
+        Answer::solve(py, &self.session, || wald::minimax(model, &self.options))
+    }
+
     /// A prior's JSON.
     fn prior(&self, text: &str) -> PyResult<String> {
         self.session.quickly(|| Ok(self.options.scope.prior(text)?.to_json().to_string()))

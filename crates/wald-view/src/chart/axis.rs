@@ -34,7 +34,7 @@ impl Axis {
         let rough = (high - low) / ticks as f64;
         let unit = 10f64.powf(rough.log10().floor());
         let step = unit * [1.0, 2.0, 5.0].into_iter().find(|m| m * unit * 1.42 >= rough).unwrap_or(10.0);
-        let step = if logarithmic { step.ceil() } else { step };
+        let step = if logarithmic || scale.whole { step.ceil() } else { step };
         let places = (0..50).map(|i| ((low / step - 1e-9).ceil() + f64::from(i)) * step + 0.0);
         let decimals = (-step.log10() - 1e-9).ceil().max(0.0) as usize;
         let tick = |place: f64| match logarithmic {

@@ -1,6 +1,7 @@
 //! What a picture shows, apart from how it is drawn.
 
 pub(crate) mod axis;
+pub(crate) mod distribution;
 mod text;
 
 use wald::Interval;
@@ -23,6 +24,8 @@ pub(crate) struct Scale {
     /// Whether the axis reaches 0.
     pub from_zero: bool,
     pub logarithmic: bool,
+    /// Whether only whole numbers get ticks.
+    pub whole: bool,
     /// Names for the places 0, 1, 2 and so on, instead of numbers.
     pub names: Vec<String>,
 }

@@ -1,9 +1,78 @@
 //! `wald minimax`.
 
+use super::risk::risk_chart;
 use super::{Answer, Show};
+use crate::chart::distribution::{bulk, draw, widened};
+use crate::chart::{Ink, Mark, curve};
 use crate::{Chart, Grid};
 use serde_json::Value;
-use wald::{Minimax, Prior, Proof, Result};
+use wald::{Belief, Estimator, Minimax, Prior, Proof, Result, Term, Verdict};
+
+/// Up to this many values of a count are drawn as dots.
+const FEW_COUNTS: usize = 60;
+
+fn rule_name(best: &Minimax) -> &'static str {
+    if matches!(best.verdict, Verdict::Minimax | Verdict::NotLeastFavourable(_)) { "minimax rule" } else { "the rule" }
+}
+
+fn prior_name(best: &Minimax) -> &'static str {
+    if best.verdict == Verdict::Minimax { "least favourable prior" } else { "prior" }
+}
+
+/// The estimate for each observation, beside the usual one.
+fn rule_chart(best: &Minimax) -> Result<Chart> {
+    let (model, x) = (best.problem.model(), best.observations(300));
+    let label = format!("estimate of {}", best.problem.cost().target());
+    let mut chart = Chart::new("The rule", format!("x, observed from {model}"), label);
+    if let Ok(usual) = Estimator::mle(&best.problem).apply(&x) {
+        chart.add("mle", Mark::Line, Ink::Series(1), curve(&x, usual));
+    }
+    let mark = if model.outcomes().are_counts() && x.len() <= FEW_COUNTS { Mark::Dots } else { Mark::Line };
+    chart.add(rule_name(best), mark, Ink::Series(0), curve(&x, best.rule.apply(&x)?));
+    chart.x.whole = x.iter().all(|x| x.fract() == 0.0);
+    Ok(chart)
+}
+
+/// The rule's risk, which touches the bound at the prior's atoms.
+fn bound_chart(best: &Minimax, steps: usize) -> Result<Chart> {
+    let (own, usual) = (best.rule.risk(), Estimator::mle(&best.problem).risk());
+    let rules = [(rule_name(best), &own), ("mle", &usual)];
+    // The usual estimate may have no risk to show, as when its target is undefined for some x.
+    let chart = |rules| risk_chart(&best.problem, rules, best.view(), steps);
+    let mut chart = chart(&rules).or_else(|_| chart(&rules[..1]))?;
+    if best.risk.lower.is_finite() {
+        let label = if best.verdict == Verdict::Minimax { "minimax risk" } else { "lower bound" };
+        chart.level(label, Ink::Black, best.risk.lower);
+    }
+    if let Some(Prior::Discrete { support, .. }) = best.prior() {
+        let label = format!("atoms of the {}", prior_name(best));
+        chart.add(&label, Mark::Dots, Ink::Series(0), curve(support, own.risks(support)?));
+    }
+    Ok(chart)
+}
+
+/// The Bayes risks on their way to the limit.
+fn sequence_chart(best: &Minimax, terms: &[Term], diverges: bool) -> Chart {
+    let mut chart = Chart::new("The sequence of priors", "place in the sequence", "Bayes risk");
+    let points = || terms.iter().zip(1..).map(|(term, place)| [f64::from(place), term.bayes_risk]);
+    chart.add("", Mark::Line, Ink::Series(0), points());
+    chart.add("Bayes risk", Mark::Dots, Ink::Series(0), points());
+    if best.risk.upper.is_finite() {
+        let label = if best.verdict == Verdict::Minimax { "the limit" } else { "the rule's worst case" };
+        chart.level(label, Ink::Black, best.risk.upper);
+    }
+    (chart.x.whole, chart.y.logarithmic, chart.y.from_zero) = (true, diverges, !diverges);
+    chart
+}
+
+fn prior_chart(best: &Minimax) -> Option<Chart> {
+    let belief = Belief::new(best.prior()?, best.problem.model().family(), best.problem.range()).ok()?;
+    let (prior, mut chart) =
+        (belief.distribution().ok()?, Chart::new(format!("The {}", prior_name(best)), "theta", "density"));
+    let span = if prior.atoms().next().is_some() { best.view() } else { bulk(&prior, 1e-3) };
+    draw(&mut chart, &[("", Ink::Series(0), &prior)], widened(span, 0.04), 0.0);
+    Some(chart)
+}
 
 impl Show for Minimax {
     fn question(&self) -> String {
@@ -19,19 +88,40 @@ impl Show for Minimax {
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {
-        Ok(Vec::new())
+        Ok(match &self.proof {
+            Proof::Prior { .. } => vec![rule_chart(self)?, bound_chart(self, 400)?],
+            Proof::Sequence { terms, diverges: true } => vec![sequence_chart(self, terms, true)],
+            Proof::Sequence { terms, .. } => vec![sequence_chart(self, terms, false), bound_chart(self, 400)?],
+        })
+    }
+
+    fn details(&self) -> Result<(Vec<Grid>, Vec<Chart>)> {
+        let mut charts = self.charts()?;
+        match self.proof {
+            Proof::Prior { .. } => charts.extend(prior_chart(self)),
+            Proof::Sequence { diverges: false, .. } => charts.push(rule_chart(self)?),
+            Proof::Sequence { .. } => {}
+        }
+        Ok((self.tables(), charts))
+    }
+
+    fn screen(&self, width: usize) -> Result<String> {
+        let table = super::tables(self, width);
+        Ok(if self.prior().is_some() { format!("{table}\n{}", bound_chart(self, 60)?.text(width)) } else { table })
     }
 }
 
 impl Answer for Minimax {
     fn records(&self) -> Grid {
         match &self.proof {
-            Proof::Prior { prior: Prior::Discrete { support, weights }, .. } => Grid::new("The least favourable prior")
-                .numbers("theta", support.iter().copied())
-                .numbers("weight", weights.iter().copied()),
-            Proof::Prior { prior, bayes_risk } => Grid::new("The least favourable prior")
-                .text("prior", [prior.brief()].into_iter())
-                .precise("bayes_risk", [*bayes_risk].into_iter(), 10),
+            Proof::Prior { prior: Prior::Discrete { support, weights }, .. } => {
+                Grid::new(format!("The {}", prior_name(self)))
+                    .numbers("theta", support.iter().copied())
+                    .numbers("weight", weights.iter().copied())
+            }
+            Proof::Prior { prior, bayes_risk } => Grid::new(format!("The {}", prior_name(self)))
+                .text("prior", [prior.brief()])
+                .precise("bayes_risk", [*bayes_risk], 10),
             Proof::Sequence { terms, .. } => Grid::new("The sequence of priors")
                 .text("prior", terms.iter().map(|term| term.prior.brief()))
                 .precise("bayes_risk", terms.iter().map(|term| term.bayes_risk), 10),
@@ -44,6 +134,10 @@ impl Answer for Minimax {
 
     fn reached_tolerance(&self) -> bool {
         self.converged()
+    }
+
+    fn estimator(&self) -> Option<&Estimator> {
+        (self.verdict != Verdict::Infinite).then_some(&self.rule)
     }
 
     fn to_save(&self) -> Result<Value> {

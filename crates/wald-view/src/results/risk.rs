@@ -4,24 +4,34 @@ use super::{Answer, Show};
 use crate::chart::{Ink, Mark, curve, spaced};
 use crate::{Chart, Grid};
 use serde_json::Value;
-use wald::{Comparison, Interval, Result, RiskPoint};
+use wald::{Comparison, Interval, Problem, Result, RiskCurve, RiskPoint};
 
-/// The rules' risk curves, at this many steps.
-fn curves(comparison: &Comparison, steps: usize) -> Result<Chart> {
-    let mut chart = Chart::new(format!("Risk under {} loss", comparison.problem.cost().loss()), "theta", "risk");
-    let thetas = spaced(comparison.view, steps);
+/// Named risk curves across a stretch of θ, at this many steps.
+pub(super) fn risk_chart(
+    problem: &Problem,
+    rules: &[(&str, &RiskCurve)],
+    view: Interval,
+    steps: usize,
+) -> Result<Chart> {
+    let mut chart = Chart::new(format!("Risk under {} loss", problem.cost().loss()), "theta", "risk");
+    let thetas = spaced(view, steps);
     let mut peaks = Vec::new();
-    for (i, rule) in comparison.rules.iter().enumerate() {
-        let risks = rule.curve.risks(&thetas)?;
+    for (i, (name, rule)) in rules.iter().enumerate() {
+        let risks = rule.risks(&thetas)?;
         peaks.push(risks.iter().copied().filter(|risk| risk.is_finite()).fold(0.0, f64::max));
-        chart.add(&rule.name, Mark::Line, Ink::Series(i), curve(&thetas, risks));
+        chart.add(name, Mark::Line, Ink::Series(i), curve(&thetas, risks));
     }
     // A curve that soars leaves the picture, so that the others can still be told apart.
     let lowest = peaks.iter().copied().fold(f64::INFINITY, f64::min);
     let soars = lowest > 0.0 && peaks.iter().any(|peak| *peak > 5.0 * lowest);
-    (chart.x.span, chart.y.from_zero) = (Some(comparison.view), true);
+    (chart.x.span, chart.y.from_zero) = (Some(view), true);
     chart.y.span = soars.then(|| Interval::new(0.0, 4.0 * lowest));
     Ok(chart)
+}
+
+fn curves(comparison: &Comparison, steps: usize) -> Result<Chart> {
+    let rules: Vec<_> = comparison.rules.iter().map(|rule| (&*rule.name, &rule.curve)).collect();
+    risk_chart(&comparison.problem, &rules, comparison.view, steps)
 }
 
 fn with_points<'a>(grid: Grid, points: impl Iterator<Item = &'a RiskPoint> + Clone) -> Grid {
@@ -59,7 +69,11 @@ impl Show for Comparison {
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {
-        Ok(vec![curves(self, 400)?])
+        let mut chart = curves(self, 400)?;
+        if let Some(level) = self.minimax_risk() {
+            chart.level("minimax risk", Ink::Black, level);
+        }
+        Ok(vec![chart])
     }
 
     fn screen(&self, width: usize) -> Result<String> {

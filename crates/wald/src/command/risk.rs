@@ -178,6 +178,12 @@ impl Worst {
 }
 
 impl Comparison {
+    /// The minimax risk as closely as a picture shows it, if it is finite and can be found.
+    pub fn minimax_risk(&self) -> Option<f64> {
+        let bracket = crate::minimax::solve(&self.problem, 1e-3, None).ok()?.bracket();
+        (bracket.upper.is_finite() && bracket.gap() < 5e-3).then_some(bracket.upper)
+    }
+
     /// The findings, as sentences.
     pub fn summary(&self) -> Vec<String> {
         let mut lines = vec![format!("Risk of estimating {}.", self.problem)];

@@ -2,73 +2,13 @@
 
 use super::{Estimates, Unit};
 use crate::Chart;
-use crate::chart::{Ink, Mark, curve, spaced};
+use crate::chart::distribution::{bulk, density, draw, hull, widened};
+use crate::chart::{Ink, Mark, spaced};
 use crate::grid::{clipped, count};
 use wald::words::percent;
-use wald::{Distribution, Interval, Posterior, Tails};
+use wald::{Distribution, Interval, Posterior};
 
 const BREAK: [f64; 2] = [f64::NAN; 2];
-
-/// The stretch that holds all but this much of each tail.
-fn bulk(distribution: &Distribution, tail: f64) -> Interval {
-    let tail = Tails::below(tail);
-    Interval::new(distribution.quantile(tail), distribution.quantile(tail.flipped()))
-}
-
-fn hull(a: Interval, b: Interval) -> Interval {
-    Interval::new(a.low.min(b.low), a.high.max(b.high))
-}
-
-fn widened(span: Interval, share: f64) -> Interval {
-    Interval::new(span.low - share * span.width(), span.high + share * span.width())
-}
-
-/// The density across a stretch, if there is one, and a height that shows it even where it has a pole.
-fn density(distribution: &Distribution, span: Interval) -> Option<(Vec<[f64; 2]>, f64)> {
-    let mut thetas = spaced(span, 300);
-    thetas.extend(
-        spaced(bulk(distribution, 1e-3).intersect(span), 150).into_iter().filter(|&theta| span.contains(theta)),
-    );
-    thetas.sort_by(f64::total_cmp);
-    let points = curve(&thetas, thetas.iter().map(|&theta| distribution.density(theta)));
-    let inner = widened(span, -0.01);
-    let peak = |within: Interval| {
-        points
-            .iter()
-            .filter(|point| within.contains(point[0]) && point[1].is_finite())
-            .map(|point| point[1])
-            .fold(0.0, f64::max)
-    };
-    let height = peak(span).min(1.5 * peak(inner));
-    (height > 0.0).then_some((points, height))
-}
-
-/// Draws distributions over what the chart holds, which is `height` tall. Point masses stand as stems.
-fn draw(chart: &mut Chart, distributions: &[(&str, Ink, &Distribution)], span: Interval, mut height: f64) {
-    for (label, ink, distribution) in distributions {
-        if let Some((points, peak)) = density(distribution, span) {
-            chart.add(label, Mark::Line, *ink, points);
-            height = height.max(peak);
-        }
-    }
-    let atoms = |distribution: &Distribution| distribution.atoms().filter(|atom| atom.1 > 1e-4).collect::<Vec<_>>();
-    let heaviest = distributions.iter().flat_map(|drawn| atoms(drawn.2)).map(|atom| atom.1).fold(0.0, f64::max);
-    let scale = if height > 0.0 { height / heaviest } else { 1.0 };
-    for (label, ink, distribution) in distributions.iter().filter(|drawn| !atoms(drawn.2).is_empty()) {
-        let most = percent(atoms(distribution).iter().map(|atom| atom.1).fold(0.0, f64::max));
-        let label = if height > 0.0 { format!("{label}: point masses, of up to {most}") } else { label.to_string() };
-        chart.add(
-            &label,
-            Mark::Stems,
-            *ink,
-            atoms(distribution).into_iter().map(|(theta, mass)| [theta, mass * scale]),
-        );
-    }
-    if height == 0.0 {
-        (chart.y.label, height) = ("probability".into(), heaviest);
-    }
-    (chart.x.span, chart.y.span, chart.y.from_zero) = (Some(span), Some(Interval::new(0.0, 1.06 * height)), true);
-}
 
 impl Estimates {
     pub(super) fn target(&self) -> String {

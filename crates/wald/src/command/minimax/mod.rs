@@ -149,6 +149,19 @@ impl Minimax {
         self.rule.risk().core(5)
     }
 
+    /// Observed values that show the rule: about `count` of those that are likely for θ in the view.
+    pub fn observations(&self, count: usize) -> Vec<f64> {
+        let (model, view) = (&self.problem.model, self.view());
+        let [a, b] = [view.low, view.high].map(|theta| model.likely(theta, 3.0));
+        let whole = |y: f64| if model.outcomes().are_counts() { y.round() } else { y };
+        let (low, high) = (a.low.min(b.low), a.high.max(b.high));
+        let pooled = (0..=count).map(|i| whole(low + (high - low) * (i as f64 / count as f64)));
+        let mut values: Vec<f64> = pooled.map(|y| y / model.pooling_factor()).collect();
+        values.dedup();
+        values.retain(|&x| model.pooled(x).is_ok());
+        values
+    }
+
     /// Whether no other rule is minimax. That is known only where a least favourable prior has one Bayes rule: the loss
     /// is strictly convex, and every observation is possible under the prior.
     pub fn is_unique(&self) -> bool {
