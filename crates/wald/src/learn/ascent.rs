@@ -59,9 +59,9 @@ impl Local {
     /// The factors of minus the Hessian with `extra(i)` added to its diagonal.
     pub fn factors(&self, extra: impl Fn(usize) -> f64) -> Cholesky {
         let mut matrix = Skyline::new(vec![0; self.gradient.len()]);
-        for i in 0..self.gradient.len() {
-            matrix.row_mut(i).1.iter_mut().enumerate().for_each(|(j, entry)| *entry = -self.second(i, j));
-            *matrix.diagonal_mut(i) += extra(i);
+        for (i, (_, row)) in matrix.rows_mut().enumerate() {
+            row.iter_mut().enumerate().for_each(|(j, entry)| *entry = -self.second(i, j));
+            row[i] += extra(i);
         }
         matrix.cholesky()
     }
