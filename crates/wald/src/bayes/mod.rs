@@ -3,11 +3,13 @@
 mod action;
 mod closed;
 mod minimise;
+mod normal_rows;
 mod posterior;
 mod predictive;
 mod rows;
 
 pub use action::Decision;
+pub(crate) use normal_rows::NormalMixture;
 pub use posterior::Posterior;
 pub use predictive::Predictive;
 pub(crate) use rows::{Answer, Question, Sample, distinct, over_rows, over_units};

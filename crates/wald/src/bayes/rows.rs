@@ -117,6 +117,10 @@ impl Question<'_> {
 
     /// A column for each answer.
     pub fn columns(&self, belief: &Belief, sample: &Sample) -> Result<Vec<Vec<f64>>> {
+        let laws = (sample.len() > 1 && belief.is_closed_form()).then(|| belief.distribution().ok()?.laws()).flatten();
+        if let Some(mixture) = laws.and_then(|laws| super::NormalMixture::new(&laws, self, None)) {
+            return mixture.columns(self, sample, &|row, out| self.answer(belief, sample.data(row), out));
+        }
         let signed = self.cost.target.hull().low < 0.0;
         let floors = |values: &[f64]| {
             // An answer that may cross 0 is held to a share of the posterior's spread, not of itself.

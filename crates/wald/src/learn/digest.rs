@@ -150,15 +150,14 @@ impl Band {
 }
 
 impl Grid {
+    /// A normal row's link, and the exponential of any other's.
     #[inline(always)]
-    fn place(&self, Data { x, size }: Data) -> [f64; 2] {
-        let ratio = match self.form {
+    fn ratio(&self, Data { x, size }: Data) -> f64 {
+        match self.form {
             Form::Binomial => x / (size - x),
             Form::Poisson => x / size,
             _ => x,
-        };
-        let log = ln(ratio);
-        [if self.form == Form::Normal { x } else { log }, ln(size)]
+        }
     }
 
     fn data(&self, [link, log_size]: [f64; 2]) -> Data {
@@ -186,11 +185,17 @@ impl Grid {
         let mut columns = [[0.0; BLOCK]; 4];
         for start in rows.clone().step_by(BLOCK) {
             let n = (rows.end - start).min(BLOCK);
-            let (x, size) = (&units.x[start..start + n], &units.size[start..start + n]);
-            vectorised!(for i in 0..n {
-                let place = self.place(Data { x: x[i], size: size[i] });
-                let keys = self.keys(place);
-                (columns[0][i], columns[1][i], columns[2][i], columns[3][i]) = (place[0], place[1], keys[0], keys[1]);
+            let ratio = |(&x, &size): (&f64, &f64)| self.ratio(Data { x, size });
+            let ratios = units.x[start..start + n].iter().zip(&units.size[start..]).map(ratio);
+            columns[0].iter_mut().zip(ratios).for_each(|(link, ratio)| *link = ratio);
+            columns[1][..n].copy_from_slice(&units.size[start..start + n]);
+            vectorised!({
+                let (grid, [links, sizes, bands, keys]) = (*self, &mut columns);
+                for i in 0..BLOCK {
+                    let log = ln(links[i]);
+                    (links[i], sizes[i]) = (if grid.form == Form::Normal { links[i] } else { log }, ln(sizes[i]));
+                    [bands[i], keys[i]] = grid.keys([links[i], sizes[i]]);
+                }
             });
             for (i, &weight) in units.weights(start..start + n).iter().enumerate() {
                 let [link, log_size, band, key] = [columns[0][i], columns[1][i], columns[2][i], columns[3][i]];

@@ -31,9 +31,9 @@ impl Block {
             self.value = std::mem::replace(&mut only.value, [1.0; BLOCK]);
             return;
         }
-        let rows = rows.min(BLOCK);
         let (mut top, mut total) = ([f64::NEG_INFINITY; BLOCK], [0.0; BLOCK]);
         vectorised!({
+            let rows = rows.min(BLOCK);
             for (terms, (weight, _)) in self.terms.iter_mut().zip(mixture) {
                 let log_weight = weight.ln();
                 for (value, top) in terms.value[..rows].iter_mut().zip(&mut top) {
@@ -62,8 +62,8 @@ impl Block {
     /// The mixture's own terms, where all its centres move together, and so do all its spreads.
     pub fn joint(&self, rows: usize, out: &mut Terms) {
         *out = Terms { value: self.value, ..Terms::ZERO };
-        let rows = rows.min(BLOCK);
         vectorised!({
+            let rows = rows.min(BLOCK);
             for terms in &self.terms {
                 for i in 0..rows {
                     out.centre[i] += terms.value[i] * terms.centre[i];
@@ -118,17 +118,18 @@ pub(super) fn of_mixture(units: &Units, mixture: &[(f64, Component)]) -> Local {
     let scratch = || (Block::new(mixture.len()), vec![[0.0; BLOCK]; unknowns]);
     let add = |rows: Range<usize>, (block, scores): &mut (Block, Vec<[f64; BLOCK]>), sums: &mut [f64]| {
         block.fill(units, mixture, rows.clone());
-        let (n, weights) = (rows.len().min(BLOCK), units.weights(rows));
-        let weights = &weights[..n];
+        let weights = units.weights(rows);
         let (head, hessian) = sums.split_at_mut(1 + unknowns);
         let (mut weighted, mut doubt) = ([0.0; BLOCK], [[0.0; BLOCK]; 3]);
         vectorised!({
+            let n = weights.len().min(BLOCK);
+            let weights = &weights[..n];
             head[0] += dot(weights, &block.value);
             for (k, terms) in block.terms.iter().enumerate() {
+                let own = &mut scores[3 * k..][..3];
                 for i in 0..n {
                     let (share, centre, spread) = (terms.value[i], terms.centre[i], terms.spread[i]);
-                    (scores[3 * k][i], scores[3 * k + 1][i]) = (share * centre, share * spread);
-                    scores[3 * k + 2][i] = share;
+                    (own[0][i], own[1][i], own[2][i]) = (share * centre, share * spread, share);
                     let other = weights[i] * (1.0 - share);
                     (doubt[0][i], doubt[1][i], doubt[2][i]) = (other * centre, other * spread, other);
                     weighted[i] = weights[i] * share;
@@ -139,8 +140,8 @@ pub(super) fn of_mixture(units: &Units, mixture: &[(f64, Component)]) -> Local {
                 hessian[corner + unknowns + 1] += dot(&weighted[..n], &terms.spread_spread);
                 for a in 3 * k..3 * k + 3 {
                     head[1 + a] += dot(weights, &scores[a]);
-                    for i in 0..n {
-                        weighted[i] = -weights[i] * scores[a][i];
+                    for ((weighted, weight), score) in weighted.iter_mut().zip(weights).zip(&scores[a]) {
+                        *weighted = -weight * score;
                     }
                     for b in 0..=a {
                         let other = if b < 3 * k { [&weighted, &scores[b]] } else { [&doubt[b - 3 * k], &scores[a]] };

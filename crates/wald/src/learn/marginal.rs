@@ -5,7 +5,7 @@
 
 use super::form::{Component, Form};
 use crate::Data;
-use crate::numeric::vector::{atanh_remainder, exp, ln};
+use crate::numeric::vector::{atanh_remainder, exp, horner, ln};
 
 /// The rows in one call of a kernel.
 pub const BLOCK: usize = 256;
@@ -39,55 +39,55 @@ impl Terms {
 
     /// Computes the terms of at most [`BLOCK`] rows. `shift` is added to the centre, row by row.
     pub fn fill(&mut self, form: Form, component: Component, x: &[f64], size: &[f64], shift: Option<&[f64]>) {
-        let rows = x.len().min(BLOCK);
-        let (x, size) = (&x[..rows], &size[..rows]);
+        let (mut first, mut second) = ([0.0; BLOCK], [0.0; BLOCK]);
+        let pairs = first.iter_mut().zip(&mut second).zip(x.iter().zip(size));
+        pairs.for_each(|((first, second), (&x, &size))| (*first, *second) = form.pair(Data { x, size }));
+        // Each row's centre, or its exponential.
+        let (rows, mut centres) = (x.len().min(BLOCK), [component.centre; BLOCK]);
+        centres.iter_mut().zip(shift.unwrap_or_default()).for_each(|(centre, shift)| *centre += shift);
+        let sign = if form == Form::Variance { -1.0 } else { 1.0 };
+        if form != Form::Normal {
+            let farthest = if form.is_probability() { 0.5 * FARTHEST_CENTRE } else { FARTHEST_CENTRE };
+            vectorised!(for centre in &mut centres {
+                *centre = exp(sign * centre.max(-farthest).min(farthest));
+            });
+        }
+        let strength = (-component.spread.clamp(-FARTHEST_SPREAD, FARTHEST_SPREAD)).exp();
+        // The constants are copied into the loop, which lets the compiler see that no store changes them.
         macro_rules! each_row {
-            (|$data:ident, $shift:ident| $terms:expr) => {
-                match shift {
-                    None => vectorised!(for i in 0..rows {
-                        let ($data, $shift) = (Data { x: x[i], size: size[i] }, -0.0);
-                        self.set(i, $terms);
-                    }),
-                    Some(shift) => {
-                        let shift = &shift[..rows];
-                        vectorised!(for i in 0..rows {
-                            let ($data, $shift) = (Data { x: x[i], size: size[i] }, shift[i]);
-                            self.set(i, $terms);
-                        })
+            ($kernel:ident, $constants:expr) => {
+                vectorised!({
+                    let (constants, out) = ($constants, &mut *self);
+                    for i in 0..rows.min(BLOCK) {
+                        out.set(i, $kernel((first[i], second[i]), centres[i], constants));
                     }
-                }
+                })
             };
         }
-        let Component { centre, spread } = component;
-        if form == Form::Normal {
-            let variance = spread.exp();
-            return each_row!(|data, shift| normal(data, centre + shift, variance));
-        }
-        let strength = (-spread.clamp(-FARTHEST_SPREAD, FARTHEST_SPREAD)).exp();
-        let sign = if form == Form::Variance { -1.0 } else { 1.0 };
-        match form.is_probability() {
-            true => each_row!(|data, shift| beta(form.pair(data), centre + shift, strength)),
-            false => each_row!(|data, shift| gamma(form.pair(data), centre + shift, sign, strength)),
+        match form {
+            Form::Normal => each_row!(normal, component.spread.exp()),
+            Form::Binomial | Form::NegBinomial => each_row!(beta, strength),
+            _ => each_row!(gamma, (strength, sign)),
         }
     }
 }
 
 /// x ~ N(centre, variance + 1/size).
 #[inline(always)]
-fn normal(data: Data, centre: f64, variance: f64) -> [f64; 6] {
-    let noise = 1.0 / data.size;
+fn normal((x, size): (f64, f64), centre: f64, variance: f64) -> [f64; 6] {
+    let noise = 1.0 / size;
     let precision = 1.0 / (variance + noise);
-    let (pull, share) = ((data.x - centre) * precision, variance * precision);
-    let misfit = (pull * (data.x - centre)).min(1e250);
+    let (pull, share) = ((x - centre) * precision, variance * precision);
+    let misfit = (pull * (x - centre)).min(1e250);
     let spread = 0.5 * share * (misfit - 1.0);
     let value = 0.5 * (ln((noise * precision).max(f64::MIN_POSITIVE)) - misfit);
     [value, pull, spread, -precision, -pull * share, spread + share * share * (0.5 - misfit)]
 }
 
-/// The likelihood φᵏ e^{−φt}, where φ is gamma with shape a and mean e^{sign × centre}.
+/// The likelihood φᵏ e^{−φt}, where φ is gamma with shape a and this mean. The centre is `sign` × ln mean.
 #[inline(always)]
-fn gamma((k, t): (f64, f64), centre: f64, sign: f64, a: f64) -> [f64; 6] {
-    let expected = (t * exp(sign * centre.clamp(-FARTHEST_CENTRE, FARTHEST_CENTRE))).clamp(1e-200, 1e200);
+fn gamma((k, t): (f64, f64), mean: f64, (a, sign): (f64, f64)) -> [f64; 6] {
+    let expected = (t * mean).clamp(1e-200, 1e200);
     let over_total = 1.0 / (a + expected);
     // The posterior mean is `ratio` = 1 + `change` times the prior mean.
     let (change, ratio, weight) = ((k - expected) * over_total, (a + k) * over_total, expected * over_total);
@@ -104,10 +104,9 @@ fn gamma((k, t): (f64, f64), centre: f64, sign: f64, a: f64) -> [f64; 6] {
     ]
 }
 
-/// The likelihood θˢ(1 − θ)ᶠ, where θ is beta with α + β = κ and logit mean `centre`.
+/// The likelihood θˢ(1 − θ)ᶠ, where θ is beta with α + β = κ and α/β = `odds`.
 #[inline(always)]
-fn beta((s, f): (f64, f64), centre: f64, kappa: f64) -> [f64; 6] {
-    let odds = exp(centre.clamp(-0.5 * FARTHEST_CENTRE, 0.5 * FARTHEST_CENTRE));
+fn beta((s, f): (f64, f64), odds: f64, kappa: f64) -> [f64; 6] {
     let (q, n) = (1.0 / (1.0 + odds), s + f);
     let (p, over_total) = (odds * q, 1.0 / (kappa + n));
     let (alpha, beta) = (kappa * p, kappa * q);
@@ -163,14 +162,14 @@ fn peak(z: f64) -> [f64; 3] {
     let w = if small { z + 8.0 } else { z };
     let over = 1.0 / w;
     let r = over * over;
-    let series = |c: [f64; 6]| over * (c[0] + r * (c[1] + r * (c[2] + r * (c[3] + r * (c[4] + r * c[5])))));
-    let value = -series([1. / 12., -1. / 360., 1. / 1260., -1. / 1680., 1. / 1188., -691. / 360360.]);
-    let first = 0.5 + series([1. / 12., -1. / 120., 1. / 252., -1. / 240., 1. / 132., -691. / 32760.]);
-    let second = -0.5 - series([1. / 6., -1. / 30., 1. / 42., -1. / 30., 5. / 66., -691. / 2730.]);
+    let value = -series(over, [1. / 12., -1. / 360., 1. / 1260., -1. / 1680., 1. / 1188., -691. / 360360.]);
+    let first = 0.5 + series(over, [1. / 12., -1. / 120., 1. / 252., -1. / 240., 1. / 132., -691. / 32760.]);
+    let second = -0.5 - series(over, [1. / 6., -1. / 30., 1. / 42., -1. / 30., 5. / 66., -691. / 2730.]);
     // Γ(z + 8) = Γ(z) z Q, where Q = (z + 1)…(z + 7) is built with its first two derivatives.
     let (mut product, mut slope, mut bend) = (z + 1.0, 1.0, 0.0);
-    for j in [2.0, 3.0, 4.0, 5.0, 6.0, 7.0] {
-        (product, slope, bend) = (product * (z + j), slope * (z + j) + product, bend * (z + j) + 2.0 * slope);
+    for j in 2..8 {
+        let factor = z + f64::from(j);
+        (product, slope, bend) = (product * factor, slope * factor + product, bend * factor + 2.0 * slope);
     }
     let (share, scaled) = (z * over, z / product);
     let (log_share, slope) = (ln(share), slope * scaled);
@@ -186,6 +185,12 @@ fn peak(z: f64) -> [f64; 3] {
         if small { shifted[1] } else { first },
         if small { shifted[2] } else { second },
     ]
+}
+
+/// c₀x + c₁x³ + c₂x⁵ + …
+#[inline(always)]
+fn series(x: f64, c: [f64; 6]) -> f64 {
+    x * horner(x * x, &c)
 }
 
 #[cfg(test)]

@@ -30,8 +30,9 @@ const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
 /// 1.5 × 2⁵²: adding it rounds to an integer, which is left in the low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
+/// The polynomial with these coefficients, from the constant up.
 #[inline(always)]
-fn horner<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
+pub fn horner<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
     let mut sum = coefficients[N - 1];
     let mut i = N - 1;
     while i > 0 {

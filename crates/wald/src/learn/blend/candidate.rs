@@ -1,6 +1,6 @@
 //! One small mixture: its posterior mode, and the evidence for it by Laplace's approximation.
 
-use super::hyperprior::{Hyperprior, knob};
+use super::hyperprior::Hyperprior;
 use crate::learn::ascent::{Local, ascend};
 use crate::learn::conjugate::centre_reach;
 use crate::learn::form::{Component, Form, Mixture};
@@ -35,6 +35,15 @@ pub(super) struct Candidate {
 }
 
 impl Shape {
+    /// The prior odds against a lone component, for each number of components. Simpler shapes get more.
+    fn odds(self) -> f64 {
+        match self.shared {
+            Shared::Centre => 1.0,
+            Shared::Spread => 0.5,
+            Shared::Nothing => 0.25,
+        }
+    }
+
     /// The unknown behind each centre, spread and log-weight of k components, and the number of unknowns.
     fn sources(self, k: usize) -> (Vec<Option<usize>>, usize) {
         let (mut sources, mut unknowns) = (Vec::new(), 0);
@@ -98,18 +107,11 @@ impl Shape {
         let orders = ln_gamma((start.len() + 1 - usize::from(self.spike)) as f64);
         let volume = unknowns as f64 * LN_ROOT_TWO_PI - 0.5 * factors.log_determinant();
         let doubt = |k: usize| sources[3 * k].map_or(0.0, |j| -1.0 / summit.local.second(j, j));
-        let odds = -knob("PK", 0.7) * (start.len() - 1) as f64 - knob("PM", 0.7)
-            + if self.spike { knob("PS", 0.0) } else { 0.0 }
-            + match self.shared {
-                Shared::Centre => knob("PC", 0.0),
-                Shared::Spread => knob("PV", 0.0),
-                _ => 0.0,
-            };
         Some(Candidate {
             shape: self,
             mode,
             doubts: (0..start.len()).map(doubt).collect(),
-            log_evidence: summit.local.value + volume + orders + odds,
+            log_evidence: summit.local.value + volume + orders + self.odds().ln(),
         })
     }
 }

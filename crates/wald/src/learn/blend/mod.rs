@@ -14,7 +14,7 @@ use super::units::Units;
 use crate::numeric::largest;
 use crate::numeric::special::{LN_ROOT_TWO_PI, log_add};
 use crate::{Monitor, Result};
-use hyperprior::{Hyperprior, knob};
+use hyperprior::Hyperprior;
 use search::Search;
 
 /// Candidates and nodes whose log-probability is this far below the best are left out.
@@ -25,25 +25,15 @@ pub(super) fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
     let (mode, lone, lone_evidence) = lone_component(units, &hyperprior);
     let mut priors = vec![(lone_evidence, lone)];
     for candidate in (Search { units, hyperprior: &hyperprior, monitor }).run(mode, lone_evidence)? {
-        if knob("V", 0.0) > 0.0 {
-            eprintln!(
-                "{:?} {:.2} {:.3?}",
-                candidate.shape,
-                candidate.log_evidence - lone_evidence,
-                candidate.mode.iter().map(|p| (p.0, p.1.centre, (0.5 * p.1.spread).exp())).collect::<Vec<_>>()
-            );
-        }
         let parts = candidate.mode.iter().zip(&candidate.doubts);
-        let widened = parts.map(|(&(weight, part), &doubt)| (weight, form.widened(part, knob("W", 1.0) * doubt)));
+        let widened = parts.map(|(&(weight, part), &doubt)| (weight, form.widened(part, doubt)));
         priors.push((candidate.log_evidence, widened.collect()));
     }
     let best = largest(priors.iter().map(|prior| prior.0));
     require!(best.is_finite(), "no prior could be fitted to these rows; check them, or give a --prior");
     let mut blend = Mixture::new();
     for (log_evidence, prior) in priors.into_iter().filter(|prior| prior.0 > best - NEGLIGIBLE) {
-        blend.extend(
-            prior.into_iter().map(|(weight, part)| (weight * ((log_evidence - best) / knob("T", 1.0)).exp(), part)),
-        );
+        blend.extend(prior.into_iter().map(|(weight, part)| (weight * (log_evidence - best).exp(), part)));
     }
     let total: f64 = blend.iter().map(|part| part.0).sum();
     blend.iter_mut().for_each(|part| part.0 /= total);
@@ -96,7 +86,7 @@ fn simplified(form: Form, mut mixture: Mixture, units: f64) -> Mixture {
         let pairs = (0..mixture.len()).flat_map(|i| (0..i).map(move |j| (i, j)));
         let joins = pairs.map(|(i, j)| (join(mixture[i], mixture[j]), i, j)).filter(|join| !join.0.0.is_nan());
         match joins.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) {
-            Some(((change, merged), i, j)) if change < knob("M", 1.0) / units.clamp(300.0, 1e5) => {
+            Some(((change, merged), i, j)) if change < 1.0 / units.clamp(300.0, 1e5) => {
                 mixture[j] = merged;
                 mixture.remove(i);
             }

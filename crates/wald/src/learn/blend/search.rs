@@ -1,7 +1,7 @@
 //! The search for mixtures of two components or more, each grown from the best of one fewer.
 
 use super::candidate::{Candidate, Shape, Shared};
-use super::hyperprior::{Hyperprior, knob};
+use super::hyperprior::Hyperprior;
 use crate::learn::form::{Component, Form, Mixture};
 use crate::learn::likelihood::by_row;
 use crate::learn::units::Units;
@@ -33,14 +33,14 @@ impl Search<'_> {
             starts.extend(self.children(&vec![(1.0, lone)], shared).into_iter().map(|start| (plain(shared), start)));
         }
         let (mut found, mut best) = (Vec::new(), lone_evidence);
-        for components in 2..=MOST_COMPONENTS.min(knob("KM", 8.0) as usize) {
+        for components in 2..=MOST_COMPONENTS {
             let mut level = self.best_of_each_shape(Vec::new(), starts)?;
             let variants = level.iter().flat_map(|candidate| self.variants(candidate, &level)).collect();
             level = self.best_of_each_shape(level, variants)?;
             let (before, top) = (best, largest(level.iter().map(|candidate| candidate.log_evidence)));
             best = best.max(top);
             starts = Vec::new();
-            if top > before - if components == 2 { HOPELESS } else { knob("STOP", 1.0) } {
+            if top > before - if components == 2 { HOPELESS } else { 1.0 } {
                 for parent in level.iter().filter(|parent| self.is_promising(parent, &level, best)) {
                     let children = self.children(&parent.mode, parent.shape.shared);
                     starts.extend(children.into_iter().map(|start| (parent.shape, start)));
