@@ -116,10 +116,7 @@ pub fn run(words: &[OsString], arguments: &arguments::Estimate) -> Outcome<bool>
     };
     match (table, delivery.table.clone(), &settled) {
         (Some(table), Some(to), _) => delivery.keep_table(table.stage(&to, &names, whole.as_ref(), added))?,
-        (Some(table), None, None) => match &whole {
-            Some(whole) => drop(added(whole)?),
-            None => table.scan(|batch| added(batch).map(drop))?,
-        },
+        (Some(table), None, None) => table.scan(|batch| added(batch).map(drop))?,
         (None, _, Some(rows)) => delivery.stage_grid(|| {
             let column = |name: &String| (name.clone(), Cells::Numbers(rows.column(name).unwrap_or_default(), 0));
             Grid { columns: names.iter().map(column).collect(), ..Grid::default() }

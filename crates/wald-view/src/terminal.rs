@@ -1,37 +1,63 @@
 //! Tables and sentences for a terminal of some width.
 
-use crate::grid::{Grid, clipped, count};
+use crate::grid::{Cells, Grid, clipped, count};
 use unicode_width::UnicodeWidthStr;
 
 const GUTTER: &str = "  ";
 
-/// The table with its columns aligned. Spare columns are left out until it fits.
-pub fn table(grid: &Grid, width: usize) -> String {
-    let mut columns: Vec<Option<(Vec<String>, usize, bool)>> = Vec::new();
-    for (name, cells) in &grid.columns {
+/// A column's name and cells, padded to one width.
+struct Column {
+    lines: Vec<String>,
+    width: usize,
+}
+
+impl Column {
+    fn new((name, cells): &(String, Cells)) -> Self {
         let texts: Vec<String> = [clipped(name, 30)].into_iter().chain(cells.shown()).collect();
-        let widest = texts.iter().map(|text| text.width()).max().unwrap_or(0);
-        columns.push(Some((texts, widest, cells.is_numeric())));
+        let (width, right) = (texts.iter().map(|text| text.width()).max().unwrap_or(0), cells.is_numeric());
+        let padded = |text: String| {
+            let padding = " ".repeat(width - text.width());
+            if right { padding + &text } else { text + &padding }
+        };
+        Self { lines: texts.into_iter().map(padded).collect(), width }
     }
-    let mut hidden = 0;
-    for &spare in grid.spare.iter().rev() {
-        if columns.iter().flatten().map(|column| column.1 + GUTTER.len()).sum::<usize>() > width + GUTTER.len() {
-            (columns[spare], hidden) = (None, hidden + 1);
+}
+
+/// The table with its columns aligned. To make it fit, spare columns are left out, but for the first, which usually
+/// names the row. Any that still do not fit go on below, beside the first column again.
+pub fn table(grid: &Grid, width: usize) -> String {
+    let mut columns: Vec<Option<Column>> = grid.columns.iter().map(|column| Some(Column::new(column))).collect();
+    let room = |column: &Column| column.width + GUTTER.len();
+    let (mut needed, width) = (columns.iter().flatten().map(room).sum::<usize>(), width + GUTTER.len());
+    for &spare in grid.spare.iter().skip(1).rev() {
+        if needed > width {
+            needed -= columns[spare].take().map_or(0, |column| room(&column));
         }
     }
-    let line = |row: usize| {
-        let cells = columns.iter().flatten().map(|(texts, widest, right)| {
-            let padding = " ".repeat(widest - texts[row].width());
-            if *right { padding + &texts[row] } else { texts[row].clone() + &padding }
-        });
-        cells.collect::<Vec<_>>().join(GUTTER).trim_end().to_string()
-    };
-    let mut lines: Vec<String> = (0..=grid.rows()).map(line).collect();
+    let mut blocks: Vec<Vec<&Column>> = Vec::new();
+    for column in columns.iter().flatten() {
+        match blocks.last_mut() {
+            None => blocks.push(vec![column]),
+            Some(block) if block.len() == 1 || block.iter().copied().map(room).sum::<usize>() + room(column) <= width => {
+                block.push(column);
+            }
+            Some(_) => blocks.push(vec![blocks[0][0], column]),
+        }
+    }
+    let text = blocks.iter().map(|columns| block(grid, columns)).collect::<Vec<_>>().join("\n");
+    match columns.iter().filter(|column| column.is_none()).count() {
+        0 => text,
+        1 => text + "(1 more column is not shown)\n",
+        hidden => format!("{text}({hidden} more columns are not shown)\n"),
+    }
+}
+
+fn block(grid: &Grid, columns: &[&Column]) -> String {
+    let line = |row: usize| columns.iter().map(|column| &*column.lines[row]).collect::<Vec<_>>().join(GUTTER);
+    let mut lines: Vec<String> = (0..=grid.rows()).map(|row| line(row).trim_end().into()).collect();
     if let Some((before, rows)) = grid.gap {
         lines.insert(before + 1, format!("... {} more rows ...", count(rows)));
     }
-    let columns = if hidden == 1 { "column is" } else { "columns are" };
-    lines.extend((hidden > 0).then(|| format!("({hidden} more {columns} not shown)")));
     lines.join("\n") + "\n"
 }
 

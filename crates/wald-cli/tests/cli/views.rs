@@ -57,3 +57,10 @@ fn a_wide_table_fits_the_terminal_by_leaving_out_columns_that_are_not_used() {
     assert!(screen.lines().all(|line| line.len() <= 100), "{screen}");
     assert!(screen.starts_with("other0") && screen.contains("x  estimate") && screen.contains("columns are not shown"));
 }
+
+#[test]
+fn results_that_do_not_fit_go_on_below_with_their_labels() {
+    let screen = Shell::new().ok("wald estimate '(yes, no, undecided) ~ multinomial' examples/poll.csv");
+    assert!(screen.lines().all(|line| line.len() <= 100), "{screen}");
+    assert!(screen.contains("\n\ndistrict") && screen.contains("upper_undecided"), "{screen}");
+}

@@ -4,7 +4,7 @@ use super::risk::risk_chart;
 use super::{Answer, Show};
 use crate::chart::distribution::{bulk, draw, widened};
 use crate::chart::{Ink, Mark, curve};
-use crate::{Chart, Grid};
+use crate::{Cells, Chart, Grid};
 use serde_json::Value;
 use wald::{Belief, Estimator, Minimax, Prior, Proof, Result, Term, Verdict};
 
@@ -40,6 +40,9 @@ fn bound_chart(best: &Minimax, steps: usize) -> Result<Chart> {
     // The usual estimate may have no risk to show, as when its target is undefined for some x.
     let chart = |rules| risk_chart(&best.problem, rules, best.view(), steps);
     let mut chart = chart(&rules).or_else(|_| chart(&rules[..1]))?;
+    if matches!(&chart.layers[..], [own, usual] if own.points == usual.points) {
+        chart.layers.pop();
+    }
     if best.risk.lower.is_finite() {
         let label = if best.verdict == Verdict::Minimax { "minimax risk" } else { "lower bound" };
         chart.level(label, Ink::Black, best.risk.lower);
@@ -84,7 +87,13 @@ impl Show for Minimax {
     }
 
     fn tables(&self) -> Vec<Grid> {
-        vec![self.records().shortened()]
+        let mut grid = self.records();
+        // An atom that is within the solver's error of 0 is shown as 0.
+        if let (Some(Prior::Discrete { .. }), Cells::Numbers(atoms, _)) = (self.prior(), &mut grid.columns[0].1) {
+            let error = 1e-9 * atoms.iter().fold(0.0, |size, atom| atom.abs().max(size));
+            atoms.iter_mut().filter(|atom| atom.abs() < error).for_each(|atom| *atom = 0.0);
+        }
+        vec![grid.shortened()]
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {

@@ -15,17 +15,21 @@ pub(super) fn risk_chart(
 ) -> Result<Chart> {
     let mut chart = Chart::new(format!("Risk under {} loss", problem.cost().loss()), "theta", "risk");
     let thetas = spaced(view, steps);
-    let mut peaks = Vec::new();
-    for (i, (name, rule)) in rules.iter().enumerate() {
-        let risks = rule.risks(&thetas)?;
-        peaks.push(risks.iter().copied().filter(|risk| risk.is_finite()).fold(0.0, f64::max));
-        chart.add(name, Mark::Line, Ink::Series(i), curve(&thetas, risks));
-    }
+    let risks: Vec<Vec<f64>> = rules.iter().map(|rule| rule.1.risks(&thetas)).collect::<Result<_>>()?;
     // A curve that soars leaves the picture, so that the others can still be told apart.
-    let lowest = peaks.iter().copied().fold(f64::INFINITY, f64::min);
-    let soars = lowest > 0.0 && peaks.iter().any(|peak| *peak > 5.0 * lowest);
+    let peak = |risks: &Vec<f64>| risks.iter().copied().filter(|risk| risk.is_finite()).fold(0.0, f64::max);
+    let lowest = risks.iter().map(peak).filter(|peak| *peak > 0.0).fold(f64::INFINITY, f64::min);
+    let top = if risks.iter().any(|risks| peak(risks) > 5.0 * lowest) { 4.0 * lowest } else { f64::INFINITY };
+    for (i, ((name, _), risks)) in rules.iter().zip(risks).enumerate() {
+        let note = match risks.iter().copied().fold(f64::INFINITY, f64::min) {
+            f64::INFINITY => " (infinite)",
+            least if least > top => " (above the chart)",
+            _ => "",
+        };
+        chart.add(&format!("{name}{note}"), Mark::Line, Ink::Series(i), curve(&thetas, risks));
+    }
     (chart.x.span, chart.y.from_zero) = (Some(view), true);
-    chart.y.span = soars.then(|| Interval::new(0.0, 4.0 * lowest));
+    chart.y.span = top.is_finite().then(|| Interval::new(0.0, top));
     Ok(chart)
 }
 
