@@ -151,6 +151,15 @@ pub struct Combine {
     /// The covariance of the two estimates
     #[arg(long, value_name = "C", allow_hyphen_values = true, value_parser = number)]
     pub cov: Option<f64>,
+    /// Their correlation, instead of --cov
+    #[arg(long, value_name = "R", allow_hyphen_values = true, value_parser = number)]
+    corr: Option<f64>,
+    /// The most that the precise estimate's bias can be, in its own units
+    #[arg(long, value_name = "B", allow_hyphen_values = true, value_parser = number)]
+    max_bias: Option<f64>,
+    /// Keep the risk under RATIO times the unbiased estimate's, whatever the bias
+    #[arg(long, value_name = "RATIO", allow_hyphen_values = true, value_parser = number)]
+    cap: Option<f64>,
     /// The relative gap to reach [default: 1e-4]
     #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = number)]
     tol: Option<f64>,
@@ -245,6 +254,11 @@ impl Minimax {
 
 impl Combine {
     pub fn options(&self) -> Options {
-        Options { tol: self.tol, ..Options::default() }
+        Options { cap: self.cap, tol: self.tol, ..Options::default() }
+    }
+
+    pub fn estimates(&self) -> wald::Estimates {
+        let Self { unbiased, precise, cov, corr, max_bias, .. } = *self;
+        wald::Estimates { unbiased, precise, cov, corr, max_bias }
     }
 }

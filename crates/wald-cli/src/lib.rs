@@ -67,8 +67,9 @@ fn answer(words: &[OsString], command: &Command) -> Outcome<bool> {
                 .answer(&options, || wald::minimax(&arguments.model, &options))
         }
         Command::Combine(arguments) => {
-            let _ = (arguments.options(), Delivery::new(words, &arguments.outputs, None, None)?);
-            refuse!("not built yet")
+            let options = arguments.options();
+            Delivery::new(words, &arguments.outputs, None, None)?
+                .answer(&options, || wald::combine(&arguments.estimates(), &options))
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,5 +1,6 @@
 //! Each command's result, as tables and pictures.
 
+mod combine;
 pub mod estimate;
 mod minimax;
 mod risk;

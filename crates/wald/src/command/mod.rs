@@ -1,11 +1,13 @@
 //! One entry point for each command. The command line and Python both call these, so they cannot disagree.
 
+mod combine;
 mod estimate;
 mod frame;
 mod minimax;
 mod options;
 mod risk;
 
+pub use combine::{Alternative, Combination, Estimates, combine};
 pub use estimate::{Detail, Estimate, Fit, Rows, Tally, estimate};
 pub use frame::{Column, Frame, Need, Role};
 pub use minimax::{Minimax, Verdict, minimax};

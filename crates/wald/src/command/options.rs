@@ -161,7 +161,11 @@ impl Options {
                 let saddle = crate::minimax::solve(problem, self.tolerance(problem), None)?;
                 return Ok((saddle.useful_rule()?, saddle.bracket().gap() <= self.tolerance(problem)));
             }
-            RuleSpec::Capped(..) => refuse!("not built yet"),
+            RuleSpec::Capped(prior, ratio) => {
+                let belief = crate::Belief::new(given(prior)?, problem.model.family(), problem.range())?;
+                let capped = crate::minimax::Cap::new(given(prior)?, &belief, *ratio)?.solve(problem, None)?;
+                return Ok((capped.rule, capped.converged));
+            }
         };
         Ok((Estimator::new(problem, form), true))
     }

@@ -4,10 +4,11 @@
 //! each observation x, where d is the Bayes action.
 
 use crate::Result;
+use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::vector::sum;
 use crate::numeric::{sorted, spaced};
 use crate::risk::{Nodes, mean};
-use crate::rule::{Atoms, Curvature, Form, Problem, Steps};
+use crate::rule::{Atoms, Blend, Curvature, Estimator, Form, Problem};
 use crate::solver::{Columns, Measure, Objective, spread};
 use crate::{Interval, Model};
 use rayon::prelude::*;
@@ -21,13 +22,14 @@ const MOST_TERMS: usize = 30_000_000;
 /// Below this many terms, a pass is quicker on one thread.
 const SHARED: usize = 20_000;
 
-/// What nature gains at θ: `scale` × (risk − `shift`).
-pub(super) type Stake<'a> = &'a (dyn Fn(f64) -> (f64, f64) + Sync);
+/// The amount of risk at θ that counts as 1.
+pub(super) type Unit<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
 
 /// Nature picks θ in a closed span, and the statistician answers with the Bayes rule.
 pub(super) struct Game<'a> {
     problem: &'a Problem,
-    span: Interval,
+    pub span: Interval,
+    pub fineness: i32,
     pub nodes: Nodes,
     curvature: Curvature,
     /// Points from one end of the span to the other, a third of a resolution apart.
@@ -36,7 +38,9 @@ pub(super) struct Game<'a> {
     window: usize,
     /// Mass that is there whatever nature adds.
     pub base: Measure,
-    pub stake: Stake<'a>,
+    pub unit: Unit<'a>,
+    /// Where the gradient has a kink, or a peak that is narrower than a resolution.
+    pub kinks: Vec<f64>,
     /// Pooled observations whose estimate is forced, with that estimate.
     pub pins: Vec<(f64, f64)>,
 }
@@ -58,24 +62,44 @@ pub(super) fn marks(model: &Model, span: Interval) -> Result<Vec<f64>> {
 }
 
 impl<'a> Game<'a> {
-    /// Each step up in `fineness` triples the nodes to a standard deviation, and follows the tails twice as deep.
+    /// A `fineness` of 0 usually gives 13 digits, and −1 gives 7. Each step up from 0 triples the nodes to a standard deviation, and follows the tails twice as deep.
     pub fn new(problem: &'a Problem, span: Interval, fineness: i32) -> Result<Self> {
         let model = &problem.model;
         let marks = marks(model, span)?;
-        let nodes = Nodes::covering(model, span, 4.0 * 3f64.powi(fineness), (34.0 * 2f64.powi(fineness)).min(700.0))?;
+        let (per_sd, depth) =
+            if fineness < 0 { (2.5, 20.0) } else { (4.0 * 3f64.powi(fineness), 34.0 * 2f64.powi(fineness)) };
+        let nodes = Nodes::covering(model, span, per_sd, depth.min(700.0))?;
         let window = nodes.window(marks[marks.len() / 2]).len();
         require!(
             fineness > 0 || window * marks.len() <= MOST_TERMS,
             "{model} on {span} is past the limit of {MOST_TERMS} terms in a pass over the range; narrow the --range"
         );
         let (curvature, base) = (Curvature::of(&problem.cost), Measure::default());
-        Ok(Self { problem, span, nodes, curvature, marks, window, base, stake: &|_| (1.0, 0.0), pins: Vec::new() })
+        Ok(Self {
+            problem,
+            span,
+            nodes,
+            curvature,
+            marks,
+            window,
+            base,
+            unit: &|_| 1.0,
+            kinks: problem.cost.kinks.clone(),
+            fineness,
+            pins: Vec::new(),
+        })
     }
 
     /// The same game on finer nodes.
-    pub fn refined(&self, fineness: i32) -> Result<Self> {
-        let finer = Self::new(self.problem, self.span, fineness)?;
-        Ok(Self { base: self.base.clone(), stake: self.stake, pins: self.pins.clone(), ..finer })
+    pub fn refined(&self) -> Result<Self> {
+        let finer = Self::new(self.problem, self.span, self.fineness + 1)?;
+        Ok(Self {
+            base: self.base.clone(),
+            unit: self.unit,
+            kinks: self.kinks.clone(),
+            pins: self.pins.clone(),
+            ..finer
+        })
     }
 
     /// Atoms about 0.7 resolutions apart, with the weights that suit a wide range.
@@ -91,12 +115,47 @@ impl<'a> Game<'a> {
         spread(spaced(0.0, width, (width / 0.7).ceil().max(2.0) as usize + 1).into_iter().map(place).collect(), width)
     }
 
-    /// A reply as a rule for every observation.
-    pub fn rule(&self, reply: Reply) -> Result<Form> {
-        Ok(match self.pins.is_empty() {
-            true => Form::Atoms(Arc::new(reply.atoms)),
-            false => Form::Steps(Arc::new(Steps::new(self.nodes.y.clone(), reply.actions)?)),
-        })
+    /// The observations that are not pinned, and those with the pinned ones.
+    pub fn unpinned(&self) -> (Interval, Interval) {
+        let (space, mut within, mut reach) = (self.problem.model.outcomes().interval(), Interval::LINE, Interval::LINE);
+        for &(count, _) in &self.pins {
+            match count == space.low {
+                true => (within.low, reach.low) = (count + 1.0, count),
+                false => (within.high, reach.high) = (count - 1.0, count),
+            }
+        }
+        (within, reach)
+    }
+
+    /// A reply as a rule for every observation. A pinned count gets the raw estimate.
+    pub fn rule(&self, reply: Reply) -> Form {
+        let (inner, (within, reach)) = (Form::Atoms(Arc::new(reply.atoms)), self.unpinned());
+        match self.pins.is_empty() {
+            true => inner,
+            false => Form::Blend(Arc::new(Blend { inner, outer: Form::Raw, share: 1.0, within, reach })),
+        }
+    }
+
+    /// E L(θ, δ(X)), for a rule given by its action at each node.
+    pub fn risk(&self, actions: &[f64], theta: f64) -> f64 {
+        self.risk_within(actions, theta, &self.nodes.window(theta)).0
+    }
+
+    /// The same over a window of the nodes, with their probabilities.
+    fn risk_within(&self, actions: &[f64], theta: f64, window: &Range<usize>) -> (f64, Vec<f64>) {
+        let p = self.nodes.probabilities(theta, window.clone());
+        let losses = self.problem.cost.expr.over(&[theta], &actions[window.clone()]);
+        // Dividing by the total probability cancels the rounding error that the nodes share.
+        (mean(&p, &losses) / vectorised!(sum(&p)), p)
+    }
+
+    /// Where on the span a function of θ and a rule's risk there is largest, and a bound on it.
+    pub fn worst(&self, rule: &Estimator, score: impl Fn(f64, f64) -> f64 + Sync) -> Result<(f64, f64)> {
+        const ACCURACY: f64 = 1e-9;
+        let actions = rule.actions(&self.nodes.y)?;
+        let scores = |thetas: &[f64]| self.each(thetas, self.window, |&theta| score(theta, self.risk(&actions, theta)));
+        let (theta, top) = Curve::fit(scores, &self.breaks(), Goal::Maximum(ACCURACY), self.noise())?.supremum();
+        Ok((theta, top * (1.0 + ACCURACY + self.noise())))
     }
 
     /// Maps items that each cost `terms`, on several threads if that pays.
@@ -107,23 +166,13 @@ impl<'a> Game<'a> {
             false => items.par_iter().with_min_len(1 + SHARED / (8 * terms)).map(f).collect(),
         })
     }
-
-    /// g(θ), with the probabilities of the window's nodes times the stake's scale.
-    fn gain(&self, reply: &Reply, theta: f64, window: &Range<usize>) -> (f64, Vec<f64>, f64) {
-        let p = self.nodes.probabilities(theta, window.clone());
-        let losses = self.problem.cost.expr.over(&[theta], &reply.actions[window.clone()]);
-        // Dividing by the total probability cancels the rounding error that the nodes share.
-        let total = vectorised!(sum(&p));
-        let (scale, shift) = (self.stake)(theta);
-        (scale * (mean(&p, &losses) / total - shift), p, scale)
-    }
 }
 
 impl Objective for Game<'_> {
     type State = Reply;
 
     fn anchors(&self) -> Vec<f64> {
-        let kinks = self.problem.cost.kinks.iter().copied().filter(|kink| self.span.contains(*kink));
+        let kinks = self.kinks.iter().copied().filter(|kink| self.span.contains(*kink));
         sorted(kinks.chain([self.span.low, self.span.high]).collect())
     }
 
@@ -141,9 +190,9 @@ impl Objective for Game<'_> {
     }
 
     fn state(&self, measure: &Measure, last: Option<&Reply>) -> Result<Reply> {
-        let staked = measure.atoms.iter().zip(&measure.weights).map(|(&theta, w)| (theta, w * (self.stake)(theta).0));
+        let scaled = measure.atoms.iter().zip(&measure.weights).map(|(&theta, w)| (theta, w / (self.unit)(theta)));
         let mut all: Vec<(f64, f64)> =
-            self.base.atoms.iter().copied().zip(self.base.weights.iter().copied()).chain(staked).collect();
+            self.base.atoms.iter().copied().zip(self.base.weights.iter().copied()).chain(scaled).collect();
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (support, weights) = all.into_iter().unzip();
         let (cost, nodes) = (&self.problem.cost, &self.nodes);
@@ -161,20 +210,21 @@ impl Objective for Game<'_> {
     }
 
     fn gradients(&self, reply: &Reply, thetas: &[f64]) -> Result<Vec<f64>> {
-        self.each(thetas, self.window, |&theta| self.gain(reply, theta, &self.nodes.window(theta)).0)
+        self.each(thetas, self.window, |&theta| self.risk(&reply.actions, theta) / (self.unit)(theta))
     }
 
     fn columns(&self, reply: &Reply, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {
         self.each(stencils, 3 * self.window, |stencil| {
             let window = self.nodes.window(stencil[1]);
             let [below, here, above] = stencil.map(|theta| {
-                let (gain, mut u, scale) = self.gain(reply, theta, &window);
+                let ((risk, mut u), scale) =
+                    (self.risk_within(&reply.actions, theta, &window), 1.0 / (self.unit)(theta));
                 let slopes = self.curvature.slope.over(&[theta], &reply.actions[window.clone()]);
                 vectorised!(for ((u, slope), give) in u.iter_mut().zip(&slopes).zip(&reply.give[window.clone()]) {
                     let entry = *u * give * slope * scale;
                     *u = if entry.abs() > 1e-150 { entry } else { 0.0 };
                 });
-                (gain, u)
+                (risk * scale, u)
             });
             let difference = each!(&above.1, &below.1, |a, b| a - b);
             Columns { gradients: [below.0, here.0, above.0], first: window.start, vectors: [here.1, difference] }

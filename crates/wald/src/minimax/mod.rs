@@ -1,13 +1,20 @@
 //! Minimax rules, each with a bracket: r_Λ ≤ minimax risk ≤ sup R(θ, δ), for every proper prior Λ and every rule δ.
 
+mod adaptive;
+mod capped;
 mod game;
+mod guard;
 mod open;
+mod oracle;
 mod pinball;
 mod rough;
 mod saddle;
 mod sequence;
 mod smooth;
 
+pub(crate) use adaptive::adapt;
+pub(crate) use capped::{Cap, Capped};
+pub(crate) use oracle::{Oracle, unit_normal};
 pub(crate) use saddle::Saddle;
 pub use saddle::{Bracket, Proof, Term};
 pub(crate) use sequence::follow;

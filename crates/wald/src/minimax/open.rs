@@ -103,7 +103,8 @@ fn widen(problem: &Problem, mut champion: Champion, tolerance: f64) -> Result<Sa
             break;
         }
         let core = |margin: usize| Estimator::raw(problem).risk().core(margin);
-        let (within, reach) = (observed(problem, core(margin / 2)), observed(problem, core(margin)));
+        let endless = [range.low, range.high].map(|end| !problem.is_open(end) || problem.pin(end).is_some());
+        let [within, reach] = [margin / 2, margin].map(|margin| observed(problem, core(margin), endless));
         let blend = Blend { inner: rule.form, outer: outer.form.clone(), share: 1.0, within, reach };
         champion.challenge(Ok(Estimator::new(problem, Form::Blend(Arc::new(blend)))))?;
     }
@@ -116,13 +117,10 @@ fn widen(problem: &Problem, mut champion: Champion, tolerance: f64) -> Result<Sa
     }))
 }
 
-/// The observations that are typical of a span of θ. They go on without limit where the span meets an end of the range,
-/// or an end at which a count is certain.
-pub(super) fn observed(problem: &Problem, span: Interval) -> Interval {
-    let range = problem.range();
+/// The observations that are typical of a span of θ, without limit on the sides of it that are `endless`.
+pub(super) fn observed(problem: &Problem, span: Interval, endless: [bool; 2]) -> Interval {
     let [low, high] = [span.low, span.high].map(|theta| problem.model.outcome_chart(theta).0.centre);
     let outward = if low <= high { f64::INFINITY } else { f64::NEG_INFINITY };
-    let ends = |end: f64| !problem.is_open(end) || problem.pin(end).is_some();
-    let (low, high) = (if ends(range.low) { -outward } else { low }, if ends(range.high) { outward } else { high });
+    let (low, high) = (if endless[0] { -outward } else { low }, if endless[1] { outward } else { high });
     Interval::new(low.min(high), low.max(high))
 }

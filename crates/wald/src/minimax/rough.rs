@@ -68,11 +68,8 @@ fn by_rounding_corners(problem: &Problem, tolerance: f64) -> Result<Saddle> {
         let game = Game::new(&rounded, range, 0)?;
         let opening = start.take().unwrap_or_else(|| game.opening());
         let outcome = play(game, Mass::Unit, opening, (0.1 * radius * radius).max(0.3 * tolerance))?;
-        let y = match counts {
-            true => outcome.game.nodes.y.clone(),
-            false => Nodes::covering(&problem.model, range, 24.0, 20.0)?.y,
-        };
-        let actions = Estimator::new(&rounded, outcome.game.rule(outcome.solution.state)?).actions(&y)?;
+        let y = Nodes::covering(&problem.model, range, if counts { f64::INFINITY } else { 24.0 }, 34.0)?.y;
+        let actions = Estimator::new(&rounded, outcome.game.rule(outcome.solution.state)).actions(&y)?;
         let found = judge(problem, y, actions, outcome.solution.measure.clone())?;
         if std::env::var("TRACE").is_ok() {
             eprintln!(

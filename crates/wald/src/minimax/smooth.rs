@@ -19,19 +19,17 @@ pub(super) struct Outcome<'a> {
 
 /// Solves a game, on finer nodes until the next finer ones change nothing.
 pub(super) fn play<'a>(mut game: Game<'a>, mass: Mass, mut start: Measure, tolerance: f64) -> Result<Outcome<'a>> {
-    let mut fineness = 0;
     loop {
         let solution = maximise(&game, mass, &start, 0.8 * tolerance)?;
         let atoms = &solution.measure.atoms;
         let probes: Vec<f64> = atoms.windows(2).map(|pair| 0.5 * (pair[0] + pair[1])).chain(atoms.clone()).collect();
-        fineness += 1;
-        let finer = game.refined(fineness)?;
+        let finer = game.refined()?;
         let fine = finer.gradients(&finer.state(&solution.measure, None)?, &probes)?;
         let coarse = game.gradients(&solution.state, &probes)?;
         let change = largest(fine.iter().zip(coarse).map(|(a, b)| (a - b).abs()).map(|e| e.min(f64::INFINITY)));
         let size = solution.supremum.abs();
         let settled = change <= size * (0.04 * tolerance).max(4.0 * game.noise());
-        if settled || fineness > FINEST || finer.nodes.len() > 300_000 {
+        if settled || game.fineness == FINEST || finer.nodes.len() > 300_000 {
             let error = 2.0 * change + game.noise() * size;
             return Ok(Outcome { game, solution, error });
         }
@@ -62,7 +60,7 @@ pub(super) fn solve(
         attained: true,
         by_search: problem.cost.calls_out(),
     };
-    let (prior, form) = (state.atoms.prior(), game.rule(state)?);
+    let (prior, form) = (state.atoms.prior(), game.rule(state));
     if !game.pins.is_empty() {
         // The prior's own Bayes rule is free to do a little better than the pinned one.
         game.pins.clear();

@@ -92,6 +92,12 @@ impl Model {
         Ok(Self { family, argument, n: 1.0, size })
     }
 
+    /// n equal observations that are together worth this size.
+    pub(crate) fn of_size(family: &SharedFamily, size: f64, n: f64) -> Result<Self> {
+        let one = Self { family: family.clone(), argument: argument_of(&**family, size / n), n: 1.0, size };
+        Ok(Self { size, ..one.repeated(n)? })
+    }
+
     /// n independent observations, of which the mean is reported.
     pub fn repeated(&self, n: f64) -> Result<Self> {
         require!(
@@ -165,6 +171,11 @@ impl Model {
     pub fn standard_error(&self, theta: f64) -> f64 {
         1.0 / (self.size * self.family.information(theta)).sqrt()
     }
+}
+
+/// The argument of one observation with this size: an sd where size is a precision, and otherwise the size itself.
+pub(crate) fn argument_of(family: &dyn OneParameter, size: f64) -> f64 {
+    if family.size(2.0) == Ok(0.25) { 1.0 / size.sqrt() } else { size }
 }
 
 /// The size of one observation with this argument.

@@ -5,6 +5,7 @@ mod nodes;
 mod pointwise;
 mod tabulation;
 mod tail;
+mod thinning;
 mod worst;
 
 pub(crate) use average::least_bayes_risk;

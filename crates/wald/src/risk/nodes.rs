@@ -1,5 +1,6 @@
 //! A fixed set of observations with weights, over which an expectation at any θ is one short vector sum.
 
+use super::thinning::thinned;
 use crate::Result;
 use crate::model::Model;
 use crate::numeric::chart::{Chart, Point};
@@ -11,7 +12,7 @@ use std::ops::Range;
 /// The most nodes that one problem may have.
 const MOST: f64 = 4e6;
 
-/// Every count in an interval, or the trapezoid rule on the link scale, which converges geometrically for a smooth rule.
+/// Counts, or the trapezoid rule on the link scale, which converges geometrically for a smooth rule.
 pub(crate) struct Nodes {
     model: Model,
     /// The pooled observations.
@@ -19,12 +20,14 @@ pub(crate) struct Nodes {
     statistic: Vec<f64>,
     /// ln(weight × density) + deviance.
     pub offset: Vec<f64>,
+    /// The same without any weights that jump from node to node, so that it has one peak.
+    outline: Vec<f64>,
     /// How far below its peak a log-probability still counts.
     depth: f64,
 }
 
 impl Nodes {
-    /// Nodes for every θ in a bounded range, `per_sd` to a standard deviation if the model is continuous.
+    /// Nodes for every θ in a bounded range, at least `per_sd` to a standard deviation, or else every count.
     pub fn covering(model: &Model, range: Interval, per_sd: f64, depth: f64) -> Result<Self> {
         let [a, b] = [range.low, range.high].map(|theta| model.likely(theta, depth));
         let span = Interval::new(a.low.min(b.low), a.high.max(b.high));
@@ -36,14 +39,9 @@ impl Nodes {
             Ok(count as usize)
         };
         if model.outcomes().are_counts() {
-            // Where every probability changes slowly, a sum over every kth count is as good as the whole sum.
-            let sd = |theta: f64| model.moments(theta).map_or(0.0, |moments| moments.1);
-            let space = model.outcomes().interval();
-            let clear = space.low < span.low && span.high < space.high;
-            let stride = if clear { (sd(range.low).min(sd(range.high)) / per_sd).floor().max(1.0) } else { 1.0 };
-            let count = too_many(span.width() / stride)?;
-            let y = (0..=count).map(|i| span.low + stride * i as f64).collect();
-            return Ok(Self::weighted(model, y, &[stride.ln()], depth));
+            let (y, weight): (Vec<f64>, Vec<f64>) = thinned(model, span, per_sd).take(MOST as usize + 1).unzip();
+            too_many(y.len() as f64)?;
+            return Ok(Self::new(model, y, &[0.0], depth).weighted(&weight));
         }
         let charts = [range.low, range.high].map(|theta| model.outcome_chart(theta));
         let (y, log_weight): (Vec<f64>, Vec<f64>) = if charts[0].0.space == Interval::LINE {
@@ -59,23 +57,28 @@ impl Nodes {
             let (points, jacobian) = chart.points(&u);
             (points.value, each!(&jacobian, |log| log + step.ln()))
         };
-        Ok(Self::weighted(model, y, &log_weight, depth))
+        Ok(Self::new(model, y, &log_weight, depth))
     }
 
     /// Every count in an interval.
     pub fn counts(model: &Model, span: Interval, depth: f64) -> Self {
-        Self::weighted(model, (0..=span.width() as usize).map(|i| span.low + i as f64).collect(), &[0.0], depth)
+        Self::new(model, (0..=span.width() as usize).map(|i| span.low + i as f64).collect(), &[0.0], depth)
     }
 
     /// Gauss's rule on each cell between sorted edges.
     pub fn between(model: &Model, edges: &[f64], depth: f64) -> Self {
         let (y, weight): (Vec<f64>, Vec<f64>) = edges.windows(2).flat_map(|cell| gauss(cell[0], cell[1])).unzip();
-        Self::weighted(model, y, &each!(&weight, |weight| ln(weight)), depth)
+        Self::new(model, y, &[0.0], depth).weighted(&weight)
     }
 
-    fn weighted(model: &Model, y: Vec<f64>, log_weight: &[f64], depth: f64) -> Self {
+    fn new(model: &Model, y: Vec<f64>, log_spacing: &[f64], depth: f64) -> Self {
         let (statistic, peak) = model.prepare(&y);
-        Self { model: model.clone(), offset: each!(&peak, log_weight, |a, b| a + b), y, statistic, depth }
+        let offset = each!(&peak, log_spacing, |a, b| a + b);
+        Self { model: model.clone(), outline: offset.clone(), offset, y, statistic, depth }
+    }
+
+    fn weighted(self, weights: &[f64]) -> Self {
+        Self { offset: each!(&self.offset, weights, |offset, weight| offset + ln(weight)), ..self }
     }
 
     pub fn len(&self) -> usize {
@@ -92,7 +95,7 @@ impl Nodes {
             return 0..self.len();
         }
         let at = Point::new(theta);
-        let log = |j: usize| self.offset[j] - self.model.family.deviance(self.data(j), at);
+        let log = |j: usize| self.outline[j] - self.model.family.deviance(self.data(j), at);
         let first = |mut within: Range<usize>, holds: &dyn Fn(usize) -> bool| {
             while within.start < within.end {
                 let middle = within.start + (within.end - within.start) / 2;

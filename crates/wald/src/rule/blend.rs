@@ -5,6 +5,7 @@ use crate::{Interval, Result};
 
 /// `share` of the inner rule for pooled observations `within` an interval, falling smoothly to none at the ends of
 /// `reach`. The outer rule makes up the rest.
+#[derive(Clone)]
 pub(crate) struct Blend {
     pub inner: Form,
     pub outer: Form,
@@ -19,7 +20,7 @@ impl Blend {
             return self.share;
         }
         let (near, far) = (self.within.clip(y), if y < self.within.low { self.reach.low } else { self.reach.high });
-        let t = if self.reach.contains(y) { (far - y) / (far - near) } else { 0.0 };
+        let t = if self.reach.low < y && y < self.reach.high { (far - y) / (far - near) } else { 0.0 };
         self.share * t.powi(3) * (10.0 + t * (6.0 * t - 15.0))
     }
 

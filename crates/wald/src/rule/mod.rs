@@ -92,7 +92,7 @@ impl Form {
         }
     }
 
-    fn to_json(&self) -> Value {
+    pub fn to_json(&self) -> Value {
         match self {
             Self::Raw => json!({"form": "raw"}),
             Self::Mle => json!({"form": "mle"}),

@@ -16,6 +16,9 @@ pub struct Fit {
     pub(super) plan: Estimate,
     pub(super) prior: Option<(Prior, Belief)>,
     pub(super) learnt: Option<Learnt>,
+    /// The problems solved for earlier rows.
+    pub(super) rules: super::rules::Rules,
+    pub(super) caps: super::cap::Caps,
 }
 
 impl Estimate {
@@ -108,7 +111,7 @@ impl Fit {
         let future = self.plan.future_sizes(&**family, frame, units.groups.as_ref())?;
         let rows = match &self.prior {
             Some((_, belief)) => self.apply_prior(belief, &units, future.as_deref(), detail),
-            None => self.apply_rule(family, cost, rule, &units),
+            None => self.apply_rule(cost, rule, &units),
         };
         let mut rows = rows.map_err(|error| self.plan.blame_unit(error, units.groups.as_ref()))?;
         (rows.tally.rows, rows.tally.missing) = (frame.rows, units.missing);
@@ -177,6 +180,9 @@ impl Fit {
         head["level"] = self.level().into();
         head["gap"] = self.learnt.as_ref().and_then(|learnt| learnt.gap).into();
         self.beyond_json(tally, &mut head);
+        if matches!(self.parts(), Some((_, _, RuleSpec::Capped(..)))) {
+            head["cap"] = tally.trade.to_json();
+        }
         head["missing"] = tally.missing.into();
         head["converged"] = self.converged(tally).into();
         head["summary"] = self.summary(tally).into();

@@ -29,7 +29,7 @@ impl Estimate {
     }
 
     pub(super) fn unfitted(&self) -> Fit {
-        Fit { plan: self.clone(), prior: None, learnt: None }
+        Fit { plan: self.clone(), prior: None, learnt: None, rules: Default::default(), caps: Default::default() }
     }
 
     /// The family, the range and the method, if a prior for one parameter is to be learnt.

@@ -2,11 +2,13 @@
 
 mod bayes;
 mod beyond;
+mod cap;
 mod explain;
 mod fit;
 mod learning;
 mod observations;
 mod predict;
+mod problems;
 mod rows;
 mod rules;
 mod summary;

@@ -3,7 +3,7 @@
 use super::Estimate;
 use crate::bayes::Sample;
 use crate::command::{Column, Frame};
-use crate::model::{Data, OneParameter, Pooling, pooled, size_of};
+use crate::model::{Data, OneParameter, Pooling, argument_of, pooled, size_of};
 use crate::numeric::chart::Point;
 use crate::spec::ColumnExpr;
 use crate::words::exact;
@@ -258,10 +258,7 @@ impl Observations<'_> {
         let x = data.iter().zip(&n).map(|(data, &n)| if n == 0.0 { f64::NAN } else { data.x });
         let sample = Sample { x: x.collect(), size: data.iter().map(|data| data.size).collect() };
         let mean = sample.x.iter().zip(&n).map(|(x, n)| if pooling == Pooling::Mean { *x } else { x / n }).collect();
-        // The argument that n equal observations would have: an sd where size is a precision, and otherwise the size.
-        let precision = family.size(2.0) == Ok(0.25);
-        let argument =
-            sample.size.iter().zip(&n).map(|(size, n)| if precision { (n / size).sqrt() } else { size / n }).collect();
+        let argument = sample.size.iter().zip(&n).map(|(size, n)| argument_of(family, size / n)).collect();
         let missing = groups.rows_left_out();
         Observations {
             sample,

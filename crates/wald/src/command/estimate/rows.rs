@@ -29,6 +29,8 @@ pub struct Tally {
     pub(super) unconverged: usize,
     /// The units' probabilities of being above and below the thresholds.
     pub(super) beyond: [super::beyond::Beyond; 2],
+    /// What a cap costs and gives.
+    pub(super) trade: super::cap::Trade,
     /// Sentences about these rows.
     pub(super) notes: Vec<String>,
 }
@@ -42,6 +44,7 @@ impl Tally {
         self.missing += next.missing;
         self.without_sd += next.without_sd;
         self.unconverged += next.unconverged;
+        self.trade.add(next.trade);
         self.beyond.iter_mut().zip(next.beyond).for_each(|(side, next)| side.add(next));
         if self.notes.is_empty() {
             self.notes = next.notes;

@@ -1,22 +1,155 @@
-//! Each unit's estimate under a rule that has no prior.
+//! Each unit's estimate and worst risk under a rule that has no prior.
 
-use super::observations::{Observations, of_row};
+use super::observations::Observations;
+use super::problems::{Memo, Problems, poses_problem};
 use super::{Fit, Rows};
-use crate::rule::Problem;
+use crate::minimax::{Saddle, solve};
+use crate::numeric::curve::{Curve, Goal};
+use crate::numeric::search::root_between;
+use crate::rule::{Estimator, Form, Problem};
 use crate::spec::{Likelihood, RuleSpec};
-use crate::{Cost, Model, Result, SharedFamily};
+use crate::words::{digits, exact, short};
+use crate::{Cost, Data, Interval, Loss, Model, Result};
+use rayon::prelude::*;
 use serde_json::Value;
 use std::sync::Arc;
 
+/// From this many distinct sizes on, a worst risk is interpolated between sizes if the rule allows.
+const MANY_SIZES: usize = 300;
+
+/// A rule for one problem, with its worst case.
+pub(super) struct Assessed {
+    rule: Estimator,
+    max_risk: f64,
+    /// The minimax solution, if the rule is one.
+    saddle: Option<Saddle>,
+    converged: bool,
+}
+
+/// The estimates of a group of rows, their worst risk, and whether their rule met its tolerance.
+type Applied = (Vec<f64>, f64, bool);
+
 impl Fit {
-    pub(super) fn apply_rule(
+    fn assess(&self, rule: &RuleSpec, problem: &Problem, near: Option<&Assessed>) -> Result<Assessed> {
+        let options = &self.plan.options;
+        if let RuleSpec::Minimax = rule {
+            let tolerance = options.tolerance(problem);
+            let saddle = solve(problem, tolerance, near.and_then(|near| near.saddle.as_ref()))?;
+            let (rule, converged) = (saddle.useful_rule()?, saddle.bracket().gap() <= tolerance);
+            return Ok(Assessed { rule, max_risk: saddle.worst.risk, saddle: Some(saddle), converged });
+        }
+        let (rule, converged) = options.estimator(rule, problem)?;
+        Ok(Assessed { max_risk: rule.risk().worst()?.risk, rule, saddle: None, converged })
+    }
+
+    pub(super) fn apply_rule(&self, cost: &Arc<Cost>, rule: &RuleSpec, units: &Observations) -> Result<Rows> {
+        let (sample, monitor) = (&units.sample, &self.plan.options.monitor);
+        if let RuleSpec::Saved(saved) = rule {
+            let model = &saved.estimator.problem.model;
+            let differs =
+                |&row: &usize| !sample.x[row].is_nan() && (sample.size[row] / model.size() - 1.0).abs() > 1e-12;
+            if let Some(row) = (0..sample.len()).find(differs) {
+                let name = &saved.name;
+                let message = format!(
+                    "{name} is a rule for {}, and this observation conflicts with that; use --rule minimax, which solves \
+                     each row's own problem",
+                    saved.estimator.problem
+                );
+                return Err(crate::Error::new(message).at_row(row));
+            }
+        }
+        let by_count = matches!(rule, RuleSpec::Typed(_) | RuleSpec::Saved(_))
+            || cost.family.pooling() == crate::Pooling::Statistic;
+        let problems = Problems::new(cost, monitor, sample, if by_count { &units.n } else { &[1.0] });
+        let groups = problems.groups();
+        let estimates = |rule: &Estimator, group: &[u32]| {
+            rule.actions(&group.iter().map(|&row| units.pooled_value(&*cost.family, row as usize)).collect::<Vec<_>>())
+        };
+        let applied: Vec<Applied> = match self.common_form(rule, &problems, &groups)? {
+            Some((form, worst)) => {
+                let one = |group: &&[u32]| {
+                    let rule = Estimator::new(&problems.of(group)?, form.clone());
+                    Ok((estimates(&rule, group)?, worst(rule.problem.model.size()), true))
+                };
+                groups.par_iter().map(one).collect::<Result<_>>()?
+            }
+            None => self.rules.each(
+                monitor,
+                &groups,
+                |group| problems.of(group),
+                |problem, near| self.assess(rule, problem, near),
+                |group, found| Ok((estimates(&found.rule, group)?, found.max_risk, found.converged)),
+            )?,
+        };
+        let (mut estimate, mut max_risk) = (vec![f64::NAN; sample.len()], vec![f64::NAN; sample.len()]);
+        let mut rows = Rows::default();
+        for (group, (actions, worst, converged)) in groups.iter().zip(applied) {
+            group
+                .iter()
+                .zip(actions)
+                .for_each(|(&row, d)| (estimate[row as usize], max_risk[row as usize]) = (d, worst));
+            rows.tally.unconverged += usize::from(!converged);
+        }
+        for row in (0..sample.len()).filter(|&row| !sample.x[row].is_nan() && !poses_problem(sample, row)) {
+            (estimate[row], max_risk[row]) = without_noise_or_data(cost, rule, sample.data(row));
+        }
+        rows.push("estimate", estimate);
+        rows.push("max_risk", max_risk);
+        rows.tally.notes.extend(matches!(rule, RuleSpec::Minimax).then(|| far_from_worst_case(cost, units)).flatten());
+        Ok(rows)
+    }
+
+    /// For a great many sizes: the one rule that serves them all, if there is one, and its worst risk at any size.
+    fn common_form(
         &self,
-        family: &SharedFamily,
-        cost: &Arc<Cost>,
         rule: &RuleSpec,
-        units: &Observations,
-    ) -> Result<Rows> {
-        refuse!("not built yet")
+        problems: &Problems,
+        groups: &[&[u32]],
+    ) -> Result<Option<(Form, impl Fn(f64) -> f64 + Sync + use<>)>> {
+        let any_size = self.cost().family.size(0.5).is_ok();
+        if groups.len() < MANY_SIZES || !any_size || self.plan.pools() && matches!(rule, RuleSpec::Typed(_)) {
+            return Ok(None);
+        }
+        let (first, last) = (problems.of(groups[0])?, problems.of(groups[groups.len() - 1])?);
+        let model = self.assess(rule, &first, None)?;
+        let (form, infinite) = (model.rule.form.to_json(), model.max_risk == f64::INFINITY);
+        // `Err(None)` says that the rule changes with the size.
+        let logs = |log_sizes: &[f64]| -> std::result::Result<Vec<f64>, Option<crate::Error>> {
+            let one = |log: &f64| {
+                let found = self.assess(rule, &problems.sized(log.exp(), first.model.n)?, None)?;
+                let alike = found.converged && found.rule.form.to_json() == form && found.max_risk > 0.0;
+                let log = if infinite { 0.0 } else { found.max_risk.ln() };
+                Some(log).filter(|_| alike && found.max_risk.is_infinite() == infinite).ok_or(None)
+            };
+            log_sizes.par_iter().map(one).collect()
+        };
+        let ends = [first.model.size().ln(), last.model.size().ln()];
+        let curve = match logs(&ends[1..]).and_then(|_| Curve::fit(logs, &ends, Goal::Values(2e-10), 0.0)) {
+            Ok(curve) => curve,
+            Err(error) => return error.map_or(Ok(None), Err),
+        };
+        let error = crate::numeric::largest(curve.panels.iter().map(|panel| panel.error));
+        let worst = move |size: f64| if infinite { f64::INFINITY } else { (curve.at(size.ln()) + error).exp() };
+        Ok(Some((model.rule.form, worst)))
+    }
+
+    /// What the columns of a rule without a prior mean.
+    pub(super) fn rule_summary(&self, unconverged: usize) -> Vec<String> {
+        let mut lines = Vec::new();
+        if let (Some((_, cost, _)), None, Some(rule)) = (self.parts(), &self.prior, self.plan.options.rules.first()) {
+            let range =
+                if cost.range == cost.family.parameters() { String::new() } else { format!(" in {}", cost.range) };
+            lines.push(format!(
+                "`estimate` is from the rule `{rule}`, and `max_risk` is its largest expected {} loss for any theta{range}.",
+                cost.loss
+            ));
+        }
+        lines.extend((unconverged > 0).then(|| {
+            format!(
+                "{unconverged} of the rows' problems missed the tolerance; the bounds given for their rules still hold."
+            )
+        }));
+        lines
     }
 
     /// The rule as `--save` writes it, which needs every row to pose the same problem.
@@ -34,4 +167,50 @@ impl Fit {
         let problem = Problem::new(Model::new(family.clone(), argument)?.repeated(self.plan.n)?, cost.clone())?;
         self.plan.options.estimator(rule, &problem)?.0.to_json()
     }
+}
+
+pub(super) type Rules = Memo<Assessed>;
+
+/// The estimate and the worst risk for an exact value, or for a row with no information. Either may not exist.
+fn without_noise_or_data(cost: &Cost, rule: &RuleSpec, data: Data) -> (f64, f64) {
+    let Interval { low, high } = cost.range;
+    // With no data, an error that only grows with the distance is worst at an end of the range.
+    let at_ends =
+        !matches!(cost.loss, Loss::Weighted(_) | Loss::Typed(_) | Loss::Within(_)) && cost.target.rising().is_some();
+    match (rule, data.size > 0.0) {
+        (RuleSpec::Raw, true) => (cost.target.at(data.x), 0.0),
+        (RuleSpec::Mle | RuleSpec::Minimax, true) => (cost.target.at(cost.range.clip(data.x)), 0.0),
+        (RuleSpec::Minimax, false) if at_ends && cost.range.is_bounded() => {
+            let lead = |d: f64| cost.at(low, d) - cost.at(high, d);
+            let [a, b] = [low, high].map(|end| cost.target.at(end)).map(|d| (d, lead(d)));
+            let action = root_between(lead, a, b, 0.0);
+            Some((action, cost.at(low, action).max(cost.at(high, action))))
+                .filter(|found| found.1.is_finite())
+                .unwrap_or((f64::NAN, f64::NAN))
+        }
+        _ => (f64::NAN, f64::NAN),
+    }
+}
+
+/// With no range, the minimax rule for a probability guards against a rate of ½. Says so if the data are far from that.
+fn far_from_worst_case(cost: &Cost, units: &Observations) -> Option<String> {
+    let (sample, family) = (&units.sample, &cost.family);
+    let binomial = family.outcomes(1.0).interval().is_bounded() && cost.range == Interval::UNIT;
+    let rows = || (0..sample.len()).filter(|&row| binomial && poses_problem(sample, row)).map(|row| sample.data(row));
+    let rate = family.raw(rows().reduce(|a, b| a.pool(b, family.pooling()))?);
+    let rare = rate.min(1.0 - rate);
+    // A bound that the rarer outcome's rate in nine rows of ten stays well under.
+    let events = |data: Data| if rate < 0.5 { data.x } else { data.size - data.x };
+    let mut reaches: Vec<f64> = rows().map(|data| ((events(data) + 1.0).sqrt() + 1.5).powi(2) / data.size).collect();
+    let rank = reaches.len() * 9 / 10;
+    let reach: f64 = digits(*reaches.select_nth_unstable_by(rank, f64::total_cmp).1, 1).parse().ok()?;
+    let range = if rate < 0.5 { format!("0..{}", exact(reach)) } else { format!("{}..1", digits(1.0 - reach, 12)) };
+    let advice = if reach < 0.5 { format!(", such as --range {range}") } else { String::new() };
+    (rare < 0.15 && matches!(cost.loss, Loss::Squared | Loss::Absolute | Loss::Quantile(_) | Loss::Linex(_))).then(|| {
+        format!(
+            "With no range the rule guards against a rate of 0.5, and pulls every estimate toward it, but these data's rate \
+             is {}. If you can bound theta, give a --range{advice}.",
+            short(rate)
+        )
+    })
 }

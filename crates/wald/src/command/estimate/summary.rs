@@ -33,6 +33,8 @@ impl Fit {
                 percent(self.level())
             ));
         }
+        lines.extend(self.cap_summary(tally));
+        lines.extend(self.rule_summary(tally.unconverged));
         if options.predict.is_some() {
             lines.push(format!(
                 "`predicted` is the mean of the future observation, and `predicted_lower` to `predicted_upper` is its {} interval.",

@@ -1,0 +1,248 @@
+//! Each unit's estimate under a cap on its risk.
+
+use super::problems::{Memo, Problems, poses_problem};
+use super::{Fit, Rows, Tally};
+use crate::bayes::Sample;
+use crate::minimax::{Cap, Capped};
+use crate::numeric::curve::{Curve, Goal};
+use crate::numeric::{largest, smallest, spaced};
+use crate::rule::{Form, Problem};
+use crate::spec::{Likelihood, RuleSpec};
+use crate::words::{digits, exact, percent, short};
+use crate::{Belief, Cost, Interval, Loss, Model, Pooling, Result};
+use rayon::prelude::*;
+use std::sync::{Arc, OnceLock};
+
+/// What the cap has solved so far.
+#[derive(Clone, Default)]
+pub(super) struct Caps {
+    cap: Arc<OnceLock<Result<Cap>>>,
+    exact: Memo<Capped>,
+    rungs: Memo<Rung>,
+}
+
+/// What the cap costs and gives, over the rows.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Trade {
+    /// The Bayes risk saved against the raw estimates, with the cap and without.
+    savings: [f64; 2],
+    /// The largest ratio of a row's risk to its raw estimate's.
+    worst: f64,
+    pinned: bool,
+}
+
+impl Trade {
+    fn of(capped: &Capped, rows: f64) -> Self {
+        Self { savings: capped.savings.map(|saving| rows * saving), worst: capped.worst, pinned: capped.pinned }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.savings = [0, 1].map(|i| self.savings[i] + other.savings[i]);
+        (self.worst, self.pinned) = (self.worst.max(other.worst), self.pinned || other.pinned);
+    }
+}
+
+/// A normal mean's capped rule at one standard error, as δ(z) − z in standard errors from the prior's median.
+struct Rung {
+    capped: Capped,
+    shift: Curve,
+}
+
+impl Rung {
+    fn new(cap: &Cap, problem: &Problem, near: Option<&Self>) -> Result<Self> {
+        let (capped, sd) = (cap.solve(problem, near.map(|near| &near.capped))?, problem.model.standard_error(0.0));
+        let Form::Blend(blend) = &capped.rule.form else { return Ok(Self { capped, shift: Curve::default() }) };
+        let bounds = Interval::new(problem.range().low - 12.0 * sd, problem.range().high + 12.0 * sd);
+        let z = |y: f64| (bounds.clip(y) - cap.median) / sd;
+        let (low, high) = (z(blend.within.low), z(blend.within.high));
+        let inner = spaced(low, high, ((high - low) / 6.0) as usize + 2);
+        let breaks = crate::numeric::sorted([inner, vec![z(blend.reach.low), z(blend.reach.high)]].concat());
+        let shifts = |z: &[f64]| {
+            let y = each!(z, |z| cap.median + sd * z);
+            capped.rule.actions(&y).map(|actions| each!(&actions, &y, |d, y| (d - y) / sd))
+        };
+        let noise = 1e-10 + 100.0 * f64::EPSILON * (cap.median / sd).abs();
+        Ok(Self { shift: Curve::fit(shifts, &breaks, Goal::Values(noise), 0.0)?, capped })
+    }
+
+    fn at(&self, z: f64, median: f64) -> Result<f64> {
+        let panels = &self.shift.panels;
+        if panels.first().zip(panels.last()).is_some_and(|(first, last)| first.low <= z && z <= last.high) {
+            return Ok(self.shift.at(z));
+        }
+        let sd = self.capped.rule.problem.model.standard_error(0.0);
+        let y = median + sd * z;
+        Ok((self.capped.rule.actions(&[y])?[0] - y) / sd)
+    }
+}
+
+impl Fit {
+    /// Replaces the Bayes estimates of these distinct rows by the capped ones, if the call has a cap.
+    pub(super) fn apply_cap(&self, belief: &Belief, sample: &Sample, rows: &mut Rows) -> Result<()> {
+        let (Some((family, cost, &RuleSpec::Capped(_, ratio))), Some(prior)) = (self.parts(), self.prior()) else {
+            return Ok(());
+        };
+        require!(family.pooling() != Pooling::Statistic, "a cap needs one of the built-in models");
+        let cap = self.caps.cap.get_or_init(|| Cap::new(prior, belief, ratio)).as_ref().map_err(Clone::clone)?;
+        let mut times = vec![f64::from(rows.index.is_none()); sample.len()];
+        rows.index.iter().flatten().for_each(|&place| times[place as usize] += 1.0);
+        let fixed_size = matches!(&self.plan.formula.likelihood, Likelihood::One { argument, .. } if argument.expr.number().is_some());
+        let scales =
+            family.parameters() == Interval::LINE && matches!(cost.loss, Loss::Squared) && cost.target.is_identity();
+        let mut capped = rows.columns[0].clone();
+        match scales && ratio > 1.0 && !fixed_size {
+            true => self.blend_rungs(cap, cost, sample, &times, &mut capped, &mut rows.tally)?,
+            false => self.solve_each(cap, cost, sample, &times, &mut capped, &mut rows.tally)?,
+        }
+        let bayes = std::mem::replace(&mut rows.columns[0], capped);
+        if let Some(column) = rows.names.iter().position(|name| name == "expected_loss") {
+            let loss = |row: usize| {
+                let (action, least) = (rows.columns[0][row], rows.columns[column][row]);
+                match cost.loss {
+                    _ if action == bayes[row] || least.is_nan() => Ok(least),
+                    Loss::Squared => Ok(least + (action - bayes[row]).powi(2)),
+                    _ => cost.expected_loss(&belief.posterior(sample.data(row))?, action),
+                }
+            };
+            rows.columns[column] = (0..sample.len()).into_par_iter().map(loss).collect::<Result<_>>()?;
+        }
+        Ok(())
+    }
+
+    fn solve_each(
+        &self,
+        cap: &Cap,
+        cost: &Arc<Cost>,
+        sample: &Sample,
+        times: &[f64],
+        out: &mut [f64],
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let monitor = &self.plan.options.monitor;
+        let problems = Problems::new(cost, monitor, sample, &[1.0]);
+        let groups = problems.groups();
+        let apply = |group: &&[u32], capped: &Arc<Capped>| {
+            let (y, count): (Vec<f64>, Vec<f64>) =
+                group.iter().map(|&row| (sample.x[row as usize], times[row as usize])).unzip();
+            Ok((capped.rule.actions(&y)?, Trade::of(capped, count.iter().sum()), capped.converged))
+        };
+        let applied =
+            self.caps.exact.each(monitor, &groups, |group| problems.of(group), |p, near| cap.solve(p, near), apply)?;
+        for (group, (actions, trade, converged)) in groups.iter().zip(applied) {
+            group.iter().zip(actions).for_each(|(&row, action)| out[row as usize] = action);
+            tally.trade.add(trade);
+            tally.unconverged += usize::from(!converged);
+        }
+        Ok(())
+    }
+
+    /// For a normal mean under squared error, a rule that meets the cap in standard units meets it at any standard
+    /// error, and so does a blend of two such rules. So the cap is solved on a ladder of standard errors only.
+    fn blend_rungs(
+        &self,
+        cap: &Cap,
+        cost: &Arc<Cost>,
+        sample: &Sample,
+        times: &[f64],
+        out: &mut [f64],
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let (monitor, range) = (&self.plan.options.monitor, cost.range);
+        // A range must be widened by one step of the ladder to hold a neighbour's, so then the steps are short.
+        let step = std::f64::consts::LN_2 / if range == Interval::LINE { 8.0 } else { 128.0 };
+        let [low, high] = [range.low, range.high].map(|end| cap.median + (end - cap.median) * step.exp());
+        let wider = Arc::new(Cost::new(Loss::Squared, None, &cost.family, Interval::new(low, high))?);
+        let unit = if cap.spread > 0.0 { cap.spread } else { 1.0 };
+        let heights = each!(&sample.size, |size| -0.5 * crate::numeric::vector::ln(size * unit * unit) / step);
+        let posed = || (0..sample.len()).filter(|&row| poses_problem(sample, row));
+        let (bottom, top) =
+            (smallest(posed().map(|row| heights[row])).floor(), largest(posed().map(|row| heights[row])));
+        let place = |row: usize| ((heights[row] - bottom) as usize, heights[row] - heights[row].floor());
+        let mut used = vec![None::<f64>; (top - bottom + 2.0) as usize];
+        for row in posed() {
+            let (rung, share) = place(row);
+            *used[rung].get_or_insert(0.0) += times[row] * (1.0 - share);
+            *used[rung + 1].get_or_insert(0.0) += times[row] * share;
+        }
+        let needed: Vec<usize> = (0..used.len()).filter(|&rung| used[rung].is_some()).collect();
+        let problem = |&rung: &usize| {
+            let sd = unit * ((bottom + rung as f64) * step).exp();
+            Ok(Problem::new(Model::of_size(&cost.family, 1.0 / (sd * sd), 1.0)?, wider.clone())?.watched(monitor))
+        };
+        let solved = self.caps.rungs.each(
+            monitor,
+            &needed,
+            problem,
+            |p, near| Rung::new(cap, p, near),
+            |_, rung| Ok(rung.clone()),
+        )?;
+        let mut ladder = vec![None; used.len()];
+        for (&place, rung) in needed.iter().zip(&solved) {
+            ladder[place] = Some(&**rung);
+            tally.trade.add(Trade::of(&rung.capped, used[place].unwrap_or(0.0)));
+            tally.unconverged += usize::from(!rung.capped.converged);
+        }
+        let blend = |(row, out): (usize, &mut f64)| {
+            let ((rung, share), sd) = (place(row), 1.0 / sample.size[row].sqrt());
+            let z = (sample.x[row] - cap.median) / sd;
+            let shift = |rung: Option<&Rung>| rung.map_or(Ok(0.0), |rung| rung.at(z, cap.median));
+            *out = range
+                .clip(sample.x[row] + sd * ((1.0 - share) * shift(ladder[rung])? + share * shift(ladder[rung + 1])?));
+            Ok(())
+        };
+        out.par_iter_mut()
+            .enumerate()
+            .with_min_len(4096)
+            .filter(|(row, _)| poses_problem(sample, *row))
+            .try_for_each(blend)
+    }
+
+    /// The trade that the cap makes.
+    pub(super) fn cap_summary(&self, tally: &Tally) -> Vec<String> {
+        let (Some((_, cost, &RuleSpec::Capped(_, ratio))), Trade { savings, worst, pinned }) =
+            (self.parts(), tally.trade)
+        else {
+            return Vec::new();
+        };
+        let mut lines = vec![format!(
+            "`estimate` is the best estimate of {} whose risk stays under {} times the raw estimate's, whatever theta is. \
+             `lower` to `upper` is the prior's own {} posterior interval.",
+            cost.target(),
+            exact(ratio),
+            percent(self.level())
+        )];
+        if let Some(kept) = tally.trade.kept() {
+            let most = digits(worst, 4);
+            lines.push(format!(
+                "The cap keeps {} of what the prior's own rule saves against the raw estimates. In return, the worst case is \
+                 {most} times the raw estimate's risk.",
+                percent(kept)
+            ));
+        }
+        if pinned && savings[1] > 0.0 {
+            let quantile = self
+                .belief()
+                .and_then(|belief| belief.distribution().ok())
+                .map(|prior| prior.quantile(crate::Tails::below(1e-4)));
+            let example = quantile
+                .filter(|low| *low > 0.0)
+                .map_or(String::new(), |low| format!(", such as --range {}..", short(low)));
+            lines.push(format!(
+                "The range reaches a theta at which the raw estimate has no risk, such as a rate of 0, so a count of 0 must \
+                 be estimated as 0. If theta cannot be so extreme, give a --range{example}."
+            ));
+        }
+        lines
+    }
+}
+
+impl Trade {
+    /// The share of the uncapped rule's saving that is kept.
+    pub fn kept(&self) -> Option<f64> {
+        (self.savings[1] > 0.0).then(|| (self.savings[0] / self.savings[1]).min(1.0))
+    }
+
+    pub fn to_json(self) -> serde_json::Value {
+        serde_json::json!({"saving_kept": self.kept(), "max_risk_ratio": self.worst})
+    }
+}

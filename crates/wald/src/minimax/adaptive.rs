@@ -1,0 +1,78 @@
+//! Armstrong, Kline and Sun's adaptive rule: for T ~ N(b, 1), the δ that minimises the worst regret
+//! sup (R(b) + c)/(r(|b|) + c), where r is the minimax risk of one who knows a bound on b.
+//!
+//! A regret of 1 + a allows the risk R(b) ≤ r + a (r + c), and a cap may allow less. For a given a, the game in units
+//! of that allowance gives a prior that no rule with a smaller regret can answer, and so the next a. This is
+//! Dinkelbach's iteration, which climbs to the least regret from below.
+
+use super::Bracket;
+use super::guard::{Guard, smeared};
+use super::oracle::{Oracle, unit_normal};
+use super::smooth::play;
+use crate::numeric::search::rising_root;
+use crate::rule::{Blend, Estimator};
+use crate::solver::{Mass, Measure, Objective};
+use crate::{Interval, Monitor, Result};
+
+/// The adaptive rule for T.
+pub(crate) struct Adaptive {
+    pub rule: Estimator,
+    /// The least worst regret lies here. The upper end is this rule's.
+    pub regret: Bracket,
+    /// sup R(b).
+    pub worst: f64,
+}
+
+/// The rule with the least worst regret among those with R(b) ≤ `most` everywhere, which must exceed 1.
+pub(crate) fn adapt(oracle: &Oracle, c: f64, most: f64, tolerance: f64, monitor: &Monitor) -> Result<Adaptive> {
+    let problem = unit_normal(Interval::LINE, monitor)?;
+    let allowance = |excess: f64, r: f64| (r + excess * (r + c)).min(most);
+    let mut excess = 0.4 * (1.0 + (1.0 / c).ln_1p()) / (1.0 + c);
+    let bias = (allowance(excess, 1.0) - 1.0).sqrt();
+    let guard = Guard::new(&problem, Interval::new(-3.0, 3.0), bias);
+    let (mut start, mut lower) = (None, 0.0f64);
+    // The estimate is as uncertain as the square root of the gap, so the game is played well past the tolerance.
+    let precision = (0.01 * tolerance).clamp(1e-8, 1e-6);
+    for round in 0.. {
+        let unit = move |b: f64| allowance(excess, oracle.risk(b));
+        let mut game = guard.game(Vec::new(), &unit, 0)?;
+        game.kinks = vec![0.0];
+        let opening = start.take().unwrap_or_else(|| {
+            let Measure { atoms, .. } = game.opening();
+            let weights = atoms.iter().map(|b| if b.abs() < 1.0 { 1.0 } else { 0.0 }).collect();
+            smeared(Measure { atoms, weights }, (-0.6 * bias.min(1.0)).exp())
+        });
+        let mut outcome = play(game, Mass::Unit, opening, precision)?;
+        let measure = outcome.solution.measure;
+
+        // Every rule's average risk under the prior is at least its Bayes risk, so its allowances must add up to that.
+        outcome.game.base = Measure::default();
+        let risks = outcome.game.gradients(&outcome.game.state(&measure, None)?, &measure.atoms)?;
+        let bayes_risk = risks.iter().zip(&measure.weights).map(|(risk, w)| risk * w).sum::<f64>() - outcome.error;
+        let atoms = || measure.atoms.iter().zip(&measure.weights);
+        let allowed = |other: f64| atoms().map(|(&b, w)| w * allowance(other, oracle.risk(b)) / unit(b)).sum::<f64>();
+        let next = rising_root(|log| allowed(log.exp()) - bayes_risk, excess.ln(), 0.1, 1e-12).exp().min(1.0 / c);
+        lower = lower.max(next);
+        if (next - excess).abs() > 0.1 * tolerance * excess && round < 12 {
+            (excess, start) = (next, Some(measure));
+            continue;
+        }
+
+        let blend = guard.rule(&outcome.game, outcome.solution.state);
+        let mut judge = guard.judge(outcome.game.fineness + 1)?;
+        judge.kinks = vec![0.0];
+        // Risk is convex in the rule, so a little of T itself mends any excess over the cap.
+        let worst = judge.worst(&guard.estimator(blend.clone()), |_, risk| risk)?.1;
+        let share = if worst > most { (most - 1.0) / (worst - 1.0) } else { 1.0 };
+        let rule = guard.estimator(Blend { share, ..blend });
+        // Past the outer span R is 1, and r only grows.
+        let upper = judge.worst(&rule, |b, risk| (risk + c) / (oracle.risk(b) + c))?.1;
+        let regret = Bracket { lower: (1.0 + lower) * (1.0 - oracle.error), upper: upper * (1.0 + oracle.error) };
+        return Ok(Adaptive {
+            rule,
+            regret: Bracket { lower: regret.lower.max(1.0), ..regret },
+            worst: worst.min(most),
+        });
+    }
+    unreachable!("the loop returns")
+}

@@ -1,0 +1,157 @@
+//! Both ends of a bracket, recomputed by plain sums that share no code with the library.
+
+use wald::{Estimator, Law, Prior};
+
+/// A model with its argument.
+#[derive(Debug, Clone, Copy)]
+pub enum Plain {
+    Normal(f64),
+    Binomial(f64),
+    Poisson(f64),
+    Gamma(f64),
+    NegBinomial(f64),
+    Variance(f64),
+}
+
+impl Plain {
+    pub fn text(self) -> String {
+        match self {
+            Self::Normal(sd) => format!("normal({sd})"),
+            Self::Binomial(trials) => format!("binomial({trials})"),
+            Self::Poisson(exposure) => format!("poisson({exposure})"),
+            Self::Gamma(shape) => format!("gamma({shape})"),
+            Self::NegBinomial(successes) => format!("negbinomial({successes})"),
+            Self::Variance(df) => format!("variance({df})"),
+        }
+    }
+
+    pub fn is_discrete(self) -> bool {
+        matches!(self, Self::Binomial(_) | Self::Poisson(_) | Self::NegBinomial(_))
+    }
+
+    /// Every count that matters, or a grid that is even in x or in ln x.
+    fn grid(self, low: f64, high: f64, per_sd: f64) -> Vec<f64> {
+        let even =
+            |from: f64, to: f64, step: f64| (0..=((to - from) / step) as usize).map(move |i| from + step * i as f64);
+        let logs = |least: f64, most: f64, shape: f64| {
+            let (below, above) = (9.0 / shape.sqrt() + 36.0 / shape, (1.0 + 10.0 / shape.sqrt() + 40.0 / shape).ln());
+            even(least.ln() - below, most.ln() + above, (1.0 / shape.sqrt()).min(1.0) / per_sd).map(f64::exp).collect()
+        };
+        match self {
+            Self::Normal(sd) => even(low - 10.0 * sd, high + 10.0 * sd, sd / per_sd).collect(),
+            Self::Binomial(trials) => even(0.0, trials, 1.0).collect(),
+            Self::Poisson(exposure) => {
+                even(0.0, high * exposure + 12.0 * (high * exposure).sqrt() + 30.0, 1.0).collect()
+            }
+            Self::NegBinomial(r) => even(0.0, (r + 10.0 * r.sqrt() + 45.0) / low, 1.0).collect(),
+            Self::Gamma(shape) => logs(shape / high, shape / low, shape),
+            Self::Variance(df) => logs(low, high, 0.5 * df),
+        }
+    }
+
+    /// The probability of each grid point.
+    fn probabilities(self, grid: &[f64], theta: f64) -> Vec<f64> {
+        // For counts, the ratio of each probability to the one before it, multiplied outward from the mean.
+        let by_ratios = |mean: f64, ratio: &dyn Fn(f64) -> f64| {
+            let (mut p, start) = (vec![0.0; grid.len()], (mean.round() as usize).min(grid.len() - 1));
+            p[start] = 1.0;
+            (start + 1..p.len()).for_each(|x| p[x] = p[x - 1] * ratio(x as f64));
+            (0..start).rev().for_each(|x| p[x] = p[x + 1] / ratio(x as f64 + 1.0));
+            p
+        };
+        let scaled =
+            |shape: f64, mean: f64| grid.iter().map(|x| (shape * ((x / mean).ln() + 1.0 - x / mean)).exp()).collect();
+        let p: Vec<f64> = match self {
+            Self::Normal(sd) => grid.iter().map(|x| (-0.5 * ((x - theta) / sd).powi(2)).exp()).collect(),
+            Self::Binomial(n) => by_ratios(n * theta, &|x| (n - x + 1.0) / x * theta / (1.0 - theta)),
+            Self::Poisson(exposure) => by_ratios(exposure * theta, &|x| exposure * theta / x),
+            Self::NegBinomial(r) => by_ratios(r * (1.0 - theta) / theta, &|x| (x + r - 1.0) / x * (1.0 - theta)),
+            Self::Gamma(shape) => scaled(shape, shape / theta),
+            Self::Variance(df) => scaled(0.5 * df, theta),
+        };
+        let total: f64 = p.iter().sum();
+        p.into_iter().map(|p| p / total).collect()
+    }
+}
+
+/// A model on a closed range, with a loss L(θ, d) and its target.
+pub struct Recheck<'a> {
+    pub model: Plain,
+    pub range: (f64, f64),
+    pub target: &'a (dyn Fn(f64) -> f64 + Sync),
+    pub loss: &'a (dyn Fn(f64, f64) -> f64 + Sync),
+}
+
+/// The least value of a function with one minimum between two points, by golden section.
+fn least(f: impl Fn(f64) -> f64, (mut a, mut b): (f64, f64), steps: usize) -> f64 {
+    const GOLDEN: f64 = 0.618_033_988_749_894_9;
+    let (mut left, mut right) = (b - GOLDEN * (b - a), a + GOLDEN * (b - a));
+    let (mut at_left, mut at_right) = (f(left), f(right));
+    for _ in 0..steps {
+        if at_left < at_right {
+            (b, right, at_right) = (right, left, at_left);
+            left = b - GOLDEN * (b - a);
+            at_left = f(left);
+        } else {
+            (a, left, at_left) = (left, right, at_right);
+            right = a + GOLDEN * (b - a);
+            at_right = f(right);
+        }
+    }
+    at_left.min(at_right)
+}
+
+/// A prior as point masses, with a flat stretch cut into pieces of at most this width.
+fn atoms(prior: &Prior, piece: f64) -> Vec<(f64, f64)> {
+    match prior {
+        Prior::Discrete { support, weights } => support.iter().copied().zip(weights.iter().copied()).collect(),
+        Prior::Law(Law::Point(theta)) => vec![(*theta, 1.0)],
+        Prior::Uniform(bar) => {
+            let pieces = (bar.width() / piece).ceil();
+            (0..pieces as usize).map(|i| (bar.low + bar.width() * (i as f64 + 0.5) / pieces, 1.0 / pieces)).collect()
+        }
+        Prior::Mixture(parts) => parts
+            .iter()
+            .flat_map(|(share, part)| atoms(part, piece).into_iter().map(move |(t, w)| (t, share * w)))
+            .collect(),
+        other => panic!("{other} is not made of points and flat stretches"),
+    }
+}
+
+impl Recheck<'_> {
+    /// The Bayes risk of a prior.
+    pub fn bayes_risk(&self, prior: &Prior) -> f64 {
+        let ((low, high), mut total) = (self.range, 0.0);
+        let (atoms, grid) = (atoms(prior, (high - low) / 1500.0), self.model.grid(low, high, 12.0));
+        assert!(atoms.iter().all(|(theta, weight)| (low..=high).contains(theta) && *weight >= 0.0));
+        assert!((atoms.iter().map(|atom| atom.1).sum::<f64>() - 1.0).abs() < 1e-12);
+        let p: Vec<Vec<f64>> = atoms.iter().map(|atom| self.model.probabilities(&grid, atom.0)).collect();
+        let ends = [low, high].map(self.target);
+        for j in 0..grid.len() {
+            let joint = atoms.iter().zip(&p).map(|((theta, weight), p)| (*theta, weight * p[j]));
+            let joint: Vec<(f64, f64)> = joint.filter(|atom| atom.1 > 1e-22).collect();
+            let expected = |d: f64| joint.iter().map(|(theta, mass)| mass * (self.loss)(*theta, d)).sum::<f64>();
+            total += least(expected, (ends[0].min(ends[1]), ends[0].max(ends[1])), 64);
+        }
+        total
+    }
+
+    /// The largest risk of a rule that a grid and a search around its peaks can find.
+    pub fn worst(&self, rule: &Estimator, per_sd: f64, points: usize) -> f64 {
+        let ((low, high), model) = (self.range, self.model);
+        let grid = model.grid(low, high, per_sd);
+        let actions = rule.apply(&grid).unwrap();
+        let risk = |theta: f64| {
+            let terms = model.probabilities(&grid, theta).into_iter().zip(&actions).filter(|term| term.0 > 1e-25);
+            terms.map(|(p, d)| p * (self.loss)(theta, *d)).sum::<f64>()
+        };
+        // Points crowd toward the ends, where a count's standard error is least.
+        let place =
+            |i: usize| low + (high - low) * (0.5 * std::f64::consts::PI * i as f64 / points as f64).sin().powi(2);
+        let thetas: Vec<f64> = (0..=points).map(|i| place(i).min(high)).collect();
+        let risks: Vec<f64> = thetas.iter().map(|&theta| risk(theta)).collect();
+        let peaks = (1..points).filter(|&i| risks[i] >= risks[i - 1].max(risks[i + 1]));
+        let summits = peaks.map(|i| -least(|theta| -risk(theta), (thetas[i - 1], thetas[i + 1]), 18));
+        summits.chain(risks.iter().copied()).fold(0.0, f64::max)
+    }
+}

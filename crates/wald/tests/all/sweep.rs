@@ -1,0 +1,128 @@
+//! Random bounded minimax problems, each with both ends of its bracket rechecked.
+
+use crate::recheck::{Plain, Recheck};
+use crate::support::Random;
+use rayon::prelude::*;
+use wald::{Interval, Options};
+
+type Loss = Box<dyn Fn(f64, f64) -> f64 + Sync>;
+
+fn log_uniform(random: &mut Random, low: f64, high: f64) -> f64 {
+    random.between(low.ln(), high.ln()).exp()
+}
+
+/// A model with a range from 0.05 to 40 standard errors wide, or as much of that as its space allows.
+fn model(random: &mut Random) -> (Plain, f64, f64) {
+    let width = log_uniform(random, 0.05, 40.0);
+    let on_edge = random.uniform() < 0.25;
+    match random.pick(&[0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 5]) {
+        0 => {
+            let sd = log_uniform(random, 1e-3, 1e3);
+            let low = sd * random.between(-30.0, 30.0);
+            (Plain::Normal(sd), low, low + sd * width)
+        }
+        1 => {
+            let trials = log_uniform(random, 1.0, 2000.0).round();
+            let low = if on_edge { 0.0 } else { random.uniform() * 0.9 };
+            let angle = (low.sqrt().asin() + 0.5 * width / trials.sqrt()).min(std::f64::consts::FRAC_PI_2);
+            (Plain::Binomial(trials), low, angle.sin().powi(2))
+        }
+        2 => {
+            let (exposure, count) =
+                (log_uniform(random, 1e-2, 1e4), if on_edge { 0.0 } else { log_uniform(random, 0.01, 300.0) });
+            (Plain::Poisson(exposure), count / exposure, (count.sqrt() + 0.5 * width).powi(2) / exposure)
+        }
+        3 => {
+            let (successes, low) = (log_uniform(random, 1.0, 50.0).round(), random.between(0.1, 0.8));
+            (Plain::NegBinomial(successes), low, (low + width * low * ((1.0 - low) / successes).sqrt()).min(0.98))
+        }
+        family => {
+            let (shape, low) = (log_uniform(random, 1.0, 300.0), log_uniform(random, 1e-3, 1e3));
+            let model = if family == 4 { Plain::Gamma(shape) } else { Plain::Variance(2.0 * shape) };
+            (model, low, low * (width / shape.sqrt()).min(4.0).exp())
+        }
+    }
+}
+
+/// A loss for the target g, in the language and as a function.
+fn loss(random: &mut Random, model: Plain, low: f64, g: fn(f64) -> f64, spread: f64) -> (String, Loss) {
+    let (a, q) = (random.between(-3.0, 3.0) / spread, random.between(0.05, 0.95));
+    let positive = low > 0.0 && g(low) > 0.0;
+    let pinball = model.is_discrete() || random.uniform() < 0.3;
+    match random.pick(&[0, 0, 1, 2, 3, 4, 5, 6, 7]) {
+        1 if positive => ("relative".into(), Box::new(move |t, d| (d / g(t) - 1.0).powi(2))),
+        2 if positive => ("weighted(1/theta)".into(), Box::new(move |t, d| (d - g(t)).powi(2) / t)),
+        3 => (format!("linex({a})"), Box::new(move |t, d| (a * (d - g(t))).exp_m1() - a * (d - g(t)))),
+        4 if pinball => ("absolute".into(), Box::new(move |t, d| (d - g(t)).abs())),
+        5 if pinball => (format!("quantile({q})"), Box::new(move |t, d| (g(t) - d) * (q - f64::from(g(t) < d)))),
+        6 => ("(d - g)^4".into(), Box::new(move |t, d| (d - g(t)).powi(4))),
+        7 => {
+            let scale = spread * spread;
+            let loss = move |t: f64, d: f64| (d - g(t)).powi(2) * (scale + (d - g(t)).powi(2));
+            (format!("(d - g)^2 * ({scale} + (d - g)^2)"), Box::new(loss))
+        }
+        _ => ("squared".into(), Box::new(move |t, d| (d - g(t)).powi(2))),
+    }
+}
+
+#[derive(Debug, PartialEq)]
+enum Finding {
+    Reached,
+    Missed(String),
+    False(String),
+}
+
+fn examine(seed: u64) -> Finding {
+    let random = &mut Random(seed.wrapping_mul(0x2545_f491_4f6c_dd1d));
+    let (model, low, high) = model(random);
+    let (target, g): (&str, fn(f64) -> f64) = match random.pick(&[0, 0, 0, 0, 1, 2, 3]) {
+        1 if low > 0.0 => ("log(theta)", f64::ln),
+        2 if low > 0.0 => ("1/theta", f64::recip),
+        3 if low >= 0.0 => ("theta^2", |theta| theta * theta),
+        _ => ("theta", |theta| theta),
+    };
+    let (name, loss) = loss(random, model, low, g, (g(high) - g(low)).abs());
+    let call = format!("{seed}: minimax '{}' --range {low}..{high} --target '{target}' --loss '{name}'", model.text());
+    let range = Some(Interval::new(low, high));
+    let options = Options { range, target: Some(target.into()), loss: Some(name.clone()), ..Options::default() };
+    let best = match wald::minimax(&model.text(), &options) {
+        Ok(best) => best,
+        Err(error) => return Finding::Missed(format!("{call}: {error}")),
+    };
+    // Across a corner the plain trapezoid rule is only of second order.
+    let cornered = !model.is_discrete() && (name == "absolute" || name.starts_with("quantile"));
+    let (per_sd, points, slack) = if cornered { (1024.0, 60, 5e-7) } else { (12.0, 400, 2e-11) };
+    let recheck = Recheck { model, range: (low, high), target: &g, loss: &*loss };
+    let worst = recheck.worst(&best.rule, per_sd, points);
+    let bayes_risk = match best.prior().expect("a closed range has a least favourable prior") {
+        // The constant risk of this prior's rule is its Bayes risk.
+        wald::Prior::Law(wald::Law::Beta { .. }) => recheck.worst(&best.rule, per_sd, 1),
+        prior => recheck.bayes_risk(prior),
+    };
+    if best.risk.lower > bayes_risk * (1.0 + if cornered { 20.0 * slack } else { slack })
+        || best.risk.upper < worst * (1.0 - slack)
+    {
+        return Finding::False(format!("{call}: {:?} against {bayes_risk} and {worst}", best.risk));
+    }
+    if best.converged() { Finding::Reached } else { Finding::Missed(format!("{call}: gap {:.1e}", best.risk.gap())) }
+}
+
+#[test]
+fn random_problems_reach_their_tolerance_with_true_brackets() {
+    let findings: Vec<Finding> =
+        (0..60).into_par_iter().map(examine).filter(|found| *found != Finding::Reached).collect();
+    assert_eq!(findings, []);
+}
+
+/// The benchmark's sweep. `SWEEP` sets the number of problems.
+#[test]
+#[ignore = "takes minutes"]
+fn long_sweep() {
+    let count: u64 = std::env::var("SWEEP").map_or(10_000, |count| count.parse().unwrap());
+    let findings: Vec<Finding> = (1000..1000 + count).into_par_iter().with_max_len(8).map(examine).collect();
+    findings.iter().filter(|found| **found != Finding::Reached).for_each(|found| println!("{found:?}"));
+    let reached = findings.iter().filter(|found| **found == Finding::Reached).count();
+    let untrue = findings.iter().filter(|found| matches!(found, Finding::False(_))).count();
+    println!("sweep: {count} {reached} {untrue}");
+    assert_eq!(untrue, 0);
+}
