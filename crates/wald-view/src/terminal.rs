@@ -38,7 +38,9 @@ pub fn table(grid: &Grid, width: usize) -> String {
     for column in columns.iter().flatten() {
         match blocks.last_mut() {
             None => blocks.push(vec![column]),
-            Some(block) if block.len() == 1 || block.iter().copied().map(room).sum::<usize>() + room(column) <= width => {
+            Some(block)
+                if block.len() == 1 || block.iter().copied().map(room).sum::<usize>() + room(column) <= width =>
+            {
                 block.push(column);
             }
             Some(_) => blocks.push(vec![blocks[0][0], column]),

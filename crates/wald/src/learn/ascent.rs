@@ -45,6 +45,12 @@ impl Local {
         *self.second_mut(i, i) += bend;
     }
 
+    /// Makes Newton steps leave one unknown as it is.
+    pub fn pin(&mut self, i: usize) {
+        self.gradient[i] = 0.0;
+        (0..self.gradient.len()).for_each(|j| *self.second_mut(i, j) = -f64::from(i == j));
+    }
+
     /// The same function of fewer unknowns, where the old unknown i is the new one `source[i]`, or else is fixed.
     pub fn tied(&self, source: &[Option<usize>], unknowns: usize) -> Self {
         let mut tied = Self { value: self.value, ..Self::zero(unknowns) };
@@ -58,10 +64,11 @@ impl Local {
 
     /// The factors of minus the Hessian with `extra(i)` added to its diagonal.
     pub fn factors(&self, extra: impl Fn(usize) -> f64) -> Cholesky {
-        let mut matrix = Skyline::new(vec![0; self.gradient.len()]);
-        for (i, (_, row)) in matrix.rows_mut().enumerate() {
-            row.iter_mut().enumerate().for_each(|(j, entry)| *entry = -self.second(i, j));
-            row[i] += extra(i);
+        let first = |i: usize| (0..i).find(|&j| self.second(i, j) != 0.0).unwrap_or(i);
+        let mut matrix = Skyline::new((0..self.gradient.len()).map(first).collect());
+        for (i, (first, row)) in matrix.rows_mut().into_iter().enumerate() {
+            row.iter_mut().enumerate().for_each(|(j, entry)| *entry = -self.second(i, first + j));
+            row[i - first] += extra(i);
         }
         matrix.cholesky()
     }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// Up to this many distinct rows are kept as they are.
-const MOST_EXACT: usize = 2048;
+pub(super) const MOST_EXACT: usize = 2048;
 /// Bands in each factor of e in size.
 const BANDS: f64 = 2.5;
 /// The narrowest cells in each unit of the link.
@@ -214,6 +214,13 @@ impl Grid {
         bands.into_iter().collect()
     }
 
+    fn bin_all(&self, units: &Units) -> Content {
+        let stretch = STRETCH.max(units.len().div_ceil(8));
+        let part = |index: usize| self.bin(units, index * stretch..units.len().min((index + 1) * stretch));
+        let parts: Vec<_> = (0..units.len().div_ceil(stretch)).into_par_iter().map(part).collect();
+        Content::Binned(parts.into_iter().fold(BTreeMap::new(), |a, b| self.merged(a, b)))
+    }
+
     fn merged(&self, mut bands: BTreeMap<i32, Band>, more: BTreeMap<i32, Band>) -> BTreeMap<i32, Band> {
         more.into_iter().for_each(|(key, band)| bands.entry(key).or_default().merge(band, self.most_cells));
         bands
@@ -237,35 +244,26 @@ fn exact(rows: impl Iterator<Item = [f64; 3]>) -> Option<Vec<[f64; 3]>> {
 impl Digest {
     /// A fine digest on the grid that all parts of a table share.
     pub(crate) fn of_part(units: &Units) -> Self {
-        Self::new(units, || (0.0, 0.0), 128)
+        let grid = Grid { form: units.form, link: 0.0, log_size: 0.0, most_cells: 128 };
+        Self { grid, content: exact(units.rows()).map_or_else(|| grid.bin_all(units), Content::Exact) }
     }
 
-    /// Few rows that stand in for all of them, on a grid that moves with their units.
-    pub(crate) fn coarse(units: &Units, most_cells: usize) -> Units<'static> {
-        let origin = || {
-            let (form, size) = (units.form, largest(units.size.iter().copied()));
-            let link = match form {
-                Form::Normal => *units.x.to_vec().select_nth_unstable_by(units.len() / 2, f64::total_cmp).1,
-                Form::Gamma | Form::Variance => smallest(units.x.iter().copied()).ln(),
-                Form::Poisson => -size.ln(),
-                Form::Binomial | Form::NegBinomial => 0.0,
-            };
-            (link, size.ln())
+    /// The distinct rows if they are few, and otherwise [`Self::binned`].
+    pub(super) fn coarse(units: &Units, most_cells: usize) -> Units<'static> {
+        exact(units.rows()).map_or_else(|| Self::binned(units, most_cells), |rows| Units::of_rows(units.form, &rows))
+    }
+
+    /// Few rows that stand in for all of them, from a grid that moves with their units.
+    pub(super) fn binned(units: &Units, most_cells: usize) -> Units<'static> {
+        let (form, size) = (units.form, largest(units.size.iter().copied()));
+        let link = match form {
+            Form::Normal => *units.x.to_vec().select_nth_unstable_by(units.len() / 2, f64::total_cmp).1,
+            Form::Gamma | Form::Variance => smallest(units.x.iter().copied()).ln(),
+            Form::Poisson => -size.ln(),
+            Form::Binomial | Form::NegBinomial => 0.0,
         };
-        Self::new(units, origin, most_cells).units()
-    }
-
-    fn new(units: &Units, origin: impl Fn() -> (f64, f64), most_cells: usize) -> Self {
-        let grid = Grid { form: units.form, link: 0.0, log_size: 0.0, most_cells };
-        if let Some(rows) = exact((0..units.len()).map(|row| [units.x[row], units.size[row], units.weight(row)])) {
-            return Self { grid, content: Content::Exact(rows) };
-        }
-        let (link, log_size) = origin();
-        let grid = Grid { link, log_size, ..grid };
-        let stretch = STRETCH.max(units.len().div_ceil(16));
-        let part = |index: usize| grid.bin(units, index * stretch..units.len().min((index + 1) * stretch));
-        let parts: Vec<_> = (0..units.len().div_ceil(stretch)).into_par_iter().map(part).collect();
-        Self { grid, content: Content::Binned(parts.into_iter().fold(BTreeMap::new(), |a, b| grid.merged(a, b))) }
+        let grid = Grid { form, link, log_size: size.ln(), most_cells };
+        Self { grid, content: grid.bin_all(units) }.units()
     }
 
     /// The digest of the rows of both.
@@ -314,7 +312,6 @@ impl Digest {
                 }
             }
         }
-        let column = |i: usize| rows.iter().map(|row| row[i]).collect();
-        Units::new(self.grid.form, column(0), column(1), Some(column(2)))
+        Units::of_rows(self.grid.form, &rows)
     }
 }

@@ -72,6 +72,56 @@ impl Form {
         }
     }
 
+    /// The inverse of [`Self::pair`].
+    #[inline]
+    fn of_pair(self, a: f64, b: f64) -> Data {
+        match self {
+            Self::Normal | Self::Poisson => Data { x: a, size: b },
+            Self::Gamma | Self::NegBinomial => Data { x: b, size: a },
+            Self::Variance => Data { x: b / a, size: 2.0 * a },
+            Self::Binomial => Data { x: a, size: a + b },
+        }
+    }
+
+    /// The improper prior that is flat in the link.
+    pub fn ignorance(self) -> Law {
+        match self {
+            Self::Normal => Law::Normal { mean: 0.0, sd: f64::INFINITY },
+            Self::Poisson | Self::Gamma => Law::Gamma { shape: 0.0, rate: 0.0 },
+            Self::Variance => Law::InvGamma { shape: 0.0, scale: 0.0 },
+            Self::Binomial | Self::NegBinomial => Law::Beta { alpha: 0.0, beta: 0.0 },
+        }
+    }
+
+    /// The data that turn [`Self::ignorance`] into this conjugate law.
+    pub fn as_data(self, law: Law) -> Data {
+        match law {
+            Law::Normal { mean, sd } => Data { x: mean, size: 1.0 / (sd * sd) },
+            Law::Beta { alpha: a, beta: b }
+            | Law::Gamma { shape: a, rate: b }
+            | Law::InvGamma { shape: a, scale: b } => self.of_pair(a, b),
+            _ => Data { x: law.moments().0, size: f64::INFINITY },
+        }
+    }
+
+    /// The row that says about a prior what this one says about the prior shifted `by`. That is exact but for a
+    /// probability, where it keeps the row's logit and, to first order, its information at a `typical` θ.
+    #[inline]
+    pub fn moved(self, data: Data, by: f64, typical: f64) -> Data {
+        let ((a, b), bounded) = (self.pair(data), by.clamp(-100.0, 100.0));
+        match self {
+            Self::Normal => Data { x: data.x - by, ..data },
+            Self::Poisson | Self::Gamma => self.of_pair(a, b * bounded.exp()),
+            Self::Variance => self.of_pair(a, b * (-bounded).exp()),
+            _ => self.of_pair(a * (-bounded * typical).exp(), b * (bounded * (1.0 - typical)).exp()),
+        }
+    }
+
+    /// The nearest centre whose law an f64 can hold.
+    pub fn within_reach(self, centre: f64) -> f64 {
+        if self == Self::Normal { centre } else { centre.clamp(-500.0, 500.0) }
+    }
+
     pub fn link_name(self) -> &'static str {
         match self {
             Self::Normal => "identity",

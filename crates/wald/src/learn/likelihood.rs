@@ -1,18 +1,17 @@
 //! The marginal log-likelihood of a mixture of conjugate components.
 
 use super::ascent::Local;
-use super::form::Component;
+use super::form::{Component, Form};
 use super::marginal::{BLOCK, Terms};
 use super::units::Units;
 use crate::numeric::vector::{dot, exp, ln};
 use std::ops::Range;
 
-/// One block's terms under each component. After [`Self::weigh`], a term's `value` is that component's posterior
-/// probability.
+/// One block's terms under each component. A term's `value` is that component's posterior probability.
 pub(super) struct Block {
-    pub terms: Vec<Terms>,
+    terms: Vec<Terms>,
     /// Each row's log-likelihood under the mixture.
-    pub value: [f64; BLOCK],
+    value: [f64; BLOCK],
 }
 
 impl Block {
@@ -20,17 +19,10 @@ impl Block {
         Self { terms: vec![Terms::ZERO; components], value: [0.0; BLOCK] }
     }
 
-    pub fn fill(&mut self, units: &Units, mixture: &[(f64, Component)], rows: Range<usize>) {
-        self.terms.iter_mut().zip(mixture).for_each(|(terms, part)| units.terms(part.1, rows.clone(), terms));
-        self.weigh(mixture, rows.len());
-    }
-
-    /// Turns the components' log-likelihoods into the mixture's, and their posterior probabilities.
-    pub fn weigh(&mut self, mixture: &[(f64, Component)], rows: usize) {
-        if let [only] = &mut self.terms[..] {
-            self.value = std::mem::replace(&mut only.value, [1.0; BLOCK]);
-            return;
-        }
+    /// Computes the terms of the rows with this x, size and shift.
+    fn fill(&mut self, form: Form, mixture: &[(f64, Component)], columns: [&[f64]; 3]) {
+        self.terms.iter_mut().zip(mixture).for_each(|(terms, part)| terms.fill(form, part.1, columns));
+        let rows = columns[0].len();
         let (mut top, mut total) = ([f64::NEG_INFINITY; BLOCK], [0.0; BLOCK]);
         vectorised!({
             let rows = rows.min(BLOCK);
@@ -60,7 +52,12 @@ impl Block {
     }
 
     /// The mixture's own terms, where all its centres move together, and so do all its spreads.
-    pub fn joint(&self, rows: usize, out: &mut Terms) {
+    pub fn joint(&mut self, form: Form, mixture: &[(f64, Component)], columns: [&[f64]; 3], out: &mut Terms) {
+        if let [(_, only)] = mixture {
+            return out.fill(form, *only, columns);
+        }
+        self.fill(form, mixture, columns);
+        let rows = columns[0].len();
         *out = Terms { value: self.value, ..Terms::ZERO };
         vectorised!({
             let rows = rows.min(BLOCK);
@@ -88,8 +85,7 @@ pub(super) fn by_row(units: &Units, mixture: &[(f64, Component)]) -> Vec<(f64, f
     let (mut block, mut joint, mut out) = (Block::new(mixture.len()), Terms::ZERO, Vec::with_capacity(units.len()));
     for start in (0..units.len()).step_by(BLOCK) {
         let rows = start..units.len().min(start + BLOCK);
-        block.fill(units, mixture, rows.clone());
-        block.joint(rows.len(), &mut joint);
+        block.joint(units.form, mixture, units.block(rows.clone()), &mut joint);
         out.extend((0..rows.len()).map(|i| (joint.value[i], joint.centre[i])));
     }
     out
@@ -98,7 +94,7 @@ pub(super) fn by_row(units: &Units, mixture: &[(f64, Component)]) -> Vec<(f64, f
 /// The log-likelihood of one component, in its centre and spread.
 pub(super) fn of_component(units: &Units, component: Component) -> Local {
     let add = |rows: Range<usize>, terms: &mut Terms, sums: &mut [f64]| {
-        units.terms(component, rows.clone(), terms);
+        terms.fill(units.form, component, units.block(rows.clone()));
         let (weights, t) = (units.weights(rows), &*terms);
         let columns = [&t.value, &t.centre, &t.spread, &t.centre_centre, &t.centre_spread, &t.spread_spread];
         vectorised!(for (i, column) in [0, 1, 2, 3, 5, 6].into_iter().zip(columns) {
@@ -117,7 +113,7 @@ pub(super) fn of_mixture(units: &Units, mixture: &[(f64, Component)]) -> Local {
     let unknowns = 3 * mixture.len();
     let scratch = || (Block::new(mixture.len()), vec![[0.0; BLOCK]; unknowns]);
     let add = |rows: Range<usize>, (block, scores): &mut (Block, Vec<[f64; BLOCK]>), sums: &mut [f64]| {
-        block.fill(units, mixture, rows.clone());
+        block.fill(units.form, mixture, units.block(rows.clone()));
         let weights = units.weights(rows);
         let (head, hessian) = sums.split_at_mut(1 + unknowns);
         let (mut weighted, mut doubt) = ([0.0; BLOCK], [[0.0; BLOCK]; 3]);

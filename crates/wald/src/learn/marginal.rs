@@ -37,14 +37,14 @@ impl Terms {
         [self.centre_centre[i], self.centre_spread[i], self.spread_spread[i]] = [terms[3], terms[4], terms[5]];
     }
 
-    /// Computes the terms of at most [`BLOCK`] rows. `shift` is added to the centre, row by row.
-    pub fn fill(&mut self, form: Form, component: Component, x: &[f64], size: &[f64], shift: Option<&[f64]>) {
+    /// Computes the terms of at most [`BLOCK`] rows. `shift` is added to the centre, row by row, unless it is empty.
+    pub fn fill(&mut self, form: Form, component: Component, [x, size, shift]: [&[f64]; 3]) {
         let (mut first, mut second) = ([0.0; BLOCK], [0.0; BLOCK]);
         let pairs = first.iter_mut().zip(&mut second).zip(x.iter().zip(size));
         pairs.for_each(|((first, second), (&x, &size))| (*first, *second) = form.pair(Data { x, size }));
         // Each row's centre, or its exponential.
         let (rows, mut centres) = (x.len().min(BLOCK), [component.centre; BLOCK]);
-        centres.iter_mut().zip(shift.unwrap_or_default()).for_each(|(centre, shift)| *centre += shift);
+        centres.iter_mut().zip(shift).for_each(|(centre, shift)| *centre += shift);
         let sign = if form == Form::Variance { -1.0 } else { 1.0 };
         if form != Form::Normal {
             let farthest = if form.is_probability() { 0.5 * FARTHEST_CENTRE } else { FARTHEST_CENTRE };
@@ -200,7 +200,7 @@ mod tests {
 
     fn terms(form: Form, centre: f64, spread: f64, data: Data) -> [f64; 6] {
         let mut t = Terms::ZERO;
-        t.fill(form, Component { centre, spread }, &[data.x], &[data.size], None);
+        t.fill(form, Component { centre, spread }, [&[data.x], &[data.size], &[]]);
         [t.value, t.centre, t.spread, t.centre_centre, t.centre_spread, t.spread_spread].map(|column| column[0])
     }
 

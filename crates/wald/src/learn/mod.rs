@@ -2,26 +2,27 @@
 
 mod ascent;
 mod blend;
+mod coarse;
 mod conjugate;
 mod digest;
 mod dirichlet;
 mod form;
 mod likelihood;
 mod marginal;
+mod regression;
 mod report;
 mod units;
 
 pub use digest::Digest;
 pub(crate) use dirichlet::{FEWEST_ROWS, learn_dirichlet};
 pub(crate) use form::Form;
+pub(crate) use regression::{Covariate, Regression, UnitPriors, learn_with_covariates};
 pub(crate) use units::Units;
 
 use crate::bayes::Sample;
 use crate::words::short;
 use crate::{Belief, Interval, Law, Monitor, Prior, Result, SharedFamily};
-
-/// The most cells in each band of sizes, in the rows that stand in for a large table.
-const CELLS: usize = 40;
+use coarse::coarse;
 
 /// How a prior is learnt.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -62,10 +63,13 @@ pub(crate) fn learn(method: Method, evidence: &Evidence) -> Result<Learnt> {
     let form = Form::of(&**evidence.family)?;
     let (units, _) = Units::select(form, evidence.sample, evidence.frequency);
     require_enough(&units, method)?;
-    let coarse = Digest::coarse(&units, CELLS);
-    let (mut laws, converged) = match method {
+    let coarse = coarse(&units);
+    let (laws, converged) = match method {
         Method::Default => {
-            let mixture = blend::fit(&coarse, evidence.monitor)?;
+            let mut mixture = blend::fit(&coarse, evidence.monitor)?;
+            if evidence.range.width() > 0.0 {
+                mixture = blend::within(form, mixture, evidence.range);
+            }
             (mixture.into_iter().map(|(weight, part)| (weight, form.law(part))).collect(), true)
         }
         _ => match conjugate::fit(&units, &coarse) {
@@ -73,22 +77,35 @@ pub(crate) fn learn(method: Method, evidence: &Evidence) -> Result<Learnt> {
             None => (vec![(1.0, Law::Point(evidence.family.raw(units.pooled())))], true),
         },
     };
+    described(laws, converged, &coarse, evidence)
+}
+
+/// A fitted prior, with what the summary says about it.
+fn described(mut laws: Vec<(f64, Law)>, converged: bool, coarse: &Units, evidence: &Evidence) -> Result<Learnt> {
     if let [(_, Law::Point(value))] = &mut laws[..] {
         *value = evidence.range.clip(*value);
     }
     let (prior, collapsed) = (prior_of(&laws), matches!(laws[..], [(_, Law::Point(_))]));
-    let mut notes = vec![format!("Prior, learnt from {} units: {}.", short(units.count), prior.brief())];
+    let mut notes = vec![format!("Prior, learnt from {} units: {}.", short(coarse.count), prior.brief())];
     if collapsed {
         notes.push(COLLAPSED.into());
     } else {
         notes.push(report::shape(&Belief::new(&prior, evidence.family, evidence.range)?.distribution()?));
-        notes.extend(report::shrinkage(&coarse, evidence.family, &prior)?);
+        notes.extend(report::shrinkage(&coarse.moved_to(0.0, coarse.pooled_centre()), evidence.family, &prior)?);
     }
-    notes.extend(report::precision(&coarse, &laws, evidence.argument));
+    notes.extend(report::precision(coarse, &laws, evidence.argument));
     if !converged {
         notes.push("The search stopped short of the maximum likelihood, so this prior is approximate.".into());
     }
     Ok(Learnt { prior, collapsed, gap: None, converged, notes })
+}
+
+impl Learnt {
+    /// A fit that collapsed to a point, read back from a file.
+    pub fn collapsed_to(prior: Prior) -> Self {
+        let notes = vec![format!("Prior: {}.", prior.brief()), COLLAPSED.into()];
+        Self { prior, collapsed: true, gap: None, converged: true, notes }
+    }
 }
 
 const COLLAPSED: &str = "The rows vary no more than noise explains, so the fit collapses to a point. That gives no \

@@ -1,7 +1,7 @@
 //! The rows that a prior is fitted to.
 
-use super::form::{Component, Form};
-use super::marginal::{BLOCK, Terms};
+use super::form::Form;
+use super::marginal::BLOCK;
 use crate::Data;
 use crate::bayes::Sample;
 use rayon::prelude::*;
@@ -39,6 +39,44 @@ impl<'a> Units<'a> {
         Self { form, x, size, frequency, shift: None, count }
     }
 
+    /// From each row's x, size and frequency.
+    pub fn of_rows(form: Form, rows: &[[f64; 3]]) -> Self {
+        let column = |i: usize| rows.iter().map(|row| row[i]).collect();
+        Self::new(form, column(0), column(1), Some(column(2)))
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = [f64; 3]> {
+        (0..self.len()).map(|row| [self.x[row], self.size[row], self.weight(row)])
+    }
+
+    /// A copy of some rows.
+    pub fn subset(&self, rows: impl Iterator<Item = usize> + Clone) -> Units<'static> {
+        let pick = |column: &Cow<[f64]>| rows.clone().map(|row| column[row]).collect();
+        let units = Units::new(self.form, pick(&self.x), pick(&self.size), self.frequency.as_ref().map(pick));
+        Units { shift: self.shift.as_ref().map(pick), ..units }
+    }
+
+    /// The same rows with these shifts.
+    pub fn shifted(&self, shift: Vec<f64>) -> Units<'_> {
+        let (x, size, frequency) = (self.x[..].into(), self.size[..].into(), self.frequency.as_deref().map(Cow::from));
+        Units { form: self.form, x, size, frequency, shift: Some(shift.into()), count: self.count }
+    }
+
+    /// Rows that say at one common shift what these say at their own, about a prior near this centre.
+    pub fn moved_to(&self, shift: f64, centre: f64) -> Units<'_> {
+        let typical = self.form.inverse_link(centre + shift);
+        let moved = |row: usize| {
+            let Data { x, size } = self.form.moved(self.data(row), self.shift(row) - shift, typical);
+            (x, size)
+        };
+        let (x, size): (Vec<f64>, Vec<f64>) = (0..self.len()).into_par_iter().with_min_len(4096).map(moved).unzip();
+        Units::new(self.form, x.into(), size.into(), self.frequency.as_deref().map(Cow::from))
+    }
+
+    pub fn mean_shift(&self) -> f64 {
+        (0..self.len()).map(|row| self.weight(row) * self.shift(row)).sum::<f64>() / self.count
+    }
+
     pub fn len(&self) -> usize {
         self.x.len()
     }
@@ -62,10 +100,9 @@ impl<'a> Units<'a> {
         self.shift.as_ref().map_or(0.0, |shift| shift[row])
     }
 
-    /// Computes a block's terms under one component.
-    pub fn terms(&self, component: Component, rows: Range<usize>, out: &mut Terms) {
-        let shift = self.shift.as_ref().map(|shift| &shift[rows.clone()]);
-        out.fill(self.form, component, &self.x[rows.clone()], &self.size[rows], shift);
+    /// A block's x, size and shift. The last is empty if there is none.
+    pub fn block(&self, rows: Range<usize>) -> [&[f64]; 3] {
+        [&self.x[rows.clone()], &self.size[rows.clone()], self.shift.as_ref().map_or(&[], |shift| &shift[rows])]
     }
 
     /// Adds up `width` sums, to which `add` contributes one block of rows at a time, with some scratch space.
@@ -112,13 +149,12 @@ impl<'a> Units<'a> {
     /// The centre that fits all the rows as one, kept finite.
     pub fn pooled_centre(&self) -> f64 {
         let (a, b) = self.form.pair(self.pooled());
-        let shift = (0..self.len()).map(|row| self.weight(row) * self.shift(row)).sum::<f64>() / self.count;
         let centre = match self.form {
             Form::Poisson => a.max(0.5).ln() - b.ln(),
             Form::Binomial | Form::NegBinomial => (a + 0.5).ln() - (b + 0.5).ln(),
             form => form.position(self.pooled(), 0.0),
         };
-        centre - shift
+        centre - self.mean_shift()
     }
 
     /// Each row's raw estimate as a centre, kept finite by a pull towards another.

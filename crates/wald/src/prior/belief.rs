@@ -61,10 +61,11 @@ impl Belief {
             belief.range = range.intersect(*inner);
         }
         let total = belief.components.iter().fold(f64::NEG_INFINITY, |sum, part| log_add(sum, part.log_share));
-        let (prior, within) = (prior.brief(), belief.range);
         require!(
             total > f64::NEG_INFINITY,
-            "the prior {prior} has no mass in {within}; change the prior or the --range"
+            "the prior {} has no mass in {}; change the prior or the --range",
+            prior.brief(),
+            belief.range
         );
         for component in belief.components.iter_mut().filter(|_| belief.proper) {
             component.log_weight -= total;

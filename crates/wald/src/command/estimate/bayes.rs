@@ -90,7 +90,7 @@ impl Fit {
 impl Rows {
     /// Empties all but the point estimates, since a fit of one point says nothing about a row's uncertainty.
     /// An exact row keeps its own.
-    fn forget_uncertainty(&mut self, sample: &Sample) {
+    pub(super) fn forget_uncertainty(&mut self, sample: &Sample) {
         let columns = self.names.iter().zip(&mut self.columns);
         for (_, column) in columns.filter(|(name, _)| !["estimate", "predicted"].contains(&name.as_str())) {
             let inexact = column.iter_mut().zip(&sample.size).filter(|(_, size)| size.is_finite());
@@ -100,7 +100,11 @@ impl Rows {
 }
 
 /// The marginal log-likelihood of the values as given. Exact rows and empty ones have no density, and are left out.
-fn log_likelihood(belief: &Belief, units: &Observations, evidence: impl Fn(usize) -> f64 + Sync) -> Option<f64> {
+pub(super) fn log_likelihood(
+    belief: &Belief,
+    units: &Observations,
+    evidence: impl Fn(usize) -> f64 + Sync,
+) -> Option<f64> {
     let term = |unit: usize| {
         let (data, times) =
             (units.sample.data(unit), units.frequency.as_ref().map_or(1.0, |frequency| frequency[unit]));

@@ -1,5 +1,6 @@
 //! A call whose prior or rule is settled.
 
+use super::covariates::unit_belief;
 use super::observations::Observations;
 use super::{Detail, Estimate, Rows, Tally, Task};
 use crate::command::Frame;
@@ -41,11 +42,15 @@ impl Estimate {
                     saved.name,
                     family.name()
                 );
+                fit.learnt = (saved.json["prior"]["collapsed"] == true).then(|| Learnt::collapsed_to(prior.clone()));
                 prior.clone()
             }
             PriorSpec::Learn(_) => {
                 let units = fit.observations(frame)?;
-                return self.fit_sample(&units.sample, units.frequency.as_deref());
+                return match self.covariates.is_empty() {
+                    true => self.fit_sample(&units.sample, units.frequency.as_deref()),
+                    false => self.fit_covariates(frame, units),
+                };
             }
         };
         fit.prior = Some((prior.clone(), Belief::new(&prior, family, cost.range)?));
@@ -107,11 +112,13 @@ impl Fit {
             Task::One { family, cost, rule } => (family, cost, rule),
             Task::Vector(vector) => return self.apply_vector(vector, frame, detail),
         };
-        let units = self.observations(frame)?;
+        let mut units = self.observations(frame)?;
+        let priors = self.unit_priors(frame, &mut units)?;
         let future = self.plan.future_sizes(&**family, frame, units.groups.as_ref())?;
-        let rows = match &self.prior {
-            Some((_, belief)) => self.apply_prior(belief, &units, future.as_deref(), detail),
-            None => self.apply_rule(cost, rule, &units),
+        let rows = match (self.belief(), &priors) {
+            (Some(belief), Some(priors)) => self.apply_unit_priors(belief, priors, &units, future.as_deref(), detail),
+            (Some(belief), None) => self.apply_prior(belief, &units, future.as_deref(), detail),
+            (None, _) => self.apply_rule(cost, rule, &units),
         };
         let mut rows = rows.map_err(|error| self.plan.blame_unit(error, units.groups.as_ref()))?;
         (rows.tally.rows, rows.tally.missing) = (frame.rows, units.missing);
@@ -134,9 +141,11 @@ impl Fit {
     /// One unit's posterior for θ.
     pub fn posterior(&self, frame: &Frame, unit: usize) -> Result<Posterior> {
         let Some(belief) = self.belief() else { refuse!("only a prior for one parameter gives such a posterior") };
-        let units = self.observations(frame)?;
+        let mut units = self.observations(frame)?;
+        let priors = self.unit_priors(frame, &mut units)?;
         require!(units.sample.x.get(unit).is_some_and(|x| !x.is_nan()), "there is no observation at place {unit}");
-        Posterior::from_belief(belief.clone(), units.sample.data(unit))
+        let own = priors.map(|priors| unit_belief(&priors, belief, &units, unit)).transpose()?;
+        Posterior::from_belief(own.unwrap_or_else(|| belief.clone()), units.sample.data(unit))
     }
 
     /// Whether everything that was solved for reached its tolerance.
@@ -144,14 +153,22 @@ impl Fit {
         tally.unconverged == 0 && self.learnt.as_ref().is_none_or(|learnt| learnt.converged)
     }
 
-    /// The prior as JSON, conditioned on the range.
+    /// The prior as JSON, conditioned on the range, with any covariates that move it.
     fn prior_json(&self) -> Option<Value> {
         if let Some(vector) = self.vector() {
             return vector.prior_json();
         }
         let ((prior, belief), (family, ..)) = (self.prior.as_ref()?, self.parts()?);
         let whole = belief.range() == family.parameters();
-        Some(if whole { prior.to_json() } else { Prior::Truncated(Box::new(prior.clone()), belief.range()).to_json() })
+        let mut json =
+            if whole { prior.to_json() } else { Prior::Truncated(Box::new(prior.clone()), belief.range()).to_json() };
+        if self.collapsed() {
+            json["collapsed"] = true.into();
+        }
+        if let Some(regression) = &self.plan.covariates.regression {
+            json["covariates"] = json!(regression);
+        }
+        Some(json)
     }
 
     /// What `--save` writes, and `@file` reads: the prior, or else the rule.

@@ -3,7 +3,7 @@
 use super::{Estimate, Fit, Task};
 use crate::bayes::Sample;
 use crate::command::Frame;
-use crate::learn::{Digest, Evidence, Form, Method, Units, learn};
+use crate::learn::{Digest, Evidence, Form, Learnt, Method, Units, learn};
 use crate::spec::{Likelihood, PriorSpec, RuleSpec};
 use crate::{Belief, Interval, Result, SharedFamily};
 
@@ -59,7 +59,10 @@ impl Estimate {
 
     pub(super) fn fit_sample(&self, sample: &Sample, frequency: Option<&[f64]>) -> Result<Fit> {
         let (method, evidence) = self.evidence(sample, frequency)?;
-        let learnt = learn(method, &evidence)?;
+        self.fitted(learn(method, &evidence)?, &evidence)
+    }
+
+    pub(super) fn fitted(&self, learnt: Learnt, evidence: &Evidence) -> Result<Fit> {
         let belief = Belief::new(&learnt.prior, evidence.family, evidence.range)?;
         Ok(Fit { prior: Some((learnt.prior.clone(), belief)), learnt: Some(learnt), ..self.unfitted() })
     }

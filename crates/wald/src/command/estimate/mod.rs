@@ -3,6 +3,7 @@
 mod bayes;
 mod beyond;
 mod cap;
+mod covariates;
 mod explain;
 mod fit;
 mod learning;
@@ -35,6 +36,7 @@ pub struct Estimate {
     future: Option<ColumnExpr>,
     /// The place of `--pool-by` among the needs.
     group: Option<usize>,
+    covariates: covariates::Covariates,
     /// The number of observations behind each value.
     n: f64,
     task: Task,
@@ -75,8 +77,22 @@ impl Estimate {
     /// Parses the formula and the options, and checks that they fit together.
     pub fn new(text: &str, options: &Options) -> Result<Self> {
         let taken = [
-            "prior", "rule", "loss", "target", "range", "n", "pool", "pool-by", "freq", "level", "above", "below",
-            "cap", "tol", "predict",
+            "prior",
+            "rule",
+            "loss",
+            "target",
+            "range",
+            "n",
+            "pool",
+            "pool-by",
+            "freq",
+            "level",
+            "above",
+            "below",
+            "cap",
+            "tol",
+            "predict",
+            "covariates",
         ];
         options.only("`estimate`", &taken)?;
         require!(!(options.pool && options.pool_by.is_some()), "give --pool or --pool-by, not both");
@@ -129,7 +145,20 @@ impl Estimate {
             }
             _ => Task::Vector(vector::Vector::new(&formula, options, tabular && !options.pool)?),
         };
-        Ok(Self { text: text.into(), options: options.clone(), formula, needs, frequency, future, group, n, task })
+        let rule = if let Task::One { rule, .. } = &task { Some(&**rule) } else { None };
+        let covariates = covariates::Covariates::new(options, rule, &mut needs)?;
+        Ok(Self {
+            text: text.into(),
+            options: options.clone(),
+            formula,
+            needs,
+            frequency,
+            future,
+            group,
+            covariates,
+            n,
+            task,
+        })
     }
 
     /// The columns that a [`Frame`] must hold, in order. There are none if the formula is all numbers.

@@ -24,6 +24,25 @@ pub(super) struct Groups {
 }
 
 impl Groups {
+    /// The rows that agree in a column.
+    pub fn of_column(column: Column) -> Self {
+        let (labels, of_row) = match column {
+            Column::Labels { codes, levels } => (levels.to_vec(), codes.to_vec()),
+            Column::Numbers(values) => {
+                let (mut labels, mut seen) = (Vec::new(), rustc_hash::FxHashMap::default());
+                let mut code = |value: f64| {
+                    *seen.entry((value + 0.0).to_bits().swap_bytes()).or_insert_with(|| {
+                        labels.push(exact(value));
+                        labels.len() as u32 - 1
+                    })
+                };
+                let of_row = values.iter().map(|&value| if value.is_nan() { u32::MAX } else { code(value) }).collect();
+                (labels, of_row)
+            }
+        };
+        Self { count: labels.len(), labels, of_row }
+    }
+
     /// A row's sample, if it has one.
     pub fn of(&self, row: usize) -> Option<usize> {
         Some(self.of_row[row]).filter(|group| *group != u32::MAX).map(|group| group as usize)
@@ -127,24 +146,10 @@ impl Estimate {
 
     /// The samples, if rows are pooled.
     pub(super) fn groups(&self, frame: &Frame) -> Option<Groups> {
-        let (labels, of_row) = match self.group.map(|i| frame.columns[i]) {
-            None => {
-                return self.options.pool.then(|| Groups { labels: Vec::new(), of_row: vec![0; frame.rows], count: 1 });
-            }
-            Some(Column::Labels { codes, levels }) => (levels.to_vec(), codes.to_vec()),
-            Some(Column::Numbers(values)) => {
-                let (mut labels, mut seen) = (Vec::new(), rustc_hash::FxHashMap::default());
-                let mut code = |value: f64| {
-                    *seen.entry((value + 0.0).to_bits().swap_bytes()).or_insert_with(|| {
-                        labels.push(exact(value));
-                        labels.len() as u32 - 1
-                    })
-                };
-                let of_row = values.iter().map(|&value| if value.is_nan() { u32::MAX } else { code(value) }).collect();
-                (labels, of_row)
-            }
-        };
-        Some(Groups { count: labels.len(), labels, of_row })
+        match self.group {
+            Some(i) => Some(Groups::of_column(frame.columns[i])),
+            None => self.options.pool.then(|| Groups { labels: Vec::new(), of_row: vec![0; frame.rows], count: 1 }),
+        }
     }
 
     pub(super) fn observations<'a>(

@@ -13,7 +13,7 @@ use super::likelihood::of_component;
 use super::units::Units;
 use crate::numeric::largest;
 use crate::numeric::special::{LN_ROOT_TWO_PI, log_add};
-use crate::{Monitor, Result};
+use crate::{Interval, Monitor, Result};
 use hyperprior::Hyperprior;
 use search::Search;
 
@@ -38,6 +38,38 @@ pub(super) fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
     let total: f64 = blend.iter().map(|part| part.0).sum();
     blend.iter_mut().for_each(|part| part.0 /= total);
     Ok(simplified(form, blend, units.count))
+}
+
+/// The posterior mode of a lone component, and the spread of the raw estimates on the link scale.
+pub(super) fn rough(units: &Units) -> (Mixture, f64) {
+    let hyperprior = Hyperprior::new(units);
+    (vec![(1.0, lone_component(units, &hyperprior).0)], hyperprior.scale)
+}
+
+/// The blend with the mass that lies beyond each end of a range put back just inside it. Truncation alone would all
+/// but remove a spike that sits on an end and was fitted a little outside.
+pub(super) fn within(form: Form, mut blend: Mixture, range: Interval) -> Mixture {
+    let mut edges = Mixture::new();
+    for (end, is_low) in [(range.low, true), (range.high, false)] {
+        let outside = |part: Component| {
+            let tails = form.law(part).tails(end);
+            if is_low { tails.below } else { tails.above }
+        };
+        let mass: f64 = blend.iter().map(|&(weight, part)| weight * outside(part)).sum();
+        if mass > 1e-6 && form.link(end).is_finite() {
+            let log_variance =
+                |&(weight, part): &(f64, Component)| weight * outside(part) * form.link_variance(part).ln();
+            let variance = (blend.iter().map(log_variance).sum::<f64>() / mass).exp();
+            let edge = form.component(
+                form.link(end),
+                (variance / 16.0).min(0.25 * (form.link(range.high) - form.link(range.low)).powi(2)),
+            );
+            edges.push((mass / (1.0 - outside(edge)).max(0.1), edge));
+        }
+    }
+    let total = 1.0 + edges.iter().map(|edge| edge.0).sum::<f64>();
+    blend.extend(edges);
+    blend.into_iter().map(|(weight, part)| (weight / total, part)).collect()
 }
 
 /// The posterior mode of a lone component, its posterior average, and its log-evidence.

@@ -1,0 +1,280 @@
+//! `--covariates`: from the terms as typed to their values for each unit.
+
+mod results;
+
+use super::observations::{Groups, Observations, of_row};
+use super::{Estimate, Fit};
+use crate::command::{Column, Frame, Need, Role};
+use crate::learn::{Covariate, Method, Regression, UnitPriors, learn_with_covariates};
+use crate::spec::{ColumnExpr, Kind, PriorSpec, RuleSpec, Syntax};
+use crate::words::exact;
+use crate::{Belief, Error, Options, Prior, Result};
+use std::sync::Arc;
+
+/// One term, as a call reads it.
+#[derive(Clone)]
+pub(super) struct Term {
+    text: String,
+    source: Source,
+}
+
+#[derive(Clone)]
+enum Source {
+    Expression(ColumnExpr),
+    /// The need at this place. It is a factor if it holds text, or if it must be one.
+    Column {
+        need: usize,
+        factor: bool,
+    },
+}
+
+/// A call's terms, and their regression once it is learnt or read.
+#[derive(Clone, Default)]
+pub(super) struct Covariates {
+    terms: Vec<Term>,
+    pub regression: Option<Arc<Regression>>,
+}
+
+impl Covariates {
+    /// The terms of `--covariates`, or of a saved prior. The columns that they use are added to `needs`.
+    pub fn new(options: &Options, rule: Option<&RuleSpec>, needs: &mut Vec<Need>) -> Result<Self> {
+        let saved = match rule {
+            Some(RuleSpec::Bayes(PriorSpec::Saved(_, saved)) | RuleSpec::Capped(PriorSpec::Saved(_, saved), _)) => {
+                let read = |json| Regression::from_json(json).map_err(|error| saved.damaged(error));
+                saved.json["prior"].get("covariates").map(read).transpose()?
+            }
+            _ => None,
+        };
+        let typed = options.covariates.as_deref().map(Syntax::parse).transpose()?;
+        let typed: Option<Vec<&str>> = typed.as_ref().map(|sum| sum.terms().iter().map(|term| term.text()).collect());
+        let kinds: Vec<(&str, Option<bool>)> = match (&saved, typed, rule) {
+            (None, None, _) => return Ok(Self::default()),
+            (_, _, Some(RuleSpec::Capped(..))) => {
+                refuse!("--cap needs one prior for all rows; leave out the covariates")
+            }
+            (Some(saved), typed, _) => {
+                let own: Vec<&str> = saved.terms.iter().map(|effect| effect.term.as_str()).collect();
+                let plain = |terms: &[&str]| terms.concat().replace(' ', "");
+                require!(
+                    typed.is_none_or(|typed| plain(&typed) == plain(&own)),
+                    "--covariates conflicts with the saved prior, whose covariates are {}; leave --covariates out",
+                    own.join(" + ")
+                );
+                own.into_iter().zip(saved.terms.iter().map(|effect| Some(effect.levels.is_some()))).collect()
+            }
+            (_, Some(typed), Some(RuleSpec::Bayes(PriorSpec::Learn(Method::Default | Method::Conjugate)))) => {
+                typed.into_iter().map(|text| (text, None)).collect()
+            }
+            _ => refuse!(
+                "--covariates needs a table for a one-parameter model, and the prior `learn` or `learn(conjugate)`"
+            ),
+        };
+        let mut terms: Vec<Term> = Vec::new();
+        for (text, factor) in kinds {
+            let repeated = terms.iter().any(|term| term.text == text);
+            require!(!repeated, "the covariate `{text}` is given twice, and is collinear with itself; leave one out");
+            terms.push(Term::new(text, factor, options, needs)?);
+        }
+        Ok(Self { terms, regression: saved.map(Arc::new) })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.terms.is_empty()
+    }
+}
+
+impl Term {
+    /// `factor` says whether it is one, if that is known already.
+    fn new(text: &str, factor: Option<bool>, options: &Options, needs: &mut Vec<Need>) -> Result<Self> {
+        let syntax = Syntax::parse(text)?;
+        let column = match (&syntax.kind, factor) {
+            (Kind::Call("factor", _), _) => match syntax.arguments(["column"])?[0].kind {
+                Kind::Name(name) => Some((name, Role::Label)),
+                _ => return Err(syntax.error("factor takes the name of a column, as in factor(year)")),
+            },
+            (Kind::Name(name), Some(true)) => Some((*name, Role::Label)),
+            (Kind::Name(name), None) => Some((*name, Role::Term)),
+            _ => None,
+        };
+        let source = match column {
+            Some((name, role)) => {
+                let need = needs.iter().position(|need| need.name == name && (role == Role::Term || need.role == role));
+                let need = need.unwrap_or_else(|| {
+                    needs.push(Need { name: name.into(), role });
+                    needs.len() - 1
+                });
+                Source::Column { need, factor: role == Role::Label }
+            }
+            None => {
+                // A column that is read as text is read again for its numbers.
+                let name = |need: &Need| if need.role == Role::Label { String::new() } else { need.name.clone() };
+                let mut names: Vec<String> = needs.iter().map(name).collect();
+                let expression = options.scope.column_expr(&syntax, &mut names)?;
+                needs.extend(names.split_off(needs.len()).into_iter().map(|name| Need { name, role: Role::Number }));
+                Source::Expression(expression)
+            }
+        };
+        Ok(Self { text: text.into(), source })
+    }
+}
+
+impl Estimate {
+    /// A term's value in each row.
+    fn covariate<'a>(&self, term: &Term, frame: &Frame<'a>) -> Result<Covariate<'a>> {
+        let covariate = match term.source {
+            Source::Expression(ref expression) => Covariate::Numbers(match self.values(expression, frame)? {
+                values if values.len() == frame.rows => values,
+                constant => vec![of_row(&constant, 0); frame.rows].into(),
+            }),
+            Source::Column { need, factor } => match frame.columns[need] {
+                Column::Numbers(values) if !factor => Covariate::Numbers(values.into()),
+                column => {
+                    let Groups { labels, of_row, .. } = Groups::of_column(column);
+                    Covariate::Levels { codes: of_row, names: labels }
+                }
+            },
+        };
+        let rows = match &covariate {
+            Covariate::Numbers(values) => values.len(),
+            Covariate::Levels { codes, .. } => codes.len(),
+        };
+        require!(rows == frame.rows, "the column `{}` differs in length from the others", term.text);
+        Ok(covariate)
+    }
+
+    /// Each term's value for each unit. A unit that lacks one becomes missing. A factor's levels are the regression's,
+    /// or before there is one, those that the units have, sorted.
+    fn unit_covariates<'a>(&self, frame: &Frame<'a>, units: &mut Observations) -> Result<Vec<Covariate<'a>>> {
+        let mut covariates = Vec::new();
+        for term in &self.covariates.terms {
+            let covariate = self.covariate(term, frame)?;
+            let covariate = match &units.groups {
+                Some(groups) => pooled(&term.text, covariate, groups)?,
+                None => covariate,
+            };
+            drop_lacking(&term.text, &covariate, units)
+                .map_err(|error| self.blame_unit(error, units.groups.as_ref()))?;
+            covariates.push(covariate);
+        }
+        let lacks = |row: usize| units.groups.as_ref().map_or(Some(row), |groups| groups.of(row));
+        units.missing =
+            (0..frame.rows).filter(|&row| lacks(row).is_none_or(|unit| units.sample.x[unit].is_nan())).count();
+        for (i, covariate) in covariates.iter_mut().enumerate() {
+            let Covariate::Levels { codes, names } = covariate else { continue };
+            let known =
+                self.covariates.regression.as_ref().and_then(|regression| regression.terms[i].levels.as_deref());
+            let recoded = recode(&self.covariates.terms[i].text, codes, names, known, &units.sample.x);
+            *names = recoded.map_err(|error| self.blame_unit(error, units.groups.as_ref()))?;
+        }
+        Ok(covariates)
+    }
+
+    /// Learns the prior with its regression.
+    pub(super) fn fit_covariates(&self, frame: &Frame, mut units: Observations) -> Result<Fit> {
+        let covariates = self.unit_covariates(frame, &mut units)?;
+        let terms: Vec<_> = self.covariates.terms.iter().map(|term| term.text.as_str()).zip(covariates).collect();
+        let (method, evidence) = self.evidence(&units.sample, units.frequency.as_deref())?;
+        let (learnt, regression) = learn_with_covariates(method, &evidence, &terms)?;
+        let mut fit = self.fitted(learnt, &evidence)?;
+        fit.plan.covariates.regression = Some(Arc::new(regression));
+        Ok(fit)
+    }
+}
+
+impl Fit {
+    /// Each unit's own prior, if covariates move it. A unit that lacks one becomes missing.
+    pub(super) fn unit_priors(&self, frame: &Frame, units: &mut Observations) -> Result<Option<UnitPriors>> {
+        let (Some(regression), Some((prior, belief))) = (&self.plan.covariates.regression, &self.prior) else {
+            return Ok(None);
+        };
+        let covariates = self.plan.unit_covariates(frame, units)?;
+        regression.priors(prior, &**belief.family(), &covariates, &units.sample).map(Some)
+    }
+}
+
+/// One unit's prior, bound to the family and the range of the common one. An exact unit has no use for its own.
+pub(super) fn unit_belief(priors: &UnitPriors, common: &Belief, units: &Observations, unit: usize) -> Result<Belief> {
+    match priors.prior(unit) {
+        _ if units.sample.size[unit].is_infinite() => Ok(common.clone()),
+        Prior::Law(crate::Law::Point(value)) => {
+            Belief::new(&crate::Law::Point(common.range().clip(value)).into(), common.family(), common.range())
+        }
+        prior => Belief::new(&prior, common.family(), common.range()),
+    }
+}
+
+/// Each sample's value, which its rows must agree on.
+fn pooled<'a>(term: &str, covariate: Covariate, groups: &Groups) -> Result<Covariate<'a>> {
+    fn agreed<T: Copy + PartialEq>(
+        values: &[T],
+        groups: &Groups,
+        none: T,
+        present: impl Fn(T) -> bool,
+    ) -> std::result::Result<Vec<T>, usize> {
+        let mut of_samples = vec![none; groups.count];
+        for (row, &value) in values.iter().enumerate().filter(|(_, value)| present(**value)) {
+            let Some(group) = groups.of(row) else { continue };
+            if present(of_samples[group]) && of_samples[group] != value {
+                return Err(row);
+            }
+            of_samples[group] = value;
+        }
+        Ok(of_samples)
+    }
+    let pooled =
+        match covariate {
+            Covariate::Numbers(values) => agreed(&values, groups, f64::NAN, |value| !value.is_nan())
+                .map(|values| Covariate::Numbers(values.into())),
+            Covariate::Levels { codes, names } => agreed(&codes, groups, u32::MAX, |code| code != u32::MAX)
+                .map(|codes| Covariate::Levels { codes, names }),
+        };
+    let message =
+        format!("the covariate `{term}` differs within a sample; under --pool-by it needs one value for each");
+    pooled.map_err(|row| Error::new(message).at_row(row))
+}
+
+/// Makes the units that lack a covariate missing. An exact unit needs none, and an empty one may have an infinite one,
+/// as the log of its size is.
+fn drop_lacking(term: &str, covariate: &Covariate, units: &mut Observations) -> Result<()> {
+    let mut drop = |unit: usize, value: f64| {
+        let (x, size) = (&mut units.sample.x[unit], units.sample.size[unit]);
+        if !value.is_nan() && !x.is_nan() && size > 0.0 && size.is_finite() {
+            let remedy = "it must be finite and within 1e100; correct it, or leave it empty if it is missing";
+            return Err(Error::new(format!("the covariate `{term}` is {}, but {remedy}", exact(value))).at_row(unit));
+        }
+        *x = if size.is_infinite() { *x } else { f64::NAN };
+        Ok(())
+    };
+    match covariate {
+        Covariate::Numbers(values) => {
+            let mut odd = values.iter().enumerate().filter(|(_, value)| !(-1e100..=1e100).contains(*value));
+            odd.try_for_each(|(unit, value)| drop(unit, *value))
+        }
+        Covariate::Levels { codes, .. } => codes
+            .iter()
+            .enumerate()
+            .filter(|(_, code)| **code == u32::MAX)
+            .try_for_each(|(unit, _)| drop(unit, f64::NAN)),
+    }
+}
+
+/// Turns the codes into places among the levels, and gives those: the `known` ones, or else those in use, sorted.
+fn recode(term: &str, codes: &mut [u32], names: &[String], known: Option<&[String]>, x: &[f64]) -> Result<Vec<String>> {
+    let mut first_use = vec![None; names.len()];
+    for (unit, code) in codes.iter().enumerate().rev().filter(|(unit, code)| !x[*unit].is_nan() && **code != u32::MAX) {
+        first_use[*code as usize] = Some(unit);
+    }
+    let used = || names.iter().zip(&first_use).filter_map(|(name, unit)| Some((name, (*unit)?)));
+    let levels: Vec<String> = known.map_or_else(
+        || used().map(|(name, _)| name.clone()).collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
+        <[String]>::to_vec,
+    );
+    let place = |name: &String| levels.binary_search(name).map_or(u32::MAX, |place| place as u32);
+    if let Some((name, unit)) = used().filter(|(name, _)| place(name) == u32::MAX).min_by_key(|(_, unit)| *unit) {
+        let remedy = "correct it, or learn the prior again from a table that has it";
+        return Err(Error::new(format!("the prior has not seen the level `{name}` of `{term}`; {remedy}")).at_row(unit));
+    }
+    let places: Vec<u32> = names.iter().map(place).collect();
+    codes.iter_mut().for_each(|code| *code = places.get(*code as usize).copied().unwrap_or(u32::MAX));
+    Ok(levels)
+}

@@ -1,0 +1,170 @@
+//! The coefficients: by maximum likelihood for a conjugate prior, and in turns with the mixture for the default.
+
+use super::Fitted;
+use super::design::{Dense, Design};
+use super::priors::{leverage, shifted_terms};
+use crate::learn::ascent::{Local, Summit, ascend};
+use crate::learn::conjugate::{WIDEST, centre_reach, scan, tolerance};
+use crate::learn::form::{Component, Form, Mixture};
+use crate::learn::likelihood::{Block, of_component};
+use crate::learn::marginal::Terms;
+use crate::learn::units::Units;
+use crate::learn::{blend, coarse};
+use crate::{Monitor, Result};
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// On a log or logit scale, the prior sd of a standardised coefficient under the default. It keeps one finite where
+/// a covariate separates the zeros from the rest.
+const COEFFICIENT_SD: f64 = 2.5;
+const MOST_ROUNDS: usize = 24;
+
+pub(super) struct Fitter<'a> {
+    pub units: &'a Units<'a>,
+    pub design: &'a Design<'a>,
+    pub monitor: &'a Monitor,
+}
+
+impl Fitter<'_> {
+    /// The place of the last unknown, which is added to every component's spread.
+    fn spread(&self) -> usize {
+        self.design.layout.unknowns
+    }
+
+    fn likelihood(&self, mixture: &Mixture, at: &[f64]) -> Local {
+        let (units, design, change) = (self.units, self.design, at[self.spread()]);
+        let mixture: Mixture =
+            mixture.iter().map(|&(w, part)| (w, Component { spread: part.spread + change, ..part })).collect();
+        let too_wide = units.form != Form::Normal && change > 0.0 && mixture[0].1.spread > WIDEST;
+        if too_wide || self.monitor.check().is_err() {
+            return Local { value: f64::NEG_INFINITY, ..Local::zero(at.len()) };
+        }
+        let scratch = || (design.dense(), Block::new(mixture.len()), Terms::ZERO);
+        let add = |rows: Range<usize>, (dense, block, joint): &mut (Dense, Block, Terms), sums: &mut [f64]| {
+            let shift = design.load(rows.clone(), at, dense);
+            let (x, size) = (&units.x[rows.clone()], &units.size[rows.clone()]);
+            block.joint(units.form, &mixture, [x, size, &shift], joint);
+            design.add(rows.clone(), dense, units.weights(rows), joint, sums);
+        };
+        Local::from_sums(units.sum(Local::width(at.len()), scratch, add), at.len())
+    }
+
+    /// The best unknowns but the `pinned`, where each has a normal prior about 0 with this precision.
+    fn climb(
+        &self,
+        mixture: &Mixture,
+        at: Vec<f64>,
+        pinned: &[usize],
+        precisions: &[f64],
+        tolerance: f64,
+    ) -> Result<Summit> {
+        let objective = |at: &[f64]| {
+            let mut local = self.likelihood(mixture, at);
+            for (i, precision) in precisions.iter().enumerate() {
+                local.add(i, [-0.5 * precision * at[i] * at[i], -precision * at[i], -precision]);
+            }
+            pinned.iter().for_each(|&i| local.pin(i));
+            local
+        };
+        let mut reach = vec![centre_reach(self.units.form); self.spread()];
+        reach.push(2.0);
+        let summit = ascend(objective, at, &reach, tolerance);
+        self.monitor.check().map(|()| summit)
+    }
+
+    /// The lower triangle of minus the Hessian's inverse, for the coefficients.
+    fn covariance(&self, local: &Local, pinned: &[usize]) -> Vec<Vec<f64>> {
+        let factors = local.factors(|_| 0.0);
+        let row = |i: usize| {
+            let unit = (0..=self.spread()).map(|j| f64::from(i == j && !pinned.contains(&i))).collect();
+            factors.solve(unit)[..=i].to_vec()
+        };
+        (0..self.spread()).into_par_iter().with_min_len(16).map(row).collect()
+    }
+
+    /// Few rows that stand in for all, with these shifts.
+    fn coarse(&self, shift: Vec<f64>) -> Units<'static> {
+        coarse(&self.units.shifted(shift))
+    }
+
+    /// Maximum likelihood, with the `references` among the levels held at 0.
+    pub fn conjugate(&self, references: &[usize]) -> Result<Fitted> {
+        let (events, rest) = self.units.form.pair(self.units.pooled());
+        require!(
+            self.units.form == Form::Normal || events > 0.0 && rest > 0.0,
+            "every count is at the same end of its range, so the covariates have no estimate; use --prior learn"
+        );
+        let best_for = |coarse: &Units| vec![(1.0, scan(coarse, &|at| of_component(coarse, at)))];
+        let (held, exact) = ([references, &[self.spread()]].concat(), tolerance(self.units));
+        // The spread may have several peaks, so it is scanned again once the covariates have explained what they can.
+        let (first, zeros) = (best_for(&coarse(self.units)), vec![0.0; self.spread() + 1]);
+        let rough = self.climb(&first, zeros, &held, &[], 1e-3 * self.units.count)?.at;
+        let residuals = self.coarse(self.design.shifts(&rough));
+        let mut mixture = best_for(&residuals);
+        let mut summit = self.climb(&mixture, rough, references, &[], exact)?;
+        mixture[0].1.spread += std::mem::take(&mut summit.at[self.spread()]);
+        let mut converged = summit.converged || mixture[0].1.spread > WIDEST - 1.0;
+        let mut pinned = references;
+        // A spread whose log is known to within a tenth is far from 0.
+        if summit.local.second(self.spread(), self.spread()) > -100.0 {
+            let point = vec![(1.0, Component::point(mixture[0].1.centre))];
+            let rival = self.climb(&point, summit.at.clone(), &held, &[], exact)?;
+            if summit.local.value - rival.local.value <= 1e-9 + 1e-13 * summit.local.value.abs() {
+                (mixture, converged, summit, pinned) = (point, rival.converged, rival, &held);
+            }
+        }
+        let covariance = self.covariance(&summit.local, pinned);
+        Ok(Fitted { mixture, coefficients: summit.at, covariance, converged })
+    }
+
+    /// The default. Each factor's levels are normal about 0, with a variance learnt by MacKay's update. The first rounds
+    /// fit a lone component, which is cheap, and the last ones the whole blend.
+    pub fn blend(&self, factors: &[Range<usize>]) -> Result<Fitted> {
+        let (form, intercept, held) = (self.units.form, self.design.layout.intercept, [self.spread()]);
+        let (mut mixture, scale) = blend::rough(&coarse(self.units));
+        let mut precisions = vec![scale.powi(-2); intercept];
+        precisions.push(0.0);
+        precisions.resize(self.spread(), if form == Form::Normal { 0.0 } else { COEFFICIENT_SD.powi(-2) });
+        let (mut at, mut blends) = (vec![0.0; self.spread() + 1], 0);
+        for round in 0.. {
+            let summit = self.climb(&mixture, at.clone(), &held, &precisions, 1e-6 * self.units.count.min(1e7))?;
+            let covariance = self.covariance(&summit.local, &held);
+            // How far the coefficients moved in standard errors, and how far the factors' variances will.
+            let moves = (0..self.spread()).map(|i| (summit.at[i] - at[i]).powi(2) / covariance[i][i]);
+            let mut change = (moves.sum::<f64>() / self.spread() as f64).sqrt();
+            at = summit.at;
+            for levels in factors {
+                let (precision, weak) = (precisions[levels.start], 1.0 / levels.len() as f64);
+                let determined: f64 = levels.clone().map(|i| 1.0 - precision * covariance[i][i]).sum();
+                let squares: f64 = levels.clone().map(|i| at[i] * at[i]).sum();
+                let next = (determined.max(0.0) + weak) / (squares + weak * scale * scale);
+                change = change.max((next / precision).ln().abs());
+                precisions[levels.clone()].fill(next);
+            }
+            if blends > 0 && change < 0.3 || blends == 6 {
+                return Ok(Fitted { mixture, coefficients: at, covariance, converged: summit.converged });
+            }
+            let residuals = self.coarse(self.honest_shifts(&mixture, &at, &covariance));
+            if blends > 0 || change < 0.1 || round >= MOST_ROUNDS {
+                (mixture, blends) = (blend::fit(&residuals, self.monitor)?, blends + 1);
+            } else {
+                mixture = blend::rough(&residuals).0;
+            }
+        }
+        unreachable!("the rounds end after six blends")
+    }
+
+    /// Shifts whose residuals are as wide as the true ones. A row with leverage h draws the fit towards itself, and its
+    /// residual has 1 − h of the variance; this gives that back, as restricted maximum likelihood does.
+    fn honest_shifts(&self, mixture: &Mixture, at: &[f64], covariance: &[Vec<f64>]) -> Vec<f64> {
+        let (units, mut shifts) = (self.units, self.design.shifts(at));
+        let variances = self.design.variances(covariance);
+        let terms = shifted_terms(units.form, mixture, [&units.x, &units.size, &shifts]);
+        for ((shift, variance), (score, information)) in shifts.iter_mut().zip(variances).zip(terms) {
+            let root = (1.0 - leverage(variance, information)).sqrt();
+            let most = 3.0 * variance.sqrt() / root;
+            *shift -= (variance * score / (root * (1.0 + root))).max(-most).min(most);
+        }
+        shifts
+    }
+}
