@@ -3,3 +3,11 @@
 mod recheck;
 pub mod support;
 mod sweep;
+pub mod calls;
+pub mod support;
+mod extremes;
+mod laws;
+mod reference;
+mod refusals;
+mod summaries;
+mod vectors;

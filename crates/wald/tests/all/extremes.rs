@@ -1,0 +1,167 @@
+//! Extreme but legal values, and damaged text. The outcome is a sound answer or a clear refusal.
+//!
+//! These are quick and seeded. Set `WALD_SWEEP` to a number to run that many times as many calls.
+
+use crate::calls::{Faults, estimate_with, number, options, try_estimate, try_risk, with_saved};
+use crate::support::Random;
+use serde_json::Value;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+const SIZES: [&str; 14] = ["0", "1e-300", "1e-100", "1e-12", "0.001", "0.5", "1", "2", "7", "30", "1e6", "1e15", "1e100", "1e300"];
+const LOSSES: [&str; 11] = [
+    "squared",
+    "squared",
+    "absolute",
+    "quantile(0.001)",
+    "relative",
+    "weighted(1+theta^2)",
+    "linex(#)",
+    "linex(-#)",
+    "within(#)",
+    "kl",
+    "(d-theta)^4",
+];
+
+fn calls(count: usize) -> usize {
+    count * std::env::var("WALD_SWEEP").map_or(1, |times| times.parse().unwrap())
+}
+
+/// The text with a size, ordinary as often as extreme, for each `#`.
+fn filled(random: &mut Random, text: &str) -> String {
+    let mut size = || if random.uniform() < 0.5 { random.pick(&SIZES[5..10]) } else { random.pick(&SIZES) };
+    text.chars().map(|c| if c == '#' { size().into() } else { c.to_string() }).collect()
+}
+
+/// A model, a prior that suits it, and other options.
+fn problem(random: &mut Random) -> (String, String, String) {
+    let (model, law) = random.pick(&[
+        ("normal(#)", "normal(#, #)"),
+        ("binomial(#)", "beta(#, #)"),
+        ("poisson(#)", "gamma(#, #)"),
+        ("gamma(#)", "gamma(#, #)"),
+        ("negbinomial(#)", "beta(#, #)"),
+        ("variance(#)", "invgamma(#, #)"),
+    ]);
+    let mixtures = [format!("0.5*{law} + 0.5*{law}"), format!("0.1*point(#) + 0.9*{law}")];
+    let others = ["jeffreys", "flat", "uniform(0, #)", "conjugate(#, #)", "density(1/(#+theta^2))"];
+    let prior = random.pick(&[&[law, law, law, &mixtures[0], &mixtures[1]], &others[..]].concat());
+    let extra = random.pick(&["", "", "", " --range #..#", " --range #..", " --range ..#", " --n #", " --target theta^2"]);
+    let options = format!("--loss {}{extra}", random.pick(&LOSSES));
+    (filled(random, model), filled(random, prior), filled(random, &options))
+}
+
+/// Runs a call, which must not panic. A refusal must be in words, and an answer must pass `sound`.
+fn survives(faults: &mut Faults, call: &str, run: impl FnOnce() -> wald::Result<Value>, sound: fn(&Value) -> bool) {
+    match catch_unwind(AssertUnwindSafe(run)) {
+        Err(_) => faults.check(false, || format!("{call}: panicked")),
+        Ok(Err(error)) => faults.check(!error.message.contains("NaN"), || format!("{call}: {error}")),
+        Ok(Ok(mut result)) => {
+            let holds = sound(&result) && !result["summary"].to_string().contains("NaN");
+            faults.check(holds, || format!("{call}: {} {}", result["rows"].take(), result["rules"].take()));
+        }
+    }
+}
+
+/// A value that exists is not below 0.
+fn not_negative(value: &Value) -> bool {
+    value.is_null() || number(value) >= 0.0
+}
+
+fn sound_rows(result: &Value) -> bool {
+    result["rows"].as_array().unwrap().iter().all(|row| {
+        let field = |name: &str| number(&row[name]);
+        let ordered = field("lower") <= field("upper") + 1e-12 * field("upper").abs();
+        let probability = row.get("p_above").is_none() || (0.0..=1.0).contains(&field("p_above"));
+        field("estimate").is_finite() && ordered && probability && not_negative(&row["posterior_sd"]) && field("expected_loss") >= 0.0
+    })
+}
+
+fn sound_risks(result: &Value) -> bool {
+    result["rules"].as_array().unwrap().iter().all(|rule| {
+        let bounded = |risk: &Value| number(risk) >= 0.0 && number(risk) * (1.0 - 1e-8) <= number(&rule["max_risk"]);
+        rule["at"].as_array().unwrap().iter().all(|at| bounded(&at["risk"])) && (result["prior"].is_null() || bounded(&rule["bayes_risk"]))
+    })
+}
+
+#[test]
+fn estimate_survives_extreme_values() {
+    let (mut random, mut faults) = (Random(11), Faults::default());
+    for _ in 0..calls(600) {
+        let (model, prior, options) = problem(&mut random);
+        let extra = random.pick(&["", " --above #", " --predict #", " --level 0.999999"]);
+        let (formula, extra) = (format!("{} ~ {model}", filled(&mut random, "#")), filled(&mut random, extra));
+        let options = format!("--prior {prior} {options}{extra}");
+        survives(&mut faults, &format!("{formula} {options}"), || try_estimate(&formula, &[], &options), sound_rows);
+    }
+}
+
+#[test]
+fn risk_survives_extreme_values() {
+    let (mut random, mut faults) = (Random(12), Faults::default());
+    for _ in 0..calls(60) {
+        let (model, prior, options) = problem(&mut random);
+        let rule = random.pick(&["--rule raw", "--rule mle", "--rule x/2", "--rule bayes(P)", "--rule mle --prior P"]);
+        let options = format!("{} {options}", rule.replace('P', &prior));
+        survives(&mut faults, &format!("{model} {options}"), || try_risk(&model, &options), sound_risks);
+    }
+}
+
+/// The text with a few pieces dropped, repeated or put in.
+fn damaged(random: &mut Random, text: &str, pieces: &[&str]) -> String {
+    let mut characters: Vec<char> = text.chars().collect();
+    for _ in 0..random.pick(&[1, 1, 2, 4]) {
+        let start = random.between(0.0, characters.len() as f64) as usize;
+        let end = characters.len().min(start + random.pick(&[0, 0, 1, 1, 3]));
+        let repeated: String = characters[start..end].iter().chain(&characters[start..end]).collect();
+        let piece = random.pick(pieces);
+        characters.splice(start..end, random.pick(&["", piece, piece, &repeated]).chars());
+    }
+    characters.into_iter().collect()
+}
+
+#[test]
+fn damaged_expressions_are_read_or_refused() {
+    let pieces = [
+        "(", ")", ",", "^", "-", "*", "/", "~", "`", "@", "=", ".", "e", "0", "9", "e999", " ", "é", "−", "\u{0}", "\n",
+        "theta", "d", "inf", "exp(", "min(", "^9^9",
+    ];
+    let (mut random, mut faults) = (Random(13), Faults::default());
+    for _ in 0..calls(3000) {
+        let mut texts = [
+            random.pick(&["7 ~ binomial(trials=20)", "`a b`*2 ~ poisson(1e1/4)", "(3, 4, 5) ~ multinomial"]),
+            random.pick(&["0.5*beta(2, 3) + 0.5*point(0.2)", "density(exp(-abs(theta)^2)/2)", "conjugate(0.5, 4)"]),
+            random.pick(&["quantile(0.9)", "max(d-theta, 0)^2 + abs(d-g)", "weighted(1+theta)"]),
+            random.pick(&["theta", "sqrt(theta)*2 - 1"]),
+        ]
+        .map(String::from);
+        let i = random.pick(&[0, 1, 2, 3]);
+        texts[i] = damaged(&mut random, &texts[i], &pieces);
+        let [prior, loss, target] = [1, 2, 3].map(|i| Some(texts[i].clone()));
+        let options = wald::Options { prior, loss, target, ..Default::default() };
+        survives(&mut faults, &format!("{texts:?}"), || estimate_with(&texts[0], &[("a b", &[3.0])], &options), |_| true);
+    }
+}
+
+#[test]
+fn damaged_saved_files_are_read_or_refused() {
+    let pieces = ["-", "0", "9", "e308", "e-320", "[", "]", "{", "}", "\"", ",", "null", "\"inf\"", "[]", "1,"];
+    let saved = [
+        ("--prior 0.5*beta(2, 3) + 0.25*point(0.2) + 0.25*uniform(0, 0.5) --range 0.1..0.9", "7 ~ binomial(20)"),
+        ("--prior 0.5*normal(2, 3) + 0.5*density(exp(-theta^2))", "7 ~ normal(2)"),
+        ("--prior conjugate(2, 3)", "7 ~ poisson"),
+        ("--prior dirichlet(1, 2, 3)", "(3, 4, 5) ~ multinomial"),
+        ("--rule (x+2)/24 --loss absolute", "7 ~ binomial(20)"),
+        ("--rule minimax --range -2..2", "1 ~ normal(1)"),
+    ]
+    .map(|(call, formula)| {
+        let saved = wald::estimate(formula, &[], &options(call).unwrap()).unwrap().0.saved().unwrap();
+        (call.split(' ').next().unwrap(), formula, saved.to_string())
+    });
+    let (mut random, mut faults) = (Random(14), Faults::default());
+    for i in 0..calls(3000) {
+        let (option, formula, text) = &saved[i % saved.len()];
+        let text = damaged(&mut random, text, &pieces);
+        let options = with_saved(options(&format!("{option} @saved")).unwrap(), text.clone());
+        survives(&mut faults, &text, || estimate_with(formula, &[], &options), |_| true);
+    }
+}
