@@ -3,7 +3,7 @@
 use super::closed;
 use crate::distribution::{Distribution, Tails};
 use crate::expression::{ACTION, Expr, THETA, Unary};
-use crate::loss::{Cost, Loss};
+use crate::loss::{Cost, Loss, Shape};
 use crate::model::Data;
 use crate::{Error, Result};
 use std::sync::Arc;
@@ -38,34 +38,47 @@ impl Cost {
             Loss::Absolute => self.quantile(theta, 0.5, 2.0)?,
             Loss::Quantile(q) => self.quantile(theta, q, 1.0)?,
             Loss::Linex(a) => self.linex(theta, a)?,
-            Loss::KullbackLeibler => self.match_means(theta)?,
+            Loss::KullbackLeibler => self.with_loss(theta, self.match_means(theta)?)?,
             Loss::Within(eps) => self.likeliest_window(theta, eps)?,
             Loss::Typed(_) => self.minimise(theta)?,
         };
-        let (loss, target) = (&self.loss, self.target());
-        let cause = match loss {
-            Loss::Squared => format!("the posterior mean of {target} does not exist, so the"),
+        self.checked(decision.action).map(|_| decision)
+    }
+
+    /// The action, if there is one.
+    fn checked(&self, action: f64) -> Result<f64> {
+        let cause = || match self.loss {
+            Loss::Squared => format!("the posterior mean of {} does not exist, so the", self.target()),
             _ => "the".into(),
         };
         require!(
-            decision.action.is_finite(),
-            "{cause} posterior expected loss under `{loss}` is infinite for every estimate; \
-             use --loss absolute, a stronger prior or a --range"
+            action.is_finite(),
+            "{} posterior expected loss under `{}` is infinite for every estimate; \
+             use --loss absolute, a stronger prior or a --range",
+            cause(),
+            self.loss
         );
-        Ok(decision)
+        Ok(action)
+    }
+
+    /// Whether the Bayes action has a formula, which spares a search.
+    pub(super) fn has_closed_form(&self) -> bool {
+        !matches!(self.loss, Loss::Within(_) | Loss::Typed(_))
     }
 
     /// The Bayes action alone, which may cost less than its expected loss.
     pub(crate) fn action(&self, theta: &Distribution) -> Result<f64> {
         match self.loss {
-            Loss::Absolute => Ok(self.target.quantile(theta, Tails::below(0.5))),
-            Loss::Quantile(q) => Ok(self.target.quantile(theta, Tails::below(q))),
+            Loss::Absolute => self.checked(self.target.quantile(theta, Tails::below(0.5))),
+            Loss::Quantile(q) => self.checked(self.target.quantile(theta, Tails::below(q))),
+            Loss::KullbackLeibler => self.checked(self.match_means(theta)?),
             _ => self.decide(theta).map(|decision| decision.action),
         }
     }
 
     pub(super) fn expect(&self, theta: &Distribution, h: &Expr, action: f64) -> Result<f64> {
-        theta.expect(h, action, &self.breaks(action)).map_err(|e| Error::new(format!("the loss `{}` {e}", self.loss)))
+        let breaks = if self.shape == Shape::Smooth { self.kinks.clone() } else { self.breaks(action) };
+        theta.expect(h, action, &breaks).map_err(|e| Error::new(format!("the loss `{}` {e}", self.loss)))
     }
 
     /// E L(θ, d) for any d.
@@ -85,7 +98,8 @@ impl Cost {
     /// d = E[w g] / E[w].
     fn weighted_mean(&self, theta: &Distribution) -> Result<Decision> {
         let weight = self.weight.clone().unwrap_or(1.0.into());
-        if let Some(decision) = self.target.is_identity().then(|| closed::weighted_mean(theta, &weight)).flatten() {
+        let closed = || closed::weighted_mean(theta, &weight).or_else(|| closed::polynomial_mean(theta, &weight));
+        if let Some(decision) = self.target.is_identity().then(closed).flatten() {
             return Ok(decision);
         }
         let total = self.expect(theta, &weight, 0.0)?;
@@ -129,11 +143,15 @@ impl Cost {
     }
 
     /// Under Kullback–Leibler loss, p_d has the predictive mean: μ(d) = E μ(θ).
-    fn match_means(&self, theta: &Distribution) -> Result<Decision> {
-        let family = self.family.clone();
-        let mean =
-            Arc::new(move |columns: &[&[f64]]| columns[0].iter().map(|&theta| family.moments(theta).0).collect());
-        let x = self.expect(theta, &Expr::call(mean, vec![Expr::variable(THETA)]), 0.0)?;
-        self.with_loss(theta, if x.is_finite() { self.family.raw(Data { x, size: 1.0 }) } else { f64::NAN })
+    fn match_means(&self, theta: &Distribution) -> Result<f64> {
+        let x = match self.family.quadratic_variance() {
+            Some(form) => form.moments_of_mean(theta).0,
+            None => {
+                let family = self.family.clone();
+                let mean = Arc::new(move |columns: &[&[f64]]| columns[0].iter().map(|&theta| family.mean(theta)).collect());
+                self.expect(theta, &Expr::call(mean, vec![Expr::variable(THETA)]), 0.0)?
+            }
+        };
+        Ok(if x.is_finite() { self.family.raw(Data { x, size: 1.0 }) } else { f64::NAN })
     }
 }

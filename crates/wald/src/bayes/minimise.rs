@@ -2,7 +2,7 @@
 
 use super::Decision;
 use crate::Result;
-use crate::distribution::{Distribution, Law, Tails};
+use crate::distribution::{Distribution, Tails};
 use crate::expression::{ACTION, scan};
 use crate::loss::{Cost, Shape};
 use crate::numeric::chart::Chart;
@@ -21,9 +21,10 @@ impl Cost {
 
     pub(super) fn minimise(&self, theta: &Distribution) -> Result<Decision> {
         let (median, spread) = self.bulk(theta);
-        let risk = |d: f64| self.expected_loss(theta, d).ok().filter(|risk| !risk.is_nan()).unwrap_or(f64::INFINITY);
+        let integrated = if self.shape == Shape::Smooth && self.kinks.is_empty() { &theta.integrated() } else { theta };
+        let risk = |d: f64| self.expected_loss(integrated, d).ok().filter(|risk| !risk.is_nan()).unwrap_or(f64::INFINITY);
         let slope_expr = self.expr.derivative(ACTION);
-        let slope = |d: f64| self.expect(theta, &slope_expr, d).unwrap_or(f64::NAN);
+        let slope = |d: f64| self.expect(integrated, &slope_expr, d).unwrap_or(f64::NAN);
         if self.shape != Shape::NotConvex && risk(self.actions.clip(median)).is_finite() {
             // ρ is convex, so its minimum is where E ∂L/∂d rises through 0.
             let chart = Chart { space: self.actions, centre: median, scale: 8.0 * spread };
@@ -81,49 +82,10 @@ impl Cost {
         sorted(values.filter(|g| g.is_finite()).flat_map(|g| [g - shift, g, g + shift]).collect())
     }
 
-    /// P(|d − g| > ε).
-    pub(super) fn miss_probability(&self, theta: &Distribution, d: f64, eps: f64) -> f64 {
-        // The window is widened by a rounding error, so that an atom on its edge counts as inside.
-        let reach = eps + 2.0 * f64::EPSILON * (d.abs() + eps);
-        self.target.tails(theta, d - reach).below + self.target.tails(theta, d + reach).above
-    }
-
-    /// The centre of the window of half-width ε that holds the most probability.
-    pub(super) fn likeliest_window(&self, theta: &Distribution, eps: f64) -> Result<Decision> {
-        let risk = |d: f64| self.miss_probability(theta, d, eps);
-        // ρ′ has the sign of ln f(d − ε) − ln f(d + ε).
-        let imbalance = |d: f64| theta.density(d - eps).ln() - theta.density(d + eps).ln();
-        let (median, spread) = self.bulk(theta);
-        let action = match theta.law().filter(|_| self.target.is_identity()) {
-            Some(Law::Normal { mean, .. } | Law::Point(mean)) => mean,
-            Some(law)
-                if theta.range.width() > 2.0 * eps && !matches!(law, Law::Beta { alpha: ..=1.0, beta: ..=1.0 }) =>
-            {
-                let log = |theta: f64| law.log_kernel(crate::numeric::chart::Point::new(theta));
-                let inner = crate::Interval::new(theta.range.low + eps, theta.range.high - eps);
-                let rise = |d: f64| {
-                    if inner.low < d && d < inner.high {
-                        log(d - eps) - log(d + eps)
-                    } else {
-                        f64::INFINITY.copysign(d - inner.low - f64::MIN_POSITIVE)
-                    }
-                };
-                inner.clip(rising_root(rise, inner.clip(median), spread, 1e-14 * spread))
-            }
-            _ => {
-                let candidates = self.candidates(theta, eps);
-                let best = match self.target.is_identity() {
-                    true => lowest(&candidates, &risk, &imbalance, spread),
-                    false => lowest(&candidates, &risk, &|d| stencil_slope(&risk, d, spread.min(eps)), spread),
-                };
-                // Of windows that tie, the one centred nearest the median.
-                let ties = candidates.iter().copied().filter(|&d| risk(d) <= best.expected_loss);
-                ties.chain([best.action])
-                    .min_by(|a, b| (a - median).abs().total_cmp(&(b - median).abs()))
-                    .unwrap_or(median)
-            }
-        };
-        Ok(Decision { action, expected_loss: risk(action) })
+    /// The least of a ρ that has features at ± ε from those of g's distribution.
+    pub(super) fn search(&self, theta: &Distribution, risk: &dyn Fn(f64) -> f64, eps: f64) -> Decision {
+        let spread = self.bulk(theta).1;
+        lowest(&self.candidates(theta, eps), risk, &|d| stencil_slope(risk, d, spread.min(eps)), spread)
     }
 }
 

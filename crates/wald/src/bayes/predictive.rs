@@ -7,7 +7,7 @@ use crate::model::{Data, OneParameter, Pooling, QuadraticVariance, log_evidence}
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::search::rising_root;
-use crate::numeric::special::normal_below_inverse;
+
 
 /// The most counts whose probabilities are listed one by one.
 const LONGEST_LIST: f64 = 20_000.0;
@@ -41,12 +41,7 @@ impl<'a> Predictive<'a> {
     /// The mean and the sd. One that does not exist is infinite.
     pub fn moments(&self) -> (f64, f64) {
         // Var Y = Var E(Y | θ) + E Var(Y | θ). For one unit the latter is E V(μ), and V is a quadratic.
-        let (mean, sd) = match self.form.powers {
-            (1.0, 0.0) => self.theta.moments(),
-            (p, q) => super::closed::power_moments(self.theta, p, q)
-                .or_else(|| self.theta.moments_of(&Expr::powers(p, q), &[]).ok())
-                .unwrap_or((f64::INFINITY, f64::INFINITY)),
-        };
+        let (mean, sd) = self.form.moments_of_mean(self.theta);
         let [constant, linear, square] = self.form.coefficients;
         let unit_variance = constant + mean * (linear + square * mean) + square * sd * sd;
         let times = if self.family.pooling() == Pooling::Sum { self.size } else { 1.0 };
@@ -88,7 +83,7 @@ impl<'a> Predictive<'a> {
         let mut past =
             |y: f64| self.tails(y).map_err(|error| failure = Some(error)).map_or(0.0, |tails| tails.past(at));
         let (centre, spread) = if sd.is_finite() { (mean, sd) } else { self.typical() };
-        let z = normal_below_inverse(at.below.min(at.above)).copysign(at.below - at.above);
+        let z = at.score();
         let found = if outcomes.are_counts() {
             let guess = outcomes.interval().clip((centre + z * spread).round());
             least_count(|y| past(y) >= -ROUNDING, guess, (0.05 * spread).ceil())
@@ -133,6 +128,18 @@ impl<'a> Predictive<'a> {
             }
         }
         total.iter().all(|p| p.is_finite()).then_some(total)
+    }
+}
+
+impl QuadraticVariance {
+    /// The mean and sd of μ(θ). One that does not exist is infinite or NaN.
+    pub(super) fn moments_of_mean(&self, theta: &Distribution) -> (f64, f64) {
+        match self.powers {
+            (1.0, 0.0) => theta.moments(),
+            (p, q) => super::closed::power_moments(theta, p, q)
+                .or_else(|| theta.moments_of(&Expr::powers(p, q), &[]).ok())
+                .unwrap_or((f64::INFINITY, f64::INFINITY)),
+        }
     }
 }
 

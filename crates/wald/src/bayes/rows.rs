@@ -121,6 +121,22 @@ impl Question<'_> {
         if let Some(mixture) = laws.and_then(|laws| super::NormalMixture::new(&laws, self, None)) {
             return mixture.columns(self, sample, &|row, out| self.answer(belief, sample.data(row), out));
         }
+        let decides = |answer: &Answer| matches!(answer, Answer::Estimate | Answer::ExpectedLoss);
+        let (decided, described): (Vec<Answer>, Vec<Answer>) = self.answers.iter().partition(|answer| decides(answer));
+        let searches = !self.cost.has_closed_form() && !decided.is_empty();
+        if let Some(atoms) = belief.point_masses().filter(|_| !searches) {
+            return self.under_masses(belief, atoms, sample);
+        }
+        // An action that is searched for is costly, and need not share the small tiles that a rough quantile takes.
+        if !searches || !belief.is_closed_form() || described.is_empty() {
+            return self.tiled(belief, sample);
+        }
+        let mut decided = Question { answers: &[decided, vec![Answer::Sd]].concat(), ..*self }.tiled(belief, sample)?.into_iter();
+        let mut described = Question { answers: &described, ..*self }.columns(belief, sample)?.into_iter();
+        Ok(self.answers.iter().filter_map(|answer| if decides(answer) { decided.next() } else { described.next() }).collect())
+    }
+
+    fn tiled(&self, belief: &Belief, sample: &Sample) -> Result<Vec<Vec<f64>>> {
         let signed = self.cost.target.hull().low < 0.0;
         let floors = |values: &[f64]| {
             // An answer that may cross 0 is held to a share of the posterior's spread, not of itself.

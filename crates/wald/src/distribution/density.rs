@@ -4,8 +4,9 @@ use super::Tails;
 use crate::numeric::chart::{Chart, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::{Failure, Integral, Integrand, integrate, modes};
+use crate::numeric::reweigh::Nodes;
 use crate::numeric::search::root_between;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// Adds a log-density, up to a constant, at each point.
 pub(crate) type Kernel = Arc<dyn Fn(&Points, &mut [f64]) + Send + Sync>;
@@ -17,6 +18,7 @@ pub(crate) struct Density {
     pub range: Interval,
     integral: Integral,
     area: f64,
+    nodes: OnceLock<Nodes>,
     /// The log of the kernel's integral.
     pub log_mass: f64,
     /// The places of the modes, highest first, each with its width in θ.
@@ -39,7 +41,7 @@ impl Density {
             let hints = hints(&chart, bumps.iter().chain(&found));
             let peaks = modes(f, &chart, chart.domain(range), &hints);
             let relevant = peaks.iter().filter(|peak| peak.2 > peaks[0].2 - 800.0).take(32);
-            found = relevant.map(|&(u, width, _)| (chart.value(u), width * chart.points(&[u]).1[0].exp())).collect();
+            found = relevant.map(|&(u, width, _)| (chart.value(u), width * chart.slope(u))).collect();
             // On the line, a peak that is narrow and far from the chart's centre needs a chart of its own.
             match (peaks.first(), found.first()) {
                 (Some(peak), Some(&(at, width))) if space == Interval::LINE && attempt < 4 && peak.1 < 1e-3 => {
@@ -53,7 +55,12 @@ impl Density {
         let hints: Vec<f64> = hints(&chart, kinks.chain(&found)).into_iter().chain(centres).collect();
         let integral = integrate(f, &chart, chart.domain(range), &hints)?;
         let (area, log_mass) = (integral.curve.integral(), integral.log());
-        Ok(Self { kernel, chart, range, integral, area, log_mass, modes: found })
+        Ok(Self { kernel, chart, range, integral, area, nodes: OnceLock::new(), log_mass, modes: found })
+    }
+
+    /// The mean of a function without narrow features, if the density's own nodes serve for it.
+    pub fn quick_mean(&self, f: Integrand) -> Option<f64> {
+        self.nodes.get_or_init(|| Nodes::new(&self.integral, &self.chart)).mean(f)
     }
 
     pub fn add_log_density(&self, points: &Points, out: &mut [f64]) {

@@ -4,7 +4,7 @@ use super::{Distribution, Part};
 use crate::Result;
 use crate::expression::{ACTION, Expr, THETA};
 use crate::numeric::chart::{Point, Points};
-use crate::numeric::quadrature::{Failure, Integrand, integrate};
+use crate::numeric::quadrature::{Failure, Integrand, SIMPLE_POLE, integrate, pole_order};
 use crate::numeric::special::log_add;
 use crate::words::short;
 
@@ -12,9 +12,14 @@ impl Distribution {
     /// E f(θ), which is infinite where it diverges, and NaN where it diverges both ways.
     /// `kinks` are values of θ at which f is not smooth.
     pub(crate) fn integrate(&self, f: Integrand, kinks: &[f64]) -> Result<f64> {
+        self.sum_over_parts(|part| self.integrate_part(part, f, kinks))
+    }
+
+    /// The weighted sum of each part's expectation, which comes as a factor and the log of its scale.
+    fn sum_over_parts(&self, of_part: impl Fn(&Part) -> std::result::Result<(f64, f64), Failure>) -> Result<f64> {
         let mut sum = 0.0;
         for (weight, part) in &self.parts {
-            let value = match self.integrate_part(part, f, kinks) {
+            let value = match of_part(part) {
                 Ok((factor, log)) if log.abs() < 600.0 => factor * log.exp(),
                 Ok((factor, log)) => (factor.abs().ln() + log).exp().copysign(factor),
                 Err(Failure::Diverges(infinity)) => infinity,
@@ -55,10 +60,7 @@ impl Distribution {
         };
         hints.extend(kinks.iter().map(|&kink| chart.coordinate(kink)));
         let weighted = |points: &Points, weight: &mut [f64]| {
-            match part {
-                Part::Law(law) => law.add_log_density(points, weight),
-                Part::Density(density) => density.add_log_density(points, weight),
-            }
+            part.add_log_density(points, weight);
             f(points, weight)
         };
         let integral = integrate(&weighted, &chart, chart.domain(range), &hints)?;
@@ -67,7 +69,49 @@ impl Distribution {
 
     /// E h(θ, d) for an expression h and one action d.
     pub(crate) fn expect(&self, h: &Expr, action: f64, kinks: &[f64]) -> Result<f64> {
-        self.integrate(&|points, weight| h.evaluate_scaled(points, &[action], weight), kinks)
+        let f: Integrand = &|points, weight| h.evaluate_scaled(points, &[action], weight);
+        self.sum_over_parts(|part| {
+            let quick = match part {
+                Part::Law(super::Law::Point(_)) => return self.integrate_part(part, f, kinks),
+                Part::Density(density) if kinks.is_empty() => density.quick_mean(f),
+                _ => None,
+            };
+            self.check_poles(part, f, kinks)?;
+            quick.map_or_else(|| self.integrate_part(part, f, kinks), |mean| Ok((mean, 0.0)))
+        })
+    }
+
+    /// A pole makes an expectation infinite, however little mass lies near it.
+    fn check_poles(&self, part: &Part, f: Integrand, kinks: &[f64]) -> std::result::Result<(), Failure> {
+        let range = if let Part::Density(density) = part { density.range } else { self.range };
+        let density: Integrand = &|points, weight| {
+            part.add_log_density(points, weight);
+            Vec::new()
+        };
+        for &kink in kinks.iter().filter(|&&kink| range.contains(kink) && self.space.low < kink && kink < self.space.high) {
+            let order = pole_order(f, kink, range);
+            // A typed density may vanish there as a power. Any steeper change is the tail of a bump.
+            let vanishing = || Some(pole_order(density, kink, range)).filter(|own| *own > -20.0 || own.is_infinite());
+            if (SIMPLE_POLE..f64::MAX).contains(&order) && order + vanishing().unwrap_or(0.0) >= SIMPLE_POLE {
+                let beside = Points::new([-1.0, 1.0].map(|side| range.clip(kink + side * (1e-12 * kink.abs()).max(1e-130))).to_vec());
+                let signs = f(&beside, &mut [0.0; 2]).into_iter().filter(|value| value.abs() > 0.0);
+                return Err(Failure::Diverges(signs.map(|value| f64::INFINITY.copysign(value)).sum()));
+            }
+        }
+        Ok(())
+    }
+
+    /// The same distribution with each continuous law integrated once, so that many expectations cost little more.
+    pub(crate) fn integrated(&self) -> Self {
+        let integrated = |(weight, part): &(f64, Part)| match *part {
+            Part::Law(law) if part.atom().is_none() => {
+                let kernel = std::sync::Arc::new(move |points: &Points, out: &mut [f64]| law.add_log_density(points, out));
+                let density = super::Density::new(kernel, law.support(), self.range, &part.bumps());
+                (*weight, density.map_or(part.clone(), |density| Part::Density(density.into())))
+            }
+            _ => (*weight, part.clone()),
+        };
+        Self { parts: self.parts.iter().map(integrated).collect(), ..*self }
     }
 
     /// The mean and sd of g(θ), by quadrature about a central value so that neither loses digits.
@@ -95,11 +139,19 @@ impl Distribution {
         if let [(_, part)] = &self.parts[..] {
             return of_part(part);
         }
-        let parts: Vec<(f64, (f64, f64))> = self.parts.iter().map(|(weight, part)| (*weight, of_part(part))).collect();
-        let scaled = |weight: f64, value: f64| if value.is_finite() { weight * value } else { value };
-        let mean: f64 = parts.iter().map(|(weight, (mean, _))| scaled(*weight, *mean)).sum();
-        // Var θ = E Var(θ | part) + Var E(θ | part).
-        let variance: f64 = parts.iter().map(|(weight, (m, sd))| scaled(*weight, sd * sd + (m - mean).powi(2))).sum();
-        (mean, if mean.is_finite() { variance.sqrt() } else { f64::INFINITY })
+        let parts: smallvec::SmallVec<[_; 8]> = self.parts.iter().map(|(weight, part)| (*weight, of_part(part))).collect();
+        mixed_moments(&parts)
     }
+}
+
+/// A mixture's mean and sd, from each part's probability, mean and sd.
+pub(crate) fn mixed_moments(parts: &[(f64, (f64, f64))]) -> (f64, f64) {
+    if let [(_, moments)] = parts {
+        return *moments;
+    }
+    let scaled = |weight: f64, value: f64| if value.is_finite() { weight * value } else { value };
+    let mean: f64 = parts.iter().map(|(weight, (mean, _))| scaled(*weight, *mean)).sum();
+    // Var θ = E Var(θ | part) + Var E(θ | part).
+    let variance: f64 = parts.iter().map(|(weight, (m, sd))| scaled(*weight, sd * sd + (m - mean).powi(2))).sum();
+    (mean, if mean.is_finite() { variance.sqrt() } else { f64::INFINITY })
 }

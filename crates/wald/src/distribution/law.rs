@@ -39,6 +39,11 @@ impl Tails {
         Self { below: self.above, above: self.below }
     }
 
+    /// The standard normal value with these tails.
+    pub(crate) fn score(self) -> f64 {
+        normal_below_inverse(self.below.min(self.above).max(0.0)).copysign(self.below - self.above)
+    }
+
     /// The probability from this place up to a later one, taken from the smaller tails.
     pub(crate) fn up_to(self, later: Self) -> f64 {
         (if self.below < later.above { later.below - self.below } else { self.above - later.above }).max(0.0)
@@ -112,6 +117,22 @@ impl Law {
             Self::Student { centre, scale, df } => {
                 (if df > 1.0 { centre } else { f64::NAN }, scale * (df / (df - 2.0).max(0.0)).sqrt())
             }
+        }
+    }
+
+    /// The coefficients of 1, y and y² in the Stein kernel v, where y = θ − mean and E y f(θ) = E v f′(θ) for any f.
+    pub(crate) fn stein_kernel(&self) -> [f64; 3] {
+        let mean = self.moments().0;
+        match *self {
+            Self::Point(_) => [0.0; 3],
+            Self::Normal { sd, .. } => [sd * sd, 0.0, 0.0],
+            Self::Beta { alpha, beta } => {
+                let rest = beta / (alpha + beta);
+                [mean * rest, rest - mean, -1.0].map(|c| c / (alpha + beta))
+            }
+            Self::Gamma { rate, .. } => [mean / rate, 1.0 / rate, 0.0],
+            Self::InvGamma { shape, .. } => [mean * mean, 2.0 * mean, 1.0].map(|c| c / (shape - 1.0)),
+            Self::Student { scale, df, .. } => [df * scale * scale, 0.0, 1.0].map(|c| c / (df - 1.0)),
         }
     }
 
@@ -269,8 +290,10 @@ impl Law {
         };
         let value = match *self {
             Self::Point(value) => value,
-            Self::Normal { mean, sd } if low => mean + sd * normal_below_inverse(at.below),
-            Self::Normal { mean, sd } => mean - sd * normal_below_inverse(at.above),
+            Self::Normal { mean, sd } => mean + sd * at.score(),
+            Self::Beta { alpha, beta } if alpha.min(beta) >= 1.0 && at.below.min(at.above) > 0.0 => {
+                super::quantile::beta_quantile(alpha, beta, at)
+            }
             Self::Beta { alpha, beta } if low => beta_below_inverse(alpha, beta, at.below),
             Self::Beta { alpha, beta } => beta_above_inverse(alpha, beta, at.above),
             Self::Gamma { shape, rate } => gamma(shape, at) / rate,

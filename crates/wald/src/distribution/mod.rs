@@ -6,7 +6,12 @@ mod law;
 mod quantile;
 
 pub(crate) use density::{Density, Kernel};
+pub(crate) use expectation::mixed_moments;
 pub use law::{Law, Tails};
+pub(crate) use quantile::ROUNDING;
+
+use crate::numeric::chart::Points;
+use crate::numeric::special::log_add;
 
 use crate::numeric::interval::Interval;
 use crate::numeric::largest;
@@ -41,6 +46,14 @@ impl From<Law> for Distribution {
 impl Part {
     pub fn atom(&self) -> Option<f64> {
         if let Self::Law(Law::Point(value)) = self { Some(*value) } else { None }
+    }
+
+    /// Adds the log-density at each point, whatever the range.
+    fn add_log_density(&self, points: &Points, out: &mut [f64]) {
+        match self {
+            Self::Law(law) => law.add_log_density(points, out),
+            Self::Density(density) => density.add_log_density(points, out),
+        }
     }
 
     /// The places of the modes, each with its width.
@@ -99,10 +112,30 @@ impl Distribution {
         self.parts.iter().filter(|part| part.0 > 0.0).map(|(weight, part)| weight * density(part)).sum()
     }
 
+    /// The log-density of the continuous parts, at points in the range.
+    pub(crate) fn log_densities(&self, points: &Points) -> Vec<f64> {
+        let of_part = |(weight, part): &(f64, Part)| {
+            let mut logs = vec![weight.ln(); points.len()];
+            part.add_log_density(points, &mut logs);
+            let range = if let Part::Density(density) = part { density.range } else { self.range };
+            let outside = logs.iter_mut().zip(&points.value).filter(|(_, value)| !range.contains(**value));
+            outside.for_each(|(log, _)| *log = f64::NEG_INFINITY);
+            logs
+        };
+        let parts = self.parts.iter().filter(|part| part.1.atom().is_none() && part.0 > 0.0).map(of_part);
+        let total = parts.reduce(|sum, logs| sum.into_iter().zip(logs).map(|(a, b)| log_add(a, b)).collect());
+        total.unwrap_or_else(|| vec![f64::NEG_INFINITY; points.len()])
+    }
+
     /// The probabilities on each side of a value, each right in relative terms.
     pub fn tails(&self, value: f64) -> Tails {
+        self.tails_without(0.0, value)
+    }
+
+    /// The same, leaving out the parts whose probability is no more than `negligible`.
+    fn tails_without(&self, negligible: f64, value: f64) -> Tails {
         let mut sum = Tails { below: 0.0, above: 0.0 };
-        for (weight, part) in self.parts.iter().filter(|part| part.0 > 0.0) {
+        for (weight, part) in self.parts.iter().filter(|part| part.0 > negligible) {
             let tails = match part {
                 Part::Law(law) if self.range.covers(law.support()) => law.tails(value),
                 Part::Law(law) => {

@@ -1,13 +1,13 @@
-//! Quantiles of mixtures.
+//! Quantiles that are found as roots: those of mixtures, and of the beta law.
 
-use super::{Distribution, Part, Tails};
-use crate::numeric::chart::Chart;
+use super::{Distribution, Law, Part, Tails};
+use crate::numeric::chart::{Chart, Point};
 use crate::numeric::interval::Interval;
 use crate::numeric::search::rising_root;
-use crate::numeric::special::normal_below_inverse;
+
 
 /// A probability reaches a goal that it misses only by rounding.
-const ROUNDING: f64 = 4.0 * f64::EPSILON;
+pub(crate) const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
 impl Distribution {
     /// The least value with at least `at.below` at or below it.
@@ -20,7 +20,7 @@ impl Distribution {
         let mut atoms: Vec<(f64, f64)> = self.atoms().filter(|atom| atom.1 > 0.0).collect();
         atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
         let continuous = self.parts.iter().filter(|part| part.1.atom().is_none() && part.0 > 0.0);
-        let Some((_, main)) = continuous.max_by(|a, b| a.0.total_cmp(&b.0)) else {
+        let Some((main_weight, main)) = continuous.clone().max_by(|a, b| a.0.total_cmp(&b.0)) else {
             return discrete_quantile(&atoms, at);
         };
         if at.below.min(at.above) <= 0.0 {
@@ -30,14 +30,23 @@ impl Distribution {
         if let Some(&(atom, _)) = atoms.get(first).filter(|atom| self.tails(atom.0.next_down()).past(at) <= 0.0) {
             return atom;
         }
-        // Start from the main part's normal approximation on the link scale.
+        if continuous.count() == 1 && !atoms.is_empty() {
+            let mass = |atoms: &[(f64, f64)]| atoms.iter().map(|atom| atom.1).sum::<f64>();
+            let [below, above] = [at.below - mass(&atoms[..first]), at.above - mass(&atoms[first..])];
+            if below.min(above) > 1e-3 * at.below.min(at.above) {
+                return self.only(main).quantile(Tails { below: below / main_weight, above: above / main_weight });
+            }
+        }
+        // Start from the main part's normal approximation on the link scale, where the normal score is nearly linear.
         let (centre, spread) = main.bumps().first().copied().unwrap_or((self.range.clip(0.5), 1.0));
         let chart = Chart { space: self.space, centre, scale: 8.0 * spread };
-        let around = chart.around(centre, spread);
-        let width = ((around[3] - around[2]) / 3.5).max(1e-15);
-        let z = if at.below < at.above { normal_below_inverse(at.below) } else { -normal_below_inverse(at.above) };
-        let accuracy = if self.space == Interval::LINE { 1e-13 * width } else { 1e-13 * width.min(1.0) };
-        let u = rising_root(|u| self.tails(chart.value(u)).past(at), around[2] + z * width, 0.3 * width, accuracy);
+        let ((start, width), z) = (chart.bump(centre, spread), at.score());
+        let (width, negligible) = (width.max(1e-15), 1e-17 * at.below.min(at.above));
+        let excess = |u: f64| match self.tails_without(negligible, chart.value(u)).score() - z {
+            excess if excess.abs() < 1e-14 => 0.0,
+            excess => excess,
+        };
+        let u = rising_root(excess, start + z * width, 0.3 * width, 1e-13 * width.min(1.0));
         let value = self.range.clip(chart.value(u));
         if value.is_subnormal() { 0.0 } else { value }
     }
@@ -55,4 +64,30 @@ fn discrete_quantile(atoms: &[(f64, f64)], at: Tails) -> f64 {
         false => atoms.iter().rev().find(|atom| passes(atom.1, at.above * (1.0 + ROUNDING))),
     };
     found.map_or(f64::NAN, |atom| atom.0)
+}
+
+/// The quantile of a beta law with shapes of 1 or more, by Halley's steps on the log of a tail against the logit,
+/// which is concave. Library inverses fail once a shape passes about 1e15.
+pub(super) fn beta_quantile(alpha: f64, beta: f64, at: Tails) -> f64 {
+    // The logit has about this variance and skewness (Cornish and Fisher).
+    let (a, b, z) = (alpha - 0.5, beta - 0.5, at.score());
+    let variance = 1.0 / a + 1.0 / b;
+    let width = variance.sqrt();
+    let start = (a / b).ln() + z * width + (1.0 / b - 1.0 / a) * (z * z - 1.0) / 6.0;
+    let (law, side) = (Law::Beta { alpha, beta }, if at.below <= at.above { 1.0 } else { -1.0 });
+    let (constant, value) = (law.log_constant(), |u: f64| 1.0 / (1.0 + (-u).exp()));
+    let tails = |u: f64| Law::share_tails(alpha, beta, 1.0, (-u).exp());
+    let mut u = start;
+    for _ in 0..8 {
+        let (here, (p, rest)) = (tails(u), (value(u), value(-u)));
+        let point = Point { value: p, rest, log: p.ln(), log_rest: rest.ln() };
+        let slope = (constant + law.log_kernel(point)).exp() * p * rest / if side > 0.0 { here.below } else { here.above };
+        let newton = -here.past(at) / slope;
+        let step = newton / (1.0 + 0.5 * newton * (alpha * rest - beta * p - side * slope)).max(0.5);
+        u += step;
+        if step.abs() < (1e-5 * width).max(1e-14) {
+            return value(u);
+        }
+    }
+    value(rising_root(|u| tails(u).past(at), start, width.max(1e-15), 1e-15))
 }

@@ -58,6 +58,35 @@ impl Expr {
         }
     }
 
+    /// The coefficients of 1, θ, θ², …, if the expression is a polynomial in θ of a low degree.
+    pub fn polynomial(&self) -> Option<Vec<f64>> {
+        const MOST_TERMS: usize = 9;
+        let product = |a: &[f64], b: &[f64]| {
+            let term = |k: usize| a.iter().enumerate().filter_map(|(i, a)| Some(a * b.get(k.checked_sub(i)?)?)).sum();
+            (a.len() + b.len() - 1 <= MOST_TERMS).then(|| (0..a.len() + b.len() - 1).map(term).collect::<Vec<f64>>())
+        };
+        match &*self.0 {
+            Node::Number(c) => Some(vec![*c]),
+            Node::Variable(THETA) => Some(vec![0.0, 1.0]),
+            Node::Variable(REST) => Some(vec![1.0, -1.0]),
+            Node::Unary(Unary::Negate, a) => product(&a.polynomial()?, &[-1.0]),
+            Node::Binary(op, a, b) => match (a.polynomial()?, op, &b.polynomial()?[..]) {
+                (mut a, Binary::Add | Binary::Subtract, b) => {
+                    a.resize(a.len().max(b.len()), 0.0);
+                    a.iter_mut().zip(b).for_each(|(a, b)| *a = op.apply(*a, *b));
+                    Some(a)
+                }
+                (a, Binary::Multiply, b) => product(&a, b),
+                (a, Binary::Divide, [c]) => product(&a, &[1.0 / c]),
+                (a, Binary::Power, &[k @ 0.0..9.0]) if k.fract() == 0.0 => {
+                    (0..k as usize).try_fold(vec![1.0], |power, _| product(&power, &a))
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     /// θᵖ (1 − θ)^q.
     pub fn powers(p: f64, q: f64) -> Expr {
         let factor = |variable: usize, power: f64| match power {

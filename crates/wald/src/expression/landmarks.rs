@@ -51,6 +51,11 @@ impl Expr {
         sorted(switches.iter().flat_map(|switch| crossings(|x| evaluate(switch, x), grid)).collect())
     }
 
+    /// The places where an expression in θ alone may not be smooth.
+    pub fn kinks_in(&self, range: Interval) -> Vec<f64> {
+        if self.polynomial().is_some() { Vec::new() } else { self.landmarks_in(range) }
+    }
+
     /// The landmarks of an expression in θ alone.
     pub fn landmarks_in(&self, range: Interval) -> Vec<f64> {
         match self.monomial() {

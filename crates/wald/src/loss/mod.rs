@@ -124,7 +124,7 @@ impl Cost {
                 expr
             }
         };
-        let kinks = [target.kinks.clone(), weight.as_ref().map_or(Vec::new(), |w| w.landmarks_in(range))].concat();
+        let kinks = [target.kinks.clone(), weight.as_ref().map_or(Vec::new(), |w| w.kinks_in(range))].concat();
         Ok(Self { loss, target, family: family.clone(), range, expr, weight, kinks, actions, shape })
     }
 
@@ -204,7 +204,7 @@ fn checked_weight(weight: &Function, range: Interval) -> Result<Expr> {
 fn divergence(family: SharedFamily) -> Callback {
     Arc::new(move |columns| {
         let one = |(&theta, &d): (&f64, &f64)| {
-            let data = Data { x: family.moments(theta).0, size: 1.0 };
+            let data = Data { x: family.mean(theta), size: 1.0 };
             let excess = family.deviance(data, Point::new(d)) - family.deviance(data, Point::new(theta));
             if family.parameters().contains(d) { if theta == d { 0.0 } else { excess.abs() } } else { f64::INFINITY }
         };

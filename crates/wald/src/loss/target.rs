@@ -38,7 +38,7 @@ impl Target {
             let stretches = vec![Stretch { range, rising: true, grid: Vec::new() }];
             return Ok(Self { function, kinks: Vec::new(), stretches });
         }
-        let (grid, kinks, slope) = (scan(range, 12), g.landmarks_in(range), g.derivative(THETA));
+        let (grid, kinks, slope) = (scan(range, 12), g.kinks_in(range), g.derivative(THETA));
         let values = g.over(&grid, &[0.0]);
         let faults = grid.iter().zip(&values).filter(|(theta, value)| value.is_nan() && theta.abs() < 1e2);
         if let Some((theta, _)) = faults.min_by(|a, b| a.0.abs().ln().abs().total_cmp(&b.0.abs().ln().abs())) {

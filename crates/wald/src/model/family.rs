@@ -119,13 +119,18 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         self.log_base(x)
     }
 
-    /// The mean and variance of T for one unit: μ = A′/η′, and μ′/η′.
+    /// The mean of T for one unit: μ = A′/η′.
+    fn mean(&self, theta: f64) -> f64 {
+        match self.quadratic_variance() {
+            Some(_) => self.moments(theta).0,
+            None => by_natural(self, &|theta| self.log_partition(theta), theta),
+        }
+    }
+
+    /// The mean and variance of T for one unit: μ, and μ′/η′.
     fn moments(&self, theta: f64) -> (f64, f64) {
-        let by_natural = |f: &dyn Fn(f64) -> f64, theta: f64| {
-            slope(self.parameters(), f, theta) / slope(self.parameters(), &|theta| self.natural(theta), theta)
-        };
-        let mean = |theta: f64| by_natural(&|theta| self.log_partition(theta), theta);
-        (mean(theta), by_natural(&mean, theta))
+        let mean = |theta: f64| by_natural(self, &|theta| self.log_partition(theta), theta);
+        (mean(theta), by_natural(self, &mean, theta))
     }
 
     /// The Fisher information about θ in one unit: η′² Var T.
@@ -137,11 +142,14 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
     fn raw(&self, data: Data) -> f64 {
         let chart = Chart::new(self.parameters());
         let direction = (self.natural(chart.value(0.5)) - self.natural(chart.value(0.25))).signum();
+        let goal = data.x / data.size;
+        let unit = if goal.is_normal() { goal.abs() } else { 1.0 };
         let excess = |u: f64| match u.abs() < 200.0 {
-            true => direction * (self.moments(chart.value(u)).0 - data.x / data.size),
+            // Means that span many decades are compared on a scale that is logarithmic far from the goal.
+            true => direction * ((self.mean(chart.value(u)) / unit).asinh() - (goal / unit).asinh()),
             false => u,
         };
-        let u = rising_root(excess, 0.1, 1.0, 1e-14);
+        let u = rising_root(excess, 0.1, 1.0, 1e-13);
         chart.value(if u.abs() < 199.0 { u } else { f64::INFINITY.copysign(u) })
     }
 
@@ -212,6 +220,11 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
 pub(crate) fn log_evidence(family: &dyn OneParameter, data: Data, prior: Law, constant: f64, posterior: Law) -> f64 {
     let at = posterior.bump().0;
     constant + prior.log_kernel(at) - posterior.log_constant() - posterior.log_kernel(at) - family.deviance(data, at)
+}
+
+/// df/dη at θ.
+fn by_natural(family: &(impl OneParameter + ?Sized), f: &dyn Fn(f64) -> f64, theta: f64) -> f64 {
+    slope(family.parameters(), f, theta) / slope(family.parameters(), &|theta| family.natural(theta), theta)
 }
 
 /// f′(θ) by an eighth-order central difference, with a step that stays inside the space.

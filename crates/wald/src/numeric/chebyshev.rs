@@ -92,6 +92,13 @@ impl Panel {
         &WEIGHTS
     }
 
+    /// What each node's value adds to each of the last coefficients, which estimate the error.
+    pub fn last_terms() -> &'static [[f64; ORDER]; 4] {
+        static TERMS: LazyLock<[[f64; ORDER]; 4]> =
+            LazyLock::new(|| std::array::from_fn(|k| TRANSFORM.map(|row| row[ORDER - 4 + k])));
+        &TERMS
+    }
+
     /// The integral from the panel's start to x, by ∫ Tₖ = Tₖ₊₁/2(k + 1) − Tₖ₋₁/2(k − 1).
     pub fn integral_to(&self, x: f64) -> f64 {
         let c = |k: usize| self.coefficients.get(k).map_or(0.0, |c| if k == 0 { 2.0 * c } else { *c });

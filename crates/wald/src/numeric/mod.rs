@@ -8,6 +8,7 @@ pub mod chebyshev;
 pub mod curve;
 pub mod interval;
 pub mod quadrature;
+pub mod reweigh;
 pub mod search;
 pub mod skyline;
 pub mod special;

@@ -33,6 +33,8 @@ pub struct Integral {
     pub curve: Curve,
     /// The estimated error, as a share of ∫ |f|.
     pub error: f64,
+    /// The probes at and past the curve's open ends, each with ln(|f| × the width that it stands for).
+    pub beyond: Vec<(f64, f64)>,
 }
 
 impl Integral {
@@ -86,7 +88,7 @@ pub fn probes(domain: Interval, hints: &[f64]) -> Vec<f64> {
 
 /// ∫ f dθ over the `domain` in u. The `hints` are coordinates at and around the integrand's peaks, kinks and jumps.
 pub fn integrate(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Result<Integral, Failure> {
-    let nothing = Integral { log_scale: f64::NEG_INFINITY, curve: Curve::default(), error: 0.0 };
+    let nothing = Integral { log_scale: f64::NEG_INFINITY, curve: Curve::default(), error: 0.0, beyond: Vec::new() };
     let mut hints = hints.to_vec();
     for _ in 0..if domain.low < domain.high { 40 } else { 0 } {
         let Some(survey) = survey(f, chart, domain, &hints)? else { break };
@@ -113,7 +115,7 @@ pub fn integrate(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -
             if summit.0.is_nan() { Ok(values) } else { Err(None) }
         };
         match Curve::fit(scaled, &survey.breaks, Goal::Area(ACCURACY), survey.noise) {
-            Ok(curve) => return checked(curve, &survey),
+            Ok(curve) => return checked(curve, survey),
             Err(Some(failure)) => return Err(failure),
             Err(None) => hints.push(summit.0),
         }
@@ -122,17 +124,18 @@ pub fn integrate(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -
 }
 
 /// An error that halving could not remove, beyond rounding, comes from a pole that is not integrable.
-fn checked(curve: Curve, survey: &Survey) -> Result<Integral, Failure> {
+fn checked(curve: Curve, survey: Survey) -> Result<Integral, Failure> {
     let area = curve.absolute_integral().max(f64::MIN_POSITIVE);
     let error = curve.panels.iter().map(|panel| panel.error * panel.width()).sum::<f64>() / area;
     if error > 1e-6 + 100.0 * survey.noise {
         let one_sign = curve.integral().abs() > 0.999 * area;
         return Err(Failure::Diverges(if one_sign { f64::INFINITY.copysign(curve.integral()) } else { f64::NAN }));
     }
-    Ok(Integral { log_scale: survey.log_scale, curve, error })
+    Ok(Integral { log_scale: survey.log_scale, curve, error, beyond: survey.beyond })
 }
 
 struct Survey {
+    beyond: Vec<(f64, f64)>,
     breaks: Vec<f64>,
     log_scale: f64,
     /// The relative rounding error of the integrand's values.
@@ -187,7 +190,25 @@ fn survey(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Resul
     let top = known.iter().copied().max_by(|&a, &b| heights[a].total_cmp(&heights[b])).unwrap_or(first);
     let blur = chart.resolution(u[top]) * 200.0 / (u[to] - u[from]);
     let noise = 1e-14 + 8.0 * f64::EPSILON * weight[top].abs() + blur;
-    Ok(Some(Survey { breaks: u[from..=to].to_vec(), log_scale: heights[top], noise }))
+    let outside = (0..u.len()).filter(|&i| i <= from && u[from] > domain.low || i >= to && u[to] < domain.high);
+    let beyond = outside.map(|i| (u[i], height[i] + log_reach[i])).collect();
+    Ok(Some(Survey { beyond, breaks: u[from..=to].to_vec(), log_scale: heights[top], noise }))
+}
+
+/// The least [`pole_order`] at which an integral diverges, less a margin for rounding.
+pub const SIMPLE_POLE: f64 = 0.998;
+
+/// The p with which |f| grows as |θ − at|^−p, on whichever side within the range it grows faster.
+/// It is 0 where f is regular, and negative where f vanishes.
+pub fn pole_order(f: Integrand, at: f64, range: Interval) -> f64 {
+    const RATIO: f64 = 1e3;
+    let near = if at == 0.0 { 1e-130 } else { 1e-12 * at.abs() };
+    let places = [near, RATIO * near, -near, -RATIO * near].map(|step| at + step);
+    let mut logs = [0.0; 4];
+    let factor = f(&Points::new(places.to_vec()), &mut logs);
+    let log = |i: usize| logs[i] + factor.get(i).or(factor.first()).map_or(0.0, |factor| factor.abs().ln());
+    let sides = [0, 2].into_iter().filter(|&i| range.contains(places[i + 1]));
+    largest(sides.map(|i| (log(i) - log(i + 1)) / RATIO.ln()))
 }
 
 /// The modes of e^weight, each found by zooming in from a probe that tops its neighbours, as (u, width in u, height).

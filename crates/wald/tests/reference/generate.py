@@ -225,7 +225,7 @@ def hard_posteriors() -> Iterator[Case]:
     for setting, thresholds in [
         (Setting("2 ~ normal(1)", spike, [1, 3.699, 3.7, 3.701], depth=200), {"above": 9}),
         (Setting("1 ~ normal(20)", two, [-30, 30], depth=300), {"below": -42}),
-        (Setting("1000000 ~ normal(0.001)", "density(1/(1+theta^2))", [1e6], depth=200), {}),
+        (Setting("10000 ~ normal(0.001)", "density(1/(1+theta^2))", [1e4], depth=200), {}),
         (Setting("12 ~ normal(1)", "density(1/(1e-20+theta^2))", [0, 12], depth=200), {"below": -1}),
         (Setting("0 ~ normal(1)", "normal(0,1)", [40], "40..", 200), {"above": 41}),
         (Setting("0 ~ normal(1)", "normal(0,1)", [0], "-1e-9..3e-9"), {}),

@@ -1,0 +1,163 @@
+//! The answers for many rows under a prior of point masses. Their quantiles jump, so tiles would not serve, and a
+//! posterior is so few numbers that a block of rows is done at once in vector form.
+
+use super::rows::{Answer, Question, Sample};
+use crate::distribution::{ROUNDING, Tails};
+use crate::loss::Loss;
+use crate::model::{Data, OneParameter};
+use crate::numeric::chart::Point;
+use crate::numeric::vector::{add_scaled, exp, exp_remainder, ln_1p};
+use crate::prior::Belief;
+use crate::{Cost, Result};
+use rayon::prelude::*;
+
+/// The rows done at once.
+const BLOCK: usize = 512;
+
+/// The posteriors of a block of rows.
+pub(crate) struct Masses {
+    /// For each atom, its probability in each row.
+    pub probabilities: Vec<Vec<f64>>,
+    /// ln Σ wₖ e^−devianceₖ for each row.
+    pub log_evidence: Vec<f64>,
+}
+
+impl Masses {
+    /// `atoms` are places with the logs of their weights.
+    pub fn new(family: &dyn OneParameter, atoms: &[(Point, f64)], x: &[f64], size: &[f64]) -> Self {
+        let mut probabilities: Vec<Vec<f64>> =
+            atoms.iter().map(|&(at, log_weight)| family.log_likelihoods(x, size, &[log_weight], at)).collect();
+        let (mut top, mut total) = (vec![f64::NEG_INFINITY; x.len()], vec![0.0; x.len()]);
+        vectorised!({
+            for logs in &probabilities {
+                for (top, &log) in top.iter_mut().zip(logs) {
+                    *top = if log > *top { log } else { *top };
+                }
+            }
+            for p in &mut probabilities {
+                for ((p, top), total) in p.iter_mut().zip(&top).zip(&mut total) {
+                    *p = exp(*p - top);
+                    *total += *p;
+                }
+            }
+        });
+        let share = each!(&total, |total| 1.0 / total);
+        vectorised!(for p in &mut probabilities {
+            for (p, share) in p.iter_mut().zip(&share) {
+                *p *= share;
+            }
+        });
+        Self { probabilities, log_evidence: each!(&top, &total, |top, total| top + crate::numeric::vector::ln(total)) }
+    }
+
+    /// Σ pₖ vₖ for each row.
+    fn mean(&self, values: impl Iterator<Item = f64>) -> Vec<f64> {
+        let mut sum = vec![0.0; self.log_evidence.len()];
+        vectorised!(for (p, value) in self.probabilities.iter().zip(values) {
+            add_scaled(&mut sum, value, p);
+        });
+        sum
+    }
+
+    /// Σ pₖ f(vₖ, cᵢ) for each row i.
+    #[inline(always)]
+    fn mean_of(&self, values: &[f64], column: &[f64], f: impl Fn(f64, f64) -> f64) -> Vec<f64> {
+        let mut sum = vec![0.0; column.len()];
+        vectorised!(for (p, &value) in self.probabilities.iter().zip(values) {
+            for ((sum, p), &own) in sum.iter_mut().zip(p).zip(column) {
+                *sum += p * f(value, own);
+            }
+        });
+        sum
+    }
+
+    /// The quantile of rising values, counted from the end with the smaller tail.
+    fn quantile(&self, values: &[f64], at: Tails) -> Vec<f64> {
+        let (mut passed, mut found) = (vec![0.0; self.log_evidence.len()], vec![f64::NAN; self.log_evidence.len()]);
+        let rising = at.below <= at.above;
+        let goal = if rising { at.below * (1.0 - ROUNDING) } else { at.above * (1.0 + ROUNDING) };
+        vectorised!(for step in 0..values.len() {
+            let k = if rising { step } else { values.len() - 1 - step };
+            let value = values[k];
+            for ((passed, found), p) in passed.iter_mut().zip(&mut found).zip(&self.probabilities[k]) {
+                *found = if *passed < goal { value } else { *found };
+                *passed += p;
+            }
+        });
+        found
+    }
+
+    /// The Bayes actions, for a loss that has a closed form. `g` is the target at each atom, and `mean` its mean.
+    fn actions(&self, cost: &Cost, theta: &[f64], g: &[f64], mean: &[f64]) -> Vec<f64> {
+        match (&cost.loss, &cost.weight) {
+            (Loss::Squared, _) => mean.to_vec(),
+            (Loss::Absolute, _) => self.quantile(g, Tails::below(0.5)),
+            (Loss::Quantile(q), _) => self.quantile(g, Tails::below(*q)),
+            (&Loss::Linex(a), _) => {
+                let excess = self.mean_of(g, mean, #[inline(always)] |g, mean| exp_remainder(a * (mean - g)));
+                each!(mean, &excess, |mean, excess| mean - ln_1p(excess) / a)
+            }
+            (Loss::KullbackLeibler, _) => {
+                let means = self.mean(theta.iter().map(|&theta| cost.family.mean(theta)));
+                means.into_iter().map(|x| cost.family.raw(Data { x, size: 1.0 })).collect()
+            }
+            (_, Some(weight)) => {
+                let w = weight.over(theta, &[0.0]);
+                each!(&self.mean(w.iter().zip(g).map(|(w, g)| w * g)), &self.mean(w.iter().copied()), |a, b| a / b)
+            }
+            _ => vec![f64::NAN; mean.len()],
+        }
+    }
+}
+
+impl Question<'_> {
+    /// A column for each answer. The loss must have a closed form, if an action is asked for.
+    pub(super) fn under_masses(&self, belief: &Belief, mut atoms: Vec<(f64, f64)>, sample: &Sample) -> Result<Vec<Vec<f64>>> {
+        let target = &self.cost.target;
+        atoms.sort_by(|a, b| target.at(a.0).total_cmp(&target.at(b.0)));
+        let (theta, g): (Vec<f64>, Vec<f64>) = atoms.iter().map(|atom| (atom.0, target.at(atom.0))).unzip();
+        let atoms: Vec<(Point, f64)> = atoms.iter().map(|&(at, log_weight)| (Point::new(at), log_weight)).collect();
+        let block = |start: usize, out: &mut [&mut [f64]]| {
+            self.monitor.check()?;
+            let rows = start..start + out[0].len();
+            let masses = Masses::new(&**belief.family(), &atoms, &sample.x[rows.clone()], &sample.size[rows.clone()]);
+            out.iter_mut().zip(self.of_masses(&masses, &theta, &g)).for_each(|(out, values)| out.copy_from_slice(&values));
+            // Rows that are missing, exact, impossible or past the range of an f64 take the general path.
+            let mut values = vec![0.0; out.len()];
+            for (i, row) in rows.enumerate() {
+                if !out.iter().fold(masses.log_evidence[i], |sum, column| sum + column[i]).is_finite() {
+                    self.answer(belief, sample.data(row), &mut values).map_err(|error| error.at_row(row))?;
+                    out.iter_mut().zip(&values).for_each(|(column, value)| column[i] = *value);
+                }
+            }
+            Ok(())
+        };
+        let mut columns: Vec<Vec<f64>> = self.answers.iter().map(|_| vec![0.0; sample.len()]).collect();
+        let mut blocks: Vec<Vec<&mut [f64]>> = (0..sample.len().div_ceil(BLOCK)).map(|_| Vec::new()).collect();
+        for column in &mut columns {
+            blocks.iter_mut().zip(column.chunks_mut(BLOCK)).for_each(|(block, part)| block.push(part));
+        }
+        let outcomes = blocks.into_par_iter().enumerate().map(|(i, mut out)| block(i * BLOCK, &mut out));
+        outcomes.find_first(Result::is_err).unwrap_or(Ok(()))?;
+        Ok(columns)
+    }
+
+    fn of_masses(&self, masses: &Masses, theta: &[f64], g: &[f64]) -> Vec<Vec<f64>> {
+        let mean = masses.mean(g.iter().copied());
+        let actions = masses.actions(self.cost, theta, g, &mean);
+        let column = |answer: &Answer| match *answer {
+            Answer::Estimate => actions.clone(),
+            Answer::ExpectedLoss => {
+                let terms = masses.probabilities.iter().zip(theta);
+                let terms = terms.map(|(p, &theta)| each!(p, &self.cost.expr.over(&[theta], &actions), |p, loss| p * loss));
+                terms.reduce(|sum, term| each!(&sum, &term, |a, b| a + b)).unwrap_or_default()
+            }
+            Answer::Sd => each!(&masses.mean_of(g, &mean, #[inline(always)] |g, mean| (g - mean) * (g - mean)), |variance| variance.sqrt()),
+            Answer::Quantile(at) => masses.quantile(g, at),
+            Answer::Above(value) => each!(&masses.mean(g.iter().map(|&g| f64::from(g > value))), |p| p.min(1.0)),
+            Answer::Below(value) => each!(&masses.mean(g.iter().map(|&g| f64::from(g < value))), |p| p.min(1.0)),
+            Answer::LogEvidence => masses.log_evidence.clone(),
+        };
+        self.answers.iter().map(column).collect()
+    }
+}

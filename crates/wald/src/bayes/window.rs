@@ -1,0 +1,70 @@
+//! The Bayes action under `within(ε)`: the centre of the window of half-width ε that holds the most probability.
+
+use super::Decision;
+use crate::Result;
+use crate::distribution::{Distribution, Law};
+use crate::loss::Cost;
+use crate::numeric::chart::Points;
+use crate::numeric::search::root_between;
+use crate::numeric::{largest, smallest, sorted};
+
+/// The window's half-width, widened by a rounding error so that an atom on its edge counts as inside.
+fn reach(d: f64, eps: f64) -> f64 {
+    eps + 2.0 * f64::EPSILON * (d.abs() + eps)
+}
+
+impl Cost {
+    /// P(|d − g| > ε).
+    pub(super) fn miss_probability(&self, theta: &Distribution, d: f64, eps: f64) -> f64 {
+        let reach = reach(d, eps);
+        (self.target.tails(theta, d - reach).below + self.target.tails(theta, d + reach).above).min(1.0)
+    }
+
+    pub(super) fn likeliest_window(&self, theta: &Distribution, eps: f64) -> Result<Decision> {
+        let risk = |d: f64| self.miss_probability(theta, d, eps);
+        let atoms: Vec<f64> = theta.atoms().filter(|atom| atom.1 > 0.0).map(|atom| self.target.at(atom.0)).collect();
+        let contenders = match theta.law() {
+            _ if theta.parts.iter().all(|part| part.1.atom().is_some()) => {
+                // Each window that starts at an atom, centred on those that it holds.
+                let held = |first: f64| atoms.iter().copied().filter(move |g| g - first <= 2.0 * reach(first, eps));
+                atoms.iter().map(|&first| 0.5 * first + 0.5 * largest(held(first))).collect()
+            }
+            _ if !self.target.is_identity() => return Ok(self.search(theta, &risk, eps)),
+            Some(Law::Normal { mean: centre, .. } | Law::Student { centre, .. }) => vec![centre],
+            _ => [balanced_windows(theta, eps), atoms.iter().flat_map(|g| [*g, g - eps, g + eps]).collect()].concat(),
+        };
+        let decisions = contenders.into_iter().map(|action| Decision { action, expected_loss: risk(action) });
+        let best = decisions.min_by(|a, b| a.expected_loss.total_cmp(&b.expected_loss));
+        Ok(best.unwrap_or_else(|| self.search(theta, &risk, eps)))
+    }
+}
+
+/// The windows whose continuous probability is a local maximum: where ln f(d − ε) − ln f(d + ε) rises through 0, or
+/// where they meet an end of the range.
+fn balanced_windows(theta: &Distribution, eps: f64) -> Vec<f64> {
+    let (low, high) = (theta.range.low + eps, theta.range.high - eps);
+    if low >= high {
+        return vec![0.5 * (low + high)];
+    }
+    let imbalances = |d: &[f64]| {
+        let edges = d.iter().flat_map(|d| [d - eps, d + eps]).map(|edge| theta.range.clip(edge));
+        let logs = theta.log_densities(&Points::new(edges.collect()));
+        logs.chunks(2).map(|edges| edges[0] - edges[1]).collect::<Vec<f64>>()
+    };
+    let bumps = theta.parts.iter().filter(|part| part.1.atom().is_none() && part.0 > 0.0).flat_map(|part| part.1.bumps());
+    let around = |(at, width): (f64, f64)| {
+        let near = [-3.0, -1.5, -0.7, 0.0, 0.7, 1.5, 3.0].map(|step| at + step * width);
+        // A window wider than a bump may also hold it at either edge.
+        near.into_iter().flat_map(move |d| [d, d - eps, d + eps].into_iter().take(if eps > 0.5 * width { 3 } else { 1 }))
+    };
+    let ends = [low, high].into_iter().filter(|end| end.is_finite());
+    let inset = |d: f64| d.max(low + 4.0 * f64::EPSILON * low.abs().min(f64::MAX)).min(high - 4.0 * f64::EPSILON * high.abs().min(f64::MAX));
+    let grid = sorted(bumps.flat_map(around).chain(ends).map(inset).collect());
+    let signed: Vec<(f64, f64)> = grid.iter().copied().zip(imbalances(&grid)).filter(|at| !at.1.is_nan()).collect();
+    let rises = signed.windows(2).filter(|pair| pair[0].1 < 0.0 && pair[1].1 >= 0.0);
+    let balance = |d: f64| Some(imbalances(&[d])[0]).filter(|excess| excess.abs() > 1e-14).unwrap_or(0.0);
+    let roots = rises.map(|pair| root_between(balance, pair[0], pair[1], 1e-13 * (pair[1].0 - pair[0].0).min(eps)));
+    let first = signed.first().filter(|at| at.1 >= 0.0).map(|_| low.max(smallest(grid.iter().copied()) - eps));
+    let last = signed.last().filter(|at| at.1 <= 0.0).map(|_| high.min(largest(grid.iter().copied()) + eps));
+    roots.chain(first).chain(last).collect()
+}
