@@ -173,6 +173,8 @@ impl Estimator {
                 belief.conjugate().is_none() || !matches!(cost.loss, crate::Loss::Squared) || !cost.target.is_identity()
             }
             Form::Atoms(_) | Form::Blend(_) => true,
+            // A family of the user's own finds its usual estimate as a root.
+            Form::Raw | Form::Mle => cost.family.quadratic_variance().is_none(),
             _ => false,
         }
     }
