@@ -35,8 +35,7 @@ impl Cost {
                 Decision { action: mean, expected_loss: sd * sd }
             }
             Loss::Relative | Loss::Weighted(_) => self.weighted_mean(theta)?,
-            Loss::Absolute => self.quantile(theta, 0.5, 2.0)?,
-            Loss::Quantile(q) => self.quantile(theta, q, 1.0)?,
+            Loss::Absolute | Loss::Quantile(_) => self.with_loss(theta, self.action(theta)?)?,
             Loss::Linex(a) => self.linex(theta, a)?,
             Loss::KullbackLeibler => self.with_loss(theta, self.match_means(theta)?)?,
             Loss::Within(eps) => self.likeliest_window(theta, eps)?,
@@ -86,6 +85,8 @@ impl Cost {
         match self.loss {
             Loss::Squared => self.target.moments(theta).map(|(mean, sd)| sd * sd + (mean - action).powi(2)),
             Loss::Within(eps) => Ok(self.miss_probability(theta, action, eps)),
+            Loss::Absolute => self.pinball(theta, 0.5, 2.0, action),
+            Loss::Quantile(q) => self.pinball(theta, q, 1.0, action),
             _ => self.expect(theta, &self.expr, action),
         }
     }
@@ -116,13 +117,10 @@ impl Cost {
         self.with_loss(theta, f64::NAN)
     }
 
-    /// d is the q-quantile of g. The loss is `scale` times the pinball loss.
-    fn quantile(&self, theta: &Distribution, q: f64, scale: f64) -> Result<Decision> {
-        let action = self.target.quantile(theta, Tails::below(q));
-        match self.target.is_identity().then(|| closed::pinball(theta, q, action)).flatten() {
-            Some(loss) => Ok(Decision { action, expected_loss: scale * loss }),
-            None => self.with_loss(theta, action),
-        }
+    /// The expected loss, where that is `scale` times the pinball loss, whose action is the q-quantile of g.
+    fn pinball(&self, theta: &Distribution, q: f64, scale: f64, action: f64) -> Result<f64> {
+        let closed = self.target.is_identity().then(|| closed::pinball(theta, q, action)).flatten();
+        closed.map_or_else(|| self.expect(theta, &self.expr, action), |loss| Ok(scale * loss))
     }
 
     /// d = −ln E e^{−a g} / a. With m = E g, the loss is K = ln E e^{−a(g − m)}, and d = m − K/a.
@@ -148,7 +146,8 @@ impl Cost {
             Some(form) => form.moments_of_mean(theta).0,
             None => {
                 let family = self.family.clone();
-                let mean = Arc::new(move |columns: &[&[f64]]| columns[0].iter().map(|&theta| family.mean(theta)).collect());
+                let mean =
+                    Arc::new(move |columns: &[&[f64]]| columns[0].iter().map(|&theta| family.mean(theta)).collect());
                 self.expect(theta, &Expr::call(mean, vec![Expr::variable(THETA)]), 0.0)?
             }
         };

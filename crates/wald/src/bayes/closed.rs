@@ -116,7 +116,7 @@ pub fn pinball(theta: &Distribution, q: f64, d: f64) -> Option<f64> {
             Law::InvGamma { .. } => square * d * d,
             _ => constant + (d - mean) * (linear + square * (d - mean)),
         };
-        let bump = if kernel == 0.0 { 0.0 } else { kernel * law.density(d) };
+        let bump = if kernel == 0.0 || !law.support().contains(d) { 0.0 } else { kernel * law.density(d) };
         if mean.is_finite() { (mean - d) * (q - law.tails(d).below) + bump } else { f64::INFINITY }
     };
     let terms = theta.laws()?.into_iter().map(|(share, law)| share.max(f64::MIN_POSITIVE) * of_law(law));

@@ -1,7 +1,7 @@
 //! The answers for many rows under a prior of point masses. Their quantiles jump, so tiles would not serve, and a
 //! posterior is so few numbers that a block of rows is done at once in vector form.
 
-use super::rows::{Answer, Question, Sample};
+use super::rows::{Answer, Question, Sample, over_stretches};
 use crate::distribution::{ROUNDING, Tails};
 use crate::loss::Loss;
 use crate::model::{Data, OneParameter};
@@ -9,7 +9,6 @@ use crate::numeric::chart::Point;
 use crate::numeric::vector::{add_scaled, exp, exp_remainder, ln_1p};
 use crate::prior::Belief;
 use crate::{Cost, Result};
-use rayon::prelude::*;
 
 /// The rows done at once.
 const BLOCK: usize = 512;
@@ -94,7 +93,12 @@ impl Masses {
             (Loss::Absolute, _) => self.quantile(g, Tails::below(0.5)),
             (Loss::Quantile(q), _) => self.quantile(g, Tails::below(*q)),
             (&Loss::Linex(a), _) => {
-                let excess = self.mean_of(g, mean, #[inline(always)] |g, mean| exp_remainder(a * (mean - g)));
+                let excess = self.mean_of(
+                    g,
+                    mean,
+                    #[inline(always)]
+                    |g, mean| exp_remainder(a * (mean - g)),
+                );
                 each!(mean, &excess, |mean, excess| mean - ln_1p(excess) / a)
             }
             (Loss::KullbackLeibler, _) => {
@@ -112,34 +116,28 @@ impl Masses {
 
 impl Question<'_> {
     /// A column for each answer. The loss must have a closed form, if an action is asked for.
-    pub(super) fn under_masses(&self, belief: &Belief, mut atoms: Vec<(f64, f64)>, sample: &Sample) -> Result<Vec<Vec<f64>>> {
+    pub(super) fn under_masses(
+        &self,
+        belief: &Belief,
+        mut atoms: Vec<(f64, f64)>,
+        sample: &Sample,
+    ) -> Result<Vec<Vec<f64>>> {
         let target = &self.cost.target;
         atoms.sort_by(|a, b| target.at(a.0).total_cmp(&target.at(b.0)));
         let (theta, g): (Vec<f64>, Vec<f64>) = atoms.iter().map(|atom| (atom.0, target.at(atom.0))).unzip();
         let atoms: Vec<(Point, f64)> = atoms.iter().map(|&(at, log_weight)| (Point::new(at), log_weight)).collect();
-        let block = |start: usize, out: &mut [&mut [f64]]| {
-            self.monitor.check()?;
-            let rows = start..start + out[0].len();
-            let masses = Masses::new(&**belief.family(), &atoms, &sample.x[rows.clone()], &sample.size[rows.clone()]);
-            out.iter_mut().zip(self.of_masses(&masses, &theta, &g)).for_each(|(out, values)| out.copy_from_slice(&values));
-            // Rows that are missing, exact, impossible or past the range of an f64 take the general path.
-            let mut values = vec![0.0; out.len()];
-            for (i, row) in rows.enumerate() {
-                if !out.iter().fold(masses.log_evidence[i], |sum, column| sum + column[i]).is_finite() {
-                    self.answer(belief, sample.data(row), &mut values).map_err(|error| error.at_row(row))?;
-                    out.iter_mut().zip(&values).for_each(|(column, value)| column[i] = *value);
-                }
+        let kernel = |first: usize, out: &mut [&mut [f64]]| {
+            let rows = first..first + out[0].len();
+            let masses = Masses::new(&**belief.family(), &atoms, &sample.x[rows.clone()], &sample.size[rows]);
+            for (out, values) in out.iter_mut().zip(self.of_masses(&masses, &theta, &g)) {
+                // A row that is missing, exact or impossible has no finite evidence, and is left to the general path.
+                out.copy_from_slice(&each!(&values, &masses.log_evidence, |value, log| value + 0.0 * log));
             }
-            Ok(())
+            self.monitor.check()
         };
-        let mut columns: Vec<Vec<f64>> = self.answers.iter().map(|_| vec![0.0; sample.len()]).collect();
-        let mut blocks: Vec<Vec<&mut [f64]>> = (0..sample.len().div_ceil(BLOCK)).map(|_| Vec::new()).collect();
-        for column in &mut columns {
-            blocks.iter_mut().zip(column.chunks_mut(BLOCK)).for_each(|(block, part)| block.push(part));
-        }
-        let outcomes = blocks.into_par_iter().enumerate().map(|(i, mut out)| block(i * BLOCK, &mut out));
-        outcomes.find_first(Result::is_err).unwrap_or(Ok(()))?;
-        Ok(columns)
+        over_stretches((sample.len(), self.answers.len()), BLOCK, kernel, |row, out| {
+            self.answer(belief, sample.data(row), out)
+        })
     }
 
     fn of_masses(&self, masses: &Masses, theta: &[f64], g: &[f64]) -> Vec<Vec<f64>> {
@@ -149,10 +147,19 @@ impl Question<'_> {
             Answer::Estimate => actions.clone(),
             Answer::ExpectedLoss => {
                 let terms = masses.probabilities.iter().zip(theta);
-                let terms = terms.map(|(p, &theta)| each!(p, &self.cost.expr.over(&[theta], &actions), |p, loss| p * loss));
+                let terms =
+                    terms.map(|(p, &theta)| each!(p, &self.cost.expr.over(&[theta], &actions), |p, loss| p * loss));
                 terms.reduce(|sum, term| each!(&sum, &term, |a, b| a + b)).unwrap_or_default()
             }
-            Answer::Sd => each!(&masses.mean_of(g, &mean, #[inline(always)] |g, mean| (g - mean) * (g - mean)), |variance| variance.sqrt()),
+            Answer::Sd => each!(
+                &masses.mean_of(
+                    g,
+                    &mean,
+                    #[inline(always)]
+                    |g, mean| (g - mean) * (g - mean)
+                ),
+                |variance| variance.sqrt()
+            ),
             Answer::Quantile(at) => masses.quantile(g, at),
             Answer::Above(value) => each!(&masses.mean(g.iter().map(|&g| f64::from(g > value))), |p| p.min(1.0)),
             Answer::Below(value) => each!(&masses.mean(g.iter().map(|&g| f64::from(g < value))), |p| p.min(1.0)),

@@ -22,7 +22,8 @@ impl Cost {
     pub(super) fn minimise(&self, theta: &Distribution) -> Result<Decision> {
         let (median, spread) = self.bulk(theta);
         let integrated = if self.shape == Shape::Smooth && self.kinks.is_empty() { &theta.integrated() } else { theta };
-        let risk = |d: f64| self.expected_loss(integrated, d).ok().filter(|risk| !risk.is_nan()).unwrap_or(f64::INFINITY);
+        let risk =
+            |d: f64| self.expected_loss(integrated, d).ok().filter(|risk| !risk.is_nan()).unwrap_or(f64::INFINITY);
         let slope_expr = self.expr.derivative(ACTION);
         let slope = |d: f64| self.expect(integrated, &slope_expr, d).unwrap_or(f64::NAN);
         if self.shape != Shape::NotConvex && risk(self.actions.clip(median)).is_finite() {

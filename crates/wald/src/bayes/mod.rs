@@ -5,14 +5,14 @@ mod closed;
 mod masses;
 mod minimise;
 mod normal_rows;
-mod window;
 mod posterior;
 mod predictive;
 mod rows;
+mod window;
 
 pub use action::Decision;
-pub(crate) use normal_rows::NormalMixture;
 pub(crate) use masses::Masses;
+pub(crate) use normal_rows::NormalMixture;
 pub use posterior::Posterior;
 pub use predictive::Predictive;
 pub(crate) use rows::{Answer, Question, Sample, distinct, over_rows, over_units};

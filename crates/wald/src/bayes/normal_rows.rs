@@ -2,12 +2,12 @@
 //!
 //! Tiles serve such rows badly, since a quantile jumps wherever a narrow component's probability passes the level.
 
-use super::rows::{Answer, Question, Sample};
+use super::rows::{Answer, Question, Sample, over_stretches};
 use crate::numeric::chebyshev::{nodes, transform};
 use crate::numeric::special::normal_below_inverse;
 use crate::numeric::vector::{exp, ln};
 use crate::{Law, Loss, Result, Tails};
-use rayon::prelude::*;
+
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 use std::sync::LazyLock;
 
@@ -88,30 +88,17 @@ impl<'a> NormalMixture<'a> {
         sample: &Sample,
         general: &(dyn Fn(usize, &mut [f64]) -> Result<()> + Sync),
     ) -> Result<Vec<Vec<f64>>> {
-        let mut columns: Vec<Vec<f64>> = question.answers.iter().map(|_| vec![0.0; sample.len()]).collect();
-        let mut stretches: Vec<Vec<&mut [f64]>> = (0..sample.len().div_ceil(STRETCH)).map(|_| Vec::new()).collect();
-        for column in &mut columns {
-            stretches.iter_mut().zip(column.chunks_mut(STRETCH)).for_each(|(stretch, part)| stretch.push(part));
-        }
-        let fill = |(index, mut out): (usize, Vec<&mut [f64]>)| {
-            question.monitor.check()?;
-            let (first, rows, mut row_answers) = (index * STRETCH, out[0].len(), vec![0.0; out.len()]);
+        let kernel = |first: usize, out: &mut [&mut [f64]]| {
+            let rows = out[0].len();
             for start in (0..rows).step_by(WIDTH) {
                 let (block, end) = (self.posteriors(sample, first + start), rows.min(start + WIDTH));
                 for (column, answer) in out.iter_mut().zip(question.answers) {
                     column[start..end].copy_from_slice(&block.answer(*answer, &question.cost.loss)[..end - start]);
                 }
             }
-            for row in 0..rows {
-                if !out.iter().all(|column| column[row].is_finite()) {
-                    general(first + row, &mut row_answers).map_err(|error| error.at_row(first + row))?;
-                    out.iter_mut().zip(&row_answers).for_each(|(column, value)| column[row] = *value);
-                }
-            }
-            Ok(())
+            question.monitor.check()
         };
-        stretches.into_par_iter().enumerate().map(fill).find_first(Result::is_err).unwrap_or(Ok(()))?;
-        Ok(columns)
+        over_stretches((sample.len(), question.answers.len()), STRETCH, kernel, general)
     }
 
     fn posteriors(&self, sample: &Sample, first: usize) -> Block {

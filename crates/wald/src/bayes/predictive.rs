@@ -8,7 +8,6 @@ use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::search::rising_root;
 
-
 /// The most counts whose probabilities are listed one by one.
 const LONGEST_LIST: f64 = 20_000.0;
 /// A probability reaches a goal that it misses only by rounding.

@@ -31,11 +31,11 @@ impl Sample {
 }
 
 /// The distinct rows in order of first appearance and each row's place among them, if rows repeat enough to pay.
-pub(crate) fn distinct(sample: &Sample) -> Option<(Sample, Vec<u32>)> {
+pub(crate) fn distinct(x: &[f64], size: &[f64]) -> Option<(Sample, Vec<u32>)> {
     const TRIAL: usize = 1 << 15;
     let mut places: FxHashMap<(u64, u64), u32> = FxHashMap::default();
-    let (mut unique, mut index) = (Sample::default(), Vec::with_capacity(sample.len()));
-    for (row, (&x, &size)) in sample.x.iter().zip(&sample.size).enumerate() {
+    let (mut unique, mut index) = (Sample::default(), Vec::with_capacity(x.len()));
+    for (row, (&x, &size)) in x.iter().zip(size).enumerate() {
         if row == TRIAL && unique.len() > TRIAL / 4 * 3 {
             return None;
         }
@@ -47,7 +47,7 @@ pub(crate) fn distinct(sample: &Sample) -> Option<(Sample, Vec<u32>)> {
             unique.len() as u32 - 1
         }));
     }
-    (unique.len() < sample.len()).then_some((unique, index))
+    (unique.len() < index.len()).then_some((unique, index))
 }
 
 /// One number about a row's posterior.
@@ -131,9 +131,14 @@ impl Question<'_> {
         if !searches || !belief.is_closed_form() || described.is_empty() {
             return self.tiled(belief, sample);
         }
-        let mut decided = Question { answers: &[decided, vec![Answer::Sd]].concat(), ..*self }.tiled(belief, sample)?.into_iter();
+        let mut decided =
+            Question { answers: &[decided, vec![Answer::Sd]].concat(), ..*self }.tiled(belief, sample)?.into_iter();
         let mut described = Question { answers: &described, ..*self }.columns(belief, sample)?.into_iter();
-        Ok(self.answers.iter().filter_map(|answer| if decides(answer) { decided.next() } else { described.next() }).collect())
+        Ok(self
+            .answers
+            .iter()
+            .filter_map(|answer| if decides(answer) { decided.next() } else { described.next() })
+            .collect())
     }
 
     fn tiled(&self, belief: &Belief, sample: &Sample) -> Result<Vec<Vec<f64>>> {
@@ -151,6 +156,34 @@ impl Question<'_> {
         };
         over_rows(&**belief.family(), sample, self.answers.len(), &|data, out| self.answer(belief, data, out), &floors)
     }
+}
+
+/// `width` columns from a vector kernel, which is given the first row of a stretch and fills in its part of each.
+/// A row for which it leaves a value that is not finite gets those of `general`.
+pub(super) fn over_stretches(
+    (rows, width): (usize, usize),
+    stretch: usize,
+    kernel: impl Fn(usize, &mut [&mut [f64]]) -> Result<()> + Sync,
+    general: impl Fn(usize, &mut [f64]) -> Result<()> + Sync,
+) -> Result<Vec<Vec<f64>>> {
+    let mut columns: Vec<Vec<f64>> = (0..width).map(|_| vec![0.0; rows]).collect();
+    let mut stretches: Vec<Vec<&mut [f64]>> = (0..rows.div_ceil(stretch)).map(|_| Vec::new()).collect();
+    for column in &mut columns {
+        stretches.iter_mut().zip(column.chunks_mut(stretch)).for_each(|(stretch, part)| stretch.push(part));
+    }
+    let fill = |(index, mut out): (usize, Vec<&mut [f64]>)| {
+        let (first, mut values) = (index * stretch, vec![0.0; width]);
+        kernel(first, &mut out)?;
+        for row in 0..out[0].len() {
+            if !out.iter().all(|column| column[row].is_finite()) {
+                general(first + row, &mut values).map_err(|error| error.at_row(first + row))?;
+                out.iter_mut().zip(&values).for_each(|(column, value)| column[row] = *value);
+            }
+        }
+        Ok(())
+    };
+    stretches.into_par_iter().enumerate().map(fill).find_first(Result::is_err).unwrap_or(Ok(()))?;
+    Ok(columns)
 }
 
 /// `width` columns, from a function that fills in one unit's values. The error is that of the first unit to fail.

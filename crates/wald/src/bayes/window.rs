@@ -51,14 +51,19 @@ fn balanced_windows(theta: &Distribution, eps: f64) -> Vec<f64> {
         let logs = theta.log_densities(&Points::new(edges.collect()));
         logs.chunks(2).map(|edges| edges[0] - edges[1]).collect::<Vec<f64>>()
     };
-    let bumps = theta.parts.iter().filter(|part| part.1.atom().is_none() && part.0 > 0.0).flat_map(|part| part.1.bumps());
+    let bumps =
+        theta.parts.iter().filter(|part| part.1.atom().is_none() && part.0 > 0.0).flat_map(|part| part.1.bumps());
     let around = |(at, width): (f64, f64)| {
         let near = [-3.0, -1.5, -0.7, 0.0, 0.7, 1.5, 3.0].map(|step| at + step * width);
         // A window wider than a bump may also hold it at either edge.
-        near.into_iter().flat_map(move |d| [d, d - eps, d + eps].into_iter().take(if eps > 0.5 * width { 3 } else { 1 }))
+        near.into_iter()
+            .flat_map(move |d| [d, d - eps, d + eps].into_iter().take(if eps > 0.5 * width { 3 } else { 1 }))
     };
     let ends = [low, high].into_iter().filter(|end| end.is_finite());
-    let inset = |d: f64| d.max(low + 4.0 * f64::EPSILON * low.abs().min(f64::MAX)).min(high - 4.0 * f64::EPSILON * high.abs().min(f64::MAX));
+    let inset = |d: f64| {
+        d.max(low + 4.0 * f64::EPSILON * low.abs().min(f64::MAX))
+            .min(high - 4.0 * f64::EPSILON * high.abs().min(f64::MAX))
+    };
     let grid = sorted(bumps.flat_map(around).chain(ends).map(inset).collect());
     let signed: Vec<(f64, f64)> = grid.iter().copied().zip(imbalances(&grid)).filter(|at| !at.1.is_nan()).collect();
     let rises = signed.windows(2).filter(|pair| pair[0].1 < 0.0 && pair[1].1 >= 0.0);

@@ -123,7 +123,11 @@ fn contest(curves: &[RiskCurve], range: Interval) -> Result<(Vec<Vec<Interval>>,
     let mut grid = Vec::new();
     for curve in curves {
         let core = curve.core(24);
-        let breaks = curve.breaks(core)?;
+        let mut breaks = curve.breaks(core)?;
+        if breaks.len() > 2000 {
+            // Of very many corners, those that are close together show nothing new.
+            breaks.dedup_by(|next, kept| *next - *kept < 0.02 * curve.rule().problem().model.resolution(*kept));
+        }
         let per_panel = (400 / breaks.len()).clamp(3, 100);
         grid.extend(breaks.windows(2).flat_map(|ends| spaced(ends[0], ends[1], per_panel)).chain([core.low]));
         for (start, end) in

@@ -88,12 +88,16 @@ impl Distribution {
             part.add_log_density(points, weight);
             Vec::new()
         };
-        for &kink in kinks.iter().filter(|&&kink| range.contains(kink) && self.space.low < kink && kink < self.space.high) {
+        for &kink in
+            kinks.iter().filter(|&&kink| range.contains(kink) && self.space.low < kink && kink < self.space.high)
+        {
             let order = pole_order(f, kink, range);
             // A typed density may vanish there as a power. Any steeper change is the tail of a bump.
             let vanishing = || Some(pole_order(density, kink, range)).filter(|own| *own > -20.0 || own.is_infinite());
             if (SIMPLE_POLE..f64::MAX).contains(&order) && order + vanishing().unwrap_or(0.0) >= SIMPLE_POLE {
-                let beside = Points::new([-1.0, 1.0].map(|side| range.clip(kink + side * (1e-12 * kink.abs()).max(1e-130))).to_vec());
+                let beside = Points::new(
+                    [-1.0, 1.0].map(|side| range.clip(kink + side * (1e-12 * kink.abs()).max(1e-130))).to_vec(),
+                );
                 let signs = f(&beside, &mut [0.0; 2]).into_iter().filter(|value| value.abs() > 0.0);
                 return Err(Failure::Diverges(signs.map(|value| f64::INFINITY.copysign(value)).sum()));
             }
@@ -105,7 +109,8 @@ impl Distribution {
     pub(crate) fn integrated(&self) -> Self {
         let integrated = |(weight, part): &(f64, Part)| match *part {
             Part::Law(law) if part.atom().is_none() => {
-                let kernel = std::sync::Arc::new(move |points: &Points, out: &mut [f64]| law.add_log_density(points, out));
+                let kernel =
+                    std::sync::Arc::new(move |points: &Points, out: &mut [f64]| law.add_log_density(points, out));
                 let density = super::Density::new(kernel, law.support(), self.range, &part.bumps());
                 (*weight, density.map_or(part.clone(), |density| Part::Density(density.into())))
             }
@@ -139,7 +144,8 @@ impl Distribution {
         if let [(_, part)] = &self.parts[..] {
             return of_part(part);
         }
-        let parts: smallvec::SmallVec<[_; 8]> = self.parts.iter().map(|(weight, part)| (*weight, of_part(part))).collect();
+        let parts: smallvec::SmallVec<[_; 8]> =
+            self.parts.iter().map(|(weight, part)| (*weight, of_part(part))).collect();
         mixed_moments(&parts)
     }
 }

@@ -5,7 +5,6 @@ use crate::numeric::chart::{Chart, Point};
 use crate::numeric::interval::Interval;
 use crate::numeric::search::rising_root;
 
-
 /// A probability reaches a goal that it misses only by rounding.
 pub(crate) const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
@@ -81,7 +80,8 @@ pub(super) fn beta_quantile(alpha: f64, beta: f64, at: Tails) -> f64 {
     for _ in 0..8 {
         let (here, (p, rest)) = (tails(u), (value(u), value(-u)));
         let point = Point { value: p, rest, log: p.ln(), log_rest: rest.ln() };
-        let slope = (constant + law.log_kernel(point)).exp() * p * rest / if side > 0.0 { here.below } else { here.above };
+        let slope =
+            (constant + law.log_kernel(point)).exp() * p * rest / if side > 0.0 { here.below } else { here.above };
         let newton = -here.past(at) / slope;
         let step = newton / (1.0 + 0.5 * newton * (alpha * rest - beta * p - side * slope)).max(0.5);
         u += step;

@@ -57,9 +57,6 @@ pub(crate) struct Learnt {
 }
 
 pub(crate) fn learn(method: Method, evidence: &Evidence) -> Result<Learnt> {
-    if method == Method::Npmle {
-        refuse!("learn(npmle) is not built yet")
-    }
     let form = Form::of(&**evidence.family)?;
     let (units, _) = Units::select(form, evidence.sample, evidence.frequency);
     require_enough(&units, method)?;

@@ -77,6 +77,12 @@ impl<'a> Units<'a> {
         (0..self.len()).map(|row| self.weight(row) * self.shift(row)).sum::<f64>() / self.count
     }
 
+    /// The same rows, without a copy.
+    pub fn borrowed(&self) -> Units<'_> {
+        let (frequency, shift) = (self.frequency.as_deref().map(Cow::from), self.shift.as_deref().map(Cow::from));
+        Units { x: self.x[..].into(), size: self.size[..].into(), frequency, shift, ..*self }
+    }
+
     pub fn len(&self) -> usize {
         self.x.len()
     }

@@ -204,6 +204,15 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         );
     }
 
+    /// e^(offset − deviance), for each observation at one θ.
+    #[doc(hidden)]
+    fn likelihoods(&self, x: &[f64], size: &[f64], offset: &[f64], at: Point, out: &mut [f64]) {
+        let (x, size, offset) = (&x[..out.len()], &size[..out.len()], &offset[..out.len()]);
+        vectorised!(for (i, out) in out.iter_mut().enumerate() {
+            *out = crate::numeric::vector::exp(offset[i] - self.deviance(Data { x: x[i], size: size[i] }, at));
+        })
+    }
+
     /// `offset` less the deviance, for each observation at one θ. One size or offset may stand for all.
     #[doc(hidden)]
     fn log_likelihoods(&self, x: &[f64], size: &[f64], offset: &[f64], at: Point) -> Vec<f64> {
@@ -220,6 +229,14 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
 pub(crate) fn log_evidence(family: &dyn OneParameter, data: Data, prior: Law, constant: f64, posterior: Law) -> f64 {
     let at = posterior.bump().0;
     constant + prior.log_kernel(at) - posterior.log_constant() - posterior.log_kernel(at) - family.deviance(data, at)
+}
+
+/// Where the likelihood peaks, and its width. A peak on the edge of the space is moved in by half an observation.
+pub(crate) fn likelihood_bump(family: &dyn OneParameter, data: Data) -> (f64, f64) {
+    let space = family.parameters();
+    let mut tries = [0.0, 0.5, -0.5].into_iter().map(|shift| family.raw(Data { x: data.x + shift, ..data }));
+    let theta = tries.find(|&theta| space.low < theta && theta < space.high).unwrap_or(f64::NAN);
+    (theta, 1.0 / (data.size * family.information(theta)).sqrt())
 }
 
 /// df/dη at θ.

@@ -15,8 +15,8 @@ mod variance;
 
 pub use binomial::Binomial;
 pub use conjugate::{Conjugate, Statistic};
-pub(crate) use family::log_evidence;
 pub use family::{Family, OneParameter, Outcomes, Pooling, QuadraticVariance};
+pub(crate) use family::{likelihood_bump, log_evidence};
 pub use gamma::Gamma;
 pub use mean_variance::{MeanAndVariance, NormalInvGamma, Scatter};
 pub use multinomial::Multinomial;

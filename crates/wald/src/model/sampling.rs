@@ -3,9 +3,20 @@
 use super::Model;
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
-use crate::numeric::quadrature::{Failure, Integrand, integrate, modes};
+use crate::numeric::quadrature::{Failure, Integrand, gauss, integrate, modes};
 use crate::numeric::search::rising_root;
+use crate::numeric::sorted;
 use crate::numeric::special::normal_below;
+
+/// A sum over no more counts than this is taken term by term.
+const SHORT: f64 = 4000.0;
+/// In a longer one, this many counts at each end are.
+const EDGE: f64 = 120.0;
+
+/// A smooth step from 0 at the ends of the counts to 1 at [`EDGE`] counts from them.
+fn away_from_ends(space: Interval, y: f64) -> f64 {
+    normal_below(20.0 * ((y - space.low).min(space.high - y) / EDGE - 0.5))
+}
 
 impl Model {
     /// A chart of the observations, centred on a bump, and breakpoints around it.
@@ -69,8 +80,6 @@ impl Model {
         hints: &[f64],
         within: Interval,
     ) -> Result<(f64, f64), Failure> {
-        const BLUR: f64 = 6.0;
-        const EDGE: f64 = 20.0 * BLUR;
         let space = self.outcomes().interval();
         let integral = |f: Integrand, within: Interval| {
             integrate(f, chart, chart.domain(within), hints).map(|integral| (integral.value(), integral.error))
@@ -78,9 +87,8 @@ impl Model {
         if !self.outcomes().are_counts() {
             return integral(f, within);
         }
-        let short = space.width() <= 4000.0;
-        let inner =
-            |y: f64| if short { 0.0 } else { normal_below(((y - space.low).min(space.high - y) - 0.5 * EDGE) / BLUR) };
+        let short = space.width() <= SHORT;
+        let inner = |y: f64| if short { 0.0 } else { away_from_ends(space, y) };
         let from_end = (0..=if short { space.width() } else { EDGE } as usize).map(|i| i as f64);
         let counts = from_end.flat_map(|i| [space.low + i, if short { f64::NAN } else { space.high - i }]);
         let counts = Points::new(counts.filter(|y| y.is_finite() && within.contains(*y)).collect());
@@ -103,6 +111,38 @@ impl Model {
         };
         let (rest, error) = integral(faded, within.intersect(Interval::new(space.low + 1.0, space.high - 1.0)))?;
         Ok((sum + rest, error))
+    }
+
+    /// What a sum of f over counts has beyond its integral, on account of kinks and jumps at these places.
+    ///
+    /// f is cut smoothly in two. The part that is clear of them sums to its integral, so only the rest is compared.
+    pub(crate) fn roughness(&self, f: Integrand, places: &[f64]) -> f64 {
+        const BLUR: f64 = 1.5;
+        const REACH: f64 = 18.0 * BLUR;
+        let space = self.outcomes().interval();
+        if !self.outcomes().are_counts() || space.width() <= SHORT {
+            return 0.0;
+        }
+        let cells =
+            places.iter().flat_map(|place| (-REACH as i32..=REACH as i32).map(move |i| place.floor() + f64::from(i)));
+        let mut terms = Vec::new();
+        for count in sorted(cells.filter(|&count| space.low < count && count + 1.0 < space.high.min(1e13)).collect()) {
+            let cuts = places.iter().copied().filter(|place| place.floor() == count);
+            let edges = sorted(cuts.chain([count, count + 1.0]).collect());
+            terms.extend(edges.windows(2).flat_map(|cell| gauss(cell[0], cell[1])).map(|(y, weight)| (y, -weight)));
+            terms.push((count, 1.0));
+        }
+        if terms.is_empty() {
+            return 0.0;
+        }
+        let mut weight = vec![0.0; terms.len()];
+        let factor = f(&Points::new(terms.iter().map(|term| term.0).collect()), &mut weight);
+        let term = |(i, &(y, share)): (usize, &(f64, f64))| {
+            let clear: f64 =
+                places.iter().map(|place| normal_below(((y - place).abs() - 0.5 * REACH) / BLUR)).product();
+            share * (1.0 - clear) * away_from_ends(space, y) * weight[i].exp() * factor.get(i).unwrap_or(&1.0)
+        };
+        terms.iter().enumerate().map(term).filter(|term| term.is_finite()).sum()
     }
 
     /// The change in θ that the data can notice: about one standard error, and about 1/n beside an edge.

@@ -25,7 +25,11 @@ impl Nodes {
         let u: Vec<f64> = nodes.chain(integral.beyond.iter().map(|probe| probe.0)).collect();
         let masses = panels.iter().flat_map(|panel| panel.values.map(|value| value * (panel.width() / area))).collect();
         let log_mass = integral.log();
-        Self { points: chart.points(&u).0, masses, beyond: integral.beyond.iter().map(|probe| probe.1 - log_mass).collect() }
+        Self {
+            points: chart.points(&u).0,
+            masses,
+            beyond: integral.beyond.iter().map(|probe| probe.1 - log_mass).collect(),
+        }
     }
 
     /// The mean of f, if these nodes resolve it and it stays negligible beyond them. f must have no narrow features.
@@ -48,7 +52,8 @@ impl Nodes {
         let heights = each!(&weight[count..], &factor[count..], |weight, factor| weight + ln(factor.abs()));
         // A factor past the range of an f64 comes with a weight.
         let plain = weight[..count].iter().zip(&factor).all(|(weight, factor)| *weight == 0.0 || *factor == 0.0);
-        let contained = heights.iter().zip(&self.beyond).all(|(height, own)| *height < floor || *own == f64::NEG_INFINITY);
+        let contained =
+            heights.iter().zip(&self.beyond).all(|(height, own)| *height < floor || *own == f64::NEG_INFINITY);
         (plain && contained && error <= ACCURACY * size && size.is_normal()).then_some(sum)
     }
 }

@@ -17,6 +17,10 @@ impl RiskCurve {
     /// r_Λ(δ) = ∫ R(θ, δ) dΛ, for a proper prior.
     pub fn bayes_risk(&self, belief: &Belief) -> Result<f64> {
         let (prior, range, core) = (belief.distribution()?, self.rule.problem.range(), self.core(24));
+        let bends = self.bends(core)?;
+        if bends.len() > 200 && self.rule.problem.model.outcomes().are_counts() && self.is_piecewise_smooth() {
+            return self.mean_posterior_loss(belief);
+        }
         // Past the last θ at which the risk can be computed, it goes on as the power of θ that it has become.
         let chart = Chart::new(self.rule.problem.model.family.parameters());
         let beyond = [(core.low, range.low), (core.high, range.high)].map(|(start, end)| {
@@ -66,17 +70,45 @@ impl RiskCurve {
             }
             factor
         };
-        let hints = [self.bends(core)?, self.breaks(self.core(6))?.into_iter().take(40).collect()].concat();
+        let hints = [bends, self.breaks(self.core(6))?.into_iter().take(40).collect()].concat();
         let risk = prior.integrate(f, &hints).map_err(|error| Error::new(format!("the risk {error}")));
         failure.take().map_or(risk, Err)
     }
+
+    /// The same in the other order, Σ q(x) E[L(θ, δ(x)) | x], whose terms are smooth where R has a corner at each δ(x).
+    fn mean_posterior_loss(&self, belief: &Belief) -> Result<f64> {
+        let Problem { model, cost, monitor } = &self.rule.problem;
+        let (chart, mut hints) = marginal_chart(&self.rule.problem, belief)?;
+        hints.extend(self.kinks.iter().map(|&y| chart.coordinate(y)));
+        let term = |(&y, weight): (&f64, &mut f64)| -> Result<f64> {
+            monitor.check()?;
+            if y > REACH {
+                return Ok(f64::NAN);
+            }
+            let update = belief.update(model.data(y), true).ok();
+            *weight +=
+                update.as_ref().map_or(f64::NEG_INFINITY, |update| update.1 + model.family.log_peak(y, model.size()));
+            match update.filter(|_| *weight > -600.0) {
+                Some((posterior, _)) => cost.expected_loss(&posterior, self.rule.actions(&[y])?[0]),
+                None => Ok(0.0),
+            }
+        };
+        let failure = RefCell::new(None);
+        let f: Integrand = &|points, weight| {
+            let terms = points.value.par_iter().zip(weight).with_min_len(32).map(term).collect::<Result<_>>();
+            terms.map_err(|error| failure.replace(Some(error))).unwrap_or(vec![0.0])
+        };
+        let risk = match model.over_outcomes(f, &chart, &hints, chart.space) {
+            Ok((risk, _)) => risk + model.roughness(f, &self.kinks),
+            Err(_) => f64::INFINITY,
+        };
+        failure.take().map_or(Ok(risk), Err)
+    }
 }
 
-/// r_Λ = ∫ ρ(x) q(x) dx: the least posterior expected loss, averaged over the marginal law of the observation.
-/// The estimated numerical error is taken off, so that the result is a lower bound on the minimax risk.
-pub(crate) fn least_bayes_risk(problem: &Problem, belief: &Belief) -> Result<f64> {
-    let Problem { model, cost, monitor } = problem;
-    let prior = belief.distribution()?;
+/// A chart of the observation's marginal law, and breakpoints through its bulk.
+fn marginal_chart(problem: &Problem, belief: &Belief) -> Result<(Chart, Vec<f64>)> {
+    let (model, prior) = (&problem.model, belief.distribution()?);
     let places: Vec<f64> =
         [1e-9, 1e-3, 0.1, 0.5, 0.9, 0.999, 1.0 - 1e-9].map(|p| prior.quantile(crate::Tails::below(p))).to_vec();
     let ends = [belief.range().low, belief.range().high].into_iter().filter(|&end| !problem.is_open(end));
@@ -87,7 +119,13 @@ pub(crate) fn least_bayes_risk(problem: &Problem, belief: &Belief) -> Result<f64
         let points = if [0, 6].contains(&i) || i >= places.len() { &around[..] } else { &around[2..3] };
         points.iter().map(|&u| chart.coordinate(own.value(u))).collect::<Vec<_>>()
     };
-    let hints: Vec<f64> = charts.iter().enumerate().flat_map(hint).filter(|u| u.is_finite()).collect();
+    Ok((chart, charts.iter().enumerate().flat_map(hint).filter(|u| u.is_finite()).collect()))
+}
+
+/// r_Λ = ∫ ρ(x) q(x) dx: the least posterior expected loss, averaged over the marginal law of the observation.
+/// The estimated numerical error is taken off, so that the result is a lower bound on the minimax risk.
+pub(crate) fn least_bayes_risk(problem: &Problem, belief: &Belief) -> Result<f64> {
+    let (Problem { model, cost, monitor }, (chart, hints)) = (problem, marginal_chart(problem, belief)?);
     let loss = |y: f64, weight: &mut f64, wanted: bool| -> Result<f64> {
         monitor.check()?;
         let Ok((posterior, log_evidence)) = belief.update(model.data(y), true) else {

@@ -14,8 +14,10 @@ use crate::{Error, Result};
 use rayon::prelude::*;
 use std::cell::RefCell;
 
-/// Counts are summed one by one up to this sd. Past it the sum is an integral, to far better than 1e-9.
+/// Counts are summed one by one up to this sd, or the second if the rule's every kink is known. Past that the sum is
+/// an integral with a correction at each kink.
 const WIDEST_SUM: f64 = 3000.0;
+const WIDEST_SMOOTH_SUM: f64 = 300.0;
 /// How far below its peak a log-probability is followed at first, and at most.
 const DEPTH: f64 = 45.0;
 const DEEPEST: f64 = 700.0;
@@ -91,7 +93,8 @@ impl RiskCurve {
         stretch: &mut Option<Stretch>,
     ) -> Result<f64> {
         let model = &self.rule.problem.model;
-        let summable = model.outcomes().are_counts() && model.moments(theta).is_none_or(|(_, sd)| sd <= WIDEST_SUM);
+        let narrow = |sd: f64| sd <= WIDEST_SMOOTH_SUM || sd <= WIDEST_SUM && !self.is_piecewise_smooth();
+        let summable = model.outcomes().are_counts() && model.moments(theta).is_none_or(|(_, sd)| narrow(sd));
         if !summable {
             return match self.joined_values() {
                 Some(steps) => Ok(self.integrate_by_cell(h, theta, steps)),
@@ -188,6 +191,19 @@ impl RiskCurve {
         mean(&nodes.probabilities(theta, 0..nodes.len()), &h.over(&[theta], &actions))
     }
 
+    /// Whether the loss of the rule's estimate is smooth in the observation, but for the known kinks and corners.
+    pub(super) fn is_piecewise_smooth(&self) -> bool {
+        let cost = &self.rule.problem.cost;
+        let known_corners = cost.shape == Shape::Smooth || !matches!(cost.loss, Loss::Typed(_));
+        known_corners
+            && match &self.rule.form {
+                Form::Raw | Form::Mle => true,
+                Form::Typed(rule) => !rule.expr.calls_out(),
+                Form::Bayes(_, belief) => belief.conjugate().is_some() && !matches!(cost.loss, Loss::Typed(_)),
+                _ => false,
+            }
+    }
+
     fn undefined(&self, y: f64) -> Error {
         Error::new(format!(
             "the rule is not a number at x = {}, which can be observed",
@@ -234,9 +250,11 @@ impl RiskCurve {
         let reach = Interval::new(around[0] - 3.0 * (around[2] - around[0]), around[4] + 3.0 * (around[4] - around[2]));
         let kinks =
             self.kinks.iter().map(|&y| chart.coordinate(y)).filter(|u| self.kinks.len() < 20 || reach.contains(*u));
-        let hints: Vec<f64> =
-            kinks.chain(self.corners(theta, &chart, &around)?).chain(around.iter().copied()).collect();
+        let mut hints: Vec<f64> = kinks.chain(self.corners(theta, &chart, &around)?).collect();
+        let rough: Vec<f64> = hints.iter().filter(|u| reach.contains(**u)).take(20).map(|&u| chart.value(u)).collect();
+        hints.extend(around);
         let outcome = model.over_outcomes(f, &chart, &hints, chart.space);
+        let outcome = outcome.map(|(value, error)| (value + model.roughness(f, &rough), error));
         match (failure.take(), outcome) {
             (Some(error), _) => Err(error),
             (_, Ok((value, _)) | Err(Failure::Diverges(value))) => Ok(value),

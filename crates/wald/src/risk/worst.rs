@@ -113,6 +113,32 @@ impl RiskCurve {
         Ok(sorted(breaks))
     }
 
+    /// The stretches of a closed range that could hold its largest risk, each as its panel edges.
+    ///
+    /// Where corners are dense each is slight, so a few values show whether a stretch is far below the rest.
+    fn contenders(&self, within: Interval) -> Result<Vec<Vec<f64>>> {
+        const DENSE: usize = 16;
+        let breaks = self.breaks(within)?;
+        if breaks.len() < 20 * DENSE || !self.rule.problem.model.outcomes().are_counts() {
+            return Ok(vec![breaks]);
+        }
+        let groups: Vec<&[f64]> =
+            (0..breaks.len() - 1).step_by(DENSE).map(|i| &breaks[i..breaks.len().min(i + DENSE + 1)]).collect();
+        let ends: Vec<f64> = groups.iter().map(|group| group[0]).chain([within.high]).collect();
+        let risks = self.risks(&ends)?;
+        let top = largest(risks.iter().copied());
+        let mut stretches: Vec<Vec<f64>> = Vec::new();
+        for (i, group) in groups.into_iter().enumerate() {
+            let short = ends[i + 1] - ends[i] < self.rule.problem.model.resolution(ends[i]);
+            match stretches.last_mut() {
+                _ if short && risks[i].max(risks[i + 1]) < 0.5 * top => {}
+                Some(stretch) if stretch.last() == group.first() => stretch.extend(&group[1..]),
+                _ => stretches.push(group.to_vec()),
+            }
+        }
+        Ok(stretches)
+    }
+
     /// The relative rounding error of the risk at θ, which grows as a standard error nears θ's last digit.
     pub(super) fn noise(&self, theta: f64) -> f64 {
         let steps = theta.abs() / self.rule.problem.model.resolution(theta);
@@ -193,7 +219,9 @@ impl RiskCurve {
             ));
         }
         if core.width() > 0.0 {
-            candidates.push(over(&self.breaks(core)?)?);
+            for stretch in self.contenders(core)? {
+                candidates.push(over(&stretch)?);
+            }
         }
         let risk = largest(candidates.iter().map(|worst| worst.risk));
         let level = |worst: &&Worst| worst.risk >= risk * (1.0 - 1e-9);

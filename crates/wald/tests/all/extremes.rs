@@ -7,7 +7,8 @@ use crate::support::Random;
 use serde_json::Value;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-const SIZES: [&str; 14] = ["0", "1e-300", "1e-100", "1e-12", "0.001", "0.5", "1", "2", "7", "30", "1e6", "1e15", "1e100", "1e300"];
+const SIZES: [&str; 14] =
+    ["0", "1e-300", "1e-100", "1e-12", "0.001", "0.5", "1", "2", "7", "30", "1e6", "1e15", "1e100", "1e300"];
 const LOSSES: [&str; 11] = [
     "squared",
     "squared",
@@ -45,7 +46,8 @@ fn problem(random: &mut Random) -> (String, String, String) {
     let mixtures = [format!("0.5*{law} + 0.5*{law}"), format!("0.1*point(#) + 0.9*{law}")];
     let others = ["jeffreys", "flat", "uniform(0, #)", "conjugate(#, #)", "density(1/(#+theta^2))"];
     let prior = random.pick(&[&[law, law, law, &mixtures[0], &mixtures[1]], &others[..]].concat());
-    let extra = random.pick(&["", "", "", " --range #..#", " --range #..", " --range ..#", " --n #", " --target theta^2"]);
+    let extra =
+        random.pick(&["", "", "", " --range #..#", " --range #..", " --range ..#", " --n #", " --target theta^2"]);
     let options = format!("--loss {}{extra}", random.pick(&LOSSES));
     (filled(random, model), filled(random, prior), filled(random, &options))
 }
@@ -72,14 +74,19 @@ fn sound_rows(result: &Value) -> bool {
         let field = |name: &str| number(&row[name]);
         let ordered = field("lower") <= field("upper") + 1e-12 * field("upper").abs();
         let probability = row.get("p_above").is_none() || (0.0..=1.0).contains(&field("p_above"));
-        field("estimate").is_finite() && ordered && probability && not_negative(&row["posterior_sd"]) && field("expected_loss") >= 0.0
+        field("estimate").is_finite()
+            && ordered
+            && probability
+            && not_negative(&row["posterior_sd"])
+            && field("expected_loss") >= 0.0
     })
 }
 
 fn sound_risks(result: &Value) -> bool {
     result["rules"].as_array().unwrap().iter().all(|rule| {
         let bounded = |risk: &Value| number(risk) >= 0.0 && number(risk) * (1.0 - 1e-8) <= number(&rule["max_risk"]);
-        rule["at"].as_array().unwrap().iter().all(|at| bounded(&at["risk"])) && (result["prior"].is_null() || bounded(&rule["bayes_risk"]))
+        rule["at"].as_array().unwrap().iter().all(|at| bounded(&at["risk"]))
+            && (result["prior"].is_null() || bounded(&rule["bayes_risk"]))
     })
 }
 
@@ -122,8 +129,8 @@ fn damaged(random: &mut Random, text: &str, pieces: &[&str]) -> String {
 #[test]
 fn damaged_expressions_are_read_or_refused() {
     let pieces = [
-        "(", ")", ",", "^", "-", "*", "/", "~", "`", "@", "=", ".", "e", "0", "9", "e999", " ", "é", "−", "\u{0}", "\n",
-        "theta", "d", "inf", "exp(", "min(", "^9^9",
+        "(", ")", ",", "^", "-", "*", "/", "~", "`", "@", "=", ".", "e", "0", "9", "e999", " ", "é", "−", "\u{0}",
+        "\n", "theta", "d", "inf", "exp(", "min(", "^9^9",
     ];
     let (mut random, mut faults) = (Random(13), Faults::default());
     for _ in 0..calls(3000) {
@@ -138,7 +145,12 @@ fn damaged_expressions_are_read_or_refused() {
         texts[i] = damaged(&mut random, &texts[i], &pieces);
         let [prior, loss, target] = [1, 2, 3].map(|i| Some(texts[i].clone()));
         let options = wald::Options { prior, loss, target, ..Default::default() };
-        survives(&mut faults, &format!("{texts:?}"), || estimate_with(&texts[0], &[("a b", &[3.0])], &options), |_| true);
+        survives(
+            &mut faults,
+            &format!("{texts:?}"),
+            || estimate_with(&texts[0], &[("a b", &[3.0])], &options),
+            |_| true,
+        );
     }
 }
 

@@ -39,11 +39,13 @@ fn sequential_update_equals_batch_update() {
         let mut log_likelihood = 0.0;
         for (argument, &x) in arguments.iter().zip(&x) {
             let model: Model = format!("{name}({argument})").parse().unwrap();
-            log_likelihood += number(&estimate(&format!("{x} ~ {model}"), &[], &format!("--prior {prior}"))["log_likelihood"]);
+            log_likelihood +=
+                number(&estimate(&format!("{x} ~ {model}"), &[], &format!("--prior {prior}"))["log_likelihood"]);
             prior = Posterior::new(&model, &prior, x).unwrap().law().unwrap().into();
         }
         let Prior::Law(last) = prior else { unreachable!() };
-        let batch = estimate(&format!("x ~ {name}(a)"), &[("x", &x), ("a", &arguments)], &format!("--prior {text} --pool"));
+        let batch =
+            estimate(&format!("x ~ {name}(a)"), &[("x", &x), ("a", &arguments)], &format!("--prior {text} --pool"));
         assert_close(column(&batch, "estimate")[0], last.moments().0, 1e-13);
         assert_close(column(&batch, "posterior_sd")[0], last.moments().1, 1e-13);
         assert_close(number(&batch["log_likelihood"]), log_likelihood, 1e-12);
@@ -104,7 +106,13 @@ fn many_rows_get_the_answers_of_each_row_alone() {
             for i in (0..x.len()).step_by(400) {
                 let formula = format!("{} ~ {name}({})", x[i], arguments[i]);
                 for (field, alone) in row(&formula, &call).as_object().unwrap() {
-                    faults.compare(&format!("{formula} {call}: {field}"), &all["rows"][i][field], number(alone), 1e-9, 1e-290);
+                    faults.compare(
+                        &format!("{formula} {call}: {field}"),
+                        &all["rows"][i][field],
+                        number(alone),
+                        1e-9,
+                        1e-290,
+                    );
                 }
             }
         }
@@ -118,7 +126,10 @@ fn rescaling_the_data_rescales_the_answer() {
         let (x, c) = (random.between(-5.0, 9.0), 10f64.powf(random.between(-60.0, 60.0)));
         let calls = |c: f64| {
             [
-                (format!("{:e} ~ normal({:e})", x * c, 2.0 * c), format!("0.3*point(0) + 0.7*normal({c:e}, {:e})", 3.0 * c)),
+                (
+                    format!("{:e} ~ normal({:e})", x * c, 2.0 * c),
+                    format!("0.3*point(0) + 0.7*normal({c:e}, {:e})", 3.0 * c),
+                ),
                 (format!("{:e} ~ normal({:e})", x * c, 2.0 * c), format!("density(1/(1 + (theta/{c:e})^2))")),
                 (format!("{:e} ~ normal({c:e})", x * c), format!("density(exp(-abs(theta/{c:e} - 1)))")),
                 (format!("4 ~ poisson({:e})", 2.0 / c), format!("uniform({c:e}, {:e})", 5.0 * c)),
@@ -130,7 +141,13 @@ fn rescaling_the_data_rescales_the_answer() {
         for (unit, scaled) in calls(1.0).iter().zip(calls(c)) {
             let [unit, got] = [unit, &scaled].map(|call| row(&call.0, &format!("--prior {} --loss {loss}", call.1)));
             for field in DESCRIBED {
-                faults.compare(&format!("{scaled:?} {loss}: {field}"), &got[field], c * number(&unit[field]), 1e-9, 1e-3 * c);
+                faults.compare(
+                    &format!("{scaled:?} {loss}: {field}"),
+                    &got[field],
+                    c * number(&unit[field]),
+                    1e-9,
+                    1e-3 * c,
+                );
             }
         }
     }
@@ -150,7 +167,11 @@ fn the_bayes_risk_is_the_mean_posterior_variance() {
     for (model, prior, expected) in [
         ("normal(2)", "normal(1, 3)", 1.0 / (1.0 / 4.0 + 1.0 / 9.0)),
         ("binomial(20)", "beta(2, 3)", 6.0 / (5.0 * 6.0 * 25.0)),
-        ("binomial(20)", "0.5*beta(2, 30) + 0.5*point(0.7)", summed("binomial(20)", "0.5*beta(2, 30) + 0.5*point(0.7)", 20)),
+        (
+            "binomial(20)",
+            "0.5*beta(2, 30) + 0.5*point(0.7)",
+            summed("binomial(20)", "0.5*beta(2, 30) + 0.5*point(0.7)", 20),
+        ),
         ("poisson(2)", "gamma(4, 3)", 4.0 / (3.0 * 5.0)),
         // E θ²/(shape + n + 1), and E θ²/(shape + df/2 − 1).
         ("gamma(5)", "gamma(4, 3)", 20.0 / 9.0 / 10.0),

@@ -1,13 +1,12 @@
 //! The library's integration tests, as modules of one binary so that they link once.
 
-mod recheck;
-pub mod support;
-mod sweep;
 pub mod calls;
-pub mod support;
 mod extremes;
 mod laws;
+mod recheck;
 mod reference;
 mod refusals;
 mod summaries;
+pub mod support;
+mod sweep;
 mod vectors;

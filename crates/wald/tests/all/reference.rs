@@ -11,7 +11,8 @@ fn check(group: &str) {
         let [call, expect, tail_tolerance] =
             ["call", "expect", "tail_tolerance"].map(|name| case.remove(name).unwrap_or_default());
         let word = |value: &Value| value.as_str().map_or(value.to_string(), String::from);
-        let options = case.iter().map(|(name, value)| format!("--{name} {}", word(value))).collect::<Vec<_>>().join(" ");
+        let options =
+            case.iter().map(|(name, value)| format!("--{name} {}", word(value))).collect::<Vec<_>>().join(" ");
         let call = word(&call);
         let result = if call.contains('~') { try_estimate(&call, &[], &options) } else { try_risk(&call, &options) };
         let Ok(result) = result.map_err(|error| faults.check(false, || format!("{call} {options}: {error}"))) else {

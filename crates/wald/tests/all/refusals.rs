@@ -5,7 +5,8 @@ use crate::calls::{Faults, number, row, try_estimate, try_risk};
 #[test]
 fn each_refusal_names_its_cause() {
     let mut faults = Faults::default();
-    let (deep, long) = (format!("--loss {}d{}", "(".repeat(300), ")".repeat(300)), format!("--loss d{}", " ".repeat(5000)));
+    let (deep, long) =
+        (format!("--loss {}d{}", "(".repeat(300), ")".repeat(300)), format!("--loss d{}", " ".repeat(5000)));
     for (call, options, cause) in [
         ("7 ~ binomial(20)", "--prior gamma(2, 3)", "does not fit `binomial`"),
         ("7 ~ poisson", "--prior normal(2, 3)", "does not fit `poisson`"),
@@ -66,7 +67,9 @@ fn each_refusal_names_its_cause() {
     ] {
         let result = if call.contains('~') { try_estimate(call, &[], options) } else { try_risk(call, options) };
         let named = result.as_ref().is_err_and(|error| error.message.contains(cause));
-        faults.check(named, || format!("{call} {options}: {:?} lacks `{cause}`", result.map(|json| json["rows"].to_string())));
+        faults.check(named, || {
+            format!("{call} {options}: {:?} lacks `{cause}`", result.map(|json| json["rows"].to_string()))
+        });
     }
 }
 

@@ -25,7 +25,8 @@ fn each_category_has_its_marginal_beta_posterior() {
 #[test]
 fn a_learnt_dirichlet_maximises_the_likelihood_and_can_be_saved() {
     let mut random = Random(7);
-    let counts: [Vec<f64>; 3] = [9.0, 20.0, 4.0].map(|most| (0..80).map(|_| random.between(0.0, most).floor()).collect());
+    let counts: [Vec<f64>; 3] =
+        [9.0, 20.0, 4.0].map(|most| (0..80).map(|_| random.between(0.0, most).floor()).collect());
     let (formula, table) = ("(a, b, c) ~ multinomial", [("a", &counts[0][..]), ("b", &counts[1]), ("c", &counts[2])]);
     let (fit, _) = wald::estimate(formula, &table, &options("--prior learn(conjugate)").unwrap()).unwrap();
     let (saved, best) = (fit.saved().unwrap(), estimate(formula, &table, "--prior learn(conjugate)"));
@@ -81,7 +82,8 @@ fn a_users_family_matches_its_closed_form() {
     };
     let x = [2.1, 3.4, 1.2, 4.0];
     for (prior, named) in [("conjugate(8, 3)", "invgamma(3, 12)"), ("jeffreys", "jeffreys")] {
-        let got = estimate_with("x ~ rayleigh", &[("x", &x)], &own(&format!("--pool --loss kl --prior {prior}"))).unwrap();
+        let got =
+            estimate_with("x ~ rayleigh", &[("x", &x)], &own(&format!("--pool --loss kl --prior {prior}"))).unwrap();
         let closed = estimate("x^2/2 ~ variance(2)", &[("x", &x)], &format!("--pool --loss kl --prior {named}"));
         for field in ["estimate", "posterior_sd", "lower", "upper"] {
             assert_close(column(&got, field)[0], column(&closed, field)[0], 1e-9);

@@ -52,7 +52,7 @@ impl Fit {
         answers.extend((detail == Detail::Full).then_some(Answer::LogEvidence));
         // Rows that repeat share a result, unless their futures differ.
         let shared = future.is_none_or(|sizes| sizes.len() == 1);
-        let (unique, index) = shared.then(|| distinct(&units.sample)).flatten().unzip();
+        let (unique, index) = shared.then(|| distinct(&units.sample.x, &units.sample.size)).flatten().unzip();
         let sample = unique.as_ref().unwrap_or(&units.sample);
         let first_unit = |error: Error| match (error.row, &index) {
             (Some(place), Some(index)) => Error { row: index.iter().position(|&i| i as usize == place), ..error },

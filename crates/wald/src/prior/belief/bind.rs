@@ -4,7 +4,7 @@ use super::typed::typed;
 use super::update::explain;
 use super::{Belief, Component};
 use crate::distribution::{Density, Kernel, Law};
-use crate::model::{Conjugate, Data, Pooling};
+use crate::model::{Conjugate, Data, Pooling, likelihood_bump};
 use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::Failure;
 use crate::words::exact;
@@ -63,7 +63,7 @@ impl Belief {
             (Prior::LogDensity(density), _) => typed(density, true, range)?,
             (&Prior::Conjugate { mean, strength }, _) => {
                 let prior = Conjugate::new(mean, strength);
-                let bump = self.likelihood_bump(Data { x: prior.total, size: strength });
+                let bump = likelihood_bump(&*family, Data { x: prior.total, size: strength });
                 (pointwise(Box::new(move |theta| family.log_conjugate(&prior, theta))), vec![bump])
             }
             (Prior::Jeffreys, _) => {

@@ -101,7 +101,9 @@ impl Belief {
 
     /// Each atom with the log of its probability, if the prior is nothing but point masses.
     pub(crate) fn point_masses(&self) -> Option<Vec<(f64, f64)>> {
-        let atom = |part: &Component| if let Some((Law::Point(at), _)) = part.law { Some((at, part.log_weight)) } else { None };
+        let atom = |part: &Component| {
+            if let Some((Law::Point(at), _)) = part.law { Some((at, part.log_weight)) } else { None }
+        };
         self.components.iter().map(atom).collect()
     }
 

@@ -38,7 +38,9 @@ pub(super) fn typed(density: &Function, logarithmic: bool, range: Interval) -> R
         kernel(points, out);
         Vec::new()
     };
-    if let Some(&pole) = landmarks.iter().find(|&&at| (SIMPLE_POLE..f64::MAX).contains(&pole_order(&as_integrand, at, range))) {
+    if let Some(&pole) =
+        landmarks.iter().find(|&&at| (SIMPLE_POLE..f64::MAX).contains(&pole_order(&as_integrand, at, range)))
+    {
         refuse!(
             "the density {density} has no finite integral around theta = {}, so the posterior is improper; \
              correct it, or give a --range that avoids this",

@@ -2,7 +2,7 @@
 
 use super::{Belief, Component};
 use crate::distribution::{Density, Distribution, Kernel, Law, Part, Parts};
-use crate::model::{Data, log_evidence};
+use crate::model::{Data, likelihood_bump, log_evidence};
 use crate::numeric::chart::Point;
 use crate::numeric::quadrature::Failure;
 use crate::words::{exact, short};
@@ -13,15 +13,6 @@ use std::sync::Arc;
 const NEGLIGIBLE_MASS: f64 = 1e-18;
 
 impl Belief {
-    /// Where the likelihood peaks, and its width.
-    pub(super) fn likelihood_bump(&self, data: Data) -> (f64, f64) {
-        // An estimate on the edge of the space is moved in by half an observation.
-        let inside = |theta: f64| self.family.parameters().low < theta && theta < self.family.parameters().high;
-        let tries = [0.0, 0.5, -0.5].map(|shift| move || self.family.raw(Data { x: data.x + shift, ..data }));
-        let theta = tries.iter().map(|raw| raw()).find(|theta| inside(*theta)).unwrap_or(f64::NAN);
-        (theta, 1.0 / (data.size * self.family.information(theta)).sqrt())
-    }
-
     /// The prior itself, if it is proper.
     pub fn distribution(&self) -> Result<Distribution> {
         require!(self.proper, "the prior is improper; use a proper one, or give a bounded --range");
@@ -88,9 +79,11 @@ impl Belief {
         });
         let bumps: Vec<(f64, f64)> = match bump {
             Some(bump) => vec![bump],
-            None => {
-                informative.then(|| self.likelihood_bump(data)).into_iter().chain(component.bumps.clone()).collect()
-            }
+            None => informative
+                .then(|| likelihood_bump(&*self.family, data))
+                .into_iter()
+                .chain(component.bumps.clone())
+                .collect(),
         };
         let density = Density::new(kernel, self.family.parameters(), component.range, &bumps).map_err(explain)?;
         Ok((density.log_mass, Part::Density(Arc::new(density))))
@@ -107,4 +100,3 @@ pub(super) fn explain(failure: Failure) -> Error {
         }
     })
 }
-

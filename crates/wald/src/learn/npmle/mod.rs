@@ -1,0 +1,101 @@
+//! `learn(npmle)`: the prior of greatest likelihood among all priors, which is discrete.
+//!
+//! The gradient of the mean log-likelihood is g(θ) = mean p_θ(xᵢ)/q(xᵢ), and no prior's exceeds this one's by more than
+//! the gap, sup g − 1. A large table is solved on a few rows that stand in for it. Each pass over the raw rows then
+//! certifies that answer, and measures by how much the stand-ins' gradient is off, which the next solve allows for.
+
+mod objective;
+mod rows;
+mod scales;
+
+use super::{Digest, Evidence, Learnt, Units, described};
+use crate::words::digits;
+use crate::{Law, Prior, Result};
+use crate::bayes::{Sample, distinct};
+use crate::numeric::curve::{Curve, Goal};
+use crate::solver::{Mass, Measure, Objective, maximise};
+use objective::Likelihood;
+use rows::Rows;
+use scales::Scales;
+
+/// The gap to reach, unless `--tol` gives another.
+const TOLERANCE: f64 = 1e-6;
+/// Up to this many distinct rows are solved as they are.
+const FEW_ROWS: usize = 4000;
+/// The most passes over the raw rows.
+const MOST_PASSES: usize = 12;
+
+/// The prior, with what the summary says about it. `coarse` stands in for the units there.
+pub(super) fn learn(units: &Units, coarse: &Units, evidence: &Evidence) -> Result<Learnt> {
+    let (Measure { atoms, weights }, gap) = fit(units, evidence)?;
+    require!(gap.is_finite(), "no prior could be fitted to these rows; check them and the --range, or give a --prior");
+    let converged = gap <= evidence.tolerance.unwrap_or(TOLERANCE);
+    let laws = weights.iter().zip(&atoms).map(|(weight, atom)| (*weight, Law::Point(*atom))).collect();
+    let mut learnt = described(laws, converged, coarse, evidence)?;
+    learnt.notes.push(format!(
+        "No prior has a mean log-likelihood higher by more than the gap, {}.{}",
+        digits(gap, 2),
+        if learnt.collapsed { "" } else { " The intervals take this one as known, and may be too narrow; --prior learn allows for the doubt." }
+    ));
+    Ok(Learnt { prior: Prior::Discrete { support: atoms, weights }, gap: Some(gap), ..learnt })
+}
+
+/// The prior and its gap on the raw rows.
+fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
+    let (family, tolerance) = (&**evidence.family, evidence.tolerance.unwrap_or(TOLERANCE));
+    let merged = without_repeats(units);
+    let units = merged.as_ref().unwrap_or(units);
+    let scales = Scales::new(family, units, evidence.range)?;
+    if scales.span.width() == 0.0 {
+        return Ok((Measure { atoms: vec![scales.span.low], weights: vec![1.0] }, 0.0));
+    }
+    let breaks = scales.breaks(if tolerance < 1e-4 { 8.0 } else { 12.0 });
+    let rows = |units, sort: bool| Rows::new(family, units, scales.span, sort, evidence.monitor);
+    let stand_ins = |cells: usize| {
+        let coarse = (units.len() > FEW_ROWS).then(|| Digest::coarse(units, cells));
+        rows(coarse.filter(|coarse| 2 * coarse.len() < units.len()).unwrap_or_else(|| units.borrowed()), true)
+    };
+    // Sorting repays itself once each row reaches only a small part of the span.
+    let raw = rows(units.borrowed(), breaks.len() > 16);
+
+    let mut cells = 128.max(24 * breaks.len());
+    let mut stand_in = Likelihood { rows: stand_ins(cells), scales: &scales, breaks: &breaks, correction: None };
+    let mut start = stand_in.start()?;
+    let mut best: Option<(Measure, f64)> = None;
+    for pass in 1..=MOST_PASSES {
+        let t = std::time::Instant::now();
+        let solution = maximise(&stand_in, Mass::Unit, &start, (0.1 * tolerance).min(1e-6))?;
+        let measure = stand_in.pruned(&solution.measure, &solution.state, tolerance)?;
+        let t1 = t.elapsed();
+        let offsets = raw.offsets(&measure)?;
+        let gradient = Curve::fit(|thetas| raw.gradients(&offsets, thetas), &breaks, Goal::Maximum(0.05 * tolerance), 1e-13)?;
+        let gap = Some(gradient.supremum().1 - 1.0).filter(|gap| *gap > -0.5).map_or(f64::INFINITY, |gap| gap.max(0.0));
+        if std::env::var("NP").is_ok() { eprintln!("rows {} start {} atoms {} -> {} own {:.1e} gap {gap:.1e} panels {} {} {t1:?} {:?}", stand_in.rows.len(), start.atoms.len(), solution.measure.atoms.len(), measure.atoms.len(), solution.gap, breaks.len(), gradient.panels.len(), t.elapsed()); }
+        let stalled = best.as_ref().is_some_and(|best| gap > 0.3 * best.1) || gap > 0.3;
+        if best.as_ref().is_none_or(|best| gap < best.1) {
+            best = Some((measure.clone(), gap));
+        }
+        let exact = stand_in.rows.len() == raw.len();
+        if gap <= tolerance || pass == MOST_PASSES || stalled && (exact || gap < stand_in.noise()) {
+            break;
+        }
+        if stalled {
+            cells *= 4;
+            stand_in.rows = stand_ins(cells);
+        }
+        stand_in.correction = None;
+        if stand_in.rows.len() < raw.len() && gap < 0.3 {
+            stand_in.correct(&measure, &gradient)?;
+        }
+        start = if gap < 0.3 { solution.measure } else { stand_in.start()? };
+    }
+    Ok(best.unwrap_or_default())
+}
+
+/// The distinct rows with their frequencies, if rows repeat enough to pay.
+fn without_repeats(units: &Units) -> Option<Units<'static>> {
+    let (Sample { x, size }, index) = distinct(&units.x, &units.size)?;
+    let mut frequency = vec![0.0; x.len()];
+    index.iter().enumerate().for_each(|(row, &place)| frequency[place as usize] += units.weight(row));
+    Some(Units::new(units.form, x.into(), size.into(), Some(frequency.into())))
+}
