@@ -9,6 +9,7 @@ mod dirichlet;
 mod form;
 mod likelihood;
 mod marginal;
+mod npmle;
 mod regression;
 mod report;
 mod units;
@@ -62,6 +63,7 @@ pub(crate) fn learn(method: Method, evidence: &Evidence) -> Result<Learnt> {
     require_enough(&units, method)?;
     let coarse = coarse(&units);
     let (laws, converged) = match method {
+        Method::Npmle => return npmle::learn(&units, &coarse, evidence),
         Method::Default => {
             let mut mixture = blend::fit(&coarse, evidence.monitor)?;
             if evidence.range.width() > 0.0 {

@@ -58,8 +58,7 @@ impl<'a> Units<'a> {
 
     /// The same rows with these shifts.
     pub fn shifted(&self, shift: Vec<f64>) -> Units<'_> {
-        let (x, size, frequency) = (self.x[..].into(), self.size[..].into(), self.frequency.as_deref().map(Cow::from));
-        Units { form: self.form, x, size, frequency, shift: Some(shift.into()), count: self.count }
+        Units { shift: Some(shift.into()), ..self.borrowed() }
     }
 
     /// Rows that say at one common shift what these say at their own, about a prior near this centre.

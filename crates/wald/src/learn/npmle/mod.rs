@@ -9,11 +9,11 @@ mod rows;
 mod scales;
 
 use super::{Digest, Evidence, Learnt, Units, described};
-use crate::words::digits;
-use crate::{Law, Prior, Result};
 use crate::bayes::{Sample, distinct};
 use crate::numeric::curve::{Curve, Goal};
 use crate::solver::{Mass, Measure, Objective, maximise};
+use crate::words::digits;
+use crate::{Law, Prior, Result};
 use objective::Likelihood;
 use rows::Rows;
 use scales::Scales;
@@ -35,7 +35,11 @@ pub(super) fn learn(units: &Units, coarse: &Units, evidence: &Evidence) -> Resul
     learnt.notes.push(format!(
         "No prior has a mean log-likelihood higher by more than the gap, {}.{}",
         digits(gap, 2),
-        if learnt.collapsed { "" } else { " The intervals take this one as known, and may be too narrow; --prior learn allows for the doubt." }
+        if learnt.collapsed {
+            ""
+        } else {
+            " The intervals take this one as known, and may be too narrow; --prior learn allows for the doubt."
+        }
     ));
     Ok(Learnt { prior: Prior::Discrete { support: atoms, weights }, gap: Some(gap), ..learnt })
 }
@@ -68,9 +72,22 @@ fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
         let measure = stand_in.pruned(&solution.measure, &solution.state, tolerance)?;
         let t1 = t.elapsed();
         let offsets = raw.offsets(&measure)?;
-        let gradient = Curve::fit(|thetas| raw.gradients(&offsets, thetas), &breaks, Goal::Maximum(0.05 * tolerance), 1e-13)?;
+        let gradient =
+            Curve::fit(|thetas| raw.gradients(&offsets, thetas), &breaks, Goal::Maximum(0.05 * tolerance), 1e-13)?;
         let gap = Some(gradient.supremum().1 - 1.0).filter(|gap| *gap > -0.5).map_or(f64::INFINITY, |gap| gap.max(0.0));
-        if std::env::var("NP").is_ok() { eprintln!("rows {} start {} atoms {} -> {} own {:.1e} gap {gap:.1e} panels {} {} {t1:?} {:?}", stand_in.rows.len(), start.atoms.len(), solution.measure.atoms.len(), measure.atoms.len(), solution.gap, breaks.len(), gradient.panels.len(), t.elapsed()); }
+        if std::env::var("NP").is_ok() {
+            eprintln!(
+                "rows {} start {} atoms {} -> {} own {:.1e} gap {gap:.1e} panels {} {} {t1:?} {:?}",
+                stand_in.rows.len(),
+                start.atoms.len(),
+                solution.measure.atoms.len(),
+                measure.atoms.len(),
+                solution.gap,
+                breaks.len(),
+                gradient.panels.len(),
+                t.elapsed()
+            );
+        }
         let stalled = best.as_ref().is_some_and(|best| gap > 0.3 * best.1) || gap > 0.3;
         if best.as_ref().is_none_or(|best| gap < best.1) {
             best = Some((measure.clone(), gap));

@@ -38,12 +38,14 @@ impl Likelihood<'_> {
 
     /// Sets the correction that makes the gradient at this measure the raw rows' own.
     pub fn correct(&mut self, measure: &Measure, raw_gradient: &Curve) -> Result<()> {
-        let nodes: Vec<f64> = raw_gradient.panels.iter().flat_map(|panel| Panel::nodes(panel.low, panel.high)).collect();
+        let nodes: Vec<f64> =
+            raw_gradient.panels.iter().flat_map(|panel| Panel::nodes(panel.low, panel.high)).collect();
         let own = self.rows.gradients(&self.rows.offsets(measure)?, &nodes)?;
         let difference = |(panel, own): (&Panel, &[f64])| {
             Panel::new(panel.low, panel.high, std::array::from_fn(|i| panel.values[i] - own[i]))
         };
-        let panels = raw_gradient.panels.iter().zip(own.chunks(nodes.len() / raw_gradient.panels.len())).map(difference);
+        let panels =
+            raw_gradient.panels.iter().zip(own.chunks(nodes.len() / raw_gradient.panels.len())).map(difference);
         self.correction = Some(Curve { panels: panels.collect() });
         Ok(())
     }
@@ -105,9 +107,14 @@ impl Objective for Likelihood<'_> {
                 self.rows.ratios(offsets, rows.clone(), Point::new(theta), &mut u);
                 u
             });
-            let gradient = |i: usize| vectorised!(dot(&u[i], &self.rows.roots[rows.clone()])) + self.correction_at(stencil[i]);
+            let gradient =
+                |i: usize| vectorised!(dot(&u[i], &self.rows.roots[rows.clone()])) + self.correction_at(stencil[i]);
             let (gradients, [below, here, above]) = ([0, 1, 2].map(gradient), u);
-            Columns { gradients, first: rows.start, vectors: [here, each!(&above, &below, |above, below| above - below)] }
+            Columns {
+                gradients,
+                first: rows.start,
+                vectors: [here, each!(&above, &below, |above, below| above - below)],
+            }
         };
         Ok(stencils.par_iter().with_min_len(1 + 100_000 / self.rows.len()).map(around).collect())
     }

@@ -37,28 +37,52 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     /// If `sort` says so, the rows are put in order of their peaks, which narrows each block's window.
-    pub fn new(family: &'a dyn OneParameter, units: Units<'a>, span: Interval, sort: bool, monitor: &'a Monitor) -> Self {
+    pub fn new(
+        family: &'a dyn OneParameter,
+        units: Units<'a>,
+        span: Interval,
+        sort: bool,
+        monitor: &'a Monitor,
+    ) -> Self {
         let roots = match &units.frequency {
             Some(frequency) => each!(frequency, |frequency| (frequency / units.count).sqrt()),
             None => vec![(1.0 / units.count).sqrt(); units.len()],
         };
         if !sort {
-            return Self { family, windows: vec![span; units.len().div_ceil(BLOCK)], x: units.x, size: units.size, roots, monitor };
+            return Self {
+                family,
+                windows: vec![span; units.len().div_ceil(BLOCK)],
+                x: units.x,
+                size: units.size,
+                roots,
+                monitor,
+            };
         }
-        let mut order: Vec<(f64, usize)> = (0..units.len()).map(|row| (peak(family, units.data(row), span), row)).collect();
+        let mut order: Vec<(f64, usize)> =
+            (0..units.len()).map(|row| (peak(family, units.data(row), span), row)).collect();
         order.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        let [x, size, roots] = [&units.x[..], &units.size, &roots].map(|column| order.iter().map(|row| column[row.1]).collect::<Vec<f64>>());
+        let [x, size, roots] = [&units.x[..], &units.size, &roots]
+            .map(|column| order.iter().map(|row| column[row.1]).collect::<Vec<f64>>());
         let window = |((x, size), peaks): ((&[f64], &[f64]), &[(f64, usize)])| {
             let at_peak = |i: usize| family.deviance(crate::Data { x: x[i], size: size[i] }, Point::new(peaks[i].0));
             let offsets: Vec<f64> = (0..x.len()).map(at_peak).collect();
-            let excess = |theta: f64| (-2.0 * largest(family.log_likelihoods(x, size, &offsets, Point::new(theta))).min(0.0)).sqrt() - (2.0 * NEGLIGIBLE).sqrt();
+            let excess = |theta: f64| {
+                (-2.0 * largest(family.log_likelihoods(x, size, &offsets, Point::new(theta))).min(0.0)).sqrt()
+                    - (2.0 * NEGLIGIBLE).sqrt()
+            };
             let edge = |inner: f64, end: f64| match excess(end) {
                 ..=0.0 => end,
-                outer => root_between(|theta| Some(excess(theta)).filter(|e| !(0.0..1.0).contains(e)).map_or(0.0, |e| e - 0.5), (inner, excess(inner)), (end, outer), 0.0),
+                outer => root_between(
+                    |theta| Some(excess(theta)).filter(|e| !(0.0..1.0).contains(e)).map_or(0.0, |e| e - 0.5),
+                    (inner, excess(inner)),
+                    (end, outer),
+                    0.0,
+                ),
             };
             Interval::new(edge(peaks[0].0, span.low), edge(peaks[peaks.len() - 1].0, span.high))
         };
-        let mut windows: Vec<Interval> = x.par_chunks(BLOCK).zip(size.par_chunks(BLOCK)).zip(order.par_chunks(BLOCK)).map(window).collect();
+        let mut windows: Vec<Interval> =
+            x.par_chunks(BLOCK).zip(size.par_chunks(BLOCK)).zip(order.par_chunks(BLOCK)).map(window).collect();
         for block in 1..windows.len() {
             let back = windows.len() - 1 - block;
             windows[block].high = windows[block].high.max(windows[block - 1].high);
@@ -91,13 +115,16 @@ impl<'a> Rows<'a> {
 
     /// The multiplications in one Newton step for atoms at these places.
     pub fn work(&self, atoms: &[f64]) -> f64 {
-        (0..self.windows.len()).map(|block| BLOCK as f64 * (2.0 * self.within(block, atoms).len() as f64).powi(2) / 2.0).sum()
+        (0..self.windows.len())
+            .map(|block| BLOCK as f64 * (2.0 * self.within(block, atoms).len() as f64).powi(2) / 2.0)
+            .sum()
     }
 
     /// ln(root/q) for each row, where q is its marginal likelihood under the measure.
     pub fn offsets(&self, measure: &Measure) -> Result<Vec<f64>> {
         self.monitor.check()?;
-        let atoms: Vec<(Point, f64)> = measure.atoms.iter().zip(&measure.weights).map(|(at, w)| (Point::new(*at), w.ln())).collect();
+        let atoms: Vec<(Point, f64)> =
+            measure.atoms.iter().zip(&measure.weights).map(|(at, w)| (Point::new(*at), w.ln())).collect();
         let mut offsets = vec![0.0; self.len()];
         offsets.par_chunks_mut(BLOCK).enumerate().with_min_len(STRETCH).for_each(|(block, out)| {
             let (rows, near) = (block * BLOCK..block * BLOCK + out.len(), self.within(block, &measure.atoms));
@@ -134,7 +161,8 @@ impl<'a> Rows<'a> {
             }
             Ok((first, sums))
         };
-        let parts: Vec<_> = (0..self.windows.len().div_ceil(STRETCH)).into_par_iter().map(stretch).collect::<Result<_>>()?;
+        let parts: Vec<_> =
+            (0..self.windows.len().div_ceil(STRETCH)).into_par_iter().map(stretch).collect::<Result<_>>()?;
         let mut gradients = vec![0.0; thetas.len()];
         for (first, sums) in parts {
             order[first..].iter().zip(sums).for_each(|(&k, sum)| gradients[k] += sum);

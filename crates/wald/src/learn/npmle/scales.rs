@@ -52,9 +52,13 @@ impl Scales {
         let mut cells: Vec<_> = cells.into_iter().collect();
         cells.sort_unstable_by_key(|cell| cell.0);
         let octave = |cells: &[((u64, i64), [f64; 3])]| {
-            (smallest(cells.iter().map(|cell| cell.1[2])), cells.iter().flat_map(|cell| [cell.1[0], cell.1[1]]).collect())
+            (
+                smallest(cells.iter().map(|cell| cell.1[2])),
+                cells.iter().flat_map(|cell| [cell.1[0], cell.1[1]]).collect(),
+            )
         };
-        let span = Interval::new(smallest(cells.iter().map(|cell| cell.1[0])), largest(cells.iter().map(|cell| cell.1[1])));
+        let span =
+            Interval::new(smallest(cells.iter().map(|cell| cell.1[0])), largest(cells.iter().map(|cell| cell.1[1])));
         Ok(Self { span, octaves: cells.chunk_by(|a, b| a.0.0 == b.0.0).map(octave).collect() })
     }
 
@@ -74,7 +78,9 @@ impl Scales {
 
     /// Points across the span, one resolution apart.
     fn march(&self) -> Vec<f64> {
-        let next = |&theta: &f64| (theta < self.span.high).then(|| (theta + self.resolution(theta)).max(theta.next_up()).min(self.span.high));
+        let next = |&theta: &f64| {
+            (theta < self.span.high).then(|| (theta + self.resolution(theta)).max(theta.next_up()).min(self.span.high))
+        };
         std::iter::successors(Some(self.span.low), next).collect()
     }
 
@@ -92,7 +98,9 @@ impl Scales {
         if last > 1 && points[last] - points[last - 1] < 0.3 * self.resolution(points[last]) {
             points.remove(last - 1);
         }
-        points.retain(|&theta| self.nearest(theta).any(|(width, distance)| distance <= width && width <= 4.0 * self.resolution(theta)));
+        points.retain(|&theta| {
+            self.nearest(theta).any(|(width, distance)| distance <= width && width <= 4.0 * self.resolution(theta))
+        });
         points
     }
 }
