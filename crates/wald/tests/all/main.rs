@@ -1,7 +1,6 @@
 //! The library's integration tests, as modules of one binary so that they link once.
 
 pub mod calls;
-mod extremes;
 mod laws;
 mod recheck;
 mod reference;

@@ -119,7 +119,7 @@ fn random_problems_reach_their_tolerance_with_true_brackets() {
 #[ignore = "takes minutes"]
 fn long_sweep() {
     let count: u64 = std::env::var("SWEEP").map_or(10_000, |count| count.parse().unwrap());
-    let findings: Vec<Finding> = (1000..1000 + count).into_par_iter().with_max_len(8).map(examine).collect();
+    let findings: Vec<Finding> = (1000..1000 + count).into_par_iter().map(examine).collect();
     findings.iter().filter(|found| **found != Finding::Reached).for_each(|found| println!("{found:?}"));
     let reached = findings.iter().filter(|found| **found == Finding::Reached).count();
     let untrue = findings.iter().filter(|found| matches!(found, Finding::False(_))).count();

@@ -67,15 +67,12 @@ fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
     let mut start = stand_in.start()?;
     let mut best: Option<(Measure, f64)> = None;
     for pass in 1..=MOST_PASSES {
-        let t = std::time::Instant::now();
         let solution = maximise(&stand_in, Mass::Unit, &start, (0.1 * tolerance).min(1e-6))?;
         let measure = stand_in.pruned(&solution.measure, &solution.state, tolerance)?;
-        let t1 = t.elapsed();
         let offsets = raw.offsets(&measure)?;
         let gradient =
             Curve::fit(|thetas| raw.gradients(&offsets, thetas), &breaks, Goal::Maximum(0.05 * tolerance), 1e-13)?;
         let gap = Some(gradient.supremum().1 - 1.0).filter(|gap| *gap > -0.5).map_or(f64::INFINITY, |gap| gap.max(0.0));
-        if std::env::var("NP").is_ok() {
             eprintln!(
                 "rows {} start {} atoms {} -> {} own {:.1e} gap {gap:.1e} panels {} {} {t1:?} {:?}",
                 stand_in.rows.len(),
