@@ -73,18 +73,6 @@ fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
         let gradient =
             Curve::fit(|thetas| raw.gradients(&offsets, thetas), &breaks, Goal::Maximum(0.05 * tolerance), 1e-13)?;
         let gap = Some(gradient.supremum().1 - 1.0).filter(|gap| *gap > -0.5).map_or(f64::INFINITY, |gap| gap.max(0.0));
-            eprintln!(
-                "rows {} start {} atoms {} -> {} own {:.1e} gap {gap:.1e} panels {} {} {t1:?} {:?}",
-                stand_in.rows.len(),
-                start.atoms.len(),
-                solution.measure.atoms.len(),
-                measure.atoms.len(),
-                solution.gap,
-                breaks.len(),
-                gradient.panels.len(),
-                t.elapsed()
-            );
-        }
         let stalled = best.as_ref().is_some_and(|best| gap > 0.3 * best.1) || gap > 0.3;
         if best.as_ref().is_none_or(|best| gap < best.1) {
             best = Some((measure.clone(), gap));
