@@ -259,6 +259,9 @@ def combine(
     precise: tuple[float, float],
     cov: float | None = None,
     *,
+    corr: float | None = None,
+    max_bias: float | None = None,
+    cap: float | None = None,
     tol: float | None = None,
     output: File | None = None,
     plot: File | None = None,
@@ -270,10 +273,14 @@ def combine(
         unbiased: The unbiased estimate and its standard error.
         precise: The other estimate and its standard error.
         cov: The covariance of the two estimates.
+        corr: Their correlation, instead of `cov`.
+        max_bias: The most that the precise estimate's bias can be, in its own units.
+        cap: Keeps the risk under this multiple of the unbiased estimate's, whatever the bias.
 
     The other keywords and the exceptions are those of `estimate`.
     """
-    result = Combination(_call("combine", (tuple(unbiased), tuple(precise), cov), Language(), tol=tol))
+    pairs = tuple(map(float, unbiased)), tuple(map(float, precise))
+    result = Combination(_call("combine", pairs, Language(), cov=cov, corr=corr, max_bias=max_bias, cap=cap, tol=tol))
     _deliver(result, result._handle.converged, "regret", write=output, plot=plot, report=report)
     return result
 

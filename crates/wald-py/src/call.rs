@@ -15,6 +15,8 @@ use wald::{Callback, Interval, Options, Scope};
 #[pyclass(frozen, module = "wald._native")]
 pub struct Call {
     options: Options,
+    /// The options that only `combine` has.
+    estimates: wald::Estimates,
     session: Session,
 }
 
@@ -29,7 +31,7 @@ fn callback(function: Py<PyAny>, session: Session) -> Callback {
     })
 }
 
-fn set(options: &mut Options, name: &str, value: &Bound<PyAny>) -> PyResult<()> {
+fn set(Call { options, estimates, .. }: &mut Call, name: &str, value: &Bound<PyAny>) -> PyResult<()> {
     match name {
         "prior" => options.prior = value.extract()?,
         "rules" => options.rules = value.extract()?,
@@ -49,6 +51,9 @@ fn set(options: &mut Options, name: &str, value: &Bound<PyAny>) -> PyResult<()> 
         "at" => options.at = value.extract()?,
         "sequence" => options.sequence = value.extract()?,
         "tol" => options.tol = value.extract()?,
+        "cov" => estimates.cov = value.extract()?,
+        "corr" => estimates.corr = value.extract()?,
+        "max_bias" => estimates.max_bias = value.extract()?,
         _ => return Err(PyTypeError::new_err("there is no such option")),
     }
     Ok(())
@@ -74,15 +79,16 @@ impl Call {
             families: families.into_iter().map(|definition| definition.family(session.clone())).collect(),
             open: Some(Arc::new(open)),
         };
-        let mut options = Options { scope, monitor: session.monitor.clone(), ..Options::default() };
+        let options = Options { scope, monitor: session.monitor.clone(), ..Options::default() };
+        let mut call = Self { options, estimates: wald::Estimates::default(), session };
         for (name, value) in given {
             let name: &str = name.extract()?;
-            set(&mut options, name, &value).map_err(|error| match error.is_instance_of::<PyTypeError>(given.py()) {
+            set(&mut call, name, &value).map_err(|error| match error.is_instance_of::<PyTypeError>(given.py()) {
                 true => PyTypeError::new_err(format!("`{name}`: {}", error.value(given.py()))),
                 false => error,
             })?;
         }
-        Ok(Self { options, session })
+        Ok(call)
     }
 
     fn plan(&self, py: Python, formula: &str) -> PyResult<Plan> {
@@ -95,6 +101,11 @@ impl Call {
 
     fn minimax(&self, py: Python, model: &str) -> PyResult<Answer> {
         Answer::solve(py, &self.session, || wald::minimax(model, &self.options))
+    }
+
+    fn combine(&self, py: Python, unbiased: [f64; 2], precise: [f64; 2]) -> PyResult<Answer> {
+        let estimates = wald::Estimates { unbiased, precise, ..self.estimates };
+        Answer::solve(py, &self.session, || wald::combine(&estimates, &self.options))
     }
 
     /// A prior's JSON.

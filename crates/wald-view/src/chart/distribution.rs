@@ -26,15 +26,10 @@ pub(crate) fn density(distribution: &Distribution, span: Interval) -> Option<(Ve
     );
     thetas.sort_by(f64::total_cmp);
     let points = curve(&thetas, thetas.iter().map(|&theta| distribution.density(theta)));
-    let inner = widened(span, -0.01);
-    let peak = |within: Interval| {
-        points
-            .iter()
-            .filter(|point| within.contains(point[0]) && point[1].is_finite())
-            .map(|point| point[1])
-            .fold(0.0, f64::max)
-    };
-    let height = peak(span).min(1.5 * peak(inner));
+    let peak = points.iter().map(|point| point[1]).filter(|height| height.is_finite()).fold(0.0, f64::max);
+    let below: Vec<f64> = spaced(span, 60).into_iter().map(|theta| distribution.tails(theta).below).collect();
+    let fullest = below.windows(2).map(|ends| ends[1] - ends[0]).fold(0.0, f64::max);
+    let height = peak.min(1.5 * fullest / (span.width() / 60.0));
     (height > 0.0).then_some((points, height))
 }
 

@@ -1,7 +1,7 @@
 //! `wald combine`.
 
 use super::{Answer, Show};
-use crate::chart::{Ink, Mark, curve, spaced};
+use crate::chart::{Ink, Mark, Scale, curve, spaced};
 use crate::{Chart, Grid};
 use serde_json::Value;
 use wald::{Combination, Interval, Result};
@@ -17,6 +17,14 @@ impl Show for Combination {
 
     fn tables(&self) -> Vec<Grid> {
         vec![self.records()]
+    }
+
+    fn screen(&self, width: usize) -> Result<String> {
+        // Text has room for two curves: the combined estimate's and the unbiased one's.
+        let mut chart = self.charts()?.remove(0);
+        chart.layers.truncate(2);
+        chart.y = Scale { span: None, from_zero: true, ..chart.y };
+        Ok(format!("{}\n{}", super::tables(self, width), chart.text(width)))
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {

@@ -102,6 +102,7 @@ impl Estimates {
                 cells.shown().iter().map(|cell| format!("{name} {cell}")).collect()
             }
             Some((_, cells)) => cells.shown(),
+            None if self.digest.units == 1 => vec![String::new(); units.len()],
             None => units.iter().map(|unit| format!("row {}", unit.place + 1)).collect(),
         }
     }

@@ -9,6 +9,13 @@ use wald::words::percent;
 use wald::{Distribution, Interval, Posterior};
 
 const BREAK: [f64; 2] = [f64::NAN; 2];
+const MOST_PANELS: usize = 6;
+
+/// The stretch that holds the finite values.
+fn extent(values: impl Iterator<Item = f64>) -> Interval {
+let none = Interval::new(f64::INFINITY, f64::NEG_INFINITY);
+values.filter(|value| value.is_finite()).fold(none, |span, value| hull(span, Interval::new(value, value)))
+}
 
 impl Estimates {
     pub(super) fn target(&self) -> String {
@@ -23,7 +30,11 @@ impl Estimates {
         let digest = &self.digest;
         match &digest.posterior {
             Some(posterior) => vec![self.update(posterior)],
-            None if !digest.components.is_empty() => self.components(),
+            None if !digest.components.is_empty() => {
+                let panel = |name: &String| self.first_units(name, "probability", &format!("_{name}"));
+                digest.components.iter().take(MOST_PANELS).map(panel).collect()
+            }
+            None if digest.sample.iter().all(|drawn| drawn.1.raw.is_nan()) => vec![self.first_units("Estimates", &self.target(), "")],
             None => [self.shrinkage()].into_iter().chain(self.population()).collect(),
         }
     }
@@ -66,9 +77,11 @@ impl Estimates {
     fn shrinkage(&self) -> Chart {
         let (units, target) = (self.scattered(), self.target());
         let mut chart = Chart::new("Raw values and estimates", format!("raw value of {target}"), "estimate");
-        let raws = units.iter().map(|unit| unit.raw).filter(|raw| raw.is_finite());
-        let (low, high) = (raws.clone().fold(f64::INFINITY, f64::min), raws.fold(f64::NEG_INFINITY, f64::max));
-        chart.add("estimate = raw value", Mark::Guide, Ink::Grey, [[low, low], [high, high]]);
+        let (raws, estimates) = (extent(units.iter().map(|unit| unit.raw)), extent(units.iter().map(|unit| unit.values[0])));
+        chart.add("estimate = raw value", Mark::Guide, Ink::Grey, [[raws.low; 2], [raws.high; 2]]);
+        // Where the raw values are mostly noise, their scale would flatten the estimates.
+        let near = widened(estimates, 0.75).intersect(widened(hull(raws, estimates), 0.04));
+        chart.y.span = (estimates.width() > 1e-3 * raws.width()).then_some(near);
         let present =
             self.digest.units.saturating_sub(if self.fit.plan().pools() { 0 } else { self.digest.tally.missing });
         let label = match units.len() < present {
@@ -83,7 +96,8 @@ impl Estimates {
     fn population(&self) -> Option<Chart> {
         let prior = self.prior()?;
         let title = if self.fit.plan().learns() { "The learnt prior" } else { "The prior" };
-        let mut chart = Chart::new(title, "theta", "density");
+        let moves = self.fit.head(&self.digest.tally)["prior"].get("covariates").is_some();
+        let mut chart = Chart::new(format!("{title}{}", if moves { ", at the covariates' means" } else { "" }), "theta", "density");
         let comparable = self.target() == "theta" && !self.fit.plan().has_frequencies();
         let mut raws: Vec<f64> =
             self.digest.sample.iter().map(|drawn| drawn.1.raw).filter(|raw| comparable && raw.is_finite()).collect();
@@ -130,16 +144,13 @@ impl Estimates {
         chart
     }
 
-    /// A panel for each component of a vector θ.
-    fn components(&self) -> Vec<Chart> {
+    /// The same for the units at the top of the table.
+    fn first_units(&self, title: &str, axis: &str, suffix: &str) -> Chart {
         let units: Vec<&Unit> = self.digest.first.iter().collect();
-        let some = if units.len() < self.digest.units {
-            format!(", in the first {} units", units.len())
-        } else {
-            String::new()
-        };
-        let panel = |name: &String| self.intervals(&format!("{name}{some}"), name, &units, &format!("_{name}"));
-        self.digest.components.iter().take(6).map(panel).collect()
+        match units.len() < self.digest.units {
+            true => self.intervals(&format!("{title}, in the first {} units", units.len()), axis, &units, suffix),
+            false => self.intervals(title, axis, &units, suffix),
+        }
     }
 }
 
