@@ -15,8 +15,8 @@ from harness import HERE, Bench
 
 
 def build() -> Path:
-    """Build the release binary, and return its path."""
-    subprocess.run(["cargo", "build", "--release", "-p", "wald-cli"], cwd=HERE.parent, check=True)
+    """Build the release binary, and return its path. The whole workspace is built, so the Python package shares it."""
+    subprocess.run(["cargo", "build", "--release", "--workspace"], cwd=HERE.parent, check=True)
     return HERE.parent / "target" / "release" / "wald"
 
 

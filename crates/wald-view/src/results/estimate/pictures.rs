@@ -13,8 +13,8 @@ const MOST_PANELS: usize = 6;
 
 /// The stretch that holds the finite values.
 fn extent(values: impl Iterator<Item = f64>) -> Interval {
-let none = Interval::new(f64::INFINITY, f64::NEG_INFINITY);
-values.filter(|value| value.is_finite()).fold(none, |span, value| hull(span, Interval::new(value, value)))
+    let none = Interval::new(f64::INFINITY, f64::NEG_INFINITY);
+    values.filter(|value| value.is_finite()).fold(none, |span, value| hull(span, Interval::new(value, value)))
 }
 
 impl Estimates {
@@ -34,7 +34,9 @@ impl Estimates {
                 let panel = |name: &String| self.first_units(name, "probability", &format!("_{name}"));
                 digest.components.iter().take(MOST_PANELS).map(panel).collect()
             }
-            None if digest.sample.iter().all(|drawn| drawn.1.raw.is_nan()) => vec![self.first_units("Estimates", &self.target(), "")],
+            None if digest.sample.iter().all(|drawn| drawn.1.raw.is_nan()) => {
+                vec![self.first_units("Estimates", &self.target(), "")]
+            }
             None => [self.shrinkage()].into_iter().chain(self.population()).collect(),
         }
     }
@@ -77,7 +79,8 @@ impl Estimates {
     fn shrinkage(&self) -> Chart {
         let (units, target) = (self.scattered(), self.target());
         let mut chart = Chart::new("Raw values and estimates", format!("raw value of {target}"), "estimate");
-        let (raws, estimates) = (extent(units.iter().map(|unit| unit.raw)), extent(units.iter().map(|unit| unit.values[0])));
+        let (raws, estimates) =
+            (extent(units.iter().map(|unit| unit.raw)), extent(units.iter().map(|unit| unit.values[0])));
         chart.add("estimate = raw value", Mark::Guide, Ink::Grey, [[raws.low; 2], [raws.high; 2]]);
         // Where the raw values are mostly noise, their scale would flatten the estimates.
         let near = widened(estimates, 0.75).intersect(widened(hull(raws, estimates), 0.04));
@@ -97,7 +100,8 @@ impl Estimates {
         let prior = self.prior()?;
         let title = if self.fit.plan().learns() { "The learnt prior" } else { "The prior" };
         let moves = self.fit.head(&self.digest.tally)["prior"].get("covariates").is_some();
-        let mut chart = Chart::new(format!("{title}{}", if moves { ", at the covariates' means" } else { "" }), "theta", "density");
+        let mut chart =
+            Chart::new(format!("{title}{}", if moves { ", at the covariates' means" } else { "" }), "theta", "density");
         let comparable = self.target() == "theta" && !self.fit.plan().has_frequencies();
         let mut raws: Vec<f64> =
             self.digest.sample.iter().map(|drawn| drawn.1.raw).filter(|raw| comparable && raw.is_finite()).collect();
