@@ -1,7 +1,9 @@
 //! The library's integration tests, as modules of one binary so that they link once.
 
 pub mod calls;
+mod extremes;
 mod laws;
+mod npmle;
 mod recheck;
 mod reference;
 mod refusals;
