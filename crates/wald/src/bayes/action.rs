@@ -52,7 +52,7 @@ impl Cost {
         };
         require!(
             action.is_finite(),
-            "{} posterior expected loss under `{}` is infinite for every estimate; \
+            "{} posterior expected loss under `{}` is infinite, or past the largest number, for every estimate; \
              use --loss absolute, a stronger prior or a --range",
             cause(),
             self.loss

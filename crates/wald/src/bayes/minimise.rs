@@ -6,7 +6,7 @@ use crate::distribution::{Distribution, Tails};
 use crate::expression::{ACTION, scan};
 use crate::loss::{Cost, Shape};
 use crate::numeric::chart::Chart;
-use crate::numeric::search::{minimum_between, rising_root, root_between};
+use crate::numeric::search::{minimum_between, rising_root_within, root_between};
 use crate::numeric::{sorted, spaced};
 
 /// Local minima of the scan that are refined before the best is chosen.
@@ -29,11 +29,8 @@ impl Cost {
         if self.shape != Shape::NotConvex && risk(self.actions.clip(median)).is_finite() {
             // ρ is convex, so its minimum is where E ∂L/∂d rises through 0.
             let chart = Chart { space: self.actions, centre: median, scale: 8.0 * spread };
-            let around = chart.around(median, spread);
-            let step = (around[3] - around[2]) / 3.5;
-            let u =
-                rising_root(|u| if u.abs() > 200.0 { u } else { slope(chart.value(u)) }, around[2], step, 1e-13 * step);
-            let action = chart.value(if u.abs() < 199.0 { u } else { f64::INFINITY.copysign(u) });
+            let (start, step) = chart.bump(median, spread);
+            let action = chart.value(rising_root_within(200.0, |u| slope(chart.value(u)), start, step, 1e-12 * step));
             let mut atoms = theta.atoms().map(|(atom, _)| self.target.at(atom));
             let action = atoms.find(|atom| (atom - action).abs() < 1e-11 * spread).unwrap_or(action);
             let expected_loss = risk(action);

@@ -4,9 +4,9 @@ use crate::Result;
 use crate::distribution::{Distribution, Law, Tails};
 use crate::expression::Expr;
 use crate::model::{Data, OneParameter, Pooling, QuadraticVariance, log_evidence};
-use crate::numeric::chart::{Chart, Point, Points};
+use crate::numeric::chart::{Chart, FURTHEST, Point, Points};
 use crate::numeric::interval::Interval;
-use crate::numeric::search::rising_root;
+use crate::numeric::search::rising_root_within;
 
 /// The most counts whose probabilities are listed one by one.
 const LONGEST_LIST: f64 = 20_000.0;
@@ -89,7 +89,8 @@ impl<'a> Predictive<'a> {
         } else {
             let chart = Chart { space: outcomes.interval(), centre, scale: 8.0 * spread };
             let (start, width) = chart.bump(centre, spread);
-            chart.value(rising_root(|u| past(chart.value(u)), start + z * width, 0.1 * width, 1e-13 * width))
+            let excess = |u: f64| Some(past(chart.value(u))).filter(|excess| excess.abs() > 1e-13).unwrap_or(0.0);
+            chart.value(rising_root_within(FURTHEST, excess, start + z * width, 0.1 * width, 1e-12 * width))
         };
         failure.map_or(Ok(found), Err)
     }

@@ -90,6 +90,9 @@ impl Question<'_> {
     pub fn describe(&self, posterior: &Distribution, log_evidence: f64, out: &mut [f64]) -> Result<()> {
         self.monitor.check()?;
         let target = &self.cost.target;
+        let closed = target.is_identity()
+            && matches!(self.cost.loss, Loss::Squared | Loss::Absolute | Loss::Quantile(_) | Loss::Within(_));
+        posterior.check_resolved(!closed)?;
         let wants = |answer: Answer| self.answers.contains(&answer);
         let (action, expected_loss) =
             if wants(Answer::ExpectedLoss) || wants(Answer::Estimate) && matches!(self.cost.loss, Loss::Squared) {

@@ -68,6 +68,11 @@ impl Density {
         out.iter_mut().for_each(|log| *log -= self.log_mass);
     }
 
+    /// The relative rounding error of the density's values.
+    pub fn noise(&self) -> f64 {
+        self.integral.noise
+    }
+
     pub fn breaks(&self) -> Vec<f64> {
         self.integral.curve.breaks()
     }

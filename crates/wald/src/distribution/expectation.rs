@@ -96,7 +96,7 @@ impl Distribution {
             let vanishing = || Some(pole_order(density, kink, range)).filter(|own| *own > -20.0 || own.is_infinite());
             if (SIMPLE_POLE..f64::MAX).contains(&order) && order + vanishing().unwrap_or(0.0) >= SIMPLE_POLE {
                 let beside = Points::new(
-                    [-1.0, 1.0].map(|side| range.clip(kink + side * (1e-12 * kink.abs()).max(1e-130))).to_vec(),
+                    [-1.0, 1.0].map(|side| range.clip(kink + side * (1e-12 * kink.abs()).max(1e-200))).to_vec(),
                 );
                 let signs = f(&beside, &mut [0.0; 2]).into_iter().filter(|value| value.abs() > 0.0);
                 return Err(Failure::Diverges(signs.map(|value| f64::INFINITY.copysign(value)).sum()));

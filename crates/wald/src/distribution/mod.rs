@@ -48,6 +48,20 @@ impl Part {
         if let Self::Law(Law::Point(value)) = self { Some(*value) } else { None }
     }
 
+    /// Whether an f64 is too coarse to integrate this part: its bump spans too few digits of θ, or its log-density
+    /// is so large that rounding hides the shape.
+    fn is_unresolved(&self) -> bool {
+        match *self {
+            Self::Law(Law::Point(_)) => false,
+            Self::Law(Law::Normal { mean: centre, sd: scale } | Law::Student { centre, scale, .. }) => {
+                scale < 1e-11 * centre.abs()
+            }
+            Self::Law(Law::Beta { alpha, beta }) => !(1e-9..1e21).contains(&alpha.min(beta)),
+            Self::Law(Law::Gamma { shape, .. } | Law::InvGamma { shape, .. }) => !(1e-9..1e21).contains(&shape),
+            Self::Density(ref density) => !(..1e-4).contains(&density.noise()),
+        }
+    }
+
     /// Adds the log-density at each point, whatever the range.
     fn add_log_density(&self, points: &Points, out: &mut [f64]) {
         match self {
@@ -73,6 +87,18 @@ impl Distribution {
         let total: f64 = parts.iter().map(|part| part.0).sum();
         parts.iter_mut().for_each(|part| part.0 /= total);
         (Self { parts, range, space }, top + total.ln())
+    }
+
+    /// Refuses a distribution that quadrature cannot resolve. Its named laws count only if `integrating` says so.
+    pub(crate) fn check_resolved(&self, integrating: bool) -> crate::Result<()> {
+        let counts =
+            |(weight, part): &&(f64, Part)| *weight > 1e-12 && (integrating || matches!(part, Part::Density(_)));
+        require!(
+            !self.parts.iter().filter(counts).any(|(_, part)| part.is_unresolved()),
+            "the posterior is past the limit of what 16 digits resolve: it is too narrow or too flat, or the data lie \
+             too far from the prior or the --range; check the units of each"
+        );
+        Ok(())
     }
 
     /// One of the parts, as a distribution by itself.

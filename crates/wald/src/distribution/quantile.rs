@@ -1,9 +1,9 @@
 //! Quantiles that are found as roots: those of mixtures, and of the beta law.
 
 use super::{Distribution, Law, Part, Tails};
-use crate::numeric::chart::{Chart, Point};
+use crate::numeric::chart::{Chart, FURTHEST, Point};
 use crate::numeric::interval::Interval;
-use crate::numeric::search::rising_root;
+use crate::numeric::search::{rising_root, rising_root_within};
 
 /// A probability reaches a goal that it misses only by rounding.
 pub(crate) const ROUNDING: f64 = 4.0 * f64::EPSILON;
@@ -45,7 +45,7 @@ impl Distribution {
             excess if excess.abs() < 1e-14 => 0.0,
             excess => excess,
         };
-        let u = rising_root(excess, start + z * width, 0.3 * width, 1e-13 * width.min(1.0));
+        let u = rising_root_within(FURTHEST, excess, start + z * width, 0.3 * width, 1e-13 * width.min(1.0));
         let value = self.range.clip(chart.value(u));
         if value.is_subnormal() { 0.0 } else { value }
     }

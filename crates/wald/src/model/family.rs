@@ -4,7 +4,7 @@ use super::{Conjugate, Data, Statistic};
 use crate::distribution::Law;
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
-use crate::numeric::search::rising_root;
+use crate::numeric::search::rising_root_within;
 
 /// The family p(x | θ) = e^{η(θ)·T(x) − A(θ)} h(x), with the carrier λ₀ of its conjugate priors.
 ///
@@ -144,13 +144,9 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         let direction = (self.natural(chart.value(0.5)) - self.natural(chart.value(0.25))).signum();
         let goal = data.x / data.size;
         let unit = if goal.is_normal() { goal.abs() } else { 1.0 };
-        let excess = |u: f64| match u.abs() < 200.0 {
-            // Means that span many decades are compared on a scale that is logarithmic far from the goal.
-            true => direction * ((self.mean(chart.value(u)) / unit).asinh() - (goal / unit).asinh()),
-            false => u,
-        };
-        let u = rising_root(excess, 0.1, 1.0, 1e-13);
-        chart.value(if u.abs() < 199.0 { u } else { f64::INFINITY.copysign(u) })
+        // Means that span many decades are compared on a scale that is logarithmic far from the goal.
+        let excess = |u: f64| direction * ((self.mean(chart.value(u)) / unit).asinh() - (goal / unit).asinh());
+        chart.value(rising_root_within(200.0, excess, 0.1, 1.0, 1e-13))
     }
 
     /// The conjugate prior as a named law, if it is one.

@@ -4,6 +4,9 @@ use super::interval::Interval;
 use super::vector::{exp, exp_remainder, ln, ln_1p};
 use std::f64::consts::LN_2;
 
+/// Past this coordinate, on any chart, θ has left the normal range of an f64.
+pub const FURTHEST: f64 = 709.0;
+
 /// A value θ with 1 − θ and the logs of their sizes, each right to its last digits even where θ has rounded to 0 or 1.
 #[derive(Debug, Clone, Copy)]
 pub struct Point {

@@ -33,6 +33,8 @@ pub struct Integral {
     pub curve: Curve,
     /// The estimated error, as a share of ∫ |f|.
     pub error: f64,
+    /// The relative rounding error of the integrand's values.
+    pub noise: f64,
     /// The probes at and past the curve's open ends, each with ln(|f| × the width that it stands for).
     pub beyond: Vec<(f64, f64)>,
 }
@@ -88,7 +90,8 @@ pub fn probes(domain: Interval, hints: &[f64]) -> Vec<f64> {
 
 /// ∫ f dθ over the `domain` in u. The `hints` are coordinates at and around the integrand's peaks, kinks and jumps.
 pub fn integrate(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Result<Integral, Failure> {
-    let nothing = Integral { log_scale: f64::NEG_INFINITY, curve: Curve::default(), error: 0.0, beyond: Vec::new() };
+    let nothing =
+        Integral { log_scale: f64::NEG_INFINITY, curve: Curve::default(), error: 0.0, noise: 0.0, beyond: Vec::new() };
     let mut hints = hints.to_vec();
     for _ in 0..if domain.low < domain.high { 40 } else { 0 } {
         let Some(survey) = survey(f, chart, domain, &hints)? else { break };
@@ -131,7 +134,7 @@ fn checked(curve: Curve, survey: Survey) -> Result<Integral, Failure> {
         let one_sign = curve.integral().abs() > 0.999 * area;
         return Err(Failure::Diverges(if one_sign { f64::INFINITY.copysign(curve.integral()) } else { f64::NAN }));
     }
-    Ok(Integral { log_scale: survey.log_scale, curve, error, beyond: survey.beyond })
+    Ok(Integral { log_scale: survey.log_scale, curve, error, noise: survey.noise, beyond: survey.beyond })
 }
 
 struct Survey {
@@ -188,7 +191,12 @@ fn survey(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Resul
     let (from, to) = (from.saturating_sub(1), (to + 1).min(u.len() - 1));
     let heights = if of_integrand.is_some() { &height } else { &weight };
     let top = known.iter().copied().max_by(|&a, &b| heights[a].total_cmp(&heights[b])).unwrap_or(first);
-    let blur = chart.resolution(u[top]) * 200.0 / (u[to] - u[from]);
+    // Rounding θ blurs the integrand in proportion to its slope, which the width of its bulk shows.
+    let (resolution, near_top) = (chart.resolution(u[top]), heights[top] - 30.0);
+    let low =
+        (from..top).rfind(|&i| heights[i] < near_top).filter(|_| (from..top).all(|i| heights[i] <= heights[i + 1]));
+    let high = (top..=to).find(|&i| heights[i] < near_top).filter(|_| (top..to).all(|i| heights[i] >= heights[i + 1]));
+    let blur = resolution * 200.0 / (u[high.unwrap_or(to)] - u[low.unwrap_or(from)]);
     let noise = 1e-14 + 8.0 * f64::EPSILON * weight[top].abs() + blur;
     let outside = (0..u.len()).filter(|&i| i <= from && u[from] > domain.low || i >= to && u[to] < domain.high);
     let beyond = outside.map(|i| (u[i], height[i] + log_reach[i])).collect();
@@ -202,7 +210,7 @@ pub const SIMPLE_POLE: f64 = 0.998;
 /// It is 0 where f is regular, and negative where f vanishes.
 pub fn pole_order(f: Integrand, at: f64, range: Interval) -> f64 {
     const RATIO: f64 = 1e3;
-    let near = if at == 0.0 { 1e-130 } else { 1e-12 * at.abs() };
+    let near = if at == 0.0 { 1e-200 } else { 1e-12 * at.abs() };
     let places = [near, RATIO * near, -near, -RATIO * near].map(|step| at + step);
     let mut logs = [0.0; 4];
     let factor = f(&Points::new(places.to_vec()), &mut logs);

@@ -32,11 +32,17 @@ pub fn root_between(mut f: impl FnMut(f64) -> f64, mut a: (f64, f64), mut b: (f6
 }
 
 /// The root of a rising function, bracketed by growing steps from `start`. It is infinite if f keeps one sign.
-pub fn rising_root(mut f: impl FnMut(f64) -> f64, start: f64, step: f64, tolerance: f64) -> f64 {
+pub fn rising_root(f: impl FnMut(f64) -> f64, start: f64, step: f64, tolerance: f64) -> f64 {
+    rising_root_within(1e300, f, start, step, tolerance)
+}
+
+/// The same, for a root that is as good as infinite if its size is past `limit`.
+pub fn rising_root_within(limit: f64, mut f: impl FnMut(f64) -> f64, start: f64, step: f64, tolerance: f64) -> f64 {
     let mut near = (start, f(start));
     let mut step = if near.1 > 0.0 { -step } else { step };
-    while near.1 != 0.0 && step.abs() < 1e300 && step != 0.0 {
-        let far = (near.0 + step, f(near.0 + step));
+    while near.1 != 0.0 && near.0 * step.signum() < limit && step != 0.0 {
+        let place = (near.0 + step).clamp(-limit, limit);
+        let far = (place, f(place));
         if (far.1 > 0.0) != (near.1 > 0.0) || far.1 == 0.0 {
             return root_between(f, near, far, tolerance);
         }

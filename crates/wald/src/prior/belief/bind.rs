@@ -79,7 +79,12 @@ impl Belief {
             return Ok(());
         }
         let normalised = named.is_some_and(|law| law.is_proper()) && !matches!(prior, Prior::Uniform(_));
-        if !(normalised && range.covers(support)) {
+        let mass =
+            named.filter(|_| normalised).map(|law| if range.covers(support) { 1.0 } else { law.probability(range) });
+        // A difference of tails keeps its digits unless the range is narrow or far out.
+        if let Some(mass) = mass.filter(|mass| *mass > 1e-3) {
+            component.log_share += mass.ln();
+        } else {
             match Density::new(component.kernel.clone(), space, range, &component.bumps) {
                 Ok(inside) if inside.log_mass == f64::NEG_INFINITY => return Ok(()),
                 Ok(inside) => {
@@ -91,6 +96,9 @@ impl Belief {
                     component.log_weight -= log_total;
                     component.log_share = component.log_weight + inside.log_mass;
                     component.bumps.extend(inside.modes);
+                }
+                Err(Failure::Diverges(_)) if normalised => {
+                    refuse!("{prior} is past the limit of what can be cut to a range; use a less extreme prior")
                 }
                 Err(Failure::Diverges(_)) if !mixed => self.proper = false,
                 Err(Failure::Diverges(_)) => {
