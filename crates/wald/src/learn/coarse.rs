@@ -1,42 +1,57 @@
 //! Few weighted rows that stand in for a large table while a prior is searched for.
 
-use super::digest::{Digest, MOST_EXACT};
-use super::form::Form;
+use super::digest::{Digest, Focus, MOST_EXACT};
 use super::units::Units;
 use crate::numeric::{largest, smallest};
 
-/// The most cells in each band of sizes.
-const CELLS: usize = 40;
+/// The cells that a table gets, over all its bands of sizes.
+const CELLS: usize = 1200;
 /// The most groups of like shift, and their width on the logit scale where that many suffice.
 const MOST_GROUPS: f64 = 12.0;
 const GROUP_WIDTH: f64 = 0.6;
 
-pub(super) fn coarse(units: &Units) -> Units<'static> {
-    match &units.shift {
-        None => Digest::coarse(units, CELLS),
-        Some(_) if !units.form.is_probability() => Digest::coarse(&units.moved_to(0.0, 0.0), CELLS),
-        Some(_) if units.len() <= MOST_EXACT => units.subset(0..units.len()),
-        Some(shifts) => by_shift(units, shifts),
-    }
+/// A table's stand-in.
+pub(super) struct Coarse {
+    /// Rows with the table's own sizes and moments, for sums that are smooth in the data.
+    pub sharp: Units<'static>,
+    /// Rows in which the cells cannot be mistaken for spikes of the prior, for fitting a mixture.
+    pub blurred: Units<'static>,
 }
 
-/// A beta prior's shift can be moved into the data only for a short way. So rows are grouped by shift, moved to their
-/// group's mean, and digested group by group.
-fn by_shift(units: &Units, shifts: &[f64]) -> Units<'static> {
-    let (low, high) = (smallest(shifts.iter().copied()), largest(shifts.iter().copied()));
-    let (width, centre) = (GROUP_WIDTH.max((high - low) / MOST_GROUPS), units.pooled_centre());
-    let mut groups = vec![Vec::new(); ((high - low) / width) as usize + 1];
-    shifts.iter().enumerate().for_each(|(row, shift)| groups[((shift - low) / width) as usize].push(row));
-    let (form, mut columns): (Form, [Vec<f64>; 4]) = (units.form, Default::default());
-    for rows in groups.into_iter().filter(|rows| !rows.is_empty()) {
-        let group = units.subset(rows.into_iter());
-        let shift = group.mean_shift();
-        let part = Digest::binned(&group.moved_to(shift, centre), CELLS / 4);
-        for row in 0..part.len() {
-            let values = [part.x[row], part.size[row], part.weight(row), shift];
-            columns.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
+impl Coarse {
+    pub fn of(units: &Units) -> Self {
+        let of_digest = |digest: Digest| Self { sharp: digest.units(Focus::Sharp), blurred: digest.units(Focus::Blurred) };
+        match &units.shift {
+            None => of_digest(Digest::of_table(units, CELLS)),
+            Some(_) if !units.form.is_probability() => of_digest(Digest::of_table(&units.moved_to(0.0, 0.0), CELLS)),
+            Some(_) if units.len() <= MOST_EXACT => {
+                Self { sharp: units.subset(0..units.len()), blurred: units.subset(0..units.len()) }
+            }
+            Some(shifts) => Self::by_shift(units, shifts),
         }
     }
-    let [x, size, frequency, shift] = columns;
-    Units { shift: Some(shift.into()), ..Units::new(form, x.into(), size.into(), Some(frequency.into())) }
+
+    /// A beta prior's shift can be moved into the data only for a short way. So rows are grouped by shift, moved to
+    /// their group's mean, and digested group by group.
+    fn by_shift(units: &Units, shifts: &[f64]) -> Self {
+        let (low, high) = (smallest(shifts.iter().copied()), largest(shifts.iter().copied()));
+        let (width, centre) = (GROUP_WIDTH.max((high - low) / MOST_GROUPS), units.pooled_centre());
+        let mut groups = vec![Vec::new(); ((high - low) / width) as usize + 1];
+        shifts.iter().enumerate().for_each(|(row, shift)| groups[((shift - low) / width) as usize].push(row));
+        let digest = |rows: Vec<usize>| {
+            let (cells, group) = (2 * CELLS * rows.len() / units.len(), units.subset(rows.into_iter()));
+            let shift = group.mean_shift();
+            (shift, Digest::binned(&group.moved_to(shift, centre), cells.min(CELLS)))
+        };
+        let digests: Vec<(f64, Digest)> = groups.into_iter().filter(|rows| !rows.is_empty()).map(digest).collect();
+        let joined = |focus: Focus| {
+            let (mut rows, mut shifts) = (Vec::new(), Vec::new());
+            for (shift, digest) in &digests {
+                rows.extend(digest.units(focus).rows());
+                shifts.resize(rows.len(), *shift);
+            }
+            Units { shift: Some(shifts.into()), ..Units::of_rows(units.form, &rows) }
+        };
+        Self { sharp: joined(Focus::Sharp), blurred: joined(Focus::Blurred) }
+    }
 }

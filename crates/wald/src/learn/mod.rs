@@ -15,6 +15,7 @@ mod report;
 mod units;
 
 pub use digest::Digest;
+pub(crate) use digest::Focus;
 pub(crate) use dirichlet::{FEWEST_ROWS, learn_dirichlet};
 pub(crate) use form::Form;
 pub(crate) use regression::{Covariate, Regression, UnitPriors, learn_with_covariates};
@@ -23,7 +24,7 @@ pub(crate) use units::Units;
 use crate::bayes::Sample;
 use crate::words::short;
 use crate::{Belief, Interval, Law, Monitor, Prior, Result, SharedFamily};
-use coarse::coarse;
+use coarse::Coarse;
 
 /// How a prior is learnt.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -61,22 +62,22 @@ pub(crate) fn learn(method: Method, evidence: &Evidence) -> Result<Learnt> {
     let form = Form::of(&**evidence.family)?;
     let (units, _) = Units::select(form, evidence.sample, evidence.frequency);
     require_enough(&units, method)?;
-    let coarse = coarse(&units);
+    let coarse = Coarse::of(&units);
     let (laws, converged) = match method {
         Method::Npmle => return npmle::learn(&units, &coarse, evidence),
         Method::Default => {
-            let mut mixture = blend::fit(&coarse, evidence.monitor)?;
+            let mut mixture = blend::fit(&coarse.blurred, evidence.monitor)?;
             if evidence.range.width() > 0.0 {
                 mixture = blend::within(form, mixture, evidence.range);
             }
             (mixture.into_iter().map(|(weight, part)| (weight, form.law(part))).collect(), true)
         }
-        _ => match conjugate::fit(&units, &coarse) {
+        _ => match conjugate::fit(&units, &coarse.sharp) {
             Some((component, converged)) => (vec![(1.0, form.law(component))], converged),
             None => (vec![(1.0, Law::Point(evidence.family.raw(units.pooled())))], true),
         },
     };
-    described(laws, converged, &coarse, evidence)
+    described(laws, converged, &coarse.sharp, evidence)
 }
 
 /// A fitted prior, with what the summary says about it.

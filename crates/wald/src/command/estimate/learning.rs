@@ -3,7 +3,7 @@
 use super::{Estimate, Fit, Task};
 use crate::bayes::Sample;
 use crate::command::Frame;
-use crate::learn::{Digest, Evidence, Form, Learnt, Method, Units, learn};
+use crate::learn::{Digest, Evidence, Focus, Form, Learnt, Method, Units, learn};
 use crate::spec::{Likelihood, PriorSpec, RuleSpec};
 use crate::{Belief, Interval, Result, SharedFamily};
 
@@ -21,7 +21,7 @@ impl Estimate {
 
     /// Learns the prior from the merged digests of a table's parts. The `gap` of `learn(npmle)` is then the digest's.
     pub fn fit_digest(&self, digest: &Digest) -> Result<Fit> {
-        let units = digest.units();
+        let units = digest.units(Focus::Blurred);
         let suits = units.form == Form::of(&**self.learning()?.0)?;
         require!(suits, "this digest is for another model; make it with the same formula");
         let sample = Sample { x: units.x.to_vec(), size: units.size.to_vec() };

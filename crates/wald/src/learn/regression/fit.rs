@@ -9,7 +9,7 @@ use crate::learn::form::{Component, Form, Mixture};
 use crate::learn::likelihood::{Block, of_component};
 use crate::learn::marginal::Terms;
 use crate::learn::units::Units;
-use crate::learn::{blend, coarse};
+use crate::learn::{Coarse, blend};
 use crate::{Monitor, Result};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -83,8 +83,8 @@ impl Fitter<'_> {
     }
 
     /// Few rows that stand in for all, with these shifts.
-    fn coarse(&self, shift: Vec<f64>) -> Units<'static> {
-        coarse(&self.units.shifted(shift))
+    fn coarse(&self, shift: Vec<f64>) -> Coarse {
+        Coarse::of(&self.units.shifted(shift))
     }
 
     /// Maximum likelihood, with the `references` among the levels held at 0.
@@ -97,10 +97,10 @@ impl Fitter<'_> {
         let best_for = |coarse: &Units| vec![(1.0, scan(coarse, &|at| of_component(coarse, at)))];
         let (held, exact) = ([references, &[self.spread()]].concat(), tolerance(self.units));
         // The spread may have several peaks, so it is scanned again once the covariates have explained what they can.
-        let (first, zeros) = (best_for(&coarse(self.units)), vec![0.0; self.spread() + 1]);
+        let (first, zeros) = (best_for(&Coarse::of(self.units).sharp), vec![0.0; self.spread() + 1]);
         let rough = self.climb(&first, zeros, &held, &[], 1e-3 * self.units.count)?.at;
         let residuals = self.coarse(self.design.shifts(&rough));
-        let mut mixture = best_for(&residuals);
+        let mut mixture = best_for(&residuals.sharp);
         let mut summit = self.climb(&mixture, rough, references, &[], exact)?;
         mixture[0].1.spread += std::mem::take(&mut summit.at[self.spread()]);
         let mut converged = summit.converged || mixture[0].1.spread > WIDEST - 1.0;
@@ -121,13 +121,13 @@ impl Fitter<'_> {
     /// fit a lone component, which is cheap, and the last ones the whole blend.
     pub fn blend(&self, factors: &[Range<usize>]) -> Result<Fitted> {
         let (form, intercept, held) = (self.units.form, self.design.layout.intercept, [self.spread()]);
-        let (mut mixture, scale) = blend::rough(&coarse(self.units));
+        let (mut mixture, scale) = blend::rough(&Coarse::of(self.units).sharp);
         let mut precisions = vec![scale.powi(-2); intercept];
         precisions.push(0.0);
         precisions.resize(self.spread(), if form == Form::Normal { 0.0 } else { COEFFICIENT_SD.powi(-2) });
         let (mut at, mut blends) = (vec![0.0; self.spread() + 1], 0);
         for round in 0.. {
-            let summit = self.climb(&mixture, at.clone(), &held, &precisions, 1e-6 * self.units.count.min(1e7))?;
+            let summit = self.climb(&mixture, at.clone(), &held, &precisions, (1e-7 * self.units.count).min(0.1))?;
             let covariance = self.covariance(&summit.local, &held);
             // How far the coefficients moved in standard errors, and how far the factors' variances will.
             let moves = (0..self.spread()).map(|i| (summit.at[i] - at[i]).powi(2) / covariance[i][i]);
@@ -146,9 +146,9 @@ impl Fitter<'_> {
             }
             let residuals = self.coarse(self.honest_shifts(&mixture, &at, &covariance));
             if blends > 0 || change < 0.1 || round >= MOST_ROUNDS {
-                (mixture, blends) = (blend::fit(&residuals, self.monitor)?, blends + 1);
+                (mixture, blends) = (blend::fit(&residuals.blurred, self.monitor)?, blends + 1);
             } else {
-                mixture = blend::rough(&residuals).0;
+                mixture = blend::rough(&residuals.sharp).0;
             }
         }
         unreachable!("the rounds end after six blends")

@@ -163,9 +163,15 @@ pub(crate) fn learn_with_covariates(
     for (effect, place) in effects.iter_mut().zip(&layout.places) {
         // On a log scale, so flat a likelihood is one that rises for ever, as for a level with no events.
         let finite = |error: &f64| error.is_finite() && (form == Form::Normal || *error < 300.0);
-        let error = |i: usize| Some(covariance[i][i].sqrt()).filter(finite).map(|error| error / effect.scale);
-        effect.coefficients = place.clone().map(|i| coefficients[i] / effect.scale).collect();
+        // Shrunk levels sum to 0, so each is a contrast with their mean.
+        let with_mean = |i: usize| match method == Method::Default && effect.levels.is_some() {
+            true => place.clone().map(|j| covariance[i.max(j)][i.min(j)]).sum::<f64>() / place.len() as f64,
+            false => 0.0,
+        };
+        let of_mean = place.clone().map(with_mean).sum::<f64>() / place.len() as f64;
+        let error = |i: usize| Some((covariance[i][i] - 2.0 * with_mean(i) + of_mean).sqrt()).filter(finite).map(|error| error / effect.scale);
         effect.standard_errors = place.clone().map(error).collect();
+        effect.coefficients = place.clone().map(|i| coefficients[i] / effect.scale).collect();
     }
     let intercept = std::mem::take(&mut coefficients[layout.intercept]);
     mixture.iter_mut().for_each(|part| part.1.centre += intercept);
@@ -176,7 +182,7 @@ pub(crate) fn learn_with_covariates(
         argument: evidence.argument.filter(|argument| terms.iter().all(|term| !term.0.contains(argument))),
         ..*evidence
     };
-    let mut learnt = super::described(laws, converged, &super::coarse(&units), evidence)?;
+    let mut learnt = super::described(laws, converged, &super::Coarse::of(&units).sharp, evidence)?;
     let heading = format!(
         "That is the prior at the covariates' means. Its mean moves on the {} scale by these coefficients, \
          each with its standard error:",
