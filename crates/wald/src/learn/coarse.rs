@@ -20,7 +20,8 @@ pub(super) struct Coarse {
 
 impl Coarse {
     pub fn of(units: &Units) -> Self {
-        let of_digest = |digest: Digest| Self { sharp: digest.units(Focus::Sharp), blurred: digest.units(Focus::Blurred) };
+        let of_digest =
+            |digest: Digest| Self { sharp: digest.units(Focus::Sharp), blurred: digest.units(Focus::Blurred) };
         match &units.shift {
             None => of_digest(Digest::of_table(units, CELLS)),
             Some(_) if !units.form.is_probability() => of_digest(Digest::of_table(&units.moved_to(0.0, 0.0), CELLS)),

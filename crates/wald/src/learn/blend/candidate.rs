@@ -35,13 +35,17 @@ pub(super) struct Candidate {
 }
 
 impl Shape {
-    /// The prior odds against a lone component, for each number of components. Simpler shapes get more.
-    fn odds(self) -> f64 {
-        match self.shared {
+    /// The prior odds of a mixture against a lone component, for each number of components. Simpler shapes get more.
+    /// Few units cannot show a shape, and a smooth prior's steep edge passes for a minor spike; either mistake would
+    /// make intervals too narrow.
+    fn odds(self, mode: &Mixture, units: f64) -> f64 {
+        let of_ties = match self.shared {
             Shared::Centre => 1.0,
             Shared::Spread => 0.5,
             Shared::Nothing => 0.25,
-        }
+        };
+        let of_spike = if self.spike { (mode[0].0 / 0.7).clamp(0.5, 1.0).powi(10) } else { 1.0 };
+        of_ties * of_spike * units / (units + 100.0)
     }
 
     /// The unknown behind each centre, spread and log-weight of k components, and the number of unknowns.
@@ -109,9 +113,9 @@ impl Shape {
         let doubt = |k: usize| sources[3 * k].map_or(0.0, |j| -1.0 / summit.local.second(j, j));
         Some(Candidate {
             shape: self,
-            mode,
             doubts: (0..start.len()).map(doubt).collect(),
-            log_evidence: summit.local.value + volume + orders + self.odds().ln(),
+            log_evidence: summit.local.value + volume + orders + self.odds(&mode, units.count).ln(),
+            mode,
         })
     }
 }

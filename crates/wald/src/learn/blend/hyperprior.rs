@@ -35,11 +35,11 @@ impl Hyperprior {
         [value, -2.0 * sine * cosine / scale, -2.0 * (cosine * cosine - sine * sine) * (cosine / scale).powi(2)]
     }
 
-    /// The log-density of a spread, with its two derivatives. With v the dispersion over the typical one (or over half
-    /// of it, for one component of several), the density of v is ½ (1 + v)^(−3/2). It is flat in the variance near 0,
+    /// The log-density of a spread, with its two derivatives. With v the dispersion over twice the typical one (or over
+    /// half of it, for one component of several), the density of v is ½ (1 + v)^(−3/2). It is flat in the variance near 0,
     /// which keeps intervals wide enough on few rows.
     pub fn spread(&self, spread: f64, alone: bool) -> [f64; 3] {
-        let log = spread - self.typical.spread + if alone { 0.0 } else { LN_2 };
+        let log = spread - self.typical.spread + if alone { -LN_2 } else { LN_2 };
         let share = 1.0 / (1.0 + (-log).exp());
         [log - LN_2 - 1.5 * log_add(0.0, log), 1.0 - 1.5 * share, -1.5 * share * (1.0 - share)]
     }

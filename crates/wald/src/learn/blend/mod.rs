@@ -19,6 +19,9 @@ use search::Search;
 
 /// Candidates and nodes whose log-probability is this far below the best are left out.
 const NEGLIGIBLE: f64 = 7.0;
+/// A component is widened by this many times the posterior variance of its centre. Once would suit a new unit. A row
+/// of the table has already drawn the fit towards itself, and then does so again in its posterior.
+const CAUTION: f64 = 2.0;
 
 pub(super) fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
     let (form, hyperprior) = (units.form, Hyperprior::new(units));
@@ -26,7 +29,7 @@ pub(super) fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
     let mut priors = vec![(lone_evidence, lone)];
     for candidate in (Search { units, hyperprior: &hyperprior, monitor }).run(mode, lone_evidence)? {
         let parts = candidate.mode.iter().zip(&candidate.doubts);
-        let widened = parts.map(|(&(weight, part), &doubt)| (weight, form.widened(part, doubt)));
+        let widened = parts.map(|(&(weight, part), &doubt)| (weight, form.widened(part, CAUTION * doubt)));
         priors.push((candidate.log_evidence, widened.collect()));
     }
     let best = largest(priors.iter().map(|prior| prior.0));
@@ -96,7 +99,7 @@ fn lone_component(units: &Units, hyperprior: &Hyperprior) -> (Component, Mixture
             if log.is_nan() || log <= top - NEGLIGIBLE {
                 break;
             }
-            nodes.push((log, units.form.widened(Component { centre, spread }, doubt)));
+            nodes.push((log, units.form.widened(Component { centre, spread }, CAUTION * doubt)));
         }
     }
     let total = nodes.iter().fold(f64::NEG_INFINITY, |sum, node| log_add(sum, node.0));

@@ -88,4 +88,3 @@ impl Band {
         self.ends.iter_mut().zip(&other.ends).for_each(|(end, other)| end.absorb(other));
     }
 }
-

@@ -49,7 +49,9 @@ impl Grid {
 
     /// A grid of about this many cells, which moves with the rows' units.
     pub fn around(units: &Units, cells: usize) -> Self {
-        let ends = |(low, high): (f64, f64), &size: &f64| (if size < low { size } else { low }, if size > high { size } else { high });
+        let ends = |(low, high): (f64, f64), &size: &f64| {
+            (if size < low { size } else { low }, if size > high { size } else { high })
+        };
         let (low, high) = units.size.iter().fold((f64::INFINITY, 0.0), ends);
         let link = match units.form {
             Form::Normal => *units.x.to_vec().select_nth_unstable_by(units.len() / 2, f64::total_cmp).1,

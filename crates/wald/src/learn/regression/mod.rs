@@ -169,7 +169,11 @@ pub(crate) fn learn_with_covariates(
             false => 0.0,
         };
         let of_mean = place.clone().map(with_mean).sum::<f64>() / place.len() as f64;
-        let error = |i: usize| Some((covariance[i][i] - 2.0 * with_mean(i) + of_mean).sqrt()).filter(finite).map(|error| error / effect.scale);
+        let error = |i: usize| {
+            Some((covariance[i][i] - 2.0 * with_mean(i) + of_mean).sqrt())
+                .filter(finite)
+                .map(|error| error / effect.scale)
+        };
         effect.standard_errors = place.clone().map(error).collect();
         effect.coefficients = place.clone().map(|i| coefficients[i] / effect.scale).collect();
     }
