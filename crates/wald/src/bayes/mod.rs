@@ -2,6 +2,7 @@
 
 mod action;
 mod closed;
+mod gamma_rows;
 mod masses;
 mod minimise;
 mod normal_rows;

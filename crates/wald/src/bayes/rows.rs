@@ -34,18 +34,30 @@ impl Sample {
 pub(crate) fn distinct(x: &[f64], size: &[f64]) -> Option<(Sample, Vec<u32>)> {
     const TRIAL: usize = 1 << 15;
     let mut places: FxHashMap<(u64, u64), u32> = FxHashMap::default();
+    let side = (2 * x.len().isqrt()).min(2048);
+    let mut small = vec![0u32; side * (side + 1) / 2];
     let (mut unique, mut index) = (Sample::default(), Vec::with_capacity(x.len()));
     for (row, (&x, &size)) in x.iter().zip(size).enumerate() {
         if row == TRIAL && unique.len() > TRIAL / 4 * 3 {
             return None;
         }
-        // Whole numbers differ only in their high bits, which are turned down to where the hash mixes them.
-        let key = (x.to_bits().swap_bytes(), size.to_bits().swap_bytes());
-        index.push(*places.entry(key).or_insert_with(|| {
+        let mut add = || {
             unique.x.push(x);
             unique.size.push(size);
             unique.len() as u32 - 1
-        }));
+        };
+        // Small whole numbers, the commonest rows, index a table.
+        let (i, j) = (x as u16 as usize, size as u16 as usize);
+        index.push(if j < side && i <= j && i as f64 == x && j as f64 == size {
+            let place = &mut small[j * (j + 1) / 2 + i];
+            if *place == 0 {
+                *place = 1 + add();
+            }
+            *place - 1
+        } else {
+            // Whole numbers differ only in their high bits, which are turned down to where the hash mixes them.
+            *places.entry((x.to_bits().swap_bytes(), size.to_bits().swap_bytes())).or_insert_with(add)
+        });
     }
     (unique.len() < index.len()).then_some((unique, index))
 }
@@ -124,6 +136,9 @@ impl Question<'_> {
         if let Some(mixture) = laws.and_then(|laws| super::NormalMixture::new(&laws, self, None)) {
             return mixture.columns(self, sample, &|row, out| self.answer(belief, sample.data(row), out));
         }
+        if let Some(columns) = self.by_scaling(belief, sample) {
+            return columns;
+        }
         let decides = |answer: &Answer| matches!(answer, Answer::Estimate | Answer::ExpectedLoss);
         let (decided, described): (Vec<Answer>, Vec<Answer>) = self.answers.iter().partition(|answer| decides(answer));
         let searches = !self.cost.has_closed_form() && !decided.is_empty();
@@ -200,6 +215,23 @@ pub(crate) fn over_units(
     let one = |(unit, out)| fill(unit, out).map_err(|error| error.at_row(unit));
     outcomes.map(one).find_first(Result::is_err).unwrap_or(Ok(()))?;
     Ok((0..width).map(|k| values.iter().skip(k).step_by(width).copied().collect()).collect())
+}
+
+/// `width` columns, from a function that fills in their stretch from a first row on.
+pub(super) fn by_stretches(
+    rows: usize,
+    width: usize,
+    fill: impl Fn(usize, &mut [&mut [f64]]) -> Result<()> + Sync,
+) -> Result<Vec<Vec<f64>>> {
+    const STRETCH: usize = 2048;
+    let mut columns: Vec<Vec<f64>> = (0..width).map(|_| vec![0.0; rows]).collect();
+    let mut stretches: Vec<Vec<&mut [f64]>> = (0..rows.div_ceil(STRETCH)).map(|_| Vec::new()).collect();
+    for column in &mut columns {
+        stretches.iter_mut().zip(column.chunks_mut(STRETCH)).for_each(|(stretch, part)| stretch.push(part));
+    }
+    let outcomes = stretches.into_par_iter().enumerate().map(|(index, mut out)| fill(index * STRETCH, &mut out));
+    outcomes.find_first(Result::is_err).unwrap_or(Ok(()))?;
+    Ok(columns)
 }
 
 /// Gives the outputs of one row.

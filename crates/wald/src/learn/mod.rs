@@ -64,7 +64,7 @@ pub(crate) fn learn(method: Method, evidence: &Evidence) -> Result<Learnt> {
     require_enough(&units, method)?;
     let coarse = Coarse::of(&units);
     let (laws, converged) = match method {
-        Method::Npmle => return npmle::learn(&units, &coarse, evidence),
+        Method::Npmle => return npmle::learn(&units, &coarse.sharp, evidence),
         Method::Default => {
             let mut mixture = blend::fit(&coarse.blurred, evidence.monitor)?;
             if evidence.range.width() > 0.0 {

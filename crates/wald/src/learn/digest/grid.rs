@@ -34,17 +34,17 @@ pub(crate) enum Focus {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Grid {
     pub form: Form,
-    link: f64,
-    log_size: f64,
-    most_cells: usize,
-    /// Whether the origin comes from the rows.
-    centred: bool,
+    pub link: f64,
+    pub log_size: f64,
+    pub most_cells: usize,
+    /// Whether normal rows get no cell narrower than a fifth of a standard error. It needs an origin among them.
+    pub noise_limits_width: bool,
 }
 
 impl Grid {
     /// The grid that needs no sight of the rows.
     pub fn shared(form: Form) -> Self {
-        Self { form, link: 0.0, log_size: 0.0, most_cells: MOST_CELLS, centred: false }
+        Self { form, link: 0.0, log_size: 0.0, most_cells: MOST_CELLS, noise_limits_width: false }
     }
 
     /// A grid of about this many cells, which moves with the rows' units.
@@ -61,12 +61,11 @@ impl Grid {
         };
         let bands = (BANDS * (high.ln() - low.ln()) + 1.371) as usize;
         let most_cells = (cells / bands).clamp(FEWEST_CELLS, MOST_CELLS);
-        Self { form: units.form, link, log_size: high.ln(), most_cells, centred: true }
+        Self { form: units.form, link, log_size: high.ln(), most_cells, noise_limits_width: true }
     }
 
-    /// Around the median of normal rows, no cell need be narrower than a fifth of a standard error.
     fn least_level(&self) -> u32 {
-        if self.centred && self.form == Form::Normal { FINEST.log2() as u32 - 4 } else { 0 }
+        if self.noise_limits_width && self.form == Form::Normal { FINEST.log2() as u32 - 4 } else { 0 }
     }
 
     /// A normal row's link, and the exponential of any other's.

@@ -87,6 +87,12 @@ impl Digest {
         Self { grid, content: Content::Binned(grid.bin(units)) }
     }
 
+    /// Rows that stand in for these, from up to this many cells in each band, however narrow that makes them.
+    pub(super) fn fine(units: &Units, most_cells: usize) -> Units<'static> {
+        let grid = Grid { most_cells, noise_limits_width: false, ..Grid::around(units, 0) };
+        Self { grid, content: Content::Binned(grid.bin(units)) }.units(Focus::Sharp)
+    }
+
     /// The digest of the rows of both.
     pub fn merge(self, other: Self) -> Result<Self> {
         require!(self.grid == other.grid, "these digests are for different models; make both with one formula");

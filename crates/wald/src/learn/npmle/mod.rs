@@ -56,7 +56,7 @@ fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
     let breaks = scales.breaks(if tolerance < 1e-4 { 8.0 } else { 12.0 });
     let rows = |units, sort: bool| Rows::new(family, units, scales.span, sort, evidence.monitor);
     let stand_ins = |cells: usize| {
-        let coarse = (units.len() > FEW_ROWS).then(|| Digest::coarse(units, cells));
+        let coarse = (units.len() > FEW_ROWS).then(|| Digest::fine(units, cells));
         rows(coarse.filter(|coarse| 2 * coarse.len() < units.len()).unwrap_or_else(|| units.borrowed()), true)
     };
     // Sorting repays itself once each row reaches only a small part of the span.

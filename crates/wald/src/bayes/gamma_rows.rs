@@ -1,0 +1,65 @@
+//! Answers under one gamma prior for many rows. A posterior's rate only scales them, and counts give few shapes.
+
+use super::rows::{Answer, Question, Sample, by_stretches};
+use crate::{Belief, Law, Loss, Result};
+use rustc_hash::FxHashMap;
+
+/// The rows whose shapes are answered ahead, and the most shapes among them that repay it.
+const TRIAL: usize = 1 << 14;
+const MOST_SHAPES: usize = TRIAL / 16;
+
+impl Question<'_> {
+    /// The power of θ's unit that an answer carries, if it has one.
+    fn dimension(&self, answer: &Answer) -> Option<i32> {
+        match (answer, &self.cost.loss) {
+            (Answer::ExpectedLoss, Loss::Squared) => Some(2),
+            (Answer::Estimate | Answer::ExpectedLoss, Loss::Squared | Loss::Absolute | Loss::Quantile(_)) => Some(1),
+            (Answer::Sd | Answer::Quantile(_), _) => Some(1),
+            _ => None,
+        }
+    }
+
+    /// A column for each answer, if the prior is a gamma, every answer scales with θ, and shapes repeat.
+    pub(super) fn by_scaling(&self, belief: &Belief, sample: &Sample) -> Option<Result<Vec<Vec<f64>>>> {
+        let suits = sample.len() >= TRIAL && self.cost.target.is_identity();
+        let prior = belief.conjugate().filter(|law| suits && matches!(law, Law::Gamma { .. }))?;
+        let dimensions: Vec<i32> = self.answers.iter().map(|answer| self.dimension(answer)).collect::<Option<_>>()?;
+        let family = belief.family();
+        let posterior = |row: usize| match family.update(prior, sample.data(row)) {
+            Some(Law::Gamma { shape, rate }) if shape > 0.0 && (1e-100..1e100).contains(&rate) => Some((shape, rate)),
+            _ => None,
+        };
+        let key = |shape: f64| shape.to_bits().swap_bytes();
+        let at_unit_rate = |shape: f64| {
+            let mut answers = vec![0.0; self.answers.len()];
+            self.describe(&Law::Gamma { shape, rate: 1.0 }.into(), f64::NAN, &mut answers).ok().map(|()| answers)
+        };
+        let trial = (0..sample.len()).step_by(sample.len() / TRIAL).filter_map(posterior);
+        let shapes: FxHashMap<u64, f64> = trial.map(|(shape, _)| (key(shape), shape)).collect();
+        if shapes.len() > MOST_SHAPES {
+            return None;
+        }
+        let known: FxHashMap<u64, Vec<f64>> =
+            shapes.into_iter().filter_map(|(key, shape)| Some((key, at_unit_rate(shape)?))).collect();
+        Some(by_stretches(sample.len(), self.answers.len(), |first, out| {
+            self.monitor.check()?;
+            let mut general = vec![0.0; out.len()];
+            for i in 0..out[0].len() {
+                let (answers, scale) = match posterior(first + i)
+                    .and_then(|(shape, rate)| Some((known.get(&key(shape))?, rate)))
+                {
+                    Some((answers, rate)) => (answers, 1.0 / rate),
+                    None => {
+                        self.answer(belief, sample.data(first + i), &mut general).map_err(|e| e.at_row(first + i))?;
+                        (&general, 1.0)
+                    }
+                };
+                for ((column, answer), dimension) in out.iter_mut().zip(answers).zip(&dimensions) {
+                    let value = answer * if *dimension == 2 { scale * scale } else { scale };
+                    column[i] = if value.is_subnormal() { 0.0 } else { value };
+                }
+            }
+            Ok(())
+        }))
+    }
+}
