@@ -7,6 +7,7 @@ mod arguments;
 mod console;
 mod delivery;
 mod estimate;
+mod memory;
 mod progress;
 
 pub use delivery::table_of;
@@ -18,6 +19,10 @@ use delivery::Delivery;
 use failure::{Failure, Outcome};
 use std::ffi::OsString;
 use std::io::{Read, Write};
+
+/// This also serves the Python package, which links the crate.
+#[global_allocator]
+static ALLOCATOR: memory::HugePages = memory::HugePages;
 
 /// The most bytes in a saved prior or rule.
 const LARGEST_SAVED: u64 = 1 << 28;

@@ -4,7 +4,7 @@ use crate::columns::{Column, frame};
 use crate::posterior::Posterior;
 use crate::session::{Session, refusal};
 use crate::view::View;
-use numpy::{PyArray1, PyArrayMethods};
+use numpy::{PyArray1, PyArrayMethods, ndarray::aview1};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -46,26 +46,21 @@ impl Estimates {
         self.fit.converged(&self.rows.tally)
     }
 
-    /// A result for each unit, or for each row of the input even where rows were pooled.
-    fn column<'py>(&self, py: Python<'py>, name: &str, each_row: bool) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let values = self.rows.distinct(name).ok_or_else(|| refusal(format!("there is no result `{name}`")))?;
-        let Some(index) = self.rows.index.as_ref().filter(|_| each_row || self.rows.samples.is_none()) else {
-            return Ok(PyArray1::from_slice(py, &values[..self.rows.units()]));
+    /// A read-only result for each unit, or for each row of the input even where rows were pooled.
+    fn column<'py>(this: &Bound<'py, Self>, name: &str, each_row: bool) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (py, Self { rows, session, .. }) = (this.py(), this.get());
+        let values = rows.distinct(name).ok_or_else(|| refusal(format!("there is no result `{name}`")))?;
+        let value = |&place: &u32| values[place as usize];
+        let array = match rows.index.as_ref().filter(|_| each_row || rows.samples.is_none()) {
+            Some(index) if index.len() <= FEW_ROWS => PyArray1::from_iter(py, index.iter().map(value)),
+            Some(index) => {
+                let gather = || Ok(index.par_iter().with_min_len(FEW_ROWS).map(value).collect());
+                PyArray1::from_vec(py, session.run(py, gather)?)
+            }
+            // SAFETY: the array keeps this object alive, and since that is frozen its columns never move or change.
+            None => unsafe { PyArray1::borrow_from_array(&aview1(&values[..rows.units()]), this.clone().into_any()) },
         };
-        let array = PyArray1::zeros(py, index.len(), false);
-        let mut writable = array.readwrite();
-        let out = writable.as_slice_mut()?;
-        let gather = |(out, places): (&mut [f64], &[u32])| {
-            out.iter_mut().zip(places).for_each(|(out, &place)| *out = values[place as usize]);
-        };
-        if index.len() <= FEW_ROWS {
-            gather((out, index));
-        } else {
-            self.session.run(py, || {
-                out.par_chunks_mut(FEW_ROWS).zip(index.par_chunks(FEW_ROWS)).for_each(gather);
-                Ok(())
-            })?;
-        }
+        array.readwrite().make_nonwriteable();
         Ok(array)
     }
 

@@ -4,7 +4,7 @@ use crate::columns::{Column, frame};
 use crate::estimate::Estimates;
 use crate::session::{Session, refusal};
 use pyo3::prelude::*;
-use wald::{Detail, Digest, Estimate, Fit, Frame, Options, Role, Scope};
+use wald::{Detail, Digest, Estimate, Fit, Frame, Options, Role, Rows, Scope};
 
 #[pyclass(frozen, module = "wald._native")]
 pub struct Plan {
@@ -30,9 +30,8 @@ impl Plan {
         Frame { rows: 0, columns: vec![wald::Column::Numbers(&[]); self.plan.needs().len()] }
     }
 
-    fn applied(&self, fit: Fit, frame: &Frame) -> wald::Result<Estimates> {
-        let rows = fit.apply(frame, Detail::Table)?;
-        Ok(Estimates { fit, rows, scope: self.scope.clone(), session: self.session.clone() })
+    fn estimates(&self, (fit, rows): (Fit, Rows)) -> Estimates {
+        Estimates { fit, rows, scope: self.scope.clone(), session: self.session.clone() }
     }
 }
 
@@ -56,7 +55,7 @@ impl Plan {
 
     fn estimate(&self, py: Python, columns: Vec<Column>) -> PyResult<Estimates> {
         let frame = frame(&columns)?;
-        let work = || self.applied(self.plan.fit(&frame)?, &frame);
+        let work = || Ok(self.estimates(self.plan.fit_and_apply(&frame, Detail::Table)?));
         if self.quick { self.session.quickly(work) } else { self.session.run(py, work) }
     }
 
@@ -74,7 +73,9 @@ impl Plan {
     /// The prior that is learnt from a digest, applied to no rows.
     fn fit_digest(&self, py: Python, digest: &str) -> PyResult<Estimates> {
         let digest = serde_json::from_str(digest).map_err(refusal)?;
-        self.session.run(py, || self.applied(self.plan.fit_digest(&digest)?, &self.no_rows()))
+        let fit = self.session.run(py, || self.plan.fit_digest(&digest))?;
+        let rows = self.session.run(py, || fit.apply(&self.no_rows(), Detail::Table))?;
+        Ok(self.estimates((fit, rows)))
     }
 }
 

@@ -190,6 +190,19 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         None
     }
 
+    /// Each row's statistic and size, from its value and argument, of which one may stand for all. It stops and
+    /// returns false at a row that is missing or at fault. Being a method, it is compiled for each family.
+    #[doc(hidden)]
+    fn read_all(&self, observed: &[f64], arguments: &[f64], n: f64, x: &mut [f64], size: &mut [f64]) -> bool {
+        let factor = if self.pooling() == Pooling::Sum { n } else { 1.0 };
+        x.iter_mut().zip(size).enumerate().all(|(row, (x, size))| {
+            let [value, argument] = [observed, arguments].map(|column| column[row.min(column.len() - 1)]);
+            let Ok(unit) = super::size_of(self, argument) else { return false };
+            *size = n * unit;
+            super::pooled(self, value, factor, *size).map(|y| *x = self.statistic(y)).is_ok()
+        })
+    }
+
     /// Subtracts the deviance of one observation at each θ.
     #[doc(hidden)]
     fn add_log_likelihood(&self, data: Data, points: &Points, out: &mut [f64]) {

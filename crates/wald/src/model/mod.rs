@@ -179,8 +179,8 @@ pub(crate) fn argument_of(family: &dyn OneParameter, size: f64) -> f64 {
 }
 
 /// The size of one observation with this argument.
-#[inline]
-pub(crate) fn size_of(family: &dyn OneParameter, argument: f64) -> Result<f64> {
+#[inline(always)]
+pub(crate) fn size_of(family: &(impl OneParameter + ?Sized), argument: f64) -> Result<f64> {
     let name = || family.argument().map_or("size", |(name, _)| name);
     let in_reach = argument == 0.0 || argument == f64::INFINITY || MAGNITUDES.contains(&argument.abs());
     match family.size(argument) {
@@ -193,8 +193,8 @@ pub(crate) fn size_of(family: &dyn OneParameter, argument: f64) -> Result<f64> {
 }
 
 /// x × `factor`, if an observation of this size can take that value.
-#[inline]
-pub(crate) fn pooled(family: &dyn OneParameter, x: f64, factor: f64, size: f64) -> Result<f64> {
+#[inline(always)]
+pub(crate) fn pooled(family: &(impl OneParameter + ?Sized), x: f64, factor: f64, size: f64) -> Result<f64> {
     let outcomes = family.outcomes(size);
     let (interval, shown) = (outcomes.interval(), || exact(x));
     require!(

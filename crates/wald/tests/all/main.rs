@@ -3,6 +3,7 @@
 pub mod calls;
 mod extremes;
 mod laws;
+mod long_tables;
 mod npmle;
 mod recheck;
 mod reference;

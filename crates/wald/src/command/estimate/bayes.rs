@@ -3,7 +3,7 @@
 use super::observations::Observations;
 use super::predict::PREDICTED;
 use super::{Detail, Fit, Rows};
-use crate::bayes::{Answer, Question, Sample, distinct};
+use crate::bayes::{Answer, Question, Sample};
 use crate::{Belief, Error, Result, Tails};
 use rayon::prelude::*;
 
@@ -52,8 +52,8 @@ impl Fit {
         answers.extend((detail == Detail::Full).then_some(Answer::LogEvidence));
         // Rows that repeat share a result, unless their futures differ.
         let shared = future.is_none_or(|sizes| sizes.len() == 1);
-        let (unique, index) = shared.then(|| distinct(&units.sample.x, &units.sample.size)).flatten().unzip();
-        let sample = unique.as_ref().unwrap_or(&units.sample);
+        let repeats = shared.then(|| units.repeats()).flatten();
+        let (sample, index) = repeats.map_or((&units.sample, None), |(unique, index)| (unique, Some(index.clone())));
         let first_unit = |error: Error| match (error.row, &index) {
             (Some(place), Some(index)) => Error { row: index.iter().position(|&i| i as usize == place), ..error },
             _ => error,

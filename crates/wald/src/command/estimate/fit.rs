@@ -48,7 +48,7 @@ impl Estimate {
             PriorSpec::Learn(_) => {
                 let units = fit.observations(frame)?;
                 return match self.covariates.is_empty() {
-                    true => self.fit_sample(&units.sample, units.frequency.as_deref()),
+                    true => self.fit_units(&units),
                     false => self.fit_covariates(frame, units),
                 };
             }
@@ -108,11 +108,15 @@ impl Fit {
 
     /// The results for a frame's rows. Pooled rows must all be in one frame.
     pub fn apply(&self, frame: &Frame, detail: Detail) -> Result<Rows> {
-        let (family, cost, rule) = match &self.plan.task {
-            Task::One { family, cost, rule } => (family, cost, rule),
-            Task::Vector(vector) => return self.apply_vector(vector, frame, detail),
-        };
-        let mut units = self.observations(frame)?;
+        match self.vector() {
+            Some(vector) => self.apply_vector(vector, frame, detail),
+            None => self.apply_units(frame, self.observations(frame)?, detail),
+        }
+    }
+
+    /// The same for a one-parameter model, from the frame's observations.
+    pub(super) fn apply_units(&self, frame: &Frame, mut units: Observations, detail: Detail) -> Result<Rows> {
+        let Some((family, cost, rule)) = self.parts() else { refuse!("this needs a model with one parameter") };
         let priors = self.unit_priors(frame, &mut units)?;
         let future = self.plan.future_sizes(&**family, frame, units.groups.as_ref())?;
         let rows = match (self.belief(), &priors) {

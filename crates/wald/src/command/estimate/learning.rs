@@ -1,11 +1,15 @@
 //! Learning a call's prior, from a whole table or from the digests of its parts.
 
-use super::{Estimate, Fit, Task};
+use super::observations::Observations;
+use super::{Detail, Estimate, Fit, Rows, Task};
 use crate::bayes::Sample;
 use crate::command::Frame;
 use crate::learn::{Digest, Evidence, Focus, Form, Learnt, Method, Units, learn};
 use crate::spec::{Likelihood, PriorSpec, RuleSpec};
 use crate::{Belief, Interval, Result, SharedFamily};
+
+/// The rows past which counting their repeats saves time.
+const LONG: usize = 1 << 15;
 
 impl Estimate {
     /// The summary of one part of a table, for [`Self::fit_digest`]. [`Digest`] has an example.
@@ -26,6 +30,29 @@ impl Estimate {
         require!(suits, "this digest is for another model; make it with the same formula");
         let sample = Sample { x: units.x.to_vec(), size: units.size.to_vec() };
         self.fit_sample(&sample, units.frequency.as_deref())
+    }
+
+    /// [`Self::fit`], and [`Fit::apply`] to the same rows, which are read and checked only once.
+    pub fn fit_and_apply(&self, frame: &Frame, detail: Detail) -> Result<(Fit, Rows)> {
+        if !(self.learns() && self.covariates.is_empty() && matches!(self.task, Task::One { .. })) {
+            let fit = self.fit(frame)?;
+            return fit.apply(frame, detail).map(|rows| (fit, rows));
+        }
+        let units = self.unfitted().observations(frame)?;
+        let fit = self.fit_units(&units)?;
+        fit.apply_units(frame, units, detail).map(|rows| (fit, rows))
+    }
+
+    /// Learns the prior. The conjugate fit visits every row at each step, so rows that repeat are counted first.
+    pub(super) fn fit_units(&self, units: &Observations) -> Result<Fit> {
+        let pays =
+            matches!(self.learning()?.2, Method::Conjugate) && units.frequency.is_none() && units.sample.len() > LONG;
+        let Some((unique, index)) = pays.then(|| units.repeats()).flatten() else {
+            return self.fit_sample(&units.sample, units.frequency.as_deref());
+        };
+        let mut counts = vec![0.0; unique.len()];
+        index.iter().for_each(|&place| counts[place as usize] += 1.0);
+        self.fit_sample(unique, Some(&counts))
     }
 
     pub(super) fn unfitted(&self) -> Fit {

@@ -68,9 +68,7 @@ pub fn estimate(formula: &str, table: &[(&str, &[f64])], options: &Options) -> R
     };
     let rows = table.first().filter(|_| !plan.needs.is_empty()).map_or(1, |column| column.1.len());
     let frame = Frame { rows, columns: plan.needs.iter().map(find).collect::<Result<_>>()? };
-    let fit = plan.fit(&frame)?;
-    let rows = fit.apply(&frame, Detail::Full)?;
-    Ok((fit, rows))
+    plan.fit_and_apply(&frame, Detail::Full)
 }
 
 impl Estimate {

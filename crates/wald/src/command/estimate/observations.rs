@@ -10,6 +10,7 @@ use crate::words::exact;
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 /// Rows checked by one thread at a time.
 const CHUNK: usize = 1 << 14;
@@ -72,6 +73,8 @@ pub(super) struct Observations<'a> {
     pub pooled_constant: f64,
     /// Rows with a missing value.
     pub missing: usize,
+    /// What [`Self::repeats`] has found.
+    pub repeats: OnceLock<Option<(Sample, Vec<u32>)>>,
 }
 
 /// The value for one row, from a column in which one value may stand for all.
@@ -176,7 +179,13 @@ impl Estimate {
             Ok(Data { x: family.statistic(y), size })
         };
         let mut sample = Sample { x: vec![0.0; frame.rows], size: vec![0.0; frame.rows] };
+        let columns = [&*x, &*arguments];
         let fill = |(chunk, (x, size)): (usize, (&mut [f64], &mut [f64]))| {
+            let rows = chunk * CHUNK..chunk * CHUNK + x.len();
+            let [observed, arguments] = columns.map(|column| column.get(rows.clone()).unwrap_or(column));
+            if frequency.is_none() && family.read_all(observed, arguments, self.n, x, size) {
+                return Ok(());
+            }
             for (i, (x, size)) in x.iter_mut().zip(size).enumerate() {
                 Data { x: *x, size: *size } = read(chunk * CHUNK + i)?;
             }
@@ -193,7 +202,7 @@ impl Estimate {
                 .find_first(Result::is_err)
                 .unwrap_or(Ok(())),
         }?;
-        let missing = sample.x.iter().filter(|x| x.is_nan()).count();
+        let missing = vectorised!(sample.x.iter().filter(|x| x.is_nan()).count());
         let rows = Observations {
             sample,
             x,
@@ -202,6 +211,7 @@ impl Estimate {
             frequency,
             groups: None,
             pooled_constant: 0.0,
+            repeats: Default::default(),
             missing,
         };
         Ok(match self.groups(frame) {
@@ -212,6 +222,11 @@ impl Estimate {
 }
 
 impl Observations<'_> {
+    /// The distinct units and each unit's place among them, if they repeat enough to pay.
+    pub fn repeats(&self) -> Option<&(Sample, Vec<u32>)> {
+        self.repeats.get_or_init(|| crate::bayes::distinct(&self.sample.x, &self.sample.size)).as_ref()
+    }
+
     /// The pooled observation of one unit, on the scale of the model's outcomes.
     pub fn pooled_value(&self, family: &dyn OneParameter, unit: usize) -> f64 {
         if family.pooling() == Pooling::Statistic { of_row(&self.x, unit) } else { self.sample.x[unit] }
@@ -273,6 +288,7 @@ impl Observations<'_> {
             frequency: None,
             groups: Some(groups),
             pooled_constant: of_rows + of_samples,
+            repeats: Default::default(),
             missing,
         }
     }

@@ -75,6 +75,7 @@ impl Counts<'_> {
             frequency: self.frequency.as_deref().map(Cow::from),
             groups: None,
             pooled_constant: 0.0,
+            repeats: Default::default(),
             missing: self.missing,
         }
     }
