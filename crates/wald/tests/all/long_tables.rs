@@ -27,7 +27,10 @@ fn poisson_rows_scale_to_what_each_gets_alone() {
             let alone = table("x ~ poisson(size)", &x[row..=row], &size[row..=row], &options);
             for name in COLUMNS {
                 let (got, want) = (all.column(name).unwrap()[row], alone.column(name).unwrap()[0]);
-                assert!((got / want - 1.0).abs() < 1e-12 || got.is_nan() && want.is_nan(), "{name} {row}: {got}, not {want}");
+                assert!(
+                    (got / want - 1.0).abs() < 1e-12 || got.is_nan() && want.is_nan(),
+                    "{name} {row}: {got}, not {want}"
+                );
             }
         }
     }
@@ -35,12 +38,17 @@ fn poisson_rows_scale_to_what_each_gets_alone() {
 
 #[test]
 fn rows_that_repeat_are_learnt_from_as_a_frequency_table() {
-    let (x, size, freq) = ([0.0, 3.0, 1027.0, 3.0, 9.0, f64::NAN], [5.0, 10.0, 1034.0, 1034.0, 12.0, 5.0], [3.0, 1.0, 1.0, 1.0, 1.0, 1.0]);
+    let (x, size, freq) = (
+        [0.0, 3.0, 1027.0, 3.0, 9.0, f64::NAN],
+        [5.0, 10.0, 1034.0, 1034.0, 12.0, 5.0],
+        [3.0, 1.0, 1.0, 1.0, 1.0, 1.0],
+    );
     let long = |column: [f64; 6]| (0..ROWS).map(|i| column[(i % 8).saturating_sub(2)]).collect::<Vec<_>>();
     let options = options("learn(conjugate)", "squared");
     let got = table("x ~ binomial(size)", &long(x), &long(size), &options).column("estimate").unwrap();
     let columns = [("x", &x[..]), ("size", &size), ("freq", &freq)];
-    let (_, want) = estimate("x ~ binomial(size)", &columns, &Options { freq: Some("freq".into()), ..options }).unwrap();
+    let (_, want) =
+        estimate("x ~ binomial(size)", &columns, &Options { freq: Some("freq".into()), ..options }).unwrap();
     for (got, want) in got[2..7].iter().zip(want.column("estimate").unwrap()) {
         assert!((got / want - 1.0).abs() < 1e-6, "{got}, not {want}");
     }
