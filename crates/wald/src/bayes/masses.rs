@@ -4,7 +4,7 @@
 use super::rows::{Answer, Question, Sample, over_stretches};
 use crate::distribution::{ROUNDING, Tails};
 use crate::loss::Loss;
-use crate::model::{Data, OneParameter};
+use crate::model::Data;
 use crate::numeric::chart::Point;
 use crate::numeric::vector::{add_scaled, exp, exp_remainder, ln_1p};
 use crate::prior::Belief;
@@ -22,11 +22,10 @@ pub(crate) struct Masses {
 }
 
 impl Masses {
-    /// `atoms` are places with the logs of their weights.
-    pub fn new(family: &dyn OneParameter, atoms: &[(Point, f64)], x: &[f64], size: &[f64]) -> Self {
-        let mut probabilities: Vec<Vec<f64>> =
-            atoms.iter().map(|&(at, log_weight)| family.log_likelihoods(x, size, &[log_weight], at)).collect();
-        let (mut top, mut total) = (vec![f64::NEG_INFINITY; x.len()], vec![0.0; x.len()]);
+    /// From each atom's log-weight plus its log-likelihood in each row.
+    pub fn new(mut probabilities: Vec<Vec<f64>>) -> Self {
+        let rows = probabilities[0].len();
+        let (mut top, mut total) = (vec![f64::NEG_INFINITY; rows], vec![0.0; rows]);
         vectorised!({
             for logs in &probabilities {
                 for (top, &log) in top.iter_mut().zip(logs) {
@@ -128,7 +127,9 @@ impl Question<'_> {
         let atoms: Vec<(Point, f64)> = atoms.iter().map(|&(at, log_weight)| (Point::new(at), log_weight)).collect();
         let kernel = |first: usize, out: &mut [&mut [f64]]| {
             let rows = first..first + out[0].len();
-            let masses = Masses::new(&**belief.family(), &atoms, &sample.x[rows.clone()], &sample.size[rows]);
+            let (x, size) = (&sample.x[rows.clone()], &sample.size[rows]);
+            let logs = |&(at, log_weight): &(Point, f64)| belief.family().log_likelihoods(x, size, &[log_weight], at);
+            let masses = Masses::new(atoms.iter().map(logs).collect());
             for (out, values) in out.iter_mut().zip(self.of_masses(&masses, &theta, &g)) {
                 // A row that is missing, exact or impossible has no finite evidence, and is left to the general path.
                 out.copy_from_slice(&each!(&values, &masses.log_evidence, |value, log| value + 0.0 * log));

@@ -116,7 +116,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     for (a, b) in a_rest.iter().zip(b_rest) {
         sum = a.mul_add(*b, sum);
     }
-    sum + ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
+    sum + total(lanes)
 }
 
 /// Σ xᵢ. Call it inside [`vectorised!`].
@@ -128,6 +128,35 @@ pub fn sum(x: &[f64]) -> f64 {
         add_scaled(&mut lanes, 1.0, chunk);
     }
     rest.iter().chain(&lanes).sum()
+}
+
+/// The four inner products of two vectors with two others, all of one length. Call it inside [`vectorised!`].
+#[inline(always)]
+pub fn dots(a: [&[f64]; 2], b: [&[f64]; 2]) -> [[f64; 2]; 2] {
+    let whole = a[0].len() / LANES * LANES;
+    let chunks = |vector| <[f64]>::as_chunks::<LANES>(vector).0.iter();
+    let (mut s00, mut s01, mut s10, mut s11) = ([0.0; LANES], [0.0; LANES], [0.0; LANES], [0.0; LANES]);
+    for ((a0, a1), (b0, b1)) in chunks(a[0]).zip(chunks(a[1])).zip(chunks(b[0]).zip(chunks(b[1]))) {
+        for lane in 0..LANES {
+            s00[lane] = a0[lane].mul_add(b0[lane], s00[lane]);
+            s01[lane] = a0[lane].mul_add(b1[lane], s01[lane]);
+            s10[lane] = a1[lane].mul_add(b0[lane], s10[lane]);
+            s11[lane] = a1[lane].mul_add(b1[lane], s11[lane]);
+        }
+    }
+    // Unless the lanes must be stored side by side, the compiler keeps them as 32 scalars.
+    let mut sums = std::hint::black_box([[s00, s01], [s10, s11]]).map(|row| row.map(total));
+    for (sums, a) in sums.iter_mut().zip(a) {
+        for (sum, b) in sums.iter_mut().zip(b) {
+            *sum += dot(&a[whole..], &b[whole..]);
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+fn total(lanes: [f64; LANES]) -> f64 {
+    ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
 }
 
 /// yᵢ += a xᵢ. Call it inside [`vectorised!`].

@@ -3,7 +3,7 @@
 use super::Measure;
 use crate::Result;
 use crate::numeric::skyline::Skyline;
-use crate::numeric::vector::dot;
+use crate::numeric::vector::dots;
 use rayon::prelude::*;
 
 /// A concave function F of a measure on a closed range, with Hessian ∂²F/∂w(θ)∂w(θ′) = −u(θ)·u(θ′).
@@ -54,24 +54,25 @@ impl Columns {
         (1..reach.len()).for_each(|k| reach[k] = reach[k].max(reach[k - 1]));
         let nearest = |k: usize| reach.partition_point(|&end| end <= columns[k].first).min(k);
         let mut gram = Skyline::new((0..2 * columns.len()).map(|row| 2 * nearest(row / 2)).collect());
-        let fill = |(row, (first, entries)): (usize, (usize, &mut [f64]))| {
-            let own = &columns[row / 2];
-            vectorised!(for (column, entry) in (first..).zip(entries) {
-                let other = &columns[column / 2];
-                let (from, to) = (own.first.max(other.first), end(row / 2).min(end(column / 2)));
+        // An atom's two rows are filled together, so that each vector is read once for four products.
+        let fill = |(own, rows): (&Self, &mut [(usize, &mut [f64])])| {
+            let (first, end) = (rows[0].0, own.first + own.vectors[0].len());
+            vectorised!(for (j, other) in columns[first / 2..].iter().take(rows[1].1.len() / 2).enumerate() {
+                let (from, to) = (own.first.max(other.first), end.min(other.first + other.vectors[0].len()));
                 if from < to {
-                    *entry = dot(
-                        &own.vectors[row % 2][from - own.first..to - own.first],
-                        &other.vectors[column % 2][from - other.first..to - other.first],
-                    );
+                    let [a, b] =
+                        [own, other].map(|at| at.vectors.each_ref().map(|u| &u[from - at.first..to - at.first]));
+                    for ((_, entries), products) in rows.iter_mut().zip(dots(a, b)) {
+                        entries[2 * j..].iter_mut().zip(products).for_each(|(entry, product)| *entry = product);
+                    }
                 }
             })
         };
-        let rows: Vec<_> = gram.rows_mut().enumerate().collect();
+        let mut rows: Vec<_> = gram.rows_mut().collect();
         if columns.iter().map(|columns| columns.vectors[0].len()).sum::<usize>() < 10_000 {
-            rows.into_iter().for_each(fill);
+            columns.iter().zip(rows.chunks_mut(2)).for_each(fill);
         } else {
-            rows.into_par_iter().for_each(fill);
+            columns.par_iter().zip(rows.par_chunks_mut(2)).for_each(fill);
         }
         gram
     }

@@ -4,6 +4,7 @@
 //! the gap, sup g − 1. A large table is solved on a few rows that stand in for it. Each pass over the raw rows then
 //! certifies that answer, and measures by how much the stand-ins' gradient is off, which the next solve allows for.
 
+mod kernel;
 mod objective;
 mod rows;
 mod scales;
@@ -18,18 +19,21 @@ use objective::Likelihood;
 use rows::Rows;
 use scales::Scales;
 
-/// The gap to reach, unless `--tol` gives another.
-const TOLERANCE: f64 = 1e-6;
 /// Up to this many distinct rows are solved as they are.
 const FEW_ROWS: usize = 4000;
 /// The most passes over the raw rows.
 const MOST_PASSES: usize = 12;
 
+/// The gap to reach.
+fn tolerance(evidence: &Evidence) -> f64 {
+    evidence.tolerance.unwrap_or(1e-6)
+}
+
 /// The prior, with what the summary says about it. `coarse` stands in for the units there.
 pub(super) fn learn(units: &Units, coarse: &Units, evidence: &Evidence) -> Result<Learnt> {
     let (Measure { atoms, weights }, gap) = fit(units, evidence)?;
     require!(gap.is_finite(), "no prior could be fitted to these rows; check them and the --range, or give a --prior");
-    let converged = gap <= evidence.tolerance.unwrap_or(TOLERANCE);
+    let converged = gap <= tolerance(evidence);
     let laws = weights.iter().zip(&atoms).map(|(weight, atom)| (*weight, Law::Point(*atom))).collect();
     let mut learnt = described(laws, converged, coarse, evidence)?;
     learnt.notes.push(format!(
@@ -46,7 +50,7 @@ pub(super) fn learn(units: &Units, coarse: &Units, evidence: &Evidence) -> Resul
 
 /// The prior and its gap on the raw rows.
 fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
-    let (family, tolerance) = (&**evidence.family, evidence.tolerance.unwrap_or(TOLERANCE));
+    let (family, tolerance) = (&**evidence.family, tolerance(evidence));
     let merged = without_repeats(units);
     let units = merged.as_ref().unwrap_or(units);
     let scales = Scales::new(family, units, evidence.range)?;
@@ -54,15 +58,15 @@ fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
         return Ok((Measure { atoms: vec![scales.span.low], weights: vec![1.0] }, 0.0));
     }
     let breaks = scales.breaks(if tolerance < 1e-4 { 8.0 } else { 12.0 });
-    let rows = |units, sort: bool| Rows::new(family, units, scales.span, sort, evidence.monitor);
+    let rows = |units, sort: bool| Rows::new(units, scales.span, sort, evidence);
     let stand_ins = |cells: usize| {
         let coarse = (units.len() > FEW_ROWS).then(|| Digest::fine(units, cells));
         rows(coarse.filter(|coarse| 2 * coarse.len() < units.len()).unwrap_or_else(|| units.borrowed()), true)
     };
     // Sorting repays itself once each row reaches only a small part of the span.
-    let raw = rows(units.borrowed(), breaks.len() > 16);
+    let raw = rows(units.borrowed(), breaks.len() > 60);
 
-    let mut cells = 128.max(24 * breaks.len());
+    let mut cells = 100.max(4 * breaks.len());
     let mut stand_in = Likelihood { rows: stand_ins(cells), scales: &scales, breaks: &breaks, correction: None };
     let mut start = stand_in.start()?;
     let mut best: Option<(Measure, f64)> = None;
@@ -70,9 +74,15 @@ fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
         let solution = maximise(&stand_in, Mass::Unit, &start, (0.1 * tolerance).min(1e-6))?;
         let measure = stand_in.pruned(&solution.measure, &solution.state, tolerance)?;
         let offsets = raw.offsets(&measure)?;
-        let gradient =
-            Curve::fit(|thetas| raw.gradients(&offsets, thetas), &breaks, Goal::Maximum(0.05 * tolerance), 1e-13)?;
-        let gap = Some(gradient.supremum().1 - 1.0).filter(|gap| *gap > -0.5).map_or(f64::INFINITY, |gap| gap.max(0.0));
+        let gradient = Curve::fit(
+            |thetas| raw.gradients(&offsets, thetas),
+            &breaks,
+            Goal::Maximum(0.05 * tolerance),
+            raw.kernel.rounding.max(1e-13),
+        )?;
+        let gap = Some(gradient.supremum().1 - 1.0)
+            .filter(|gap| *gap > -0.5)
+            .map_or(f64::INFINITY, |gap| gap.max(0.0) + raw.kernel.rounding);
         let stalled = best.as_ref().is_some_and(|best| gap > 0.3 * best.1) || gap > 0.3;
         if best.as_ref().is_none_or(|best| gap < best.1) {
             best = Some((measure.clone(), gap));

@@ -87,7 +87,7 @@ impl Objective for Likelihood<'_> {
     }
 
     fn noise(&self) -> f64 {
-        1e-12
+        1e-12 + self.rows.kernel.rounding
     }
 
     fn state(&self, measure: &Measure, _last: Option<&Vec<f64>>) -> Result<Vec<f64>> {

@@ -1,17 +1,17 @@
 //! Sums of likelihood ratios over many rows, a block at a time and with no matrix of rows by atoms.
 
+use super::kernel::Kernel;
 use super::scales::peak;
 use crate::bayes::Masses;
-use crate::learn::Units;
-use crate::model::OneParameter;
+use crate::learn::{Evidence, Units};
 use crate::numeric::chart::Point;
 use crate::numeric::search::root_between;
+use crate::numeric::smallest;
 use crate::numeric::vector::{dot, ln};
-use crate::numeric::{largest, smallest};
 use crate::solver::Measure;
 use crate::{Interval, Monitor, Result};
 use rayon::prelude::*;
-use std::borrow::Cow;
+
 use std::ops::Range;
 
 const BLOCK: usize = 256;
@@ -25,9 +25,7 @@ pub(super) const TOO_FINE: &str = "these rows are so precise, against their spre
     point masses; use the default, --prior learn, or --rule raw";
 
 pub(super) struct Rows<'a> {
-    family: &'a dyn OneParameter,
-    x: Cow<'a, [f64]>,
-    size: Cow<'a, [f64]>,
+    pub kernel: Kernel<'a>,
     /// The root of each row's share of the units.
     pub roots: Vec<f64>,
     /// For each block, the values of θ at which it counts. Both ends rise from block to block.
@@ -37,62 +35,32 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     /// If `sort` says so, the rows are put in order of their peaks, which narrows each block's window.
-    pub fn new(
-        family: &'a dyn OneParameter,
-        units: Units<'a>,
-        span: Interval,
-        sort: bool,
-        monitor: &'a Monitor,
-    ) -> Self {
+    pub fn new(mut units: Units<'a>, span: Interval, sort: bool, evidence: &'a Evidence) -> Self {
+        let (family, mut order) = (&**evidence.family, Vec::new());
+        if sort {
+            order.extend((0..units.len()).map(|row| (peak(family, units.data(row), span), row)));
+            order.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            units = units.subset(order.iter().map(|row| row.1));
+        }
         let roots = match &units.frequency {
             Some(frequency) => each!(frequency, |frequency| (frequency / units.count).sqrt()),
             None => vec![(1.0 / units.count).sqrt(); units.len()],
         };
-        if !sort {
-            return Self {
-                family,
-                windows: vec![span; units.len().div_ceil(BLOCK)],
-                x: units.x,
-                size: units.size,
-                roots,
-                monitor,
-            };
-        }
-        let mut order: Vec<(f64, usize)> =
-            (0..units.len()).map(|row| (peak(family, units.data(row), span), row)).collect();
-        order.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        let [x, size, roots] = [&units.x[..], &units.size, &roots]
-            .map(|column| order.iter().map(|row| column[row.1]).collect::<Vec<f64>>());
-        let window = |((x, size), peaks): ((&[f64], &[f64]), &[(f64, usize)])| {
-            let at_peak = |i: usize| family.deviance(crate::Data { x: x[i], size: size[i] }, Point::new(peaks[i].0));
-            let offsets: Vec<f64> = (0..x.len()).map(at_peak).collect();
-            let excess = |theta: f64| {
-                (-2.0 * largest(family.log_likelihoods(x, size, &offsets, Point::new(theta))).min(0.0)).sqrt()
-                    - (2.0 * NEGLIGIBLE).sqrt()
-            };
-            let edge = |inner: f64, end: f64| match excess(end) {
-                ..=0.0 => end,
-                outer => root_between(
-                    |theta| Some(excess(theta)).filter(|e| !(0.0..1.0).contains(e)).map_or(0.0, |e| e - 0.5),
-                    (inner, excess(inner)),
-                    (end, outer),
-                    0.0,
-                ),
-            };
-            Interval::new(edge(peaks[0].0, span.low), edge(peaks[peaks.len() - 1].0, span.high))
-        };
-        let mut windows: Vec<Interval> =
-            x.par_chunks(BLOCK).zip(size.par_chunks(BLOCK)).zip(order.par_chunks(BLOCK)).map(window).collect();
+        let kernel = Kernel::new(family, units, super::tolerance(evidence));
+        let mut windows = vec![span; kernel.len().div_ceil(BLOCK)];
+        windows.par_iter_mut().zip(order.par_chunks(BLOCK)).enumerate().for_each(|(block, (window, peaks))| {
+            *window = reach(&kernel, block * BLOCK, &peaks.iter().map(|peak| peak.0).collect::<Vec<f64>>(), span);
+        });
         for block in 1..windows.len() {
             let back = windows.len() - 1 - block;
             windows[block].high = windows[block].high.max(windows[block - 1].high);
             windows[back].low = windows[back].low.min(windows[back + 1].low);
         }
-        Self { family, x: x.into(), size: size.into(), roots, windows, monitor }
+        Self { kernel, roots, windows, monitor: evidence.monitor }
     }
 
     pub fn len(&self) -> usize {
-        self.x.len()
+        self.kernel.len()
     }
 
     /// The share of the units in the lightest row.
@@ -130,7 +98,9 @@ impl<'a> Rows<'a> {
             let (rows, near) = (block * BLOCK..block * BLOCK + out.len(), self.within(block, &measure.atoms));
             // The nearest atom on each side keeps q positive under any measure.
             let near = &atoms[near.start.saturating_sub(1)..atoms.len().min(near.end + 1)];
-            let masses = Masses::new(self.family, near, &self.x[rows.clone()], &self.size[rows.clone()]);
+            let masses = Masses::new(
+                near.iter().map(|&(at, log_weight)| self.kernel.logs(rows.clone(), log_weight, at)).collect(),
+            );
             out.copy_from_slice(&each!(&self.roots[rows], &masses.log_evidence, |root, log| ln(root) - log));
         });
         Ok(offsets)
@@ -138,7 +108,7 @@ impl<'a> Rows<'a> {
 
     /// u = root × p_θ/q for these rows.
     pub fn ratios(&self, offsets: &[f64], rows: Range<usize>, at: Point, out: &mut [f64]) {
-        self.family.likelihoods(&self.x[rows.clone()], &self.size[rows.clone()], &offsets[rows], at, out);
+        self.kernel.scaled(rows, offsets, at, out);
     }
 
     /// g = Σ root × u at each θ. The rows are cut up in the same way on any number of threads.
@@ -169,4 +139,21 @@ impl<'a> Rows<'a> {
         }
         Ok(gradients)
     }
+}
+
+/// The values of θ in the span at which any row counts, of those from `first` on that have these sorted peaks.
+fn reach(kernel: &Kernel, first: usize, peaks: &[f64], span: Interval) -> Interval {
+    let tops: Vec<f64> = peaks.iter().enumerate().map(|(i, &peak)| kernel.log(first + i, Point::new(peak))).collect();
+    // By how many standard errors θ is past the reach of every row. Anywhere in the first will do as the edge.
+    let excess = |theta: f64| {
+        let logs = kernel.logs(first..first + peaks.len(), 0.0, Point::new(theta));
+        let fall = smallest(logs.iter().zip(&tops).map(|(log, top)| top - log)).max(0.0);
+        let excess = (2.0 * fall).sqrt() - (2.0 * NEGLIGIBLE).sqrt();
+        if (0.0..1.0).contains(&excess) { 0.0 } else { excess - 0.5 }
+    };
+    let edge = |inner: f64, end: f64| match excess(end) {
+        ..=0.0 => end,
+        outer => root_between(excess, (inner, excess(inner)), (end, outer), 0.0),
+    };
+    Interval::new(edge(peaks[0], span.low), edge(peaks[peaks.len() - 1], span.high))
 }

@@ -93,14 +93,15 @@ impl Scales {
 
     /// Places for the first atoms: the ends, and enough between them that every row has one near its peak.
     pub fn first_atoms(&self) -> Vec<f64> {
-        let mut points = self.march();
-        let last = points.len() - 1;
-        if last > 1 && points[last] - points[last - 1] < 0.3 * self.resolution(points[last]) {
-            points.remove(last - 1);
-        }
-        points.retain(|&theta| {
+        let near = |theta: f64| {
             self.nearest(theta).any(|(width, distance)| distance <= width && width <= 4.0 * self.resolution(theta))
-        });
-        points
+        };
+        let mut atoms = vec![self.span.low];
+        for theta in self.march().into_iter().filter(|&theta| near(theta)) {
+            let room = (theta - atoms[atoms.len() - 1]).min(2.0 * (self.span.high - theta));
+            atoms.extend((room > 1.5 * self.resolution(theta)).then_some(theta));
+        }
+        atoms.push(self.span.high);
+        atoms
     }
 }

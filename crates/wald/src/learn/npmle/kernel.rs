@@ -1,0 +1,86 @@
+//! Each row's log-likelihood at one θ, up to a term of the row's own, in the cheapest form that keeps enough digits.
+
+use crate::learn::{Form, Units};
+use crate::model::{Data, OneParameter};
+use crate::numeric::chart::Point;
+use crate::numeric::largest;
+use crate::numeric::vector::exp;
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// The share of the tolerance that rounding may take.
+const ROUNDING_SHARE: f64 = 1e-3;
+
+pub(super) struct Kernel<'a> {
+    family: &'a dyn OneParameter,
+    /// The form, if the columns are its [pair](Form::pair), in which the log-likelihood is linear. If not, they are x
+    /// and the size, and it is minus the deviance.
+    linear: Option<Form>,
+    columns: [Cow<'a, [f64]>; 2],
+    /// A bound on the relative rounding error of a likelihood that matters.
+    pub rounding: f64,
+}
+
+/// What the log-likelihood is for each unit of a form's pair.
+fn slopes(form: Form, at: Point) -> [f64; 2] {
+    let slopes = match form {
+        Form::Binomial | Form::NegBinomial => [at.log, at.log_rest],
+        Form::Variance => [-at.log, -1.0 / at.value],
+        _ => [at.log, -at.value],
+    };
+    // A count of 0 must cancel an infinite slope.
+    slopes.map(|slope| slope.max(-1e200))
+}
+
+impl<'a> Kernel<'a> {
+    pub fn new(family: &'a dyn OneParameter, units: Units<'a>, tolerance: f64) -> Self {
+        let form = units.form;
+        if form != Form::Normal {
+            let (a, b): (Vec<f64>, Vec<f64>) = (0..units.len()).map(|row| form.pair(units.data(row))).unzip();
+            // Near its peak, neither of a row's two terms is larger than this.
+            let size = |(a, b): (f64, f64)| match form.is_probability() {
+                true => (a.min(b) + 1.0) * (2.0 + crate::numeric::vector::ln((a + b + 1.0) / (a.min(b) + 1.0))),
+                false => (a + 1.0) * (1.0 + crate::numeric::vector::ln((a + 1.0) / b).abs()),
+            };
+            let rounding = 8.0 * f64::EPSILON * (50.0 + largest(each!(&a, &b, |a, b| size((a, b)))));
+            if rounding < ROUNDING_SHARE * tolerance {
+                return Self { family, linear: Some(form), columns: [a.into(), b.into()], rounding };
+            }
+        }
+        Self { family, linear: None, columns: [units.x, units.size], rounding: 1e-14 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.columns[0].len()
+    }
+
+    /// One row's log-likelihood.
+    pub fn log(&self, row: usize, at: Point) -> f64 {
+        let [a, b] = [self.columns[0][row], self.columns[1][row]];
+        match self.linear.map(|form| slopes(form, at)) {
+            Some([p, q]) => a * p + b * q,
+            None => -self.family.deviance(Data { x: a, size: b }, at),
+        }
+    }
+
+    /// The log-likelihoods of these rows, plus `offset`.
+    pub fn logs(&self, rows: Range<usize>, offset: f64, at: Point) -> Vec<f64> {
+        let (a, b) = (&self.columns[0][rows.clone()], &self.columns[1][rows]);
+        match self.linear.map(|form| slopes(form, at)) {
+            Some([p, q]) => each!(a, b, |a, b| a.mul_add(p, b * q) + offset),
+            None => self.family.log_likelihoods(a, b, &[offset], at),
+        }
+    }
+
+    /// e^(offset + log-likelihood) for these rows, each with its own offset.
+    pub fn scaled(&self, rows: Range<usize>, offsets: &[f64], at: Point, out: &mut [f64]) {
+        let rows = rows.start..rows.start + out.len();
+        let (a, b, offsets) = (&self.columns[0][rows.clone()], &self.columns[1][rows.clone()], &offsets[rows]);
+        match self.linear.map(|form| slopes(form, at)) {
+            Some([p, q]) => vectorised!(for (((out, a), b), offset) in out.iter_mut().zip(a).zip(b).zip(offsets) {
+                *out = exp(a.mul_add(p, b * q) + offset);
+            }),
+            None => self.family.likelihoods(a, b, offsets, at, out),
+        }
+    }
+}
