@@ -111,7 +111,10 @@ impl Density {
             let area = panel.integral();
             if area >= left {
                 let ends = ((panel.low, -left), (panel.high, area - left));
-                let u = root_between(|u| panel.integral_to(u) - left, ends.0, ends.1, 1e-14 * panel.width());
+                let primitive = panel.primitive();
+                let excess =
+                    |u: f64| Some(primitive(u) - left).filter(|excess| excess.abs() > 1e-15 * self.area).unwrap_or(0.0);
+                let u = root_between(excess, ends.0, ends.1, 1e-14 * panel.width());
                 return self.range.clip(self.chart.value(u));
             }
             left -= area;

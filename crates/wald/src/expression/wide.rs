@@ -72,14 +72,18 @@ impl Expr {
     pub fn evaluate_scaled(&self, theta: &Points, action: &[f64], weight: &mut [f64]) -> Vec<f64> {
         let mut values = self.evaluate(&[&theta.value, &theta.rest, action]);
         let opaque = self.calls_out();
+        let extremes = each!(&theta.log, &theta.log_rest, |a, b| a.abs().max(b.abs()));
         for (i, (value, weight)) in values.iter_mut().zip(weight).enumerate() {
-            let at = theta.at(i.min(theta.len() - 1));
-            let extreme = at.log.abs() > 300.0 || at.log_rest.abs() > 300.0;
+            let place = i.min(extremes.len() - 1);
+            if extremes[place] <= 300.0 && is_safe(*value) {
+                continue;
+            }
+            let at = theta.at(place);
             if opaque {
                 // A caller's function cannot follow θ where θ has rounded to an end.
                 let lost = at.log.abs() > 700.0 || at.value == 1.0 && at.rest != 0.0;
                 *value = if lost && !value.is_finite() { f64::NAN } else { *value };
-            } else if (extreme || !is_safe(*value)) && *weight > f64::NEG_INFINITY {
+            } else if *weight > f64::NEG_INFINITY {
                 let known = |value: f64, log: f64| Wide { value, ..Wide::from_log(1f64.copysign(value), log) };
                 let mut variables = [Wide::new(0.0); 3];
                 (variables[THETA], variables[REST]) = (known(at.value, at.log), known(at.rest, at.log_rest));

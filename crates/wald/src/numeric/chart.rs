@@ -1,7 +1,7 @@
 //! A coordinate u on the whole line for values in an interval, in which power tails fall exponentially.
 
 use super::interval::Interval;
-use super::vector::{exp, exp_remainder, ln, ln_1p};
+use super::vector::{exp, ln, ln_1p, small_sinh};
 use std::f64::consts::LN_2;
 
 /// Past this coordinate, on any chart, θ has left the normal range of an f64.
@@ -24,8 +24,10 @@ impl Point {
     /// The point at this value.
     #[inline(always)]
     pub fn new(value: f64) -> Self {
-        let log_rest = if value < 1.0 { ln_1p(-value) } else { ln(value - 1.0) };
-        Self { value, rest: 1.0 - value, log: ln(value.abs()), log_rest }
+        let rest = 1.0 - value;
+        // The second term restores what rounding 1 − θ lost.
+        let log_rest = ln(rest.abs()) + if value.abs() < 0.5 { ((1.0 - rest) - value) / rest } else { 0.0 };
+        Self { value, rest, log: ln(value.abs()), log_rest }
     }
 }
 
@@ -133,9 +135,13 @@ impl Chart {
             }
             (false, true) => (Points::new(each!(u, |u| high - exp(-u))), each!(u, |u| -u)),
             (false, false) => {
-                let value = each!(u, |u| centre + scale * (u + 0.5 * (exp_remainder(u) - exp_remainder(-u))));
-                let offset = scale.ln() - LN_2;
-                let jacobian = each!(u, |u| offset + u.abs() + ln_1p(exp(-2.0 * u.abs())));
+                let growth = each!(u, |u| exp(u));
+                let mut value =
+                    each!(u, &growth, |u, e| if u.abs() < 0.5 { small_sinh(u) } else { 0.5 * (e - 1.0 / e) });
+                value = each!(&value, |sinh| scale.mul_add(sinh, centre));
+                let offset = scale.ln();
+                let jacobian = each!(u, &growth, |u, e| offset
+                    + if u.abs() < 20.0 { ln(0.5 * (e + 1.0 / e)) } else { u.abs() - LN_2 });
                 let mut points = Points::new(value);
                 for log in [&mut points.log, &mut points.log_rest] {
                     *log = each!(log, &jacobian, |log, far| if log == f64::INFINITY { far } else { log });

@@ -99,13 +99,13 @@ impl Panel {
         &TERMS
     }
 
-    /// The integral from the panel's start to x, by ∫ Tₖ = Tₖ₊₁/2(k + 1) − Tₖ₋₁/2(k − 1).
-    pub fn integral_to(&self, x: f64) -> f64 {
+    /// The integral from the panel's start, as a function of where it ends: ∫ Tₖ = Tₖ₊₁/2(k + 1) − Tₖ₋₁/2(k − 1).
+    pub fn primitive(&self) -> impl Fn(f64) -> f64 {
         let c = |k: usize| self.coefficients.get(k).map_or(0.0, |c| if k == 0 { 2.0 * c } else { *c });
         let primitive: [f64; ORDER + 1] =
             std::array::from_fn(|k| if k == 0 { 0.0 } else { (c(k - 1) - c(k + 1)) / (2 * k) as f64 });
         let at_start: f64 = primitive.iter().enumerate().map(|(k, c)| if k % 2 == 0 { *c } else { -c }).sum();
-        0.5 * self.width() * (series(&primitive, self.local(x)) - at_start)
+        move |x| 0.5 * self.width() * (series(&primitive, self.local(x)) - at_start)
     }
 
     /// The interpolant's interior maxima, where its derivative falls through zero.

@@ -98,7 +98,7 @@ impl Curve {
     /// The integrals below and above x.
     pub fn split_integral(&self, x: f64) -> (f64, f64) {
         let (before, from) = self.panels.split_at(self.index(x));
-        let part = from[0].integral_to(x);
+        let part = from[0].primitive()(x);
         (before.iter().map(Panel::integral).sum::<f64>() + part, from.iter().map(Panel::integral).sum::<f64>() - part)
     }
 

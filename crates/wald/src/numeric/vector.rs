@@ -101,6 +101,14 @@ pub fn exp_remainder(x: f64) -> f64 {
     if x.abs() < 0.1 { x * x * horner(x, &SERIES) } else { exp(x) - 1.0 - x }
 }
 
+/// sinh x, for |x| ≤ ½.
+#[inline(always)]
+pub fn small_sinh(x: f64) -> f64 {
+    const SERIES: [f64; 8] =
+        [1., 1. / 6., 1. / 120., 1. / 5040., 1. / 362880., 1. / 39916800., 1. / 6227020800., 1. / 1307674368000.];
+    x * horner(x * x, &SERIES)
+}
+
 /// Σ aᵢ bᵢ, over the shorter of the two. Call it inside [`vectorised!`].
 #[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -130,28 +138,33 @@ pub fn sum(x: &[f64]) -> f64 {
     rest.iter().chain(&lanes).sum()
 }
 
-/// The four inner products of two vectors with two others, all of one length. Call it inside [`vectorised!`].
-#[inline(always)]
+/// The four inner products of two vectors with two others, all of one length.
 pub fn dots(a: [&[f64]; 2], b: [&[f64]; 2]) -> [[f64; 2]; 2] {
-    let whole = a[0].len() / LANES * LANES;
-    let chunks = |vector| <[f64]>::as_chunks::<LANES>(vector).0.iter();
-    let (mut s00, mut s01, mut s10, mut s11) = ([0.0; LANES], [0.0; LANES], [0.0; LANES], [0.0; LANES]);
-    for ((a0, a1), (b0, b1)) in chunks(a[0]).zip(chunks(a[1])).zip(chunks(b[0]).zip(chunks(b[1]))) {
-        for lane in 0..LANES {
-            s00[lane] = a0[lane].mul_add(b0[lane], s00[lane]);
-            s01[lane] = a0[lane].mul_add(b1[lane], s01[lane]);
-            s10[lane] = a1[lane].mul_add(b0[lane], s10[lane]);
-            s11[lane] = a1[lane].mul_add(b1[lane], s11[lane]);
+    // The compiler finds no vectors in four sums at once, so they are spelt out.
+    struct Products<'a>([&'a [f64]; 2], [&'a [f64]; 2]);
+    impl pulp::WithSimd for Products<'_> {
+        type Output = [[f64; 2]; 2];
+
+        #[inline(always)]
+        fn with_simd<S: pulp::Simd>(self, simd: S) -> Self::Output {
+            let (Self(a, b), mut lanes) = (self, [[0.0; LANES]; 4]);
+            let chunks = |vector| <[f64]>::as_chunks::<LANES>(vector).0.iter();
+            for ((a0, a1), (b0, b1)) in chunks(a[0]).zip(chunks(a[1])).zip(chunks(b[0]).zip(chunks(b[1]))) {
+                for (sums, (a, b)) in lanes.iter_mut().zip([(a0, b0), (a0, b1), (a1, b0), (a1, b1)]) {
+                    let pairs = S::as_simd_f64s(a).0.iter().zip(S::as_simd_f64s(b).0);
+                    for (sum, (a, b)) in S::as_mut_simd_f64s(sums).0.iter_mut().zip(pairs) {
+                        *sum = simd.mul_add_f64s(*a, *b, *sum);
+                    }
+                }
+            }
+            let (whole, mut sums) = (a[0].len() / LANES * LANES, [[0.0; 2]; 2]);
+            for (k, lanes) in lanes.into_iter().enumerate() {
+                sums[k / 2][k % 2] = total(lanes) + dot(&a[k / 2][whole..], &b[k % 2][whole..]);
+            }
+            sums
         }
     }
-    // Unless the lanes must be stored side by side, the compiler keeps them as 32 scalars.
-    let mut sums = std::hint::black_box([[s00, s01], [s10, s11]]).map(|row| row.map(total));
-    for (sums, a) in sums.iter_mut().zip(a) {
-        for (sum, b) in sums.iter_mut().zip(b) {
-            *sum += dot(&a[whole..], &b[whole..]);
-        }
-    }
-    sums
+    pulp::Arch::new().dispatch(Products(a, b))
 }
 
 #[inline(always)]

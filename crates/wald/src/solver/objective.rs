@@ -57,7 +57,7 @@ impl Columns {
         // An atom's two rows are filled together, so that each vector is read once for four products.
         let fill = |(own, rows): (&Self, &mut [(usize, &mut [f64])])| {
             let (first, end) = (rows[0].0, own.first + own.vectors[0].len());
-            vectorised!(for (j, other) in columns[first / 2..].iter().take(rows[1].1.len() / 2).enumerate() {
+            for (j, other) in columns[first / 2..].iter().take(rows[1].1.len() / 2).enumerate() {
                 let (from, to) = (own.first.max(other.first), end.min(other.first + other.vectors[0].len()));
                 if from < to {
                     let [a, b] =
@@ -66,7 +66,7 @@ impl Columns {
                         entries[2 * j..].iter_mut().zip(products).for_each(|(entry, product)| *entry = product);
                     }
                 }
-            })
+            }
         };
         let mut rows: Vec<_> = gram.rows_mut().collect();
         if columns.iter().map(|columns| columns.vectors[0].len()).sum::<usize>() < 10_000 {
