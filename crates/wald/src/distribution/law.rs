@@ -182,7 +182,7 @@ impl Law {
         macro_rules! add {
             ($($family:ident)|+) => {
                 match *self {
-                    $(law @ Self::$family { .. } if proper => points.add_to(out, #[inline(always)] |at| constant + law.log_kernel(at)),)+
+                    $(law @ Self::$family { .. } if proper => points.add_to(out, #[inline(always)] move |at| constant + law.log_kernel(at)),)+
                     law => points.add_to(out, |at| law.improper_log_kernel(at)),
                 }
             };

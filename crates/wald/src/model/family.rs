@@ -209,16 +209,19 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         points.add_to(
             out,
             #[inline(always)]
-            |at| -self.deviance(data, at),
+            move |at| -self.deviance(data, at),
         );
     }
 
     /// e^(offset − deviance), for each observation at one θ.
     #[doc(hidden)]
     fn likelihoods(&self, x: &[f64], size: &[f64], offset: &[f64], at: Point, out: &mut [f64]) {
-        let (x, size, offset) = (&x[..out.len()], &size[..out.len()], &offset[..out.len()]);
-        vectorised!(for (i, out) in out.iter_mut().enumerate() {
-            *out = crate::numeric::vector::exp(offset[i] - self.deviance(Data { x: x[i], size: size[i] }, at));
+        vectorised!({
+            // A copy here cannot share memory with the output, which lets the loop be vectorised.
+            let at = { at };
+            for (((out, &x), &size), offset) in out.iter_mut().zip(x).zip(size).zip(offset) {
+                *out = crate::numeric::vector::exp(offset - self.deviance(Data { x, size }, at));
+            }
         })
     }
 
@@ -226,8 +229,8 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
     #[doc(hidden)]
     fn log_likelihoods(&self, x: &[f64], size: &[f64], offset: &[f64], at: Point) -> Vec<f64> {
         match (size, offset) {
-            (&[size], _) => each!(x, offset, |x, offset| offset - self.deviance(Data { x, size }, at)),
-            (_, &[offset]) => each!(x, size, |x, size| offset - self.deviance(Data { x, size }, at)),
+            (&[size], _) => each!(x, offset, move |x, offset| offset - self.deviance(Data { x, size }, at)),
+            (_, &[offset]) => each!(x, size, move |x, size| offset - self.deviance(Data { x, size }, at)),
             _ => each!(&self.log_likelihoods(x, size, &[0.0], at), offset, |log, offset| log + offset),
         }
     }

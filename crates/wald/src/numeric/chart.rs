@@ -56,11 +56,14 @@ impl Points {
 
     /// outᵢ += f(pointᵢ), at the widest vector width.
     #[inline(always)]
-    pub fn add_to(&self, out: &mut [f64], f: impl Fn(Point) -> f64) {
-        let n = out.len();
-        let (value, rest, log, log_rest) = (&self.value[..n], &self.rest[..n], &self.log[..n], &self.log_rest[..n]);
-        vectorised!(for (i, out) in out.iter_mut().enumerate() {
-            *out += f(Point { value: value[i], rest: rest[i], log: log[i], log_rest: log_rest[i] });
+    pub fn add_to(&self, out: &mut [f64], f: impl Fn(Point) -> f64 + Copy) {
+        vectorised!({
+            // What a copy has captured by `move` cannot share memory with the output.
+            let (f, logs) = ({ f }, self.log.iter().zip(&self.log_rest));
+            for (((out, &value), &rest), (&log, &log_rest)) in out.iter_mut().zip(&self.value).zip(&self.rest).zip(logs)
+            {
+                *out += f(Point { value, rest, log, log_rest });
+            }
         })
     }
 }

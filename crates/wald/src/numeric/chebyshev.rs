@@ -2,7 +2,7 @@
 
 use super::vector::{add_scaled, dot};
 use std::f64::consts::PI;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 /// The nodes on a panel. They include its ends, so a jump cannot hide beside one.
 pub const ORDER: usize = 32;
@@ -43,7 +43,8 @@ pub struct Panel {
     pub low: f64,
     pub high: f64,
     pub values: [f64; ORDER],
-    coefficients: [f64; ORDER],
+    /// Most panels are only integrated, which needs none.
+    coefficients: OnceLock<[f64; ORDER]>,
     /// The largest size of a value.
     pub height: f64,
     /// The size of the last coefficients, which estimates the interpolant's error.
@@ -61,13 +62,24 @@ impl Panel {
     }
 
     pub fn new(low: f64, high: f64, values: [f64; ORDER]) -> Self {
-        let (mut coefficients, transform) = ([0.0; ORDER], &*TRANSFORM);
-        vectorised!(for (row, value) in transform.iter().zip(values) {
-            add_scaled(&mut coefficients, value, row);
-        });
-        let error = coefficients[ORDER - 4..].iter().map(|c| c.abs()).sum();
-        let height = values.iter().fold(0.0, |height, value| value.abs().max(height));
-        Self { low, high, values, coefficients, height, error }
+        let last_terms = Self::last_terms();
+        let error = vectorised!(last_terms.iter().fold(
+            0.0,
+            #[inline(always)]
+            |sum, row| sum + dot(row, &values).abs()
+        ));
+        let height = values.iter().fold(0.0, |height, value| if value.abs() > height { value.abs() } else { height });
+        Self { low, high, values, coefficients: OnceLock::new(), height, error }
+    }
+
+    fn coefficients(&self) -> &[f64; ORDER] {
+        self.coefficients.get_or_init(|| {
+            let (mut coefficients, transform) = ([0.0; ORDER], &*TRANSFORM);
+            vectorised!(for (row, value) in transform.iter().zip(self.values) {
+                add_scaled(&mut coefficients, value, row);
+            });
+            coefficients
+        })
     }
 
     pub fn width(&self) -> f64 {
@@ -79,11 +91,12 @@ impl Panel {
     }
 
     pub fn at(&self, x: f64) -> f64 {
-        series(&self.coefficients, self.local(x))
+        series(self.coefficients(), self.local(x))
     }
 
     pub fn integral(&self) -> f64 {
-        0.5 * self.width() * self.coefficients.iter().zip(&*AREAS).map(|(c, area)| c * area).sum::<f64>()
+        let weights = Self::weights();
+        self.width() * vectorised!(dot(&self.values, weights))
     }
 
     /// The Clenshaw–Curtis weight of each node, for a panel of width 1.
@@ -101,7 +114,8 @@ impl Panel {
 
     /// The integral from the panel's start, as a function of where it ends: ∫ Tₖ = Tₖ₊₁/2(k + 1) − Tₖ₋₁/2(k − 1).
     pub fn primitive(&self) -> impl Fn(f64) -> f64 {
-        let c = |k: usize| self.coefficients.get(k).map_or(0.0, |c| if k == 0 { 2.0 * c } else { *c });
+        let coefficients = self.coefficients();
+        let c = |k: usize| coefficients.get(k).map_or(0.0, |c| if k == 0 { 2.0 * c } else { *c });
         let primitive: [f64; ORDER + 1] =
             std::array::from_fn(|k| if k == 0 { 0.0 } else { (c(k - 1) - c(k + 1)) / (2 * k) as f64 });
         let at_start: f64 = primitive.iter().enumerate().map(|(k, c)| if k % 2 == 0 { *c } else { -c }).sum();
@@ -114,7 +128,7 @@ impl Panel {
         static GRID: LazyLock<[f64; SAMPLES]> = LazyLock::new(nodes);
         let mut derivative = [0.0; ORDER + 1];
         for k in (1..ORDER).rev() {
-            derivative[k - 1] = derivative[k + 1] + 2.0 * k as f64 * self.coefficients[k];
+            derivative[k - 1] = derivative[k + 1] + 2.0 * k as f64 * self.coefficients()[k];
         }
         derivative[0] *= 0.5;
         let (grid, mut next, mut after) = (&*GRID, [0.0; SAMPLES], [0.0; SAMPLES]);
@@ -129,7 +143,7 @@ impl Panel {
             .map(|i| {
                 let (left, right) = ((grid[i - 1], slope[i - 1]), (grid[i], slope[i]));
                 let t = super::search::root_between(|t| series(&derivative, t), left, right, 1e-9);
-                (self.low + 0.5 * (t + 1.0) * self.width(), series(&self.coefficients, t))
+                (self.low + 0.5 * (t + 1.0) * self.width(), series(self.coefficients(), t))
             })
             .collect()
     }

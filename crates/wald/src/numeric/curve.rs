@@ -134,5 +134,6 @@ impl Curve {
 }
 
 fn absolute_area(panel: &Panel) -> f64 {
-    panel.width() * panel.values.iter().zip(Panel::weights()).map(|(value, weight)| value.abs() * weight).sum::<f64>()
+    let (sizes, weights) = (panel.values.map(f64::abs), Panel::weights());
+    panel.width() * vectorised!(super::vector::dot(&sizes, weights))
 }

@@ -4,16 +4,16 @@
 //! few to repay a tile, as happens along a kink, are left for the caller to evaluate directly.
 
 use super::chebyshev::{nodes, transform};
-use super::vector::exp;
+use super::vector::{add_scaled, exp};
 use super::{largest, smallest};
 use rayon::prelude::*;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-const ORDER: usize = 16;
+const ORDER: usize = 22;
 /// Points evaluated together, a few vectors' worth.
 const BLOCK: usize = 32;
 /// The relative size of a tile's last coefficients.
-const ACCURACY: f64 = 2e-11;
+const ACCURACY: f64 = 1e-10;
 
 type Square = [[f64; ORDER]; ORDER];
 
@@ -76,7 +76,7 @@ pub fn evaluate<E: Send>(
     }
     let wide = bounds.map(|[low, high]| high > low);
     let cost = wide.iter().map(|&wide| if wide { ORDER } else { 1 }).product::<usize>();
-    if sites.len() < least.max(2 * cost) || wide == [false; 2] {
+    if sites.len() < least.max(3 * cost / 2) || wide == [false; 2] {
         let block = |sites: &[Site]| {
             let mut out = vec![0.0; sites.len() * width];
             sites.iter().zip(out.chunks_mut(width)).try_for_each(|(site, out)| direct(site.index, out))?;
@@ -130,15 +130,26 @@ fn fit(
         let square = |k| std::array::from_fn(|i| std::array::from_fn(|j| at(i, j, k)));
         (0..width).map(|k| Tile::new(&square(k))).collect::<Result<Vec<_>, _>>()
     };
-    // One line along each axis finds most rough boxes at an eighth of the cost.
-    if counts == [ORDER; 2] {
-        let across = sample((0..ORDER).map(|i| [i, ORDER - 1]).collect())?;
-        tiles(&|i, _, k| across[i][k])?;
-        let down = sample((0..ORDER).map(|j| [0, j]).collect())?;
-        tiles(&|_, j, k| down[j][k])?;
+    if counts != [ORDER; 2] {
+        let line = sample((0..ORDER).map(|i| [i % counts[0], i % counts[1]]).collect())?;
+        return tiles(&|i, j, k| line[if counts[0] == 1 { j } else { i }][k]);
     }
-    let all = sample((0..counts[0]).flat_map(|i| (0..counts[1]).map(move |j| [i, j])).collect())?;
-    tiles(&|i, j, k| all[i % counts[0] * counts[1] + j % counts[1]][k])
+    // The edges find most rough boxes at a small part of the cost, since a kink that enters must cross one.
+    const LAST: usize = ORDER - 1;
+    let mut edges = Vec::new();
+    for (axis, side) in [(0, LAST), (1, 0), (0, 0), (1, LAST)] {
+        let edge = sample((0..ORDER).map(|i| if axis == 0 { [i, side] } else { [side, i] }).collect())?;
+        tiles(&|i, j, k| edge[[i, j][axis]][k])?;
+        edges.push(edge);
+    }
+    let inner = sample((1..LAST).flat_map(|i| (1..LAST).map(move |j| [i, j])).collect())?;
+    tiles(&|i, j, k| match (i, j) {
+        (_, LAST) => edges[0][i][k],
+        (0, _) => edges[1][j][k],
+        (_, 0) => edges[2][i][k],
+        (LAST, _) => edges[3][j][k],
+        _ => inner[(i - 1) * (LAST - 1) + j - 1][k],
+    })
 }
 
 impl Tile {
@@ -165,7 +176,13 @@ impl Tile {
     fn series(values: &Square, logarithmic: bool, tolerance: f64) -> Result<Self, Option<usize>> {
         static TRANSFORM: LazyLock<Square> = LazyLock::new(transform);
         let transposed = |square: &Square| -> Square {
-            std::array::from_fn(|k| square.map(|row| row.iter().zip(&*TRANSFORM).map(|(v, t)| v * t[k]).sum()))
+            let (mut product, transform) = ([[0.0; ORDER]; ORDER], &*TRANSFORM);
+            vectorised!(for (sums, row) in product.iter_mut().zip(square) {
+                for (value, terms) in row.iter().zip(transform) {
+                    add_scaled(sums, *value, terms);
+                }
+            });
+            std::array::from_fn(|k| product.map(|row| row[k]))
         };
         let coefficients = transposed(&transposed(values));
         let slice = |axis: usize, k: usize| -> f64 {

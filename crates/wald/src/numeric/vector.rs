@@ -192,21 +192,28 @@ pub fn map(x: &[f64], f: impl Fn(f64) -> f64) -> Vec<f64> {
 
 /// f(aᵢ, bᵢ) for each i. An argument of length 1 stands for every i.
 #[inline(always)]
-pub fn map_pairs(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64) -> Vec<f64> {
+pub fn map_pairs(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64 + Copy) -> Vec<f64> {
     let mut out = vec![0.0; if a.len() == 1 { b.len() } else { a.len() }];
-    vectorised!(match (a, b) {
-        (&[a], b) => out.iter_mut().zip(b).for_each(
-            #[inline(always)]
-            |(out, b)| *out = f(a, *b)
-        ),
-        (a, &[b]) => out.iter_mut().zip(a).for_each(
-            #[inline(always)]
-            |(out, a)| *out = f(*a, b)
-        ),
-        (a, b) =>
-            for ((out, a), b) in out.iter_mut().zip(a).zip(b) {
-                *out = f(*a, *b);
-            },
+    vectorised!({
+        // What a copy has captured by `move` cannot share memory with the output, which a long kernel needs.
+        let (f, out) = ({ f }, &mut out[..]);
+        match (a, b) {
+            (&[a], b) => {
+                for (out, b) in out.iter_mut().zip(b) {
+                    *out = f(a, *b);
+                }
+            }
+            (a, &[b]) => {
+                for (out, a) in out.iter_mut().zip(a) {
+                    *out = f(*a, b);
+                }
+            }
+            (a, b) => {
+                for ((out, a), b) in out.iter_mut().zip(a).zip(b) {
+                    *out = f(*a, *b);
+                }
+            }
+        }
     });
     out
 }
@@ -218,6 +225,14 @@ macro_rules! each {
             $x,
             #[inline(always)]
             |$a| $body,
+        )
+    };
+    ($x:expr, $y:expr, move |$a:ident, $b:ident| $body:expr) => {
+        $crate::numeric::vector::map_pairs(
+            $x,
+            $y,
+            #[inline(always)]
+            move |$a, $b| $body,
         )
     };
     ($x:expr, $y:expr, |$a:ident, $b:ident| $body:expr) => {

@@ -26,6 +26,8 @@ const DEEPEST: f64 = 700.0;
 struct Stretch {
     nodes: Nodes,
     actions: Vec<f64>,
+    /// The probabilities that were last computed, with their θ and their counts.
+    last: (f64, Interval, Vec<f64>),
 }
 
 impl RiskCurve {
@@ -133,14 +135,21 @@ impl RiskCurve {
                         Interval::new(span.low, span.high + (0.5 * span.width()).round()).intersect(space),
                         depth,
                     );
-                    stretch.insert(Stretch { actions: self.actions(&nodes.y)?, nodes })
+                    stretch.insert(Stretch {
+                        actions: self.actions(&nodes.y)?,
+                        nodes,
+                        last: (f64::NAN, span, Vec::new()),
+                    })
                 }
             };
             let start = (span.low - stretch.nodes.y[0]) as usize;
             let window = start..start + span.width() as usize + 1;
-            let (p, actions) = (stretch.nodes.probabilities(theta, window.clone()), &stretch.actions[window]);
+            if (stretch.last.0, stretch.last.1) != (theta, span) {
+                stretch.last = (theta, span, stretch.nodes.probabilities(theta, window.clone()));
+            }
+            let (p, actions) = (&stretch.last.2, &stretch.actions[window]);
             let values = h.over(&[theta], actions);
-            let sum = mean(&p, &values);
+            let sum = mean(p, &values);
             if let Some(j) = sum.is_nan().then(|| (0..p.len()).find(|&j| p[j] > 0.0 && actions[j].is_nan())).flatten() {
                 return Err(self.undefined(span.low + j as f64));
             }

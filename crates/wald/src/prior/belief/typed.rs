@@ -18,7 +18,7 @@ pub(super) fn typed(density: &Function, logarithmic: bool, range: Interval) -> R
             true => expr.evaluate(&[&points.value, &points.rest, &[0.0]]),
             false => each!(&expr.evaluate_scaled(points, &[0.0], out), |value| ln(value)),
         };
-        out.iter_mut().zip(logs).for_each(|(out, log)| *out += log);
+        out.iter_mut().zip(logs).filter(|(out, _)| **out != f64::NEG_INFINITY).for_each(|(out, log)| *out += log);
     });
     let landmarks = density.expr.landmarks_in(range);
     let between = landmarks.windows(2).map(|pair| 0.5 * (pair[0] + pair[1]));

@@ -72,10 +72,11 @@ impl Belief {
         }
         let (family, prior) = (family.clone(), component.kernel.clone());
         let kernel: Kernel = Arc::new(move |points, out| {
-            prior(points, out);
+            // The likelihood goes first, which spares the prior the far points that it rules out.
             if informative {
                 family.add_log_likelihood(data, points, out);
             }
+            prior(points, out);
         });
         let bumps: Vec<(f64, f64)> = match bump {
             Some(bump) => vec![bump],
