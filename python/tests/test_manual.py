@@ -17,7 +17,12 @@ def folder(examples, tmp_path, monkeypatch):
 def test_the_tutorial_shows_what_it_says(folder, monkeypatch):
     monkeypatch.chdir(folder / "examples")
     names = runpy.run_path("tutorial.py")
-    error, raw, shrunk, capped = names["error"], names["players"]["raw"], names["fit"].estimate, names["capped"].estimate
+    error, raw, shrunk, capped = (
+        names["error"],
+        names["players"]["raw"],
+        names["fit"].estimate,
+        names["capped"].estimate,
+    )
     assert max(error(shrunk), error(capped), error(names["best"].rule(names["players"]["hits"]))) < error(raw)
     assert shrunk[0] < capped[0] < raw.iloc[0]
 

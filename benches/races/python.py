@@ -1,0 +1,69 @@
+"""The Python package, on arrays in memory."""
+
+import importlib
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from statistics import median
+from types import ModuleType
+
+import numpy as np
+from scipy import stats
+
+from harness import HERE, Bench, Cost, Job, Race, Table, call, race_table, verdict
+from peers import arrays
+
+ROWS = 10**6
+CALLS = 500
+MOST_IMPORT_SECONDS = 0.05
+IMPORT = "import numpy, time; t = time.perf_counter(); from wald import estimate; print(time.perf_counter() - t)"
+
+
+def package(bench: Bench) -> ModuleType:
+    """The package, with the native library that `cargo build --workspace` put beside the binary."""
+    folder = shutil.copytree(
+        HERE.parent / "python" / "wald", bench.folder / "wald", ignore=shutil.ignore_patterns("*.so")
+    )
+    shutil.copy(bench.binary.parent / "lib_native.so", folder / "_native.abi3.so")
+    sys.path.insert(0, str(bench.folder))
+    return importlib.import_module("wald")
+
+
+def per_call(function: Callable[[], object]) -> Job:
+    many = call(lambda: [function() for _ in range(CALLS)])
+    return lambda: Cost(many().seconds / CALLS)
+
+
+def run(bench: Bench) -> Iterator[Table]:
+    wald, random = package(bench), np.random.default_rng(1)
+
+    def race(model: str, x: np.ndarray, size: np.ndarray, peer: Callable[..., list[np.ndarray]]) -> Race:
+        def ours() -> list[np.ndarray]:
+            fit = wald.estimate(f"x ~ {model}(size)", {"x": x, "size": size}, prior="learn(conjugate)")
+            return [fit.estimate, fit.posterior_sd, fit.lower, fit.upper]
+
+        np.testing.assert_allclose(ours(), peer(x, size), rtol=1e-4)
+        task = f"A million {model} rows: a learnt conjugate prior, and intervals"
+        return bench.race(task, call(ours), "NumPy and SciPy", call(lambda: peer(x, size)), 3, 3 * bench.repeats)
+
+    def one() -> tuple[float, float]:
+        fit = wald.estimate("7 ~ binomial(20)", prior="beta(2, 3)")
+        return fit.lower[0], fit.upper[0]
+
+    def scipys() -> tuple[float, float]:
+        return stats.beta(9, 16).interval(0.95)
+
+    trials, exposure = 1 + random.lognormal(4, 1.5, ROWS).astype(int), 1e-4 + random.lognormal(1, 1, ROWS)
+    np.testing.assert_allclose(one(), scipys())
+    races = [
+        race("binomial", random.binomial(trials, random.beta(8, 24, ROWS)), trials, arrays.beta_binomial),
+        race("poisson", random.poisson(exposure * random.gamma(3, 0.5, ROWS)), exposure, arrays.gamma_poisson),
+        bench.race("One conjugate observation", per_call(one), "`stats.beta(a, b).interval`", per_call(scipys), 10),
+    ]
+    command = [sys.executable, "-c", IMPORT]
+    seconds = median(float(subprocess.check_output(command, cwd=bench.folder)) for _ in range(bench.repeats))
+    target = verdict(f"under {Cost(MOST_IMPORT_SECONDS)}", seconds < MOST_IMPORT_SECONDS)
+    yield race_table(
+        "Python", races, f"Importing the whole package adds {Cost(seconds)} to NumPy's import. Target: {target}."
+    )
