@@ -107,7 +107,14 @@ def run(bench: Bench) -> Iterator[Table]:
         (ratio, neighbour), plain = gap(cell), Cell(cell.model, "conjugate", "squared", cell.rows)
         beside = f"{neighbour.model}, {neighbour.prior}, `{neighbour.loss}`"
         name = f"{cell.model}, {cell.prior}, `{cell.loss}`"
-        return [name, f"{cell.rows:,}", Cost(times[cell]), f"{times[cell] / times[plain]:.1f}×", beside, f"{ratio:.1f}×"]
+        return [
+            name,
+            f"{cell.rows:,}",
+            Cost(times[cell]),
+            f"{times[cell] / times[plain]:.1f}×",
+            beside,
+            f"{ratio:.1f}×",
+        ]
 
     def slowest(rows: int) -> list[Cell]:
         return sorted((cell for cell in times if cell.rows == rows), key=times.__getitem__, reverse=True)[:3]

@@ -17,7 +17,9 @@ def typed_density(bench: Bench) -> Race:
     pl.DataFrame({"x": x, "se": se}).write_csv(bench.folder / "typed.csv")
     words = "estimate", "x ~ normal(se)", "typed.csv", "--prior", "density(1/(1+theta^2))"
     rows = list(zip(x.tolist(), se.tolist(), strict=True))
-    ours = [[row[name] for name in ("estimate", "posterior_sd", "lower", "upper")] for row in bench.json(*words)["rows"]]
+    ours = [
+        [row[name] for name in ("estimate", "posterior_sd", "lower", "upper")] for row in bench.json(*words)["rows"]
+    ]
     np.testing.assert_allclose(ours[:200], [quadrature.posterior(*row) for row in rows[:200]], atol=1e-6)
     peer = call(lambda: [quadrature.posterior(*row) for row in rows])
     task = "10,000 rows under a typed density, with intervals"
@@ -48,7 +50,9 @@ def named_losses(bench: Bench) -> Table:
         costs = dict(zip(cells, bench.medians(*(job(model, *cell) for cell in cells), repeats=3), strict=True))
         plain, (prior, loss) = costs["conjugate", "squared"], max(cells, key=lambda cell: costs[cell].seconds)
         ratio = costs[prior, loss].seconds / plain.seconds
-        rows.append([model, plain, f"{prior}, `{loss}`", costs[prior, loss], f"{ratio:.1f}×", verdict("3×", ratio <= 3)])
+        rows.append(
+            [model, plain, f"{prior}, `{loss}`", costs[prior, loss], f"{ratio:.1f}×", verdict("3×", ratio <= 3)]
+        )
     header = ["Model", "Conjugate, squared", "Slowest prior and loss", "Its cost", "Ratio", "At most"]
     return Table("A million rows under each named loss", header, rows, "The mixture has two conjugate components.")
 

@@ -95,8 +95,8 @@ impl Distribution {
             |(weight, part): &&(f64, Part)| *weight > 1e-12 && (integrating || matches!(part, Part::Density(_)));
         require!(
             !self.parts.iter().filter(counts).any(|(_, part)| part.is_unresolved()),
-            "the posterior is past the limit of what 16 digits resolve: it is too narrow or too flat, or the data lie \
-             too far from the prior or the --range; check the units of each"
+            "the distribution of theta is past the limit of what 16 digits resolve: it is too narrow or too flat, or \
+             the data, the prior and the --range lie too far apart; check the units of each"
         );
         Ok(())
     }

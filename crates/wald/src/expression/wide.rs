@@ -89,8 +89,12 @@ impl Expr {
                 (variables[THETA], variables[REST]) = (known(at.value, at.log), known(at.rest, at.log_rest));
                 variables[ACTION] = Wide::new(action[i.min(action.len() - 1)]);
                 let wide = self.wide(&variables);
-                *value = if wide.log.is_nan() { f64::NAN } else { wide.sign };
-                *weight += if value.abs() > 0.0 { wide.log } else { 0.0 };
+                // A value in range stays a factor, so that a zero of it does not hide the weight there.
+                (*value, *weight) = match wide.log {
+                    log if log.is_nan() => (f64::NAN, *weight),
+                    _ if is_safe(wide.value) || wide.sign == 0.0 => (wide.value, *weight),
+                    log => (wide.sign, *weight + log),
+                };
             }
         }
         values

@@ -9,7 +9,7 @@ pub(crate) use target::Target;
 use crate::Result;
 use crate::expression::{ACTION, Binary, Callback, Expr, Function, THETA, Unary, scan};
 use crate::model::{Data, SharedFamily};
-use crate::numeric::chart::Point;
+use crate::numeric::chart::{Point, Points};
 use crate::numeric::interval::Interval;
 use crate::words::{exact, short};
 use std::fmt;
@@ -203,11 +203,29 @@ fn checked_weight(weight: &Function, range: Interval) -> Result<Expr> {
 /// KL(p_θ ‖ p_d) is the deviance at d of an observation that equals its own mean under θ.
 fn divergence(family: SharedFamily) -> Callback {
     Arc::new(move |columns| {
-        let one = |(&theta, &d): (&f64, &f64)| {
-            let data = Data { x: family.mean(theta), size: 1.0 };
-            let excess = family.deviance(data, Point::new(d)) - family.deviance(data, Point::new(theta));
-            if family.parameters().contains(d) { if theta == d { 0.0 } else { excess.abs() } } else { f64::INFINITY }
+        let (thetas, actions) = (columns[0], columns[1]);
+        let typical = |theta: f64| Data { x: family.mean(theta), size: 1.0 };
+        // A risk holds θ fixed and a posterior holds d, and a built-in family has a vector kernel for each.
+        let fixed = |column: &[f64]| {
+            family.quadratic_variance().is_some() && column.len() > 1 && column.iter().all(|value| *value == column[0])
         };
-        columns[0].iter().zip(columns[1]).map(one).collect()
+        let excesses: Vec<f64> = if fixed(thetas) {
+            let mut logs = vec![0.0; actions.len()];
+            family.add_log_likelihood(typical(thetas[0]), &Points::new(actions.to_vec()), &mut logs);
+            logs
+        } else if fixed(actions) {
+            let means: Vec<f64> = thetas.iter().map(|&theta| family.mean(theta)).collect();
+            family.log_likelihoods(&means, &[1.0], &[0.0], Point::new(actions[0]))
+        } else {
+            let deviance = |theta: f64, at: f64| family.deviance(typical(theta), Point::new(at));
+            thetas.iter().zip(actions).map(|(&theta, &d)| deviance(theta, d) - deviance(theta, theta)).collect()
+        };
+        let space = family.parameters();
+        let loss = |((excess, theta), &d): ((f64, &f64), &f64)| match space.contains(d) {
+            true if *theta == d => 0.0,
+            true => excess.abs(),
+            false => f64::INFINITY,
+        };
+        excesses.into_iter().zip(thetas).zip(actions).map(loss).collect()
     })
 }

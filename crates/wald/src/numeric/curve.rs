@@ -1,7 +1,7 @@
 //! A function as piecewise Chebyshev series with a checked error. Integrals, suprema and tabulated rules all use it.
 
 use super::chebyshev::{ORDER, Panel};
-use super::largest;
+use super::{largest, sorted};
 
 /// What a fit must get right.
 #[derive(Debug, Clone, Copy)]
@@ -24,6 +24,9 @@ const MOST_ROUNDS: usize = 110;
 /// Panels added by halving. Past this the error stays, and is reported.
 const MOST_SPLITS: usize = 3000;
 
+/// After this many, an integral's panel whose error looks like rounding is left as it is.
+const PATIENT_SPLITS: usize = 32;
+
 impl Curve {
     /// Halves panels between the sorted `breaks` until each meets the goal, or its error is within `noise` times its
     /// height. `f` gets all of a round's nodes at once.
@@ -35,6 +38,8 @@ impl Curve {
     ) -> Result<Self, E> {
         let mut panels: Vec<Panel> = Vec::new();
         let mut pending: Vec<(f64, f64)> = breaks.windows(2).map(|ends| (ends[0], ends[1])).collect();
+        // The errors of the panels that were last halved, and the lower ends of those whose error is only noise.
+        let (mut parents, mut noisy): (Vec<f64>, Vec<f64>) = Default::default();
         for round in 0.. {
             let nodes: Vec<f64> = pending.iter().flat_map(|&(low, high)| Panel::nodes(low, high)).collect();
             let values = f(&nodes)?;
@@ -43,6 +48,14 @@ impl Curve {
             if round == MOST_ROUNDS || panels.len() > 2 * breaks.len() + MOST_SPLITS {
                 break;
             }
+            if matches!(goal, Goal::Area(_)) && panels.len() > breaks.len() + PATIENT_SPLITS {
+                // Halving cleans at least one side of a kink, and neither side of rounding errors.
+                let halves = panels[panels.len() - 2 * parents.len()..].chunks(2).zip(&parents);
+                let stuck = |half: &Panel, parent: f64| 0.25 * parent < half.error && half.error < 1e-6 * half.height;
+                let both = halves.filter(|(halves, parent)| halves.iter().all(|half| stuck(half, **parent)));
+                noisy = sorted(both.flat_map(|(halves, _)| halves.iter().map(|half| half.low)).chain(noisy).collect());
+            }
+            parents.clear();
             let scale = match goal {
                 Goal::Values(_) => 1.0,
                 Goal::Maximum(_) => largest(panels.iter().flat_map(|panel| panel.values)),
@@ -59,8 +72,12 @@ impl Curve {
                 };
                 let middle = 0.5 * panel.low + 0.5 * panel.high;
                 let divisible = panel.width() > 16.0 * f64::EPSILON * middle.abs();
-                let split = rough && divisible && panel.error > noise * panel.height;
+                let split = rough
+                    && divisible
+                    && panel.error > noise * panel.height
+                    && noisy.binary_search_by(|low| low.total_cmp(&panel.low)).is_err();
                 if split {
+                    parents.push(panel.error);
                     pending.extend([(panel.low, middle), (middle, panel.high)]);
                 }
                 !split

@@ -17,6 +17,7 @@ impl RiskCurve {
     /// r_Λ(δ) = ∫ R(θ, δ) dΛ, for a proper prior.
     pub fn bayes_risk(&self, belief: &Belief) -> Result<f64> {
         let (prior, range, core) = (belief.distribution()?, self.rule.problem.range(), self.core(24));
+        prior.check_resolved(true)?;
         let bends = self.bends(core)?;
         if bends.len() > 200 && self.rule.problem.model.outcomes().are_counts() && self.is_piecewise_smooth() {
             return self.mean_posterior_loss(belief);

@@ -54,7 +54,8 @@ impl RiskCurve {
             let rounding = 1e-13 * variance.sqrt() + 4.0 * f64::EPSILON * cost.target.at(theta).abs();
             RiskPoint {
                 theta,
-                risk,
+                // A loss is never negative, so it can diverge only upward.
+                risk: if risk.is_nan() { f64::INFINITY } else { risk },
                 bias: if bias.abs() < rounding && variance.is_finite() { 0.0 } else { bias },
                 variance,
             }

@@ -141,7 +141,9 @@ impl RiskCurve {
 
     /// The relative rounding error of the risk at θ, which grows as a standard error nears θ's last digit.
     pub(super) fn noise(&self, theta: f64) -> f64 {
-        let steps = theta.abs() / self.rule.problem.model.resolution(theta);
+        let steps = Some(theta.abs() / self.rule.problem.model.resolution(theta))
+            .filter(|steps| steps.is_finite())
+            .unwrap_or(0.0);
         let floor = if self.rule.is_costly() { 2e-12 } else { 2e-13 };
         floor + if self.rule.is_costly() { 64.0 } else { 4.0 } * f64::EPSILON * steps
     }
@@ -188,6 +190,12 @@ impl RiskCurve {
                 Err(theta) => found(theta, f64::INFINITY, true),
             })
         };
+        // A loss may have a pole inside the range.
+        let poles: Vec<f64> =
+            problem.cost.kinks.iter().copied().filter(|&at| range.low < at && at < range.high).collect();
+        if let Some((&theta, _)) = poles.iter().zip(self.risks(&poles)?).find(|(_, risk)| *risk == f64::INFINITY) {
+            return Ok(found(theta, f64::INFINITY, true));
+        }
         // Tails go first, since an unbounded one settles the matter.
         let mut candidates = Vec::new();
         for (start, end) in

@@ -22,6 +22,11 @@ impl Problem {
             informative,
             "{model} leaves nothing to decide, since it gives theta exactly or says nothing about it"
         );
+        let most = model.outcomes().interval().high;
+        require!(
+            most <= 9e15 || most.is_infinite(),
+            "{model} has counts past the limit of 9e15, where whole numbers run together; use a normal model"
+        );
         Ok(Self { model, cost: cost.into(), monitor: Monitor::default() })
     }
 

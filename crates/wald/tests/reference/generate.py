@@ -78,7 +78,9 @@ def log_prior(text: str) -> Callable[[Real, Real], Real]:
         return lambda t, r: mp.log(density(t))
     terms = [term.rpartition("*") for term in text.split(" + ")]
     parts = [(Real(float(weight or 1)), *call(law)) for weight, _, law in terms]
-    return lambda t, r: mp.log(mp.fsum(weight * mp.exp(PRIORS[name](t, r, *numbers)) for weight, name, numbers in parts))
+    return lambda t, r: mp.log(
+        mp.fsum(weight * mp.exp(PRIORS[name](t, r, *numbers)) for weight, name, numbers in parts)
+    )
 
 
 def integrate(
@@ -178,7 +180,9 @@ class Setting:
 def shapes() -> Iterator[Case]:
     """Conjugate posteriors from the flattest to the sharpest, out to the far tails."""
     sizes = [1e-3, 0.7, 40, 3e5, 1e9, 1e13, 1e17]
-    settings = [("0 ~ binomial(1)", f"beta({a:g},{b:g})", Real(a) / (Real(a) + b + 1)) for a, b in product(sizes, sizes)]
+    settings = [
+        ("0 ~ binomial(1)", f"beta({a:g},{b:g})", Real(a) / (Real(a) + b + 1)) for a, b in product(sizes, sizes)
+    ]
     settings += [("0 ~ poisson(1)", f"gamma({a:g},3)", a / 4) for a in sizes]
     settings += [("2 ~ variance(7)", f"invgamma({a:g},3)", 10 / (a + 3.5)) for a in sizes]
     for formula, prior, mode in settings:
@@ -298,6 +302,7 @@ def risks() -> Iterator[Case]:
     yield from assessed("binomial(10000)", "sqrt(x)/100", 0.75)
     yield from assessed("poisson(3)", "(x+0.5)/4", 2.25)
     yield from assessed("negbinomial(4)", "5/(x+7)", 0.375)
+    yield from assessed("binomial(4000000)", "max(x-1999500.5,0)/1234.5", 0.5)
 
 
 def assessed(model: str, rule: str, theta: float, breaks: Callable[[Real], list[Real]] | None = None) -> Iterator[Case]:
@@ -307,7 +312,10 @@ def assessed(model: str, rule: str, theta: float, breaks: Callable[[Real], list[
     def probability(x: Real) -> Real:
         return mp.exp(MODELS[name](x, argument, t, 1 - t))
 
-    counts = range(0 if breaks else int(argument) + 1 if name == "binomial" else 400)
+    counts = range(0 if breaks else 400)
+    if name == "binomial":
+        reach = 7 * int(mp.sqrt(argument))
+        counts = range(max(0, int(argument * t) - reach), min(int(argument), int(argument * t) + reach) + 1)
     terms = [(delta(Real(x)), probability(Real(x))) for x in counts]
 
     def expect(text: str) -> Real:
@@ -326,7 +334,7 @@ def assessed(model: str, rule: str, theta: float, breaks: Callable[[Real], list[
         "relative": "(d/theta-1)^2",
     }.items():
         fields = {f"/rules/0/at/0/{field}": value for field, value in (moments | {"risk": expect(typed)}).items()}
-        yield {"call": model, "rule": rule, "loss": loss, "at": theta, "expect": fields}
+        yield {"call": model, "rule": rule, "loss": loss, "at": theta, "range": f"{theta}..{theta}", "expect": fields}
 
 
 def write(name: str, cases: Iterator[Case]) -> None:
