@@ -39,6 +39,8 @@ pub(super) struct Game<'a> {
     /// Mass that is there whatever nature adds.
     pub base: Measure,
     pub unit: Unit<'a>,
+    /// The scale of the gradient's features, in the model's resolutions.
+    pub detail: f64,
     /// Where the gradient has a kink, or a peak that is narrower than a resolution.
     pub kinks: Vec<f64>,
     /// Pooled observations whose estimate is forced, with that estimate.
@@ -62,12 +64,13 @@ pub(super) fn marks(model: &Model, span: Interval) -> Result<Vec<f64>> {
 }
 
 impl<'a> Game<'a> {
-    /// A `fineness` of 0 usually gives 13 digits, and −1 gives 7. Each step up from 0 triples the nodes to a standard deviation, and follows the tails twice as deep.
+    /// A `fineness` of 0 usually gives 13 digits, and −1 gives 7. Each step up from 0 triples the nodes to a standard deviation, and follows the tails deeper.
     pub fn new(problem: &'a Problem, span: Interval, fineness: i32) -> Result<Self> {
         let model = &problem.model;
         let marks = marks(model, span)?;
-        let (per_sd, depth) =
-            if fineness < 0 { (2.5, 20.0) } else { (4.0 * 3f64.powi(fineness), 34.0 * 2f64.powi(fineness)) };
+        // Under linex the far tails may carry the risk.
+        let deeper: f64 = if matches!(problem.cost.loss, crate::Loss::Linex(_)) { 2.0 } else { 1.25 };
+        let (per_sd, depth) = if fineness < 0 { (2.5, 20.0) } else { (4.0 * 3f64.powi(fineness), 34.0 * deeper.powi(fineness)) };
         let nodes = Nodes::covering(model, span, per_sd, depth.min(700.0))?;
         let window = nodes.window(marks[marks.len() / 2]).len();
         require!(
@@ -83,11 +86,15 @@ impl<'a> Game<'a> {
             marks,
             window,
             base,
-            unit: &|_| 1.0,
+            unit: &|_| 1.0, detail: 1.0,
             kinks: problem.cost.kinks.clone(),
             fineness,
             pins: Vec::new(),
         })
+    }
+
+    pub fn is_typed(&self) -> bool {
+        matches!(self.problem.cost.loss, crate::Loss::Typed(_))
     }
 
     /// The same game on finer nodes.
@@ -95,7 +102,7 @@ impl<'a> Game<'a> {
         let finer = Self::new(self.problem, self.span, self.fineness + 1)?;
         Ok(Self {
             base: self.base.clone(),
-            unit: self.unit,
+            unit: self.unit, detail: self.detail,
             kinks: self.kinks.clone(),
             pins: self.pins.clone(),
             ..finer
@@ -181,7 +188,7 @@ impl Objective for Game<'_> {
     }
 
     fn resolution(&self, theta: f64) -> f64 {
-        self.problem.model.resolution(theta)
+        self.detail * self.problem.model.resolution(theta)
     }
 
     fn noise(&self) -> f64 {

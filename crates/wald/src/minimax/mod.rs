@@ -74,7 +74,13 @@ pub(crate) fn obstacle(problem: &Problem) -> &'static str {
         _ if !problem.is_closed() => {
             "The range is open, and no sequence of priors that was tried came closer to a rule. A closed --range helps."
         }
-        Shape::Cornered => "The loss has a corner that is not a plain pinball's, which limits the precision.",
+        Shape::Cornered => "The loss has a corner, and is not straight on both sides of it, which limits the precision.",
+        Shape::Pinball if problem.cost.target.rising().is_none() => {
+            "The loss has a corner and the target is not monotone, which limits the precision."
+        }
+        Shape::Smooth if matches!(problem.cost.loss, Loss::Typed(_)) && !problem.model.outcomes().are_counts() => {
+            "A loss whose curvature jumps or is infinite, as with abs or max, limits the precision. Give a larger --tol."
+        }
         _ => "The solver made no more progress. Rounding errors do that when the range is far from 0 for its width.",
     }
 }

@@ -1,13 +1,15 @@
 //! r(τ), the minimax risk for a unit normal mean in [−τ, τ], for every τ at once.
 
+use crate::numeric::largest;
 use crate::rule::Problem;
 use crate::{Interval, Model, Monitor, Normal, Result};
 use rayon::prelude::*;
 use std::f64::consts::PI;
 use std::sync::Arc;
 
-/// Steps in u = τ/(τ + `SCALE`) from 0 to 1.
-const STEPS: usize = 72;
+/// The first steps in u = τ/(τ + `SCALE`) from 0 to 1.
+const STEPS: usize = 45;
+const MOST_HALVINGS: usize = 12;
 const SCALE: f64 = 3.0;
 /// Half-widths are solved up to this. The table ends with the limit as τ → ∞.
 const WIDEST: f64 = 40.0;
@@ -15,8 +17,7 @@ const WIDEST: f64 = 40.0;
 /// A table of k(u), where r = τ²/(1 + τ²) × (1 − k u² (1 − u)²). That is exact to second order at both ends, since
 /// r = τ² − τ⁴ + O(τ⁶) and r = 1 − π²/τ² + O(1/τ³), and leaves k smooth.
 pub(crate) struct Oracle {
-    places: Vec<f64>,
-    values: Vec<f64>,
+    points: Vec<(f64, f64)>,
     /// An estimate of the largest relative error.
     pub error: f64,
 }
@@ -35,36 +36,45 @@ fn taper(u: f64) -> f64 {
 }
 
 impl Oracle {
-    pub fn new(monitor: &Monitor) -> Result<Self> {
+    /// The table, refined until its relative error is about this or less. r″ jumps wherever the least favourable prior
+    /// gains an atom, so points gather there.
+    pub fn new(accuracy: f64, monitor: &Monitor) -> Result<Self> {
         let half_width = |u: f64| SCALE * u / (1.0 - u);
-        let mut places: Vec<f64> = (1..STEPS).map(|i| i as f64 / STEPS as f64).collect();
-        places.retain(|&u| half_width(u) <= WIDEST);
         let solve = |&u: &f64| {
             let tau = half_width(u);
-            let risk = super::solve(&unit_normal(Interval::new(-tau, tau), monitor)?, 1e-7, None)?.bracket();
-            Ok(((1.0 - 0.5 * (risk.lower + risk.upper) / linear(tau)) / taper(u), risk.gap()))
+            let risk = super::solve(&unit_normal(Interval::new(-tau, tau), monitor)?, 0.05 * accuracy, None)?.bracket();
+            Ok(((u, (1.0 - 0.5 * (risk.lower + risk.upper) / linear(tau)) / taper(u)), risk.gap()))
         };
-        let (values, gaps): (Vec<f64>, Vec<f64>) =
-            places.par_iter().with_max_len(1).map(solve).collect::<Result<_>>()?;
-        let limit = (PI * PI - 1.0) / (SCALE * SCALE);
-        let (places, values) = ([&[0.0], &places[..], &[1.0]].concat(), [&[0.0], &values[..], &[limit]].concat());
-        // Leaving a point out more than doubles the error beside it.
-        let missed = |i: usize| {
-            let without = |all: &[f64]| [&all[..i], &all[i + 1..]].concat();
-            let others = Self { places: without(&places), values: without(&values), error: 0.0 };
-            0.5 * (others.interpolate(places[i]) - values[i]).abs() * taper(places[i])
-        };
-        let error = crate::numeric::largest((1..places.len() - 1).map(missed)) + crate::numeric::largest(gaps);
-        Ok(Self { places, values, error })
+        let mut table = Self { points: vec![(0.0, 0.0), (1.0, (PI * PI - 1.0) / (SCALE * SCALE))], error: 0.0 };
+        let (mut fresh, mut gap): (Vec<f64>, f64) = ((1..STEPS).map(|i| i as f64 / STEPS as f64).collect(), 0.0);
+        for _ in 0..MOST_HALVINGS {
+            fresh.retain(|&u| half_width(u) <= WIDEST);
+            let solved: Vec<_> = fresh.par_iter().with_max_len(1).map(solve).collect::<Result<_>>()?;
+            gap = largest(solved.iter().map(|found| found.1)).max(gap);
+            table.points.extend(solved.iter().map(|found| found.0));
+            table.points.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let misses: Vec<f64> = (0..table.points.len()).map(|i| table.miss(i)).collect();
+            table.error = largest(misses.iter().copied()) + gap;
+            let cells = table.points.windows(2).zip(misses.windows(2));
+            let rough = cells.filter(|(_, misses)| misses[0].max(misses[1]) > accuracy);
+            fresh = rough.map(|(cell, _)| 0.5 * (cell[0].0 + cell[1].0)).collect();
+        }
+        Ok(table)
     }
 
-    /// The polynomial through the six nearest points.
+    /// The relative error beside a point, which is well under that of leaving the point out.
+    fn miss(&self, i: usize) -> f64 {
+        let (u, value) = self.points[i];
+        let others = Self { points: [&self.points[..i], &self.points[i + 1..]].concat(), error: 0.0 };
+        0.5 * (others.interpolate(u) - value).abs() * taper(u)
+    }
+
+    /// The cubic through the four nearest points.
     fn interpolate(&self, u: f64) -> f64 {
-        let first = self.places.partition_point(|&place| place < u).saturating_sub(3).min(self.places.len() - 6);
-        let (places, values) = (&self.places[first..first + 6], &self.values[first..first + 6]);
-        let basis =
-            |i: usize| (0..6).filter(|&j| j != i).map(|j| (u - places[j]) / (places[i] - places[j])).product::<f64>();
-        (0..6).map(|i| values[i] * basis(i)).sum()
+        let first = self.points.partition_point(|point| point.0 < u).saturating_sub(2).min(self.points.len() - 4);
+        let near = &self.points[first..first + 4];
+        let basis = |own: f64| near.iter().filter(|p| p.0 != own).map(|p| (u - p.0) / (own - p.0)).product::<f64>();
+        near.iter().map(|(place, value)| value * basis(*place)).sum()
     }
 
     /// r(|b|).

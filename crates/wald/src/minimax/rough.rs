@@ -39,7 +39,7 @@ fn judge(problem: &Problem, y: Vec<f64>, actions: Vec<f64>, measure: Measure) ->
     let belief = Belief::new(&prior, model.family(), cost.range)?;
     // The least posterior loss has kinks, so the trapezoid rule's error is taken from three coarser rules.
     let nodes =
-        Nodes::covering(model, cost.range, if model.outcomes().are_counts() { f64::INFINITY } else { 192.0 }, 30.0)?;
+        Nodes::covering(model, cost.range, if model.outcomes().are_counts() { f64::INFINITY } else { 48.0 }, 30.0)?;
     let term = |j: usize| match belief.update(nodes.data(j), true) {
         Ok((posterior, evidence)) => Ok((nodes.offset[j] + evidence).exp() * cost.decide(&posterior)?.expected_loss),
         Err(_) => problem.monitor.check().map(|()| 0.0),
@@ -59,13 +59,15 @@ fn by_rounding_corners(problem: &Problem, tolerance: f64) -> Result<Saddle> {
     let error =
         largest([-reach, reach].map(|step| (cost.target.at(range.clip(theta + step)) - cost.target.at(theta)).abs()));
     let counts = problem.model.outcomes().are_counts();
-    let (mut start, mut best) = (None, None::<Saddle>);
-    for radius in (1..=if counts { 9 } else { 4 }).map(|stage| 0.3f64.powi(stage)) {
+    let (mut start, mut best) = (None, None);
+    for radius in (1..=if counts { 9 } else { 3 }).map(|stage| 0.3f64.powi(stage)) {
         let expr = cost.expr.rounded(radius * error, theta, cost.target.at(theta));
         let loss = Loss::Typed(Function { text: cost.loss.to_string(), expr: expr.clone() });
         let rounded = Cost { loss, expr, shape: Shape::Smooth, ..Cost::clone(cost) };
         let rounded = Problem { cost: Arc::new(rounded), ..problem.clone() };
-        let game = Game::new(&rounded, range, 0)?;
+        let mut game = Game::new(&rounded, range, 0)?;
+        // Atoms gather between the estimates, on the scale of the rounding.
+        game.detail = (4.0 * radius).clamp(0.15, 1.0);
         let opening = start.take().unwrap_or_else(|| game.opening());
         let outcome = play(game, Mass::Unit, opening, (0.1 * radius * radius).max(0.3 * tolerance))?;
         let y = Nodes::covering(&problem.model, range, if counts { f64::INFINITY } else { 24.0 }, 34.0)?.y;
@@ -79,12 +81,12 @@ fn by_rounding_corners(problem: &Problem, tolerance: f64) -> Result<Saddle> {
                 outcome.game.nodes.len()
             );
         }
-        let stalled = best.as_ref().is_some_and(|best| found.bracket().gap() > best.bracket().gap());
-        let saddle = best.take().map_or(found.clone(), |best| best.tightened(found));
-        if stalled || saddle.bracket().gap() <= tolerance {
-            return Ok(saddle);
+        let reached = found.bracket().gap();
+        let gap = found.join(&mut best);
+        if gap <= tolerance || reached > 4.0 * radius * radius {
+            break;
         }
-        (start, best) = (Some(outcome.solution.measure), Some(saddle));
+        start = Some(outcome.solution.measure);
     }
     best.ok_or_else(|| crate::Error::new("no rule was found"))
 }

@@ -110,6 +110,15 @@ impl Saddle {
         Ok(self.rule.clone())
     }
 
+    /// Tightens the best answer so far with this one, and returns the gap that is left.
+    pub fn join(self, best: &mut Option<Self>) -> f64 {
+        let joined = match best.take() {
+            Some(best) => best.tightened(self),
+            None => self,
+        };
+        best.insert(joined).bracket().gap()
+    }
+
     /// The better rule and the better proof of two.
     pub fn tightened(self, other: Self) -> Self {
         let proof = if other.proof.bound() > self.proof.bound() { other.proof } else { self.proof };

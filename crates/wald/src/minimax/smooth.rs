@@ -7,8 +7,8 @@ use crate::rule::{Estimator, Form, Problem};
 use crate::solver::{Mass, Measure, Objective, Solution, assess, maximise};
 use crate::{Interval, Result, Worst};
 
-/// The nodes are refined at most this often. An analytic loss rarely needs it at all.
-const FINEST: i32 = 5;
+/// Nodes are refined no further than this many. Only a loss that is not analytic needs anything like it.
+const MOST_NODES: usize = 60_000;
 
 /// A solved game, and a bound on the error in its gradient from quadrature, truncation and rounding.
 pub(super) struct Outcome<'a> {
@@ -17,23 +17,34 @@ pub(super) struct Outcome<'a> {
     pub error: f64,
 }
 
+/// The most that finer nodes change the gradient, at and between a measure's atoms.
+fn discrepancy(game: &Game, finer: &Game, measure: &Measure, reply: &Reply) -> Result<f64> {
+    let middles = measure.atoms.windows(2).map(|pair| 0.5 * (pair[0] + pair[1]));
+    let probes: Vec<f64> = middles.chain(measure.atoms.iter().copied()).collect();
+    let (coarse, fine) = (game.gradients(reply, &probes)?, finer.gradients(&finer.state(measure, None)?, &probes)?);
+    Ok(largest(fine.iter().zip(coarse).map(|(a, b)| (a - b).abs().min(f64::INFINITY))))
+}
+
 /// Solves a game, on finer nodes until the next finer ones change nothing.
 pub(super) fn play<'a>(mut game: Game<'a>, mass: Mass, mut start: Measure, tolerance: f64) -> Result<Outcome<'a>> {
+    // A typed loss may not be analytic. It is solved roughly at first, and never past what its nodes can tell.
+    let mut aim = if game.is_typed() { tolerance.max(2e-2) } else { tolerance };
     loop {
-        let solution = maximise(&game, mass, &start, 0.8 * tolerance)?;
-        let atoms = &solution.measure.atoms;
-        let probes: Vec<f64> = atoms.windows(2).map(|pair| 0.5 * (pair[0] + pair[1])).chain(atoms.clone()).collect();
-        let finer = game.refined()?;
-        let fine = finer.gradients(&finer.state(&solution.measure, None)?, &probes)?;
-        let coarse = game.gradients(&solution.state, &probes)?;
-        let change = largest(fine.iter().zip(coarse).map(|(a, b)| (a - b).abs()).map(|e| e.min(f64::INFINITY)));
-        let size = solution.supremum.abs();
-        let settled = change <= size * (0.04 * tolerance).max(4.0 * game.noise());
-        if settled || game.fineness == FINEST || finer.nodes.len() > 300_000 {
+        let solution = maximise(&game, mass, &start, 0.8 * aim)?;
+        let (finer, size) = (game.refined()?, solution.supremum.abs());
+        let change = discrepancy(&game, &finer, &solution.measure, &solution.state)?;
+        let settled = change <= size * (0.025 * tolerance).max(4.0 * game.noise());
+        let finest = finer.nodes.len() > MOST_NODES || finer.fineness > 7;
+        // The nodes leave ripples in the gradient, which the solver must not be asked to level.
+        let reachable = tolerance.max(change / size * if settled { 0.0 } else if finest { 40.0 } else { 8.0 });
+        if settled && aim == tolerance || finest && !settled && aim <= 3.0 * reachable {
             let error = 2.0 * change + game.noise() * size;
             return Ok(Outcome { game, solution, error });
         }
-        (game, start) = (finer, solution.measure);
+        (aim, start) = (reachable.min(1e-2).max(tolerance), solution.measure);
+        if !settled && !finest {
+            game = finer;
+        }
     }
 }
 

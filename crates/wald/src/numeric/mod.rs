@@ -2,7 +2,6 @@
 
 #[macro_use]
 pub mod vector;
-pub mod band;
 pub mod chart;
 pub mod chebyshev;
 pub mod curve;

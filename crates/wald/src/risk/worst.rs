@@ -86,7 +86,7 @@ impl RiskCurve {
             let (first, last) = (a.low.min(b.low), a.high.max(b.high));
             let counts: Vec<f64> = (0..=(last - first).min(MOST_CORNERS) as usize).map(|i| first + i as f64).collect();
             estimates = self.actions(&counts)?;
-        } else if let Some(steps) = self.joined_values() {
+        } else if let Some(steps) = self.joined_values().filter(|_| cost.shape == Shape::Pinball) {
             estimates.clone_from(&steps.action);
         } else if cost.shape != Shape::Smooth {
             // A rule that is constant for a stretch gives one estimate a positive probability.
@@ -155,7 +155,9 @@ impl RiskCurve {
             risks.iter().position(|risk| !risk.is_finite()).map_or(Ok(risks), |i| Err(Ok(thetas[i])))
         };
         let noise = 4.0 * self.noise(breaks[0]).max(self.noise(breaks[breaks.len() - 1])).min(1e-7);
-        match Curve::fit(risks, breaks, Goal::Maximum(ACCURACY), noise) {
+        // Joined values under any other loss leave ripples at places that are not known, and stand for a rough answer.
+        let rough = self.joined_values().is_some() && self.rule.problem.cost.shape != Shape::Pinball;
+        match Curve::fit(risks, breaks, Goal::Maximum(if rough { 1e-6 } else { ACCURACY }), noise) {
             Ok(curve) => Ok(Ok(curve)),
             Err(stop) => stop.map(Err),
         }

@@ -70,40 +70,42 @@ pub(crate) fn maximise<O: Objective>(
     start: &Measure,
     tolerance: f64,
 ) -> Result<Solution<O::State>> {
-    let mut best: Option<(f64, Measure)> = None;
+    let mut best: Option<Solution<O::State>> = None;
+    let mut offer = |found: Solution<O::State>| {
+        let gap = found.gap;
+        best = best.take().filter(|best| best.gap <= gap).or(Some(found));
+        gap
+    };
     for damping in Damping::LADDER {
         let mut path = Path::new(objective, mass, start, damping)?;
-        let (mut record, mut patience) = (f64::INFINITY, PATIENCE);
-        while patience > 0 {
-            let mut gap = path.gap();
-            let mut peaks = Vec::new();
+        let (mut closest, mut record, mut patience) = ((f64::INFINITY, start.clone()), f64::INFINITY, PATIENCE);
+        while patience > 0 && path.gap().is_finite() {
+            let (mut gap, mut peaks) = (path.gap(), Vec::new());
             if gap < 0.5 * tolerance {
                 let curve = gradient_curve(objective, &path.state, tolerance)?;
-                let solution = certify(path.measure(), (), path.level(), curve.supremum().1, mass);
-                if solution.gap <= tolerance {
-                    let Solution { measure, level, supremum, gap, .. } = solution;
-                    if std::env::var("TRACE").is_ok() {
-                        eprintln!("steps {} atoms {} damping {damping:?}", path.steps, measure.atoms.len());
-                    }
+                let (measure, level, supremum) = (path.measure(), path.level(), curve.supremum().1);
+                gap = mass.gap(level, measure.weights.iter().sum(), supremum);
+                if gap <= tolerance {
+                    if std::env::var("TRACE").is_ok() { eprintln!("steps {} atoms {} damping {damping:?}", path.steps, measure.atoms.len()); }
                     return Ok(Solution { measure, state: path.state, level, supremum, gap });
                 }
-                (gap, peaks) = (solution.gap, curve.peaks());
+                // The atoms had missed a peak, so the gaps that they saw count for nothing.
+                let state = objective.state(&measure, Some(&path.state))?;
+                offer(Solution { measure, state, level, supremum, gap });
+                (closest.0, peaks) = (f64::INFINITY, curve.peaks());
             }
-            if best.as_ref().is_none_or(|best| gap < best.0) {
-                best = Some((gap, path.measure()));
+            if gap < closest.0 {
+                closest = (gap, path.measure());
             }
             (record, patience) = if gap < 0.5 * record { (gap, PATIENCE) } else { (record, patience - 1) };
-            if !gap.is_finite() {
-                break;
-            }
             path.advance(&peaks, tolerance)?;
         }
         // Nothing is gained by starting again when rounding errors are what stopped the work.
-        if best.as_ref().is_some_and(|best| best.0 < objective.noise()) {
+        if offer(assess(objective, mass, closest.1, tolerance)?) < objective.noise().max(tolerance) {
             break;
         }
     }
-    assess(objective, mass, best.map_or_else(|| start.clone(), |best| best.1), tolerance)
+    best.ok_or_else(|| crate::Error::new("the solver found no measure"))
 }
 
 /// The certificate of any measure.
@@ -116,12 +118,8 @@ pub(crate) fn assess<O: Objective>(
     let state = objective.state(&measure, None)?;
     let level = objective.gradients(&state, &measure.atoms)?.iter().zip(&measure.weights).map(|(g, w)| g * w).sum();
     let supremum = gradient_curve(objective, &state, tolerance)?.supremum().1;
-    Ok(certify(measure, state, level, supremum, mass))
-}
-
-fn certify<S>(measure: Measure, state: S, level: f64, supremum: f64, mass: Mass) -> Solution<S> {
     let gap = mass.gap(level, measure.weights.iter().sum(), supremum);
-    Solution { measure, state, level, supremum, gap }
+    Ok(Solution { measure, state, level, supremum, gap })
 }
 
 impl Mass {
@@ -139,7 +137,7 @@ impl Mass {
 
 /// The gradient over the whole range, accurate wherever it could be the largest.
 fn gradient_curve<O: Objective>(objective: &O, state: &O::State, tolerance: f64) -> Result<Curve> {
-    let goal = Goal::Maximum(0.01 * tolerance);
+    let goal = Goal::Maximum(0.04 * tolerance);
     Curve::fit(|thetas| objective.gradients(state, thetas), &objective.breaks(), goal, 0.1 * objective.noise())
 }
 

@@ -47,6 +47,8 @@ pub(super) struct Path<'a, O: Objective> {
     /// v: the level that g must stay under.
     ceiling: f64,
     mu: f64,
+    /// A new atom's weight, against its lighter neighbour's.
+    birth: f64,
     pub steps: usize,
 }
 
@@ -86,7 +88,7 @@ impl<'a, O: Objective> Path<'a, O> {
         atoms.extend(anchors.iter().filter(|at| !start.atoms.contains(at)).map(|&at| Atom::new(at, light, true)));
         atoms.sort_by(|a, b| a.theta.total_cmp(&b.theta));
         let (state, gram) = (objective.state(start, None)?, Skyline::new(Vec::new()));
-        let mut path = Self { objective, mass, damping, anchors, atoms, state, gram, ceiling: 0.0, mu: 0.0, steps: 0 };
+        let mut path = Self { objective, mass, damping, anchors, atoms, state, gram, ceiling: 0.0, mu: 0.0, birth: 0.02, steps: 0 };
         path.settle()?;
         let top = largest(path.atoms.iter().map(Atom::peak));
         let roof = match mass {
@@ -153,6 +155,11 @@ impl<'a, O: Objective> Path<'a, O> {
             self.settle()?;
         }
 
+        if !peaks.is_empty() {
+            // If the same peak comes back, its last atom was too heavy and was driven off.
+            self.birth = (0.1 * self.birth).max(1e-9);
+        }
+
         let Damping { slack, residual: caution, keep, .. } = self.damping;
         let extra = if centred { 0.0 } else { caution * residual };
         let stiffness =
@@ -216,10 +223,11 @@ impl<'a, O: Objective> Path<'a, O> {
         for &(theta, height) in peaks.iter().filter(|peak| peak.1 > floor) {
             let next = self.atoms.partition_point(|atom| atom.theta < theta).clamp(1, self.atoms.len() - 1);
             let (a, b) = (&self.atoms[next - 1], &self.atoms[next]);
-            if (theta - a.theta).min(b.theta - theta) > self.damping.merge * a.unit.min(b.unit) {
+            let clear = |atom: &Atom| (theta - atom.theta).abs() > atom.unit * if atom.anchored { 1e-8 } else { self.damping.merge };
+            if clear(a) && clear(b) {
                 self.mu = self.mu.max(0.1 * (height - self.ceiling));
-                let share = 0.5 * a.share.min(b.share);
-                born.push(Atom { share, ..Atom::new(theta, 0.02 * a.weight.min(b.weight), false) });
+                let share = 25.0 * self.birth * a.share.min(b.share);
+                born.push(Atom { share, gradient: height, ..Atom::new(theta, self.birth * a.weight.min(b.weight), false) });
             }
         }
         let slack = |atom: &Atom| (self.mu * atom.share / atom.weight).min(5.0 * self.mu);
@@ -236,7 +244,14 @@ impl<'a, O: Objective> Path<'a, O> {
         }
         let merge = self.damping.merge;
         self.atoms.dedup_by(|next, atom| {
-            let met = next.theta - atom.theta < merge * atom.unit && !(atom.anchored && next.anchored);
+            // An atom that is higher than the anchor beside it is on a peak of its own.
+            let apart = match (atom.anchored, next.anchored) {
+                (true, true) => true,
+                (true, false) => next.gradient > atom.gradient,
+                (false, true) => atom.gradient > next.gradient,
+                (false, false) => false,
+            };
+            let met = next.theta - atom.theta < if apart { 1e-9 } else { merge } * atom.unit && !(atom.anchored && next.anchored);
             if met {
                 let weight = atom.weight + next.weight;
                 atom.theta = match (atom.anchored, next.anchored) {

@@ -120,9 +120,9 @@ fn atoms(prior: &Prior, piece: f64) -> Vec<(f64, f64)> {
 
 impl Recheck<'_> {
     /// The Bayes risk of a prior.
-    pub fn bayes_risk(&self, prior: &Prior) -> f64 {
+    pub fn bayes_risk(&self, prior: &Prior, per_sd: f64) -> f64 {
         let ((low, high), mut total) = (self.range, 0.0);
-        let (atoms, grid) = (atoms(prior, (high - low) / 1500.0), self.model.grid(low, high, 12.0));
+        let (atoms, grid) = (atoms(prior, (high - low) / (200.0 * per_sd)), self.model.grid(low, high, per_sd));
         assert!(atoms.iter().all(|(theta, weight)| (low..=high).contains(theta) && *weight >= 0.0));
         assert!((atoms.iter().map(|atom| atom.1).sum::<f64>() - 1.0).abs() < 1e-12);
         let p: Vec<Vec<f64>> = atoms.iter().map(|atom| self.model.probabilities(&grid, atom.0)).collect();

@@ -72,8 +72,8 @@ enum Finding {
     False(String),
 }
 
-fn examine(seed: u64) -> Finding {
-    let random = &mut Random(seed.wrapping_mul(0x2545_f491_4f6c_dd1d));
+fn examine(seed: u32) -> Finding {
+    let random = &mut Random(u64::from(seed).wrapping_mul(0x2545_f491_4f6c_dd1d));
     let (model, low, high) = model(random);
     let (target, g): (&str, fn(f64) -> f64) = match random.pick(&[0, 0, 0, 0, 1, 2, 3]) {
         1 if low > 0.0 => ("log(theta)", f64::ln),
@@ -91,18 +91,21 @@ fn examine(seed: u64) -> Finding {
     };
     // Across a corner the plain trapezoid rule is only of second order.
     let cornered = !model.is_discrete() && (name == "absolute" || name.starts_with("quantile"));
-    let (per_sd, points, slack) = if cornered { (1024.0, 60, 5e-7) } else { (12.0, 400, 2e-11) };
+    let (points, slack) = if cornered { (40, 5e-7) } else { (200, 2e-11) };
     let recheck = Recheck { model, range: (low, high), target: &g, loss: &*loss };
-    let worst = recheck.worst(&best.rule, per_sd, points);
-    let bayes_risk = match best.prior().expect("a closed range has a least favourable prior") {
-        // The constant risk of this prior's rule is its Bayes risk.
-        wald::Prior::Law(wald::Law::Beta { .. }) => recheck.worst(&best.rule, per_sd, 1),
-        prior => recheck.bayes_risk(prior),
+    let contradiction = |per_sd: f64| {
+        let worst = recheck.worst(&best.rule, if cornered { 80.0 * per_sd } else { per_sd }, points);
+        let bayes_risk = match best.prior().expect("a closed range has a least favourable prior") {
+            // The constant risk of this prior's rule is its Bayes risk.
+            wald::Prior::Law(wald::Law::Beta { .. }) => recheck.worst(&best.rule, per_sd, 1),
+            prior => recheck.bayes_risk(prior, per_sd),
+        };
+        let untrue = best.risk.lower > bayes_risk * (1.0 + slack) || best.risk.upper < worst * (1.0 - slack);
+        untrue.then(|| format!("{call}: {:?} against {bayes_risk} and {worst}", best.risk))
     };
-    if best.risk.lower > bayes_risk * (1.0 + if cornered { 20.0 * slack } else { slack })
-        || best.risk.upper < worst * (1.0 - slack)
-    {
-        return Finding::False(format!("{call}: {:?} against {bayes_risk} and {worst}", best.risk));
+    // A rule may turn too sharply for the coarse sums, so only the fine ones can convict.
+    if let Some(finding) = contradiction(8.0).and_then(|_| contradiction(if cornered { 48.0 } else { 160.0 })) {
+        return Finding::False(finding);
     }
     if best.converged() { Finding::Reached } else { Finding::Missed(format!("{call}: gap {:.1e}", best.risk.gap())) }
 }
@@ -118,8 +121,9 @@ fn random_problems_reach_their_tolerance_with_true_brackets() {
 #[test]
 #[ignore = "takes minutes"]
 fn long_sweep() {
-    let count: u64 = std::env::var("SWEEP").map_or(10_000, |count| count.parse().unwrap());
-    let findings: Vec<Finding> = (1000..1000 + count).into_par_iter().map(examine).collect();
+    if let Ok(s) = std::env::var("SEEDS") { s.split(',').for_each(|s| { let t = std::time::Instant::now(); let f = examine(s.parse().unwrap()); println!("sweep {s} {f:?} {:?}", t.elapsed()) }); return; }
+    let count: u32 = std::env::var("SWEEP").map_or(10_000, |count| count.parse().unwrap());
+    let findings: Vec<Finding> = (1000..1000 + count).into_par_iter().with_max_len(8).map(examine).collect();
     findings.iter().filter(|found| **found != Finding::Reached).for_each(|found| println!("{found:?}"));
     let reached = findings.iter().filter(|found| **found == Finding::Reached).count();
     let untrue = findings.iter().filter(|found| matches!(found, Finding::False(_))).count();

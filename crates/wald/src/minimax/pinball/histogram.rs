@@ -75,6 +75,11 @@ impl Histogram {
             *bar = Bar { low: bar.low.max(edge), high: bar.high.max(edge), mass: bar.mass / total };
             edge = bar.high;
         }
+        bars.dedup_by(|next, bar| {
+            let same = (next.low, next.high) == (bar.low, bar.high);
+            bar.mass += if same { next.mass } else { 0.0 };
+            same
+        });
         Self(bars)
     }
 

@@ -1,0 +1,215 @@
+//! The risk of a monotone rule, as the largest of several smooth functions.
+//!
+//! Cut the observations at c, and charge those below as underestimates and those above as overestimates:
+//! R_c(θ) = Σ_{x < c} p_θ(x) a (g − d(x)) + Σ_{x > c} p_θ(x) b (d(x) − g). The risk is the largest R_c, and each R_c is
+//! linear in the rule and smooth in θ. A rule with m values has m + 1 cuts.
+
+use crate::Interval;
+use crate::numeric::vector::dot;
+use crate::numeric::{largest, sorted};
+use crate::risk::Nodes;
+use crate::rule::Problem;
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// Nodes between two knots of a continuous model: Gauss's four on each side of the cut.
+const PER_CELL: usize = 8;
+/// How far below its peak a log-probability still counts.
+pub(super) const DEPTH: f64 = 30.0;
+/// The step of the central differences in θ, in resolutions.
+const EPSILON: f64 = 2e-4;
+
+/// How far from its own estimates a cut's peak is sought, in resolutions.
+const MARGIN: f64 = 0.3;
+
+/// Coefficients on the rule's values, from the knot `first` on.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Row {
+    pub first: usize,
+    pub entries: Vec<f64>,
+}
+
+impl Row {
+    pub fn span(&self) -> Range<usize> {
+        self.first..self.first + self.entries.len()
+    }
+
+    pub fn dot(&self, values: &[f64]) -> f64 {
+        vectorised!(dot(&self.entries, &values[self.first..]))
+    }
+}
+
+/// The top of one R_c.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Peak {
+    pub theta: f64,
+    pub height: f64,
+    /// −R_c″ there, unless the peak is at an end of its stretch.
+    bend: Option<f64>,
+}
+
+pub(super) struct Cuts<'a> {
+    problem: &'a Problem,
+    /// The pooled observations at which the rule has a value.
+    pub knots: Vec<f64>,
+    nodes: Nodes,
+    /// The targets at the ends of the range, with that of the least observations first.
+    pub ends: [f64; 2],
+}
+
+impl<'a> Cuts<'a> {
+    pub fn new(problem: &'a Problem, knots: Vec<f64>) -> Self {
+        let (model, ends) = (&problem.model, Interval::new(knots[0], knots[knots.len() - 1]));
+        let raw = |y: f64| model.family.raw(model.data(y));
+        let rising = (raw(ends.high) > raw(ends.low)) == (problem.cost.target.rising() == Some(true));
+        let middles = knots.windows(2).map(|pair| 0.5 * (pair[0] + pair[1]));
+        let nodes = match model.outcomes().are_counts() {
+            true => Nodes::counts(model, ends, DEPTH),
+            false => Nodes::between(model, &sorted(middles.chain(knots.iter().copied()).collect()), DEPTH),
+        };
+        let hull = problem.cost.target.hull();
+        Self { problem, knots, nodes, ends: if rising { [hull.low, hull.high] } else { [hull.high, hull.low] } }
+    }
+
+    pub fn is_discrete(&self) -> bool {
+        self.nodes.len() == self.knots.len()
+    }
+
+    /// The first node above a cut.
+    fn split(&self, cut: usize) -> usize {
+        if self.is_discrete() { cut } else { (PER_CELL * cut).saturating_sub(PER_CELL / 2).min(self.nodes.len()) }
+    }
+
+    /// The knot at or before a node, and how far the node is toward the next.
+    fn place(&self, node: usize) -> (usize, f64) {
+        if self.is_discrete() {
+            return (node, 0.0);
+        }
+        let knot = node / PER_CELL;
+        (knot, (self.nodes.y[node] - self.knots[knot]) / (self.knots[knot + 1] - self.knots[knot]))
+    }
+
+    /// ∂R_c/∂d at each node of a window.
+    fn charges(&self, cut: usize, theta: f64, window: Range<usize>) -> Vec<f64> {
+        let [under, over] = self.problem.cost.slopes(theta);
+        let (before, after) = if self.ends[0] < self.ends[1] { (-under, over) } else { (over, -under) };
+        let mut p = self.nodes.probabilities(theta, window.clone());
+        let (below, above) = p.split_at_mut(self.split(cut).clamp(window.start, window.end) - window.start);
+        below.iter_mut().for_each(|p| *p *= before);
+        above.iter_mut().for_each(|p| *p *= after);
+        p
+    }
+
+    /// The rule's values, from their rise across each cut.
+    pub fn values(&self, rises: &[f64]) -> Vec<f64> {
+        let ([first, last], mut risen) = (self.ends, 0.0);
+        let total: f64 = rises.iter().sum();
+        let value = |rise: &f64| {
+            risen += rise;
+            first + (last - first) * (risen / total)
+        };
+        rises[..self.knots.len()].iter().map(value).collect()
+    }
+
+    /// The rule at each node.
+    fn actions(&self, values: &[f64]) -> Vec<f64> {
+        let action = |(knot, t): (usize, f64)| if t == 0.0 { values[knot] } else { values[knot] + t * (values[knot + 1] - values[knot]) };
+        (0..self.nodes.len()).map(|node| action(self.place(node))).collect()
+    }
+
+    /// R_c(θ) over a window of the nodes, for a rule given at each.
+    fn risk(&self, actions: &[f64], cut: usize, theta: f64, window: Range<usize>) -> f64 {
+        let g = self.problem.cost.target.at(theta);
+        let (errors, charges) = (each!(&actions[window.clone()], |d| d - g), self.charges(cut, theta, window));
+        vectorised!(dot(&charges, &errors))
+    }
+
+    /// The distance over which R_c can change shape.
+    fn unit(&self, theta: f64) -> f64 {
+        self.problem.model.resolution(theta).min(0.5 * self.problem.range().width())
+    }
+
+    /// The peak of R_c within a stretch that lies uphill from θ, for a rule given at each node.
+    fn climb(&self, actions: &[f64], cut: usize, range: Interval, start: f64) -> Peak {
+        let mut theta = range.clip(start);
+        let mut best = Peak { theta, height: f64::NEG_INFINITY, bend: None };
+        let mut stride = 0.5;
+        for _ in 0..12 {
+            let (unit, window) = (self.unit(theta), self.nodes.window(theta));
+            let risk = |theta: f64| self.risk(actions, cut, range.clip(theta), window.clone());
+            let step = (EPSILON * unit).min(0.25 * range.width());
+            let centre = theta.clamp(range.low + step, range.high - step);
+            let [below, here, above] = [-step, 0.0, step].map(|shift| risk(centre + shift));
+            if here < best.height {
+                (theta, stride) = (0.5 * (theta + best.theta), 0.5 * stride);
+                continue;
+            }
+            let (slope, bend) = (0.5 * (above - below) / step, (here - above + (here - below)) / (step * step));
+            let next = range.clip(centre + slope / bend.max(slope.abs() / (stride * unit)).max(f64::MIN_POSITIVE));
+            if (next - theta).abs() < 2.0 * step {
+                let height = here + (next - centre) * (slope - 0.5 * bend * (next - centre));
+                return Peak { theta: next, height, bend: Some(bend).filter(|_| range.low < next && next < range.high) };
+            }
+            (best, theta) = (Peak { theta: centre, height: here, bend: Some(bend) }, next);
+        }
+        best
+    }
+
+    /// The θ whose target this is.
+    pub fn estimated(&self, value: f64) -> f64 {
+        self.problem.range().clip(self.problem.cost.target.breaks(value)[0])
+    }
+
+    /// The top of each R_c, sought from these places. R_c is the risk only between the estimates on either side of the
+    /// cut, so the search stays near them.
+    pub fn peaks(&self, values: &[f64], starts: &[f64]) -> Vec<Peak> {
+        let actions = self.actions(values);
+        let (range, with_theta) = (self.problem.range(), self.problem.cost.target.rising() == Some(self.ends[0] < self.ends[1]));
+        let [first, last] = if with_theta { [range.low, range.high] } else { [range.high, range.low] };
+        let inner = values.iter().map(|&value| self.estimated(value));
+        let edges: Vec<f64> = [first].into_iter().chain(inner).chain([last]).collect();
+        let peak = |(cut, &start): (usize, &f64)| {
+            let (low, high) = (edges[cut].min(edges[cut + 1]), edges[cut].max(edges[cut + 1]));
+            let near = Interval::new(low - MARGIN * self.unit(low), high + MARGIN * self.unit(high));
+            self.climb(&actions, cut, near.intersect(range), start)
+        };
+        starts.par_iter().enumerate().with_min_len(32).map(peak).collect()
+    }
+
+    /// The gradient of a peak's height in the rule's values, and a vector u such that u uᵀ is its Hessian.
+    pub fn expansion(&self, cut: usize, peak: Peak) -> [Row; 2] {
+        let (range, unit, window) = (self.problem.range(), self.unit(peak.theta), self.nodes.window(peak.theta));
+        let charges = |theta: f64| self.charges(cut, theta, window.clone());
+        let step = (EPSILON * unit).min(peak.theta - range.low).min(range.high - peak.theta);
+        let turn = peak.bend.filter(|_| step > 1e-7 * unit).map(|bend| {
+            let scale = 0.5 / step / bend.max(1e-6 * peak.height.abs() / (unit * unit)).sqrt();
+            self.gather(window.start, &each!(&charges(peak.theta + step), &charges(peak.theta - step), |a, b| (a - b) * scale))
+        });
+        [self.gather(window.start, &charges(peak.theta)), turn.unwrap_or_default()]
+    }
+
+    /// Collects coefficients on the nodes from `first` on into coefficients on the knots.
+    fn gather(&self, first: usize, coefficients: &[f64]) -> Row {
+        if self.is_discrete() {
+            return Row { first, entries: coefficients.to_vec() };
+        }
+        let start = self.place(first).0;
+        let mut entries = vec![0.0; self.place(first + coefficients.len() - 1).0 + 2 - start];
+        for (node, coefficient) in (first..).zip(coefficients) {
+            let (knot, t) = self.place(node);
+            entries[knot - start] += (1.0 - t) * coefficient;
+            entries[knot + 1 - start] += t * coefficient;
+        }
+        Row { first: start, entries }
+    }
+
+    /// How far the risk may rise above R_c's peak, where a straight line stands for the rule across the cut's cell.
+    pub fn ripple(&self, values: &[f64], cell: usize, theta: f64) -> f64 {
+        let knots = &self.knots;
+        let slope = |cell: usize| (values[cell + 1] - values[cell]) / (knots[cell + 1] - knots[cell]);
+        let beside = [cell.saturating_sub(1), (cell + 1).min(knots.len() - 2)];
+        let turn = largest(beside.map(|other| (slope(other) - slope(cell)).abs()));
+        let charges = self.charges(cell + 1, theta, PER_CELL * cell..PER_CELL * (cell + 1));
+        0.1 * turn * (knots[cell + 1] - knots[cell]) * charges.iter().map(|charge| charge.abs()).sum::<f64>()
+    }
+}
