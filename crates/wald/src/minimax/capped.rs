@@ -12,7 +12,7 @@ use crate::numeric::chart::Points;
 use crate::numeric::quadrature::gauss;
 use crate::numeric::{sorted, spaced};
 use crate::rule::{Blend, Estimator, Form, Problem};
-use crate::solver::{Mass, Measure};
+use crate::solver::{Mass, Measure, maximise};
 use crate::words::{exact, short};
 use crate::{Belief, Interval, Prior, Result, Tails};
 
@@ -46,6 +46,7 @@ pub(crate) struct Capped {
     pub converged: bool,
     /// Q, which is a good start for a problem of about the same size.
     multipliers: Measure,
+    fineness: i32,
 }
 
 impl Cap {
@@ -123,8 +124,8 @@ impl Cap {
             require!(ratio == 1.0, "{}", self.impossible(problem, 1.0));
         }
         let coarse = guard.judge(-1)?;
-        let coarse_raw = raw.actions(&coarse.nodes.y)?;
-        let raw_risk = |theta: f64| coarse.risk(&coarse_raw, theta);
+        let coarse_raw = raw.actions(&coarse.nodes().y)?;
+        let raw_risk = |theta: f64| unbiased_risk(problem, theta).unwrap_or_else(|| coarse.risk(&coarse_raw, theta));
 
         let cells = model.march(core.low, core.high.max(core.low.next_up()), 0.7, usize::MAX).unwrap_or_default();
         let mut prior = self.discretised(&cells);
@@ -143,25 +144,49 @@ impl Cap {
             if least > ratio * (1.0 - 1e-4) {
                 require!(ratio == 1.0, "{}", self.impossible(problem, least));
                 let (pinned, multipliers) = (guard.is_pinned(), Measure::default());
-                return Ok(Capped { rule: raw, worst: 1.0, savings: [0.0, 1.0], pinned, converged: true, multipliers });
+                return Ok(Capped {
+                    rule: raw,
+                    worst: 1.0,
+                    savings: [0.0, 1.0],
+                    fineness: 0,
+                    pinned,
+                    converged: true,
+                    multipliers,
+                });
             }
         }
 
         let start =
             near.filter(|near| !near.multipliers.atoms.is_empty()).map(|near| self.carried(near, problem, &game));
-        let start = start.unwrap_or_else(|| opening(&game, &prior, bias));
         let price = ratio * (1.0 - if ratio > 1.0 { 0.0 } else { 2.0 * TOLERANCE });
-        let outcome = play(game, Mass::Priced(price), start, TOLERANCE)?;
-        let (multipliers, solved) = (outcome.solution.measure.clone(), outcome.solution.gap <= TOLERANCE);
-        let blend = guard.rule(&outcome.game, outcome.solution.state);
+        // Nodes that were fine enough for a neighbour are not checked again, since the finished rule is judged below.
+        let (game, solution) =
+            match start.map(|start| maximise(&game, Mass::Priced(price), &start, TOLERANCE)).transpose()? {
+                Some(solution) if solution.gap <= TOLERANCE && near.is_some_and(|near| near.fineness < 0) => {
+                    (game, solution)
+                }
+                warm => {
+                    let start = warm
+                        .filter(|warm| warm.gap <= TOLERANCE)
+                        .map_or_else(|| opening(&game, &prior, bias), |warm| warm.measure);
+                    play(game, Mass::Priced(price), start, TOLERANCE).map(|outcome| (outcome.game, outcome.solution))?
+                }
+            };
+        let fineness = game.fineness;
+        let (multipliers, solved) = (solution.measure.clone(), solution.gap <= TOLERANCE);
+        let blend = guard.rule(&game, solution.state);
 
-        let judge = guard.judge(outcome.game.fineness + 1)?;
-        let fine_raw = raw.actions(&judge.nodes.y)?;
-        let worst_of = |rule: &Estimator| judge.worst(rule, |t, risk| risk / judge.risk(&fine_raw, t)).map(|top| top.1);
+        let judge = guard.judge(fineness + 1)?;
+        let fine_raw = raw.actions(&judge.nodes().y)?;
+        let worst_of = |rule: &Estimator| {
+            judge
+                .worst(rule, |t, risk| risk / unbiased_risk(problem, t).unwrap_or_else(|| judge.risk(&fine_raw, t)))
+                .map(|top| top.1)
+        };
         let (support, weights) = prior.iter().copied().unzip();
         let uncapped = Estimator::bayes(problem, &Prior::Discrete { support, weights });
         let saving =
-            |rule: &Estimator| rule.actions(&coarse.nodes.y).map(|actions| raw_bayes_risk - bayes_risk(&actions));
+            |rule: &Estimator| rule.actions(&coarse.nodes().y).map(|actions| raw_bayes_risk - bayes_risk(&actions));
         let most = uncapped.and_then(|rule| saving(&rule)).unwrap_or(0.0);
         let pinned = guard.is_pinned();
         // A cap that doesn't bind leaves the Bayes rule as it is.
@@ -169,7 +194,7 @@ impl Cap {
             let rule = Estimator::new(problem, Form::bayes(&self.prior, problem)?);
             let worst = worst_of(&rule)?;
             if worst <= ratio {
-                return Ok(Capped { rule, worst, savings: [most; 2], pinned, converged: true, multipliers });
+                return Ok(Capped { rule, worst, savings: [most; 2], fineness, pinned, converged: true, multipliers });
             }
         }
         // Risk is convex in the rule, so a little of the raw estimate mends whatever excess is left.
@@ -183,7 +208,7 @@ impl Cap {
         let rule = guard.estimator(Blend { share, ..blend });
         let converged = solved && worst <= ratio * (1.0 + 10.0 * TOLERANCE);
         let worst = worst.min(ratio).max(if guard.covers_range() { 0.0 } else { 1.0 });
-        Ok(Capped { savings: [saving(&rule)?, most], rule, worst, pinned, converged, multipliers })
+        Ok(Capped { savings: [saving(&rule)?, most], fineness, rule, worst, pinned, converged, multipliers })
     }
 
     /// A neighbour's multipliers, each at the same number of standard errors from the prior's median.
@@ -211,6 +236,14 @@ impl Cap {
             short(least)
         )
     }
+}
+
+/// The raw estimate's risk under a weighted squared error, if it is the mean of the data and so is unbiased.
+fn unbiased_risk(problem: &Problem, theta: f64) -> Option<f64> {
+    let Problem { model, cost, .. } = problem;
+    let plain = cost.target.is_identity() && model.family.pooling() != crate::Pooling::Statistic;
+    let (weight, (mean, variance)) = (cost.weight.as_ref().filter(|_| plain)?, model.family.moments(theta));
+    (mean == theta).then(|| weight.at(theta, 0.0) * variance / model.size())
 }
 
 /// Multipliers to start from: the prior, spread out as far as the permitted bias requires.

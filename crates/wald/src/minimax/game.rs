@@ -5,14 +5,12 @@
 
 use crate::Result;
 use crate::numeric::curve::{Curve, Goal};
-use crate::numeric::vector::sum;
 use crate::numeric::{sorted, spaced};
-use crate::risk::{Nodes, mean};
+use crate::risk::{Nodes, Stations, mean};
 use crate::rule::{Atoms, Blend, Curvature, Estimator, Form, Problem};
 use crate::solver::{Columns, Measure, Objective, spread};
 use crate::{Interval, Model};
 use rayon::prelude::*;
-use std::ops::Range;
 use std::sync::Arc;
 
 /// The widest range that is solved, in standard errors.
@@ -30,7 +28,7 @@ pub(super) struct Game<'a> {
     problem: &'a Problem,
     pub span: Interval,
     pub fineness: i32,
-    pub nodes: Nodes,
+    stations: Stations,
     curvature: Curvature,
     /// Points from one end of the span to the other, a third of a resolution apart.
     pub marks: Vec<f64>,
@@ -70,27 +68,34 @@ impl<'a> Game<'a> {
         let marks = marks(model, span)?;
         // Under linex the far tails may carry the risk.
         let deeper: f64 = if matches!(problem.cost.loss, crate::Loss::Linex(_)) { 2.0 } else { 1.25 };
-        let (per_sd, depth) = if fineness < 0 { (2.5, 20.0) } else { (4.0 * 3f64.powi(fineness), 34.0 * deeper.powi(fineness)) };
+        let (per_sd, depth) =
+            if fineness < 0 { (2.5, 20.0) } else { (4.0 * 3f64.powi(fineness), 34.0 * deeper.powi(fineness)) };
         let nodes = Nodes::covering(model, span, per_sd, depth.min(700.0))?;
         let window = nodes.window(marks[marks.len() / 2]).len();
         require!(
             fineness > 0 || window * marks.len() <= MOST_TERMS,
             "{model} on {span} is past the limit of {MOST_TERMS} terms in a pass over the range; narrow the --range"
         );
+        let stations = Stations::new(nodes, sorted(marks.iter().step_by(3).chain(marks.last()).copied().collect()));
         let (curvature, base) = (Curvature::of(&problem.cost), Measure::default());
         Ok(Self {
             problem,
             span,
-            nodes,
+            stations,
             curvature,
             marks,
             window,
             base,
-            unit: &|_| 1.0, detail: 1.0,
+            unit: &|_| 1.0,
+            detail: 1.0,
             kinks: problem.cost.kinks.clone(),
             fineness,
             pins: Vec::new(),
         })
+    }
+
+    pub fn nodes(&self) -> &Nodes {
+        &self.stations.nodes
     }
 
     pub fn is_typed(&self) -> bool {
@@ -102,7 +107,8 @@ impl<'a> Game<'a> {
         let finer = Self::new(self.problem, self.span, self.fineness + 1)?;
         Ok(Self {
             base: self.base.clone(),
-            unit: self.unit, detail: self.detail,
+            unit: self.unit,
+            detail: self.detail,
             kinks: self.kinks.clone(),
             pins: self.pins.clone(),
             ..finer
@@ -145,21 +151,24 @@ impl<'a> Game<'a> {
 
     /// E L(θ, δ(X)), for a rule given by its action at each node.
     pub fn risk(&self, actions: &[f64], theta: f64) -> f64 {
-        self.risk_within(actions, theta, &self.nodes.window(theta)).0
+        self.risk_near(actions, theta, theta).0
     }
 
-    /// The same over a window of the nodes, with their probabilities.
-    fn risk_within(&self, actions: &[f64], theta: f64, window: &Range<usize>) -> (f64, Vec<f64>) {
-        let p = self.nodes.probabilities(theta, window.clone());
-        let losses = self.problem.cost.expr.over(&[theta], &actions[window.clone()]);
-        // Dividing by the total probability cancels the rounding error that the nodes share.
-        (mean(&p, &losses) / vectorised!(sum(&p)), p)
+    /// The same over the nodes that matter at a θ nearby, with their probabilities.
+    fn risk_near(&self, actions: &[f64], theta: f64, near: f64) -> (f64, Vec<f64>) {
+        let (p, cost) = (self.stations.probabilities(theta, near), &self.problem.cost);
+        let actions = &actions[self.stations.window(near)];
+        let losses = match (&cost.loss, cost.target.at(theta)) {
+            (crate::Loss::Squared, g) => each!(actions, |d| (d - g) * (d - g)),
+            _ => cost.expr.over(&[theta], actions),
+        };
+        (mean(&p, &losses), p)
     }
 
     /// Where on the span a function of θ and a rule's risk there is largest, and a bound on it.
     pub fn worst(&self, rule: &Estimator, score: impl Fn(f64, f64) -> f64 + Sync) -> Result<(f64, f64)> {
-        const ACCURACY: f64 = 1e-9;
-        let actions = rule.actions(&self.nodes.y)?;
+        const ACCURACY: f64 = 1e-8;
+        let actions = rule.actions(&self.nodes().y)?;
         let scores = |thetas: &[f64]| self.each(thetas, self.window, |&theta| score(theta, self.risk(&actions, theta)));
         let (theta, top) = Curve::fit(scores, &self.breaks(), Goal::Maximum(ACCURACY), self.noise())?.supremum();
         Ok((theta, top * (1.0 + ACCURACY + self.noise())))
@@ -202,7 +211,7 @@ impl Objective for Game<'_> {
             self.base.atoms.iter().copied().zip(self.base.weights.iter().copied()).chain(scaled).collect();
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (support, weights) = all.into_iter().unzip();
-        let (cost, nodes) = (&self.problem.cost, &self.nodes);
+        let (cost, nodes) = (&self.problem.cost, self.nodes());
         let atoms = Atoms::new(support, weights, cost);
         let decide = |&j: &usize| {
             if let Some(pin) = self.pins.iter().find(|pin| pin.0 == nodes.y[j]) {
@@ -222,11 +231,15 @@ impl Objective for Game<'_> {
 
     fn columns(&self, reply: &Reply, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {
         self.each(stencils, 3 * self.window, |stencil| {
-            let window = self.nodes.window(stencil[1]);
+            let window = self.stations.window(stencil[1]);
             let [below, here, above] = stencil.map(|theta| {
                 let ((risk, mut u), scale) =
-                    (self.risk_within(&reply.actions, theta, &window), 1.0 / (self.unit)(theta));
-                let slopes = self.curvature.slope.over(&[theta], &reply.actions[window.clone()]);
+                    (self.risk_near(&reply.actions, theta, stencil[1]), 1.0 / (self.unit)(theta));
+                let (cost, actions) = (&self.problem.cost, &reply.actions[window.clone()]);
+                let slopes = match (&cost.loss, cost.target.at(theta)) {
+                    (crate::Loss::Squared, g) => each!(actions, |d| 2.0 * (d - g)),
+                    _ => self.curvature.slope.over(&[theta], actions),
+                };
                 vectorised!(for ((u, slope), give) in u.iter_mut().zip(&slopes).zip(&reply.give[window.clone()]) {
                     let entry = *u * give * slope * scale;
                     *u = if entry.abs() > 1e-150 { entry } else { 0.0 };

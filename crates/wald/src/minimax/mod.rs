@@ -74,7 +74,9 @@ pub(crate) fn obstacle(problem: &Problem) -> &'static str {
         _ if !problem.is_closed() => {
             "The range is open, and no sequence of priors that was tried came closer to a rule. A closed --range helps."
         }
-        Shape::Cornered => "The loss has a corner, and is not straight on both sides of it, which limits the precision.",
+        Shape::Cornered => {
+            "The loss has a corner, and is not straight on both sides of it, which limits the precision."
+        }
         Shape::Pinball if problem.cost.target.rising().is_none() => {
             "The loss has a corner and the target is not monotone, which limits the precision."
         }

@@ -3,12 +3,13 @@
 use super::sequence::{Conjugates, limits};
 use super::{Proof, Saddle, Term, closed, constant, smooth};
 use crate::loss::Shape;
+use crate::numeric::spaced;
 use crate::rule::{Blend, Estimator, Form, Problem};
 use crate::{Cost, Interval, Prior, Result, Worst};
 use std::sync::Arc;
 
 /// How far each widened range reaches past the problem's features, in standard errors.
-const MARGINS: [usize; 4] = [4, 12, 40, 160];
+const MARGINS: [usize; 3] = [4, 12, 36];
 
 /// The rule with the least worst case so far.
 struct Champion {
@@ -19,10 +20,15 @@ struct Champion {
 impl Champion {
     /// Tries a rule. One that cannot be assessed is no use, and one that only ties is not preferred.
     fn challenge(&mut self, rule: Result<Estimator>) -> Result<()> {
-        if let Ok((worst, rule)) = rule.and_then(|rule| Ok((rule.risk().worst()?, rule)))
-            && worst.risk < self.worst.risk * (1.0 - 1e-10)
+        let beats = |risk: f64| risk < self.worst.risk * (1.0 - 1e-10);
+        // A glance at a few risks spares most rules the search for their worst case.
+        if let Ok(curve) = rule.map(|rule| rule.risk())
+            && let core = curve.core(3)
+            && curve.risks(&spaced(core.low, core.high, 5)).is_ok_and(|risks| risks.into_iter().all(beats))
+            && let Ok(worst) = curve.worst()
+            && beats(worst.risk)
         {
-            *self = Self { rule, worst };
+            *self = Self { rule: curve.rule().clone(), worst };
         }
         self.rule.problem.monitor.check()
     }
@@ -49,37 +55,50 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
         }
     }
 
-    let proof = Conjugates::new(problem).climb(champion.worst.risk * (1.0 - 0.9 * tolerance))?;
-    let Proof::Sequence { terms, diverges } = &proof else { return Ok(champion.against(proof)) };
-    let mut saddle = champion.against(proof.clone());
-    if saddle.bracket().gap() > tolerance {
-        for prior in terms.last().map_or(Vec::new(), |term| limits(&term.prior)) {
-            champion.challenge(Estimator::bayes(problem, &prior))?;
-        }
-        saddle = champion.against(proof.clone());
+    // A risk that falls away toward every open end says that the least favourable prior stays clear of them.
+    let (curve, worst) = (champion.rule.risk(), champion.worst.risk);
+    let far = curve.core(24);
+    let edges = [(far.low, range.low), (far.high, range.high)].into_iter().filter(|(edge, end)| edge != end);
+    let falls =
+        worst.is_finite() && edges.into_iter().all(|(edge, _)| curve.risks(&[edge]).is_ok_and(|r| r[0] < 0.5 * worst));
+    let methods = if falls { [by_point_masses, by_conjugates] } else { [by_conjugates, by_point_masses] };
+    let first = methods[0](problem, &mut champion, tolerance)?;
+    if first.bracket().gap() <= tolerance || first.proof.bound() == f64::INFINITY {
+        return Ok(first);
     }
-    if let (Some(Term { prior, bayes_risk }), false) = (terms.last(), *diverges) {
-        // Where a member of the family attains the maximum, it is the answer.
-        if terms.len() == 1 || *bayes_risk >= champion.worst.risk * (1.0 - 3e-11) && terms.len() < 5 {
-            saddle.proof = Proof::Prior { prior: prior.clone(), bayes_risk: *bayes_risk };
-        }
+    Ok(first.tightened(methods[1](problem, &mut champion, tolerance)?))
+}
+
+/// Follows the conjugate priors toward the largest Bayes risk, and tries the rules that they tend to.
+fn by_conjugates(problem: &Problem, champion: &mut Champion, tolerance: f64) -> Result<Saddle> {
+    let (terms, diverges) = Conjugates::new(problem).climb(champion.worst.risk * (1.0 - 0.9 * tolerance))?;
+    if let Some(last) =
+        terms.last().filter(|last| !diverges && last.bayes_risk < champion.worst.risk * (1.0 - tolerance))
+    {
+        limits(&last.prior).iter().try_for_each(|prior| champion.challenge(Estimator::bayes(problem, prior)))?;
     }
-    if saddle.bracket().gap() <= tolerance || *diverges {
-        return Ok(saddle);
-    }
-    if let (Some((span, pins)), Shape::Smooth) = (problem.closure(), problem.cost.shape) {
-        let found = smooth::solve(problem, span, pins, tolerance, None)?;
-        champion.challenge(Ok(found.rule))?;
-        return Ok(saddle.tightened(champion.against(found.proof)));
-    }
-    Ok(saddle.tightened(widen(problem, champion, tolerance)?))
+    Ok(champion.against(match &terms[..] {
+        // A first guess that has nowhere to climb attains the maximum.
+        [Term { prior, bayes_risk }] if !diverges => Proof::Prior { prior: prior.clone(), bayes_risk: *bayes_risk },
+        _ => Proof::Sequence { terms, diverges },
+    }))
+}
+
+/// Solves on the range's closure if it has one, and otherwise on wider and wider ranges.
+fn by_point_masses(problem: &Problem, champion: &mut Champion, tolerance: f64) -> Result<Saddle> {
+    let (Some((span, pins)), Shape::Smooth) = (problem.closure(), problem.cost.shape) else {
+        return widen(problem, champion, tolerance);
+    };
+    let found = smooth::solve(problem, span, pins, tolerance, None)?;
+    champion.challenge(Ok(found.rule))?;
+    Ok(champion.against(found.proof))
 }
 
 /// Solves the problem on ever wider closed ranges, whose least favourable priors form the sequence.
-fn widen(problem: &Problem, mut champion: Champion, tolerance: f64) -> Result<Saddle> {
+fn widen(problem: &Problem, champion: &mut Champion, tolerance: f64) -> Result<Saddle> {
     let (range, cost) = (problem.range(), &problem.cost);
     let (outer, mut terms) = (champion.rule.clone(), Vec::<Term>::new());
-    for margin in MARGINS.into_iter().take(if cost.shape == Shape::Smooth { 4 } else { 2 }) {
+    for margin in MARGINS.into_iter().take(if cost.shape == Shape::Smooth { 3 } else { 2 }) {
         let mut span = Estimator::raw(problem).risk().core(margin);
         let mut pins = Vec::new();
         for (end, other, edge) in [(range.low, range.high, &mut span.low), (range.high, range.low, &mut span.high)] {

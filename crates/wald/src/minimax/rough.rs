@@ -78,7 +78,7 @@ fn by_rounding_corners(problem: &Problem, tolerance: f64) -> Result<Saddle> {
                 "radius {radius} gap {:e} solver {:e} nodes {}",
                 found.bracket().gap(),
                 outcome.solution.gap,
-                outcome.game.nodes.len()
+                outcome.game.nodes().len()
             );
         }
         let reached = found.bracket().gap();

@@ -83,17 +83,33 @@ impl<'a> Conjugates<'a> {
     }
 
     /// Climbs the Bayes risk over both coordinates, until it reaches `goal`, diverges, or has nowhere higher to go.
-    pub fn climb(&self, goal: f64) -> Result<Proof> {
+    /// Returns the priors on the way, and whether their Bayes risks diverge.
+    pub fn climb(&self, goal: f64) -> Result<(Vec<Term>, bool)> {
         const MOVES: [[f64; 2]; 8] =
             [[0., 1.], [0., -1.], [1., 0.], [-1., 0.], [1., 1.], [-1., -1.], [1., -1.], [-1., 1.]];
         let term = |place: [f64; 2]| Term::new(self.problem, self.member(place)).ok().filter(|t| t.bayes_risk >= 0.0);
         let (mut place, mut stride) = ([0.0; 2], 1.0);
         let mut terms: Vec<Term> = term(place).into_iter().collect();
-        let mut tried = vec![place];
-        while terms.len() < LONGEST && stride > 0.1 && !diverges(&terms) {
+        let (mut tried, mut heading) = (vec![place], None::<[f64; 2]>);
+        while terms.len() < LONGEST && stride > 0.2 && !diverges(&terms) {
             let mut level = terms.last().map_or(0.0, |term| term.bayes_risk);
-            if level >= goal {
+            let crawling =
+                terms.len() > 3 && level - terms[terms.len() - 3].bayes_risk < 0.02 * (goal.min(1.001 * level) - level);
+            if level >= goal || crawling {
                 break;
+            }
+            // The last move is repeated for as long as it closes most of what is left.
+            if let Some(to) = heading.map(|step| [place[0] + step[0], place[1] + step[1]])
+                && let Some(next) = term(to)
+                && if goal.is_finite() {
+                    goal - next.bayes_risk < 0.2 * (goal - level)
+                } else {
+                    next.bayes_risk > 2.0 * level
+                }
+            {
+                tried.push(to);
+                (place, terms) = (to, [terms, vec![next]].concat());
+                continue;
             }
             let mut around: Vec<[f64; 2]> =
                 MOVES.iter().map(|step| [0, 1].map(|i| place[i] + stride * step[i])).collect();
@@ -109,12 +125,14 @@ impl<'a> Conjugates<'a> {
                     (level, next) = (term.bayes_risk, Some((to, term)));
                 }
             }
+            heading = next.as_ref().map(|(to, _)| [to[0] - place[0], to[1] - place[1]]);
             match next {
                 Some((to, term)) => (place, terms) = (to, [terms, vec![term]].concat()),
                 None => stride *= 0.5,
             }
         }
-        Ok(Proof::Sequence { diverges: diverges(&terms), terms })
+        let diverges = diverges(&terms);
+        Ok((terms, diverges))
     }
 }
 

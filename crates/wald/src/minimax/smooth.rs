@@ -34,9 +34,18 @@ pub(super) fn play<'a>(mut game: Game<'a>, mass: Mass, mut start: Measure, toler
         let (finer, size) = (game.refined()?, solution.supremum.abs());
         let change = discrepancy(&game, &finer, &solution.measure, &solution.state)?;
         let settled = change <= size * (0.025 * tolerance).max(4.0 * game.noise());
-        let finest = finer.nodes.len() > MOST_NODES || finer.fineness > 7;
+        let finest = finer.nodes().len() > MOST_NODES || finer.fineness > 7;
         // The nodes leave ripples in the gradient, which the solver must not be asked to level.
-        let reachable = tolerance.max(change / size * if settled { 0.0 } else if finest { 40.0 } else { 8.0 });
+        let reachable = tolerance.max(
+            change / size
+                * if settled {
+                    0.0
+                } else if finest {
+                    40.0
+                } else {
+                    8.0
+                },
+        );
         if settled && aim == tolerance || finest && !settled && aim <= 3.0 * reachable {
             let error = 2.0 * change + game.noise() * size;
             return Ok(Outcome { game, solution, error });

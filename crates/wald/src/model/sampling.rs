@@ -3,7 +3,7 @@
 use super::Model;
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
-use crate::numeric::quadrature::{Failure, Integrand, gauss, integrate, modes};
+use crate::numeric::quadrature::{Failure, Integrand, gauss, integrate_to, modes};
 use crate::numeric::search::rising_root;
 use crate::numeric::sorted;
 use crate::numeric::special::normal_below;
@@ -79,10 +79,12 @@ impl Model {
         chart: &Chart,
         hints: &[f64],
         within: Interval,
+        accuracy: f64,
     ) -> Result<(f64, f64), Failure> {
         let space = self.outcomes().interval();
         let integral = |f: Integrand, within: Interval| {
-            integrate(f, chart, chart.domain(within), hints).map(|integral| (integral.value(), integral.error))
+            integrate_to(accuracy, f, chart, chart.domain(within), hints)
+                .map(|integral| (integral.value(), integral.error))
         };
         if !self.outcomes().are_counts() {
             return integral(f, within);

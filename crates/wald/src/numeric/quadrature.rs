@@ -90,6 +90,17 @@ pub fn probes(domain: Interval, hints: &[f64]) -> Vec<f64> {
 
 /// ∫ f dθ over the `domain` in u. The `hints` are coordinates at and around the integrand's peaks, kinks and jumps.
 pub fn integrate(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Result<Integral, Failure> {
+    integrate_to(ACCURACY, f, chart, domain, hints)
+}
+
+/// The same to a given relative error, for an integrand that is itself computed to fewer digits.
+pub fn integrate_to(
+    accuracy: f64,
+    f: Integrand,
+    chart: &Chart,
+    domain: Interval,
+    hints: &[f64],
+) -> Result<Integral, Failure> {
     let nothing =
         Integral { log_scale: f64::NEG_INFINITY, curve: Curve::default(), error: 0.0, noise: 0.0, beyond: Vec::new() };
     let mut hints = hints.to_vec();
@@ -117,7 +128,7 @@ pub fn integrate(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -
             }
             if summit.0.is_nan() { Ok(values) } else { Err(None) }
         };
-        match Curve::fit(scaled, &survey.breaks, Goal::Area(ACCURACY), survey.noise) {
+        match Curve::fit(scaled, &survey.breaks, Goal::Area(accuracy), survey.noise) {
             Ok(curve) => return checked(curve, survey),
             Err(Some(failure)) => return Err(failure),
             Err(None) => hints.push(summit.0),

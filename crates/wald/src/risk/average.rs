@@ -3,7 +3,7 @@
 use super::RiskCurve;
 use crate::numeric::chart::Chart;
 use crate::numeric::interval::Interval;
-use crate::numeric::quadrature::{Failure, Integrand};
+use crate::numeric::quadrature::{ACCURACY, Failure, Integrand};
 use crate::prior::Belief;
 use crate::rule::Problem;
 use crate::{Error, Result};
@@ -99,7 +99,7 @@ impl RiskCurve {
             let terms = points.value.par_iter().zip(weight).with_min_len(32).map(term).collect::<Result<_>>();
             terms.map_err(|error| failure.replace(Some(error))).unwrap_or(vec![0.0])
         };
-        let risk = match model.over_outcomes(f, &chart, &hints, chart.space) {
+        let risk = match model.over_outcomes(f, &chart, &hints, chart.space, ACCURACY) {
             Ok((risk, _)) => risk + model.roughness(f, &self.kinks),
             Err(_) => f64::INFINITY,
         };
@@ -151,7 +151,7 @@ pub(crate) fn least_bayes_risk(problem: &Problem, belief: &Belief) -> Result<f64
                 vec![0.0]
             })
         };
-        let outcome = model.over_outcomes(f, &chart, &hints, reach);
+        let outcome = model.over_outcomes(f, &chart, &hints, reach, 1e-11);
         match (failure.take(), outcome) {
             (Some(error), _) => Err(error),
             (_, Ok(integral)) => Ok(integral),

@@ -3,6 +3,7 @@
 mod average;
 mod nodes;
 mod pointwise;
+mod stations;
 mod tabulation;
 mod tail;
 mod thinning;
@@ -10,6 +11,7 @@ mod worst;
 
 pub(crate) use average::least_bayes_risk;
 pub(crate) use nodes::{Nodes, mean};
+pub(crate) use stations::Stations;
 pub(crate) use tail::limit;
 pub use worst::Worst;
 

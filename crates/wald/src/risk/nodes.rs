@@ -14,7 +14,7 @@ const MOST: f64 = 4e6;
 
 /// Counts, or the trapezoid rule on the link scale, which converges geometrically for a smooth rule.
 pub(crate) struct Nodes {
-    model: Model,
+    pub(super) model: Model,
     /// The pooled observations.
     pub y: Vec<f64>,
     statistic: Vec<f64>,
@@ -112,10 +112,14 @@ impl Nodes {
         start.saturating_sub(3)..(end + 3).min(self.len())
     }
 
+    pub(super) fn log_probabilities(&self, theta: f64, window: Range<usize>) -> Vec<f64> {
+        let (statistic, offset) = (&self.statistic[window.clone()], &self.offset[window]);
+        self.model.family.log_likelihoods(statistic, &[self.model.size()], offset, Point::new(theta))
+    }
+
     /// Each node's probability at θ.
     pub fn probabilities(&self, theta: f64, window: Range<usize>) -> Vec<f64> {
-        let (statistic, offset) = (&self.statistic[window.clone()], &self.offset[window]);
-        let mut p = self.model.family.log_likelihoods(statistic, &[self.model.size()], offset, Point::new(theta));
+        let mut p = self.log_probabilities(theta, window);
         vectorised!(for p in &mut p {
             *p = exp(*p);
         });

@@ -5,7 +5,7 @@ use crate::expression::{ACTION, Expr};
 use crate::loss::{Loss, Shape};
 use crate::numeric::chart::{Point, Points};
 use crate::numeric::interval::Interval;
-use crate::numeric::quadrature::{Failure, Integrand};
+use crate::numeric::quadrature::{ACCURACY, Failure, Integrand};
 use crate::numeric::search::root_between;
 use crate::numeric::{largest, sorted, spaced};
 use crate::rule::{Form, Problem, Steps};
@@ -263,7 +263,7 @@ impl RiskCurve {
         let mut hints: Vec<f64> = kinks.chain(self.corners(theta, &chart, &around)?).collect();
         let rough: Vec<f64> = hints.iter().filter(|u| reach.contains(**u)).take(20).map(|&u| chart.value(u)).collect();
         hints.extend(around);
-        let outcome = model.over_outcomes(f, &chart, &hints, chart.space);
+        let outcome = model.over_outcomes(f, &chart, &hints, chart.space, ACCURACY);
         let outcome = outcome.map(|(value, error)| (value + model.roughness(f, &rough), error));
         match (failure.take(), outcome) {
             (Some(error), _) => Err(error),

@@ -4,7 +4,7 @@ use crate::expression::{ACTION, Expr};
 use crate::loss::{Cost, Loss};
 use crate::model::Data;
 use crate::numeric::chart::{Point, Points};
-use crate::numeric::vector::{dot, exp, ln};
+use crate::numeric::vector::{dot, exp, ln, sum};
 use crate::numeric::{largest, smallest};
 use crate::prior::Prior;
 
@@ -56,7 +56,8 @@ pub(crate) struct Atoms {
     blocks: Vec<Points>,
     /// ln wₖ, plus the log of the loss's own weight where it has one.
     log_weights: Vec<f64>,
-    heaviest: f64,
+    /// The largest of those up to the end of each block, and from the start of each on.
+    heaviest: [Vec<f64>; 2],
     /// What the closed forms average: g(θ), or μ(θ) under `kl`.
     values: Vec<f64>,
     curvature: Option<Curvature>,
@@ -71,16 +72,13 @@ impl Atoms {
             _ => cost.target.expr().over(&support, &[0.0]),
         };
         let blocks = support.chunks(BLOCK).map(|block| Points::new(block.to_vec())).collect();
+        let mut heaviest =
+            [0, 1].map(|_| log_weights.chunks(BLOCK).map(|block| largest(block.iter().copied())).collect::<Vec<_>>());
+        let [before, after] = &mut heaviest;
+        (1..before.len()).for_each(|i| before[i] = before[i].max(before[i - 1]));
+        (1..after.len()).rev().for_each(|i| after[i - 1] = after[i - 1].max(after[i]));
         let curvature = matches!(cost.loss, Loss::Typed(_)).then(|| Curvature::of(cost));
-        Self {
-            heaviest: largest(log_weights.iter().copied()),
-            support,
-            weights,
-            blocks,
-            log_weights,
-            values,
-            curvature,
-        }
+        Self { heaviest, support, weights, blocks, log_weights, values, curvature }
     }
 
     pub fn prior(&self) -> Prior {
@@ -103,15 +101,15 @@ impl Atoms {
         let mut first = (peak / BLOCK).min(self.blocks.len() - 1);
         let mut last = first;
         block(first, &mut logs);
-        let matters = |logs: &[f64], k: usize| {
+        let matters = |logs: &[f64], k: usize, side: usize| {
             let at: Point = self.blocks[k / BLOCK].at(k % BLOCK);
-            self.heaviest - cost.family.deviance(data, at) >= largest(logs.iter().copied()) - margin
+            self.heaviest[side][k / BLOCK] - cost.family.deviance(data, at) >= largest(logs.iter().copied()) - margin
         };
-        while last + 1 < self.blocks.len() && matters(&logs, (last + 1) * BLOCK) {
+        while last + 1 < self.blocks.len() && matters(&logs, (last + 1) * BLOCK, 1) {
             last += 1;
             block(last, &mut logs);
         }
-        while first > 0 && matters(&logs, first * BLOCK - 1) {
+        while first > 0 && matters(&logs, first * BLOCK - 1, 0) {
             first -= 1;
             let mut before = Vec::with_capacity(logs.len() + BLOCK);
             block(first, &mut before);
@@ -171,7 +169,7 @@ fn normalise(p: &mut [f64], values: &[f64]) -> (f64, f64) {
         for p in p.iter_mut() {
             *p = exp(*p - top);
         }
-        let total: f64 = p.iter().sum();
+        let total = sum(p);
         let share = 1.0 / total;
         for p in p.iter_mut() {
             *p *= share;

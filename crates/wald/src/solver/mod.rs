@@ -81,16 +81,17 @@ pub(crate) fn maximise<O: Objective>(
         let (mut closest, mut record, mut patience) = ((f64::INFINITY, start.clone()), f64::INFINITY, PATIENCE);
         while patience > 0 && path.gap().is_finite() {
             let (mut gap, mut peaks) = (path.gap(), Vec::new());
-            if gap < 0.5 * tolerance {
-                let curve = gradient_curve(objective, &path.state, tolerance)?;
+            if let Some(state) = path.state.take_if(|_| gap < 0.5 * tolerance) {
+                let curve = gradient_curve(objective, &state, tolerance)?;
                 let (measure, level, supremum) = (path.measure(), path.level(), curve.supremum().1);
                 gap = mass.gap(level, measure.weights.iter().sum(), supremum);
                 if gap <= tolerance {
-                    if std::env::var("TRACE").is_ok() { eprintln!("steps {} atoms {} damping {damping:?}", path.steps, measure.atoms.len()); }
-                    return Ok(Solution { measure, state: path.state, level, supremum, gap });
+                    if std::env::var("TRACE").is_ok() {
+                        eprintln!("steps {} atoms {} damping {damping:?}", path.steps, measure.atoms.len());
+                    }
+                    return Ok(Solution { measure, state, level, supremum, gap });
                 }
                 // The atoms had missed a peak, so the gaps that they saw count for nothing.
-                let state = objective.state(&measure, Some(&path.state))?;
                 offer(Solution { measure, state, level, supremum, gap });
                 (closest.0, peaks) = (f64::INFINITY, curve.peaks());
             }

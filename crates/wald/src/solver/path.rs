@@ -42,7 +42,8 @@ pub(super) struct Path<'a, O: Objective> {
     damping: Damping,
     anchors: Vec<f64>,
     atoms: Vec<Atom>,
-    pub state: O::State,
+    /// The objective at the atoms. A certificate may take it.
+    pub state: Option<O::State>,
     gram: Skyline,
     /// v: the level that g must stay under.
     ceiling: f64,
@@ -87,8 +88,20 @@ impl<'a, O: Objective> Path<'a, O> {
         let light = 0.1 * smallest(start.weights.iter().copied());
         atoms.extend(anchors.iter().filter(|at| !start.atoms.contains(at)).map(|&at| Atom::new(at, light, true)));
         atoms.sort_by(|a, b| a.theta.total_cmp(&b.theta));
-        let (state, gram) = (objective.state(start, None)?, Skyline::new(Vec::new()));
-        let mut path = Self { objective, mass, damping, anchors, atoms, state, gram, ceiling: 0.0, mu: 0.0, birth: 0.02, steps: 0 };
+        let (state, gram) = (None, Skyline::new(Vec::new()));
+        let mut path = Self {
+            objective,
+            mass,
+            damping,
+            anchors,
+            atoms,
+            state,
+            gram,
+            ceiling: 0.0,
+            mu: 0.0,
+            birth: 0.02,
+            steps: 0,
+        };
         path.settle()?;
         let top = largest(path.atoms.iter().map(Atom::peak));
         let roof = match mass {
@@ -214,7 +227,8 @@ impl<'a, O: Objective> Path<'a, O> {
     fn midpoints(&self) -> Result<Vec<(f64, f64)>> {
         let wide = self.atoms.windows(2).filter(|p| p[1].theta - p[0].theta > WIDE * p[0].unit.min(p[1].unit));
         let middles: Vec<f64> = wide.map(|pair| 0.5 * (pair[0].theta + pair[1].theta)).collect();
-        Ok(middles.iter().copied().zip(self.objective.gradients(&self.state, &middles)?).collect())
+        let heights = self.state.as_ref().map(|state| self.objective.gradients(state, &middles)).transpose()?;
+        Ok(middles.into_iter().zip(heights.unwrap_or_default()).collect())
     }
 
     /// Adds a light atom at each peak above `floor` that has none, and says whether there was one.
@@ -223,11 +237,17 @@ impl<'a, O: Objective> Path<'a, O> {
         for &(theta, height) in peaks.iter().filter(|peak| peak.1 > floor) {
             let next = self.atoms.partition_point(|atom| atom.theta < theta).clamp(1, self.atoms.len() - 1);
             let (a, b) = (&self.atoms[next - 1], &self.atoms[next]);
-            let clear = |atom: &Atom| (theta - atom.theta).abs() > atom.unit * if atom.anchored { 1e-8 } else { self.damping.merge };
+            let clear = |atom: &Atom| {
+                (theta - atom.theta).abs() > atom.unit * if atom.anchored { 1e-8 } else { self.damping.merge }
+            };
             if clear(a) && clear(b) {
                 self.mu = self.mu.max(0.1 * (height - self.ceiling));
                 let share = 25.0 * self.birth * a.share.min(b.share);
-                born.push(Atom { share, gradient: height, ..Atom::new(theta, self.birth * a.weight.min(b.weight), false) });
+                born.push(Atom {
+                    share,
+                    gradient: height,
+                    ..Atom::new(theta, self.birth * a.weight.min(b.weight), false)
+                });
             }
         }
         let slack = |atom: &Atom| (self.mu * atom.share / atom.weight).min(5.0 * self.mu);
@@ -251,7 +271,8 @@ impl<'a, O: Objective> Path<'a, O> {
                 (false, true) => atom.gradient > next.gradient,
                 (false, false) => false,
             };
-            let met = next.theta - atom.theta < if apart { 1e-9 } else { merge } * atom.unit && !(atom.anchored && next.anchored);
+            let met = next.theta - atom.theta < if apart { 1e-9 } else { merge } * atom.unit
+                && !(atom.anchored && next.anchored);
             if met {
                 let weight = atom.weight + next.weight;
                 atom.theta = match (atom.anchored, next.anchored) {
@@ -276,9 +297,9 @@ impl<'a, O: Objective> Path<'a, O> {
             (atom.weight, atom.epsilon, atom.anchored) = (atom.weight / total, step / atom.unit, step == 0.0);
             stencils.push([atom.theta - step, atom.theta, atom.theta + step]);
         }
-        self.state = self.objective.state(&measure(&self.atoms), Some(&self.state))?;
+        let state = self.objective.state(&measure(&self.atoms), self.state.as_ref())?;
         let gradients;
-        (gradients, self.gram) = self.objective.expansion(&self.state, &stencils)?;
+        (gradients, self.gram) = self.objective.expansion(self.state.insert(state), &stencils)?;
         for (atom, [below, here, above]) in self.atoms.iter_mut().zip(gradients) {
             atom.gradient = here;
             (atom.slope, atom.bend) = match atom.anchored {

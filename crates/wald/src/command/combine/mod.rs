@@ -79,7 +79,10 @@ pub fn combine(given: &Estimates, options: &Options) -> Result<Combination> {
         exact(cap)
     );
     let bound = given.max_bias.map_or(f64::INFINITY, |bias| bias / pair.sd_difference);
-    let (problem, oracle) = (unit_normal(Interval::new(-bound, bound), monitor)?, Oracle::new((0.1 * tolerance).clamp(2e-8, 1e-5), monitor)?);
+    let (problem, oracle) = (
+        unit_normal(Interval::new(-bound, bound), monitor)?,
+        Oracle::new((0.1 * tolerance).clamp(2e-8, 1e-5), monitor)?,
+    );
     let typed = |text: String| match options.scope.rule(&text, &**problem.model.family())? {
         RuleSpec::Typed(rule) => Ok(Estimator::new(&problem, Form::Typed(rule))),
         _ => Ok::<_, crate::Error>(Estimator::raw(&problem)),

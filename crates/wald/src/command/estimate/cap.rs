@@ -226,7 +226,7 @@ impl Fit {
                 .map(|prior| prior.quantile(crate::Tails::below(1e-4)));
             let example = quantile
                 .filter(|low| *low > 0.0)
-                .map_or(String::new(), |low| format!(", such as --range {}..", short(low)));
+                .map_or(String::new(), |low| format!(", such as `--range {}..`", short(low)));
             lines.push(format!(
                 "The range reaches a theta at which the raw estimate has no risk, such as a rate of 0, so a count of 0 must \
                  be estimated as 0. If theta cannot be so extreme, give a --range{example}."

@@ -100,7 +100,8 @@ impl<'a> Barrier<'a> {
         };
         let of_rises: Vec<Row> = (0..=size).map(of_rise).collect();
         let constraints: Vec<&Row> = rows.iter().map(|[row, _]| row).chain(&of_rises).collect();
-        let (stiffness, pull) = (each!(&self.multipliers, slacks, |w, s| w / s), each!(slacks, |slack| self.mu / slack));
+        let (stiffness, pull) =
+            (each!(&self.multipliers, slacks, |w, s| w / s), each!(slacks, |slack| self.mu / slack));
         let bends = self.multipliers.iter().copied().zip(rows.iter().map(|[_, turn]| turn));
         let terms: Vec<(f64, &Row)> = stiffness.iter().copied().zip(constraints.iter().copied()).chain(bends).collect();
         let (mut side, mut border) = (vec![0.0; size], Row { first: 0, entries: vec![0.0; size] });
@@ -114,7 +115,11 @@ impl<'a> Barrier<'a> {
         let total = |all: &[f64]| all[..peaks.len()].iter().sum::<f64>();
         let lift = (total(&pull) - 1.0 + border.dot(&change)) / (total(&stiffness) - border.dot(&tied));
         add_scaled(&mut change, lift, &tied);
-        constraints.iter().enumerate().map(|(i, row)| if i < peaks.len() { lift } else { 0.0 } - row.dot(&change)).collect()
+        constraints
+            .iter()
+            .enumerate()
+            .map(|(i, row)| if i < peaks.len() { lift } else { 0.0 } - row.dot(&change))
+            .collect()
     }
 
     /// One damped step. Says whether it was a whole one that changed no slack or multiplier by this share.
@@ -123,7 +128,8 @@ impl<'a> Barrier<'a> {
         let of_slacks = self.direction(&slacks);
         let of_weight = |i: usize| (self.mu - self.multipliers[i] * (slacks[i] + of_slacks[i])) / slacks[i];
         let of_weights: Vec<f64> = (0..slacks.len()).map(of_weight).collect();
-        let shares = [(&of_slacks, &slacks), (&of_weights, &self.multipliers)].map(|(change, old)| each!(change, old, |a, b| a / b));
+        let shares = [(&of_slacks, &slacks), (&of_weights, &self.multipliers)]
+            .map(|(change, old)| each!(change, old, |a, b| a / b));
         let [mut length, dual_length] = [0, 1].map(|i| 0.95 / (-smallest(shares[i].iter().copied())).max(0.95));
         let distance = largest(shares.iter().flatten().map(|share| share.abs()));
 
@@ -141,7 +147,13 @@ impl<'a> Barrier<'a> {
             }
             length *= 0.5;
         }
-        if std::env::var("TRACE").is_ok() { eprintln!("knots {cuts} gap {:.1e} length {length:.2} dual {dual_length:.2} distance {distance:.1e} v {}", self.gap(), self.trial.ceiling); }
+        if std::env::var("TRACE").is_ok() {
+            eprintln!(
+                "knots {cuts} gap {:.1e} length {length:.2} dual {dual_length:.2} distance {distance:.1e} v {}",
+                self.gap(),
+                self.trial.ceiling
+            );
+        }
         for ((weight, change), slack) in self.multipliers.iter_mut().zip(of_weights).zip(self.trial.slacks()) {
             *weight = (*weight + dual_length * change).max(0.02 * self.mu / slack).min(50.0 * self.mu / slack);
         }
@@ -183,7 +195,8 @@ impl<'a> Barrier<'a> {
         let bar = |(cut, (peak, &mass)): (usize, (&Peak, &f64))| {
             let inside = range.low < peak.theta && peak.theta < range.high && (1..values.len()).contains(&cut);
             let estimated = |knot: usize| self.cuts.estimated(values[knot]);
-            let [a, b] = if inside && !self.cuts.is_discrete() { [cut - 1, cut].map(estimated) } else { [peak.theta; 2] };
+            let [a, b] =
+                if inside && !self.cuts.is_discrete() { [cut - 1, cut].map(estimated) } else { [peak.theta; 2] };
             Bar { low: a.min(b), high: a.max(b), mass }
         };
         Histogram::new(self.trial.peaks.iter().zip(&self.multipliers).enumerate().map(bar).collect())

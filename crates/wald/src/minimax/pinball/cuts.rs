@@ -113,7 +113,9 @@ impl<'a> Cuts<'a> {
 
     /// The rule at each node.
     fn actions(&self, values: &[f64]) -> Vec<f64> {
-        let action = |(knot, t): (usize, f64)| if t == 0.0 { values[knot] } else { values[knot] + t * (values[knot + 1] - values[knot]) };
+        let action = |(knot, t): (usize, f64)| {
+            if t == 0.0 { values[knot] } else { values[knot] + t * (values[knot + 1] - values[knot]) }
+        };
         (0..self.nodes.len()).map(|node| action(self.place(node))).collect()
     }
 
@@ -148,7 +150,11 @@ impl<'a> Cuts<'a> {
             let next = range.clip(centre + slope / bend.max(slope.abs() / (stride * unit)).max(f64::MIN_POSITIVE));
             if (next - theta).abs() < 2.0 * step {
                 let height = here + (next - centre) * (slope - 0.5 * bend * (next - centre));
-                return Peak { theta: next, height, bend: Some(bend).filter(|_| range.low < next && next < range.high) };
+                return Peak {
+                    theta: next,
+                    height,
+                    bend: Some(bend).filter(|_| range.low < next && next < range.high),
+                };
             }
             (best, theta) = (Peak { theta: centre, height: here, bend: Some(bend) }, next);
         }
@@ -164,7 +170,8 @@ impl<'a> Cuts<'a> {
     /// cut, so the search stays near them.
     pub fn peaks(&self, values: &[f64], starts: &[f64]) -> Vec<Peak> {
         let actions = self.actions(values);
-        let (range, with_theta) = (self.problem.range(), self.problem.cost.target.rising() == Some(self.ends[0] < self.ends[1]));
+        let (range, with_theta) =
+            (self.problem.range(), self.problem.cost.target.rising() == Some(self.ends[0] < self.ends[1]));
         let [first, last] = if with_theta { [range.low, range.high] } else { [range.high, range.low] };
         let inner = values.iter().map(|&value| self.estimated(value));
         let edges: Vec<f64> = [first].into_iter().chain(inner).chain([last]).collect();
@@ -183,7 +190,10 @@ impl<'a> Cuts<'a> {
         let step = (EPSILON * unit).min(peak.theta - range.low).min(range.high - peak.theta);
         let turn = peak.bend.filter(|_| step > 1e-7 * unit).map(|bend| {
             let scale = 0.5 / step / bend.max(1e-6 * peak.height.abs() / (unit * unit)).sqrt();
-            self.gather(window.start, &each!(&charges(peak.theta + step), &charges(peak.theta - step), |a, b| (a - b) * scale))
+            self.gather(
+                window.start,
+                &each!(&charges(peak.theta + step), &charges(peak.theta - step), |a, b| (a - b) * scale),
+            )
         });
         [self.gather(window.start, &charges(peak.theta)), turn.unwrap_or_default()]
     }
