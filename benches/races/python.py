@@ -4,6 +4,7 @@ import importlib
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from statistics import median
 from types import ModuleType
@@ -30,6 +31,16 @@ def package(bench: Bench) -> ModuleType:
     return importlib.import_module("wald")
 
 
+def rested(function: Callable[[], object]) -> Job:
+    """The call after a pause, since NumPy's BLAS threads keep a core busy for a while after their last work."""
+
+    def job() -> Cost:
+        time.sleep(0.2)
+        return call(function)()
+
+    return job
+
+
 def per_call(function: Callable[[], object]) -> Job:
     many = call(lambda: [function() for _ in range(CALLS)])
     return lambda: Cost(many().seconds / CALLS)
@@ -45,7 +56,7 @@ def run(bench: Bench) -> Iterator[Table]:
 
         np.testing.assert_allclose(ours(), peer(x, size), rtol=1e-4)
         task = f"A million {model} rows: a learnt conjugate prior, and intervals"
-        return bench.race(task, call(ours), "NumPy and SciPy", call(lambda: peer(x, size)), 3, 3 * bench.repeats)
+        return bench.race(task, rested(ours), "NumPy and SciPy", rested(lambda: peer(x, size)), 3, 2 * bench.repeats)
 
     def one() -> tuple[float, float]:
         fit = wald.estimate("7 ~ binomial(20)", prior="beta(2, 3)")

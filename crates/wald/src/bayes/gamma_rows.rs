@@ -39,25 +39,31 @@ impl Question<'_> {
         if shapes.len() > MOST_SHAPES {
             return None;
         }
-        let known: FxHashMap<u64, Vec<f64>> =
-            shapes.into_iter().filter_map(|(key, shape)| Some((key, at_unit_rate(shape)?))).collect();
+        let (mut places, mut known) = (FxHashMap::default(), vec![Vec::new(); self.answers.len()]);
+        for (key, answers) in shapes.into_iter().filter_map(|(key, shape)| Some((key, at_unit_rate(shape)?))) {
+            places.insert(key, places.len());
+            known.iter_mut().zip(answers).for_each(|(column, answer)| column.push(answer));
+        }
         Some(by_stretches(sample.len(), self.answers.len(), |first, out| {
             self.monitor.check()?;
-            let mut general = vec![0.0; out.len()];
+            // Each row's place in `known` and its scale. A row with another shape takes the general path afterwards.
+            let (mut scaled, mut others) = (Vec::with_capacity(out[0].len()), Vec::new());
             for i in 0..out[0].len() {
-                let (answers, scale) = match posterior(first + i)
-                    .and_then(|(shape, rate)| Some((known.get(&key(shape))?, rate)))
-                {
-                    Some((answers, rate)) => (answers, 1.0 / rate),
-                    None => {
-                        self.answer(belief, sample.data(first + i), &mut general).map_err(|e| e.at_row(first + i))?;
-                        (&general, 1.0)
-                    }
-                };
-                for ((column, answer), dimension) in out.iter_mut().zip(answers).zip(&dimensions) {
-                    let value = answer * if *dimension == 2 { scale * scale } else { scale };
-                    column[i] = if value.is_subnormal() { 0.0 } else { value };
+                let found =
+                    posterior(first + i).and_then(|(shape, rate)| Some((*places.get(&key(shape))?, 1.0 / rate)));
+                others.extend(found.is_none().then_some(i));
+                scaled.push(found.unwrap_or_default());
+            }
+            for ((column, answers), &dimension) in out.iter_mut().zip(&known).zip(&dimensions) {
+                for (cell, &(place, scale)) in column.iter_mut().zip(&scaled) {
+                    let value = answers.get(place).unwrap_or(&0.0) * if dimension == 2 { scale * scale } else { scale };
+                    *cell = if value.abs() < f64::MIN_POSITIVE { 0.0 } else { value };
                 }
+            }
+            let mut general = vec![0.0; out.len()];
+            for i in others {
+                self.answer(belief, sample.data(first + i), &mut general).map_err(|e| e.at_row(first + i))?;
+                out.iter_mut().zip(&general).for_each(|(column, answer)| column[i] = *answer);
             }
             Ok(())
         }))

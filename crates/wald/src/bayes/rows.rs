@@ -33,7 +33,7 @@ impl Sample {
 /// The distinct rows in order of first appearance and each row's place among them, if rows repeat enough to pay.
 pub(crate) fn distinct(x: &[f64], size: &[f64]) -> Option<(Sample, Vec<u32>)> {
     const TRIAL: usize = 1 << 15;
-    let mut places: FxHashMap<(u64, u64), u32> = FxHashMap::default();
+    let mut places = FxHashMap::<(u64, u64), u32>::with_capacity_and_hasher(x.len().min(TRIAL), Default::default());
     let side = (2 * x.len().isqrt()).min(2048);
     let mut small = vec![0u32; side * (side + 1) / 2];
     let (mut unique, mut index) = (Sample::default(), Vec::with_capacity(x.len()));

@@ -8,6 +8,9 @@ use rayon::prelude::*;
 use std::borrow::Cow;
 use std::ops::Range;
 
+/// The rows that one thread checks at a time.
+const STRETCH: usize = 1 << 16;
+
 /// Rows that all inform the prior.
 #[derive(Clone)]
 pub(crate) struct Units<'a> {
@@ -27,7 +30,9 @@ impl<'a> Units<'a> {
     pub fn select(form: Form, sample: &'a Sample, frequency: Option<&'a [f64]>) -> (Self, Option<Vec<usize>>) {
         let informs = |row: &usize| form.informs(sample.data(*row)) && frequency.is_none_or(|f| f[*row] > 0.0);
         let all = || 0..sample.len();
-        let kept: Option<Vec<usize>> = (!all().all(|row| informs(&row))).then(|| all().filter(informs).collect());
+        let stretches = (0..sample.len().div_ceil(STRETCH)).into_par_iter();
+        let every = stretches.all(|i| (i * STRETCH..sample.len().min((i + 1) * STRETCH)).all(|row| informs(&row)));
+        let kept: Option<Vec<usize>> = (!every).then(|| all().filter(informs).collect());
         let pick = |column: &'a [f64]| -> Cow<[f64]> {
             kept.as_ref().map_or(column.into(), |kept| kept.iter().map(|&row| column[row]).collect())
         };

@@ -81,7 +81,7 @@ impl Rows {
     /// Counts the results that have an estimate and no sd, which are the first two columns.
     pub(super) fn count_missing_sds(&mut self) {
         let pairs = self.columns[0].iter().zip(&self.columns[1]);
-        self.tally.without_sd = pairs.filter(|(estimate, sd)| sd.is_nan() && !estimate.is_nan()).count();
+        self.tally.without_sd = vectorised!(pairs.filter(|(estimate, sd)| sd.is_nan() & !estimate.is_nan()).count());
     }
 
     /// The number of units: samples if rows were pooled, and otherwise rows.
