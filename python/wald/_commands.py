@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -287,8 +288,10 @@ def combine(
 
 def load(path: File) -> Prior | Rule:
     """The rule in a file that `--save` or `save=` wrote, or else its prior."""
-    with open(path, encoding="utf-8-sig") as file:
-        content = json.load(file)
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is not a saved prior or rule ({error}); write one with save=") from None
     if not isinstance(content, dict) or "format" not in content:
         raise ValueError(f"{path} is not a saved prior or rule, since it has no `format` version; write one with save=")
     return Rule(content) if content.get("rule") else Prior(content)

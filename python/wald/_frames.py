@@ -138,9 +138,18 @@ def frame_of(data: Any) -> Frame:
     if isinstance(data, np.ndarray) and data.dtype.names:
         return Frame({name: data[name] for name in data.dtype.names})
     if isinstance(data, Mapping):
-        return Frame(dict(data))
+        return Frame(_aligned(data))
     kinds = "a pandas, polars, pyarrow or Dask frame, a dict of columns, or a file's path"
     raise TypeError(f"the data must be {kinds}, not {type(data).__name__}")
+
+
+def _aligned(columns: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Columns that match by position, in which one value stands for a whole column."""
+    indexes = [series.index for series in columns.values() if is_from("pandas", "Series", series)]
+    if not all(index.equals(indexes[0]) for index in indexes):
+        raise ValueError("the Series have different indexes; put them in one DataFrame, which aligns them")
+    rows = max((len(series) for series in columns.values() if not np.isscalar(series)), default=1)
+    return {name: np.full(rows, series) if np.isscalar(series) else series for name, series in columns.items()}
 
 
 def read(path: File, plan: _native.Plan, sheet: str | None, decimal: str | None) -> Frame:
