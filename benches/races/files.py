@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-
 from harness import Bench, Cost, Table, verdict
 
 BLOCK_ROWS = 10**6

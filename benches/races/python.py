@@ -10,10 +10,9 @@ from statistics import median
 from types import ModuleType
 
 import numpy as np
-from scipy import stats
-
 from harness import HERE, Bench, Cost, Job, Race, Table, call, race_table, verdict
 from peers import arrays
+from scipy import stats
 
 ROWS = 10**6
 CALLS = 500
