@@ -1,6 +1,6 @@
 //! Answers under one gamma prior for many rows. A posterior's rate only scales them, and counts give few shapes.
 
-use super::rows::{Answer, Question, Sample, by_stretches};
+use super::rows::{Answer, Question, Sample, over_stretches};
 use crate::{Belief, Law, Loss, Result};
 use rustc_hash::FxHashMap;
 
@@ -22,12 +22,17 @@ impl Question<'_> {
     /// A column for each answer, if the prior is a gamma, every answer scales with θ, and shapes repeat.
     pub(super) fn by_scaling(&self, belief: &Belief, sample: &Sample) -> Option<Result<Vec<Vec<f64>>>> {
         let suits = sample.len() >= TRIAL && self.cost.target.is_identity();
-        let prior = belief.conjugate().filter(|law| suits && matches!(law, Law::Gamma { .. }))?;
+        let Some(Law::Gamma { shape, rate }) = belief.conjugate().filter(|_| suits) else { return None };
         let dimensions: Vec<i32> = self.answers.iter().map(|answer| self.dimension(answer)).collect::<Option<_>>()?;
-        let family = belief.family();
-        let posterior = |row: usize| match family.update(prior, sample.data(row)) {
-            Some(Law::Gamma { shape, rate }) if shape > 0.0 && (1e-100..1e100).contains(&rate) => Some((shape, rate)),
-            _ => None,
+        // A count adds to the shape, and a waiting time to the rate.
+        let [events, exposures] = if belief.family().outcomes(1.0).are_counts() {
+            [&sample.x, &sample.size]
+        } else {
+            [&sample.size, &sample.x]
+        };
+        let posterior = |row: usize| {
+            Some((shape + events[row], rate + exposures[row]))
+                .filter(|&(shape, rate)| shape > 0.0 && (1e-100..1e100).contains(&rate))
         };
         let key = |shape: f64| shape.to_bits().swap_bytes();
         let at_unit_rate = |shape: f64| {
@@ -44,28 +49,19 @@ impl Question<'_> {
             places.insert(key, places.len());
             known.iter_mut().zip(answers).for_each(|(column, answer)| column.push(answer));
         }
-        Some(by_stretches(sample.len(), self.answers.len(), |first, out| {
-            self.monitor.check()?;
-            // Each row's place in `known` and its scale. A row with another shape takes the general path afterwards.
-            let (mut scaled, mut others) = (Vec::with_capacity(out[0].len()), Vec::new());
-            for i in 0..out[0].len() {
-                let found =
-                    posterior(first + i).and_then(|(shape, rate)| Some((*places.get(&key(shape))?, 1.0 / rate)));
-                others.extend(found.is_none().then_some(i));
-                scaled.push(found.unwrap_or_default());
-            }
+        let kernel = |first: usize, out: &mut [&mut [f64]]| {
+            // Each row's place in `known` and its scale. A row with another shape gets NaN, and so the general path.
+            let find = |row| posterior(row).and_then(|(shape, rate)| Some((*places.get(&key(shape))?, 1.0 / rate)));
+            let scaled: Vec<_> = (first..first + out[0].len()).map(|row| find(row).unwrap_or((0, f64::NAN))).collect();
             for ((column, answers), &dimension) in out.iter_mut().zip(&known).zip(&dimensions) {
                 for (cell, &(place, scale)) in column.iter_mut().zip(&scaled) {
                     let value = answers.get(place).unwrap_or(&0.0) * if dimension == 2 { scale * scale } else { scale };
                     *cell = if value.abs() < f64::MIN_POSITIVE { 0.0 } else { value };
                 }
             }
-            let mut general = vec![0.0; out.len()];
-            for i in others {
-                self.answer(belief, sample.data(first + i), &mut general).map_err(|e| e.at_row(first + i))?;
-                out.iter_mut().zip(&general).for_each(|(column, answer)| column[i] = *answer);
-            }
-            Ok(())
-        }))
+            self.monitor.check()
+        };
+        let general = |row: usize, out: &mut [f64]| self.answer(belief, sample.data(row), out);
+        Some(over_stretches((sample.len(), self.answers.len()), 2048, kernel, &general))
     }
 }

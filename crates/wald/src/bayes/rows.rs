@@ -217,23 +217,6 @@ pub(crate) fn over_units(
     Ok((0..width).map(|k| values.iter().skip(k).step_by(width).copied().collect()).collect())
 }
 
-/// `width` columns, from a function that fills in their stretch from a first row on.
-pub(super) fn by_stretches(
-    rows: usize,
-    width: usize,
-    fill: impl Fn(usize, &mut [&mut [f64]]) -> Result<()> + Sync,
-) -> Result<Vec<Vec<f64>>> {
-    const STRETCH: usize = 2048;
-    let mut columns: Vec<Vec<f64>> = (0..width).map(|_| vec![0.0; rows]).collect();
-    let mut stretches: Vec<Vec<&mut [f64]>> = (0..rows.div_ceil(STRETCH)).map(|_| Vec::new()).collect();
-    for column in &mut columns {
-        stretches.iter_mut().zip(column.chunks_mut(STRETCH)).for_each(|(stretch, part)| stretch.push(part));
-    }
-    let outcomes = stretches.into_par_iter().enumerate().map(|(index, mut out)| fill(index * STRETCH, &mut out));
-    outcomes.find_first(Result::is_err).unwrap_or(Ok(()))?;
-    Ok(columns)
-}
-
 /// Gives the outputs of one row.
 pub(crate) type RowFunction<'a> = &'a (dyn Fn(Data, &mut [f64]) -> Result<()> + Sync);
 

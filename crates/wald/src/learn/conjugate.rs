@@ -61,8 +61,7 @@ pub(super) fn scan(units: &Units, objective: &impl Fn(Component) -> Local) -> Co
 /// The maximum-likelihood component and whether it was reached, or `None` if a single point fits as well.
 /// It is found on `coarse`, which stands in for the rows, and polished on the rows themselves.
 pub(super) fn fit(units: &Units, coarse: &Units) -> Option<(Component, bool)> {
-    let (events, rest) = units.form.pair(coarse.pooled());
-    if units.form != Form::Normal && (events == 0.0 || rest == 0.0) {
+    if coarse.lie_at_one_end() {
         return None;
     }
     let gain_over_point = |units: &Units, summit: &Summit| {

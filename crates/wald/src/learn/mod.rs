@@ -62,6 +62,7 @@ pub(crate) fn learn(method: Method, evidence: &Evidence) -> Result<Learnt> {
     let form = Form::of(&**evidence.family)?;
     let (units, _) = Units::select(form, evidence.sample, evidence.frequency);
     require_enough(&units, method)?;
+    let units = units.without_repeats().unwrap_or(units);
     let coarse = Coarse::of(&units);
     let (laws, converged) = match method {
         Method::Npmle => return npmle::learn(&units, &coarse.sharp, evidence),
@@ -93,6 +94,7 @@ fn described(mut laws: Vec<(f64, Law)>, converged: bool, coarse: &Units, evidenc
         notes.push(report::shape(&Belief::new(&prior, evidence.family, evidence.range)?.distribution()?));
         notes.extend(report::shrinkage(&coarse.moved_to(0.0, coarse.pooled_centre()), evidence.family, &prior)?);
     }
+    notes.extend(report::caveat(coarse).filter(|_| !collapsed));
     notes.extend(report::precision(coarse, &laws, evidence.argument));
     if !converged {
         notes.push("The search stopped short of the maximum likelihood, so this prior is approximate.".into());
@@ -119,6 +121,13 @@ fn require_enough(units: &Units, method: Method) -> Result<()> {
          give a --prior, such as jeffreys, or use --rule minimax, or --pool if the rows share one theta",
         if units.count == 1.0 { "is" } else { "are" },
         short(units.count)
+    );
+    // The first row vouches for most tables, which spares a pass over them.
+    let farthest = if units.form.is_probability() { 140.0 } else { 400.0 };
+    let first = units.subset(0..1).pooled_centre();
+    require!(
+        units.form == Form::Normal || first.abs() < farthest || units.pooled_centre().abs() < farthest,
+        "theta is too near 0 or infinity here to learn a prior; change the units of the values or of their argument"
     );
     Ok(())
 }

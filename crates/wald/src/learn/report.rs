@@ -84,3 +84,15 @@ pub(super) fn precision(units: &Units, laws: &[(f64, Law)], argument: Option<&st
         if z > 0.0 { "high" } else { "low" },
     ))
 }
+
+/// A warning where the rows cannot show the prior's spread.
+pub(super) fn caveat(units: &Units) -> Option<String> {
+    let cause = match units.form {
+        _ if units.lie_at_one_end() => "Every count is at the same end of its range, which only bounds theta",
+        Form::Binomial if units.size.iter().all(|trials| *trials == 1.0) => {
+            "Single trials cannot tell units that differ from units that are alike (--pool-by joins a unit's trials)"
+        }
+        _ => return None,
+    };
+    Some(format!("{cause}, so the prior's spread is assumed, not learnt."))
+}

@@ -2,8 +2,8 @@
 
 use super::form::Form;
 use super::marginal::BLOCK;
-use crate::Data;
-use crate::bayes::Sample;
+use crate::{Data, Interval};
+use crate::bayes::{Sample, distinct};
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -52,6 +52,14 @@ impl<'a> Units<'a> {
 
     pub fn rows(&self) -> impl Iterator<Item = [f64; 3]> {
         (0..self.len()).map(|row| [self.x[row], self.size[row], self.weight(row)])
+    }
+
+    /// The distinct rows with their frequencies, if rows repeat enough to pay.
+    pub fn without_repeats(&self) -> Option<Units<'static>> {
+        let (Sample { x, size }, index) = distinct(&self.x, &self.size)?;
+        let mut frequency = vec![0.0; x.len()];
+        index.iter().enumerate().for_each(|(row, &place)| frequency[place as usize] += self.weight(row));
+        Some(Units::new(self.form, x.into(), size.into(), Some(frequency.into())))
     }
 
     /// A copy of some rows.
@@ -154,6 +162,26 @@ impl<'a> Units<'a> {
             _ => total(&|row| self.x[row]),
         };
         Data { x, size }
+    }
+
+    /// Whether every count is 0, or every trial a success.
+    pub fn lie_at_one_end(&self) -> bool {
+        let pairs = || (0..self.len()).map(|row| self.form.pair(self.data(row)));
+        self.form != Form::Normal && (pairs().all(|pair| pair.0 == 0.0) || pairs().all(|pair| pair.1 == 0.0))
+    }
+
+    /// The rows with their raw estimates moved into an interval of the link.
+    pub fn clipped(&self, within: Interval) -> Units<'_> {
+        let positions = self.positions(0.5 * (within.low + within.high));
+        let clipped = |(row, &position): (usize, &f64)| match (self.form, self.data(row)) {
+            (Form::Normal, data) => (within.clip(data.x), data.size),
+            (form, data) => {
+                let Data { x, size } = form.moved(data, position - within.clip(position), form.inverse_link(position));
+                (x, size)
+            }
+        };
+        let (x, size): (Vec<f64>, Vec<f64>) = positions.iter().enumerate().map(clipped).unzip();
+        Units::new(self.form, x.into(), size.into(), self.frequency.as_deref().map(Cow::from))
     }
 
     /// The centre that fits all the rows as one, kept finite.

@@ -167,6 +167,12 @@ impl Tile {
         let size = smallest(all().map(|(value, floor)| if *floor > 0.0 { *floor } else { value.abs() }));
         let rounding = 8.0 * f64::EPSILON * largest(all().map(|(value, _)| value.abs()));
         let floored = all().all(|(_, floor)| *floor > 0.0);
+        // Rounding excuses an error only where all the values are large. Beside an outlier it would swamp the small ones.
+        let one_sign = positive || all().all(|(value, _)| *value < 0.0);
+        let least = if one_sign { smallest(all().map(|(value, _)| value.abs())) } else { 0.0 };
+        if floored && rounding > (100.0 * ACCURACY * size).max(1e3 * f64::EPSILON * least) {
+            return Err(None);
+        }
         match Self::series(&values, false, (ACCURACY * size).max(if floored { rounding } else { 0.0 })) {
             Err(_) if positive && !floored => Self::series(&values.map(|row| row.map(f64::ln)), true, ACCURACY),
             tile => tile,

@@ -17,6 +17,7 @@ pub fn options(text: &str) -> Result<Options> {
             "loss" => options.loss = text,
             "target" => options.target = text,
             "predict" => options.predict = text,
+            "covariates" => options.covariates = text,
             "freq" => options.freq = text,
             "pool-by" => options.pool_by = text,
             "pool" => options.pool = true,

@@ -1,13 +1,17 @@
 //! The library's integration tests, as modules of one binary so that they link once.
 
 pub mod calls;
+mod covariates;
 mod extremes;
 mod laws;
+mod learning;
+mod learning_extremes;
 mod long_tables;
 mod npmle;
 mod recheck;
 mod reference;
 mod refusals;
+mod simulated;
 mod summaries;
 pub mod support;
 mod sweep;

@@ -101,7 +101,7 @@ impl Shape {
         };
         let stride = if units.form == Form::Normal { hyperprior.scale } else { centre_reach(units.form) };
         let reach: Vec<f64> = roles.iter().map(|&role| if role == 0 { stride } else { 1.5 }).collect();
-        let summit = ascend(log_posterior, at, &reach, 1e-9 * (1.0 + 1e-3 * units.count));
+        let summit = ascend(log_posterior, at, &reach, (1e-15 * units.count.powi(2)).clamp(1e-9, 1e-3));
         let factors = summit.local.factors(|_| 0.0);
         let mode = mixture(&summit.at);
         if !summit.converged || !factors.is_definite() || has_twins(units.form, &mode) {

@@ -11,9 +11,9 @@ use super::conjugate::{climb, profile, scan};
 use super::form::{Component, Form, Mixture};
 use super::likelihood::of_component;
 use super::units::Units;
-use crate::numeric::largest;
+use crate::numeric::{largest, smallest};
 use crate::numeric::special::{LN_ROOT_TWO_PI, log_add};
-use crate::{Interval, Monitor, Result};
+use crate::{Interval, Law, Monitor, Result};
 use hyperprior::Hyperprior;
 use search::Search;
 
@@ -24,6 +24,9 @@ const NEGLIGIBLE: f64 = 7.0;
 const CAUTION: f64 = 2.0;
 
 pub(super) fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
+    if let Some(prior) = without_events(units) {
+        return Ok(vec![(1.0, prior)]);
+    }
     let (form, hyperprior) = (units.form, Hyperprior::new(units));
     let (mode, lone, lone_evidence) = lone_component(units, &hyperprior);
     let mut priors = vec![(lone_evidence, lone)];
@@ -40,13 +43,40 @@ pub(super) fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
     }
     let total: f64 = blend.iter().map(|part| part.0).sum();
     blend.iter_mut().for_each(|part| part.0 /= total);
-    Ok(simplified(form, blend, units.count))
+    Ok(simplified(form, blend, units.count).into_iter().map(|(weight, part)| (weight, tamed(units, part))).collect())
 }
 
-/// The posterior mode of a lone component, and the spread of the raw estimates on the link scale.
-pub(super) fn rough(units: &Units) -> (Mixture, f64) {
+/// Where every count is at one end, the rows only bound θ. The prior is then Jeffreys's posterior for a common θ.
+fn without_events(units: &Units) -> Option<Component> {
+    let (events, rest) = units.form.pair(units.pooled());
+    let law = match units.form {
+        Form::Poisson => Law::Gamma { shape: events + 0.5, rate: rest },
+        _ => Law::Beta { alpha: events + 0.5, beta: rest + 0.5 },
+    };
+    units.lie_at_one_end().then(|| units.form.of_law(law))
+}
+
+/// The component with no shape so small that an interval rounds to a point, or that a variance has no posterior mean.
+fn tamed(units: &Units, part: Component) -> Component {
+    const LEAST_SHAPE: f64 = 1e-3;
+    let least_strength = match units.form {
+        Form::Normal => 0.0,
+        Form::Poisson | Form::Gamma => LEAST_SHAPE,
+        Form::Variance => LEAST_SHAPE.max(1.1 - 0.5 * smallest(units.size.iter().copied())),
+        Form::Binomial | Form::NegBinomial => LEAST_SHAPE * (1.0 + part.centre.abs().exp()),
+    };
+    Component { spread: part.spread.min(-least_strength.ln()), ..part }
+}
+
+/// The posterior mode of a lone component.
+pub(super) fn rough(units: &Units) -> Mixture {
+    vec![(1.0, lone_component(units, &Hyperprior::new(units)).0)]
+}
+
+/// The centre and the sd of the raw estimates on the link scale, by measures that an outlier cannot move.
+pub(super) fn bulk(units: &Units) -> (f64, f64) {
     let hyperprior = Hyperprior::new(units);
-    (vec![(1.0, lone_component(units, &hyperprior).0)], hyperprior.scale)
+    (hyperprior.typical.centre, hyperprior.scale)
 }
 
 /// The blend with the mass that lies beyond each end of a range put back just inside it. Truncation alone would all

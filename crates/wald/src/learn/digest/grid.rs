@@ -54,7 +54,8 @@ impl Grid {
         };
         let (low, high) = units.size.iter().fold((f64::INFINITY, 0.0), ends);
         let link = match units.form {
-            Form::Normal => *units.x.to_vec().select_nth_unstable_by(units.len() / 2, f64::total_cmp).1,
+            Form::Normal if units.frequency.is_some() => units.quantile(&units.x, 0.5),
+            Form::Normal => *units.x.to_vec().select_nth_unstable_by((units.len() - 1) / 2, f64::total_cmp).1,
             Form::Gamma | Form::Variance => smallest(units.x.iter().copied()).ln(),
             Form::Poisson => -high.ln(),
             Form::Binomial | Form::NegBinomial => 0.0,

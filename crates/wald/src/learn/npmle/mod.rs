@@ -10,7 +10,6 @@ mod rows;
 mod scales;
 
 use super::{Digest, Evidence, Learnt, Units, described};
-use crate::bayes::{Sample, distinct};
 use crate::numeric::curve::{Curve, Goal};
 use crate::solver::{Mass, Measure, Objective, maximise};
 use crate::words::digits;
@@ -51,8 +50,6 @@ pub(super) fn learn(units: &Units, coarse: &Units, evidence: &Evidence) -> Resul
 /// The prior and its gap on the raw rows.
 fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
     let (family, tolerance) = (&**evidence.family, tolerance(evidence));
-    let merged = without_repeats(units);
-    let units = merged.as_ref().unwrap_or(units);
     let scales = Scales::new(family, units, evidence.range)?;
     if scales.span.width() == 0.0 {
         return Ok((Measure { atoms: vec![scales.span.low], weights: vec![1.0] }, 0.0));
@@ -102,12 +99,4 @@ fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
         start = if gap < 0.3 { solution.measure } else { stand_in.start()? };
     }
     Ok(best.unwrap_or_default())
-}
-
-/// The distinct rows with their frequencies, if rows repeat enough to pay.
-fn without_repeats(units: &Units) -> Option<Units<'static>> {
-    let (Sample { x, size }, index) = distinct(&units.x, &units.size)?;
-    let mut frequency = vec![0.0; x.len()];
-    index.iter().enumerate().for_each(|(row, &place)| frequency[place as usize] += units.weight(row));
-    Some(Units::new(units.form, x.into(), size.into(), Some(frequency.into())))
 }

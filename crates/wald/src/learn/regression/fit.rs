@@ -10,13 +10,15 @@ use crate::learn::likelihood::{Block, of_component};
 use crate::learn::marginal::Terms;
 use crate::learn::units::Units;
 use crate::learn::{Coarse, blend};
-use crate::{Monitor, Result};
+use crate::{Interval, Monitor, Result};
 use rayon::prelude::*;
 use std::ops::Range;
 
 /// On a log or logit scale, the prior sd of a standardised coefficient under the default. It keeps one finite where
 /// a covariate separates the zeros from the rest.
 const COEFFICIENT_SD: f64 = 2.5;
+/// How many of the raw estimates' sds from their centre an outlier lies.
+const OUTLYING: f64 = 8.0;
 const MOST_ROUNDS: usize = 24;
 
 pub(super) struct Fitter<'a> {
@@ -89,11 +91,6 @@ impl Fitter<'_> {
 
     /// Maximum likelihood, with the `references` among the levels held at 0.
     pub fn conjugate(&self, references: &[usize]) -> Result<Fitted> {
-        let (events, rest) = self.units.form.pair(self.units.pooled());
-        require!(
-            self.units.form == Form::Normal || events > 0.0 && rest > 0.0,
-            "every count is at the same end of its range, so the covariates have no estimate; use --prior learn"
-        );
         let best_for = |coarse: &Units| vec![(1.0, scan(coarse, &|at| of_component(coarse, at)))];
         let (held, exact) = ([references, &[self.spread()]].concat(), tolerance(self.units));
         // The spread may have several peaks, so it is scanned again once the covariates have explained what they can.
@@ -121,13 +118,20 @@ impl Fitter<'_> {
     /// fit a lone component, which is cheap, and the last ones the whole blend.
     pub fn blend(&self, factors: &[Range<usize>]) -> Result<Fitted> {
         let (form, intercept, held) = (self.units.form, self.design.layout.intercept, [self.spread()]);
-        let (mut mixture, scale) = blend::rough(&Coarse::of(self.units).sharp);
+        let coarse = Coarse::of(self.units).sharp;
+        let (centre, scale) = blend::bulk(&coarse);
+        // An outlier would ruin the fit of a lone component, so those rounds see it drawn in.
+        let bulk = Interval::new(centre - OUTLYING * scale, centre + OUTLYING * scale);
+        let clipped = (!coarse.positions(centre).into_iter().all(|at| bulk.contains(at))).then(|| self.units.clipped(bulk));
+        let early = Fitter { units: clipped.as_ref().unwrap_or(self.units), ..*self };
+        let mut mixture = blend::rough(&coarse.clipped(bulk));
         let mut precisions = vec![scale.powi(-2); intercept];
         precisions.push(0.0);
         precisions.resize(self.spread(), if form == Form::Normal { 0.0 } else { COEFFICIENT_SD.powi(-2) });
         let (mut at, mut blends) = (vec![0.0; self.spread() + 1], 0);
         for round in 0.. {
-            let summit = self.climb(&mixture, at.clone(), &held, &precisions, (1e-7 * self.units.count).min(0.1))?;
+            let fitter = if blends == 0 { &early } else { self };
+            let summit = fitter.climb(&mixture, at.clone(), &held, &precisions, (1e-7 * self.units.count).min(0.1))?;
             let covariance = self.covariance(&summit.local, &held);
             // How far the coefficients moved in standard errors, and how far the factors' variances will.
             let moves = (0..self.spread()).map(|i| (summit.at[i] - at[i]).powi(2) / covariance[i][i]);
@@ -144,11 +148,11 @@ impl Fitter<'_> {
             if blends > 0 && change < 0.3 || blends == 6 {
                 return Ok(Fitted { mixture, coefficients: at, covariance, converged: summit.converged });
             }
-            let residuals = self.coarse(self.honest_shifts(&mixture, &at, &covariance));
+            let shifts = fitter.honest_shifts(&mixture, &at, &covariance);
             if blends > 0 || change < 0.1 || round >= MOST_ROUNDS {
-                (mixture, blends) = (blend::fit(&residuals.blurred, self.monitor)?, blends + 1);
+                (mixture, blends) = (blend::fit(&self.coarse(shifts).blurred, self.monitor)?, blends + 1);
             } else {
-                mixture = blend::rough(&residuals.sharp).0;
+                mixture = blend::rough(&early.coarse(shifts).sharp);
             }
         }
         unreachable!("the rounds end after six blends")

@@ -132,6 +132,10 @@ pub(crate) fn learn_with_covariates(
     let form = Form::of(&**evidence.family)?;
     let (mut units, kept) = Units::select(form, evidence.sample, evidence.frequency);
     super::require_enough(&units, method)?;
+    require!(
+        !units.lie_at_one_end(),
+        "every count is at the same end of its range, so covariates have nothing to explain; leave them out"
+    );
     let covariates: Vec<Covariate> = terms.iter().map(|term| term.1.select(kept.as_deref())).collect();
     let unfitted = terms.iter().zip(&covariates).map(|(term, covariate)| Effect::unfitted(term.0, covariate, &units));
     let mut effects: Vec<Effect> = unfitted.collect::<Result<_>>()?;
