@@ -2,8 +2,8 @@
 
 use super::form::Form;
 use super::marginal::BLOCK;
-use crate::{Data, Interval};
 use crate::bayes::{Sample, distinct};
+use crate::{Data, Interval};
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::ops::Range;

@@ -122,7 +122,8 @@ impl Fitter<'_> {
         let (centre, scale) = blend::bulk(&coarse);
         // An outlier would ruin the fit of a lone component, so those rounds see it drawn in.
         let bulk = Interval::new(centre - OUTLYING * scale, centre + OUTLYING * scale);
-        let clipped = (!coarse.positions(centre).into_iter().all(|at| bulk.contains(at))).then(|| self.units.clipped(bulk));
+        let clipped =
+            (!coarse.positions(centre).into_iter().all(|at| bulk.contains(at))).then(|| self.units.clipped(bulk));
         let early = Fitter { units: clipped.as_ref().unwrap_or(self.units), ..*self };
         let mut mixture = blend::rough(&coarse.clipped(bulk));
         let mut precisions = vec![scale.powi(-2); intercept];

@@ -1,0 +1,72 @@
+"""Learning a prior from a million rows, from CSV to CSV."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+import statsmodels.api as sm
+from harness import Bench, Race, Table, call, race_table, verdict
+
+ROWS = 10**6
+CONJUGATE = ("--prior", "learn(conjugate)")
+SLOPES = {"a": 0.3, "b": -0.2, "c": 0.1, "d": 0.05, "e": 0.0}
+
+
+def simulate(model: str, rows: int) -> pl.DataFrame:
+    random = np.random.default_rng(11)
+    if model == "binomial":
+        trials = np.ceil(random.lognormal(4, 1.5, rows)).astype(int)
+        return pl.DataFrame({"x": random.binomial(trials, random.beta(8, 24, rows)), "size": trials})
+    if model == "poisson":
+        exposure = random.lognormal(1, 1, rows) + 1e-3
+        return pl.DataFrame({"x": random.poisson(exposure * random.gamma(3, 0.5, rows)), "size": exposure})
+    se, part = random.uniform(0.5, 1.5, rows), random.choice(3, rows, p=[0.6, 0.3, 0.1])
+    theta = random.normal(np.take([0, 2, -3], part), np.take([0, 0.5, 1], part))
+    return pl.DataFrame({"x": random.normal(theta, se), "size": se})
+
+
+def write(bench: Bench, table: pl.DataFrame, name: str = "table.csv") -> None:
+    table.with_row_index("id").write_csv(bench.folder / name, float_precision=6)
+
+
+def conjugate(bench: Bench, model: str) -> Race:
+    write(bench, simulate(model, ROWS))
+    ours = bench.wald("estimate", f"x ~ {model}(size)", "table.csv", *CONJUGATE, "-o", "ours.csv")
+    peer = bench.script("conjugate_table.py", model)
+    race = bench.race(f"`learn(conjugate)`, {model}", ours, "polars and SciPy", peer, target=3)
+    upper, expected = (pl.read_csv(bench.folder / name)["upper"].to_numpy() for name in ("ours.csv", "peer.csv"))
+    np.testing.assert_allclose(upper, expected, rtol=1e-4)
+    return race
+
+
+def regression(bench: Bench) -> Race:
+    """The peer only fits, on arrays in memory. wald also reads the file, and writes every row's interval."""
+    random = np.random.default_rng(12)
+    design, exposure = random.normal(size=(ROWS, len(SLOPES))), random.lognormal(1, 1, ROWS) + 1e-3
+    x = random.poisson(exposure * np.exp(design @ list(SLOPES.values())) * random.gamma(3, 0.5, ROWS))
+    write(bench, pl.DataFrame({"x": x, "size": exposure, **dict(zip(SLOPES, design.T, strict=True))}))
+    fits: list[Any] = []
+    peer = call(lambda: fits.append(sm.NegativeBinomial(x, sm.add_constant(design), exposure=exposure).fit(disp=0)))
+    words = "estimate", "x ~ poisson(size)", "table.csv", *CONJUGATE, "--covariates", "+".join(SLOPES)
+    ours = bench.wald(*words, "-o", "ours.csv", "--save", "prior.json")
+    race = bench.race("Five covariates, Poisson", ours, "statsmodels, the fit alone", peer, target=10, repeats=3)
+    terms = pl.read_json(bench.folder / "prior.json")["prior"][0]["covariates"]["terms"]
+    np.testing.assert_allclose([term["coefficients"][0] for term in terms], fits[0].params[1:-1], atol=1e-4)
+    return race
+
+
+def growth(bench: Bench) -> Table:
+    for name, rows in [("table.csv", ROWS), ("long.csv", 10 * ROWS)]:
+        write(bench, simulate("normal", rows), name)
+    jobs = [bench.wald("estimate", "x ~ normal(size)", name, "-o", "ours.csv") for name in ("table.csv", "long.csv")]
+    short, long = bench.medians(*jobs, repeats=3)
+    ratio = long.seconds / short.seconds
+    row = [short, long, f"{ratio:.1f}×", verdict("11×", ratio <= 11)]
+    return Table("The default prior on normal rows", ["A million rows", "Ten million", "Ratio", "At most"], [row])
+
+
+def run(bench: Bench) -> Iterator[Table]:
+    races = [conjugate(bench, "binomial"), conjugate(bench, "poisson"), regression(bench)]
+    yield race_table("Learning from a million rows", races, "From CSV to CSV, with each row's sd and interval.")
+    yield growth(bench)
