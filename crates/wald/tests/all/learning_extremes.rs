@@ -65,7 +65,8 @@ fn extreme_values_never_give_a_wild_or_missing_answer() {
                 Err(error) => assert!(!error.message.contains("NaN"), "{case}: {error}"),
                 Ok(result) => {
                     let [estimates, lower, upper] = ["estimate", "lower", "upper"].map(|name| column(&result, name));
-                    let ordered = lower.iter().zip(&upper).all(|(lower, upper)| lower <= upper);
+                    // At counts of 1e90 an interval is far narrower than the rounding of its ends.
+                    let ordered = lower.iter().zip(&upper).all(|(lower, upper)| lower - upper <= 1e-13 * upper.abs());
                     let words = summary(&result);
                     let sound = estimates.iter().all(|estimate| estimate.is_finite()) && !words.contains("NaN");
                     faults.check(sound && (ordered || words.contains("collapses")), || {

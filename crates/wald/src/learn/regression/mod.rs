@@ -136,6 +136,11 @@ pub(crate) fn learn_with_covariates(
         !units.lie_at_one_end(),
         "every count is at the same end of its range, so covariates have nothing to explain; leave them out"
     );
+    // A count of events, or a total shape, so far below 1 leaves even the intercept unbounded.
+    require!(
+        form == Form::Normal || (0..units.len()).any(|row| form.pair(units.data(row)).0 > 1e-6),
+        "the rows say too little to fit covariates to; check the model's argument, or leave them out"
+    );
     let covariates: Vec<Covariate> = terms.iter().map(|term| term.1.select(kept.as_deref())).collect();
     let unfitted = terms.iter().zip(&covariates).map(|(term, covariate)| Effect::unfitted(term.0, covariate, &units));
     let mut effects: Vec<Effect> = unfitted.collect::<Result<_>>()?;
