@@ -57,7 +57,7 @@ def test_a_missing_result_is_null_where_the_frame_has_nulls():
 def test_pandas_keeps_its_index_and_later_edits_do_not_misalign_it():
     data = pd.DataFrame(DATA, index=[30, 10, 10])
     result = fit(data)
-    data.sort_values("trials", inplace=True)
+    data.index, data["name"] = [1, 2, 3], "changed"
     assert list(result.table.index) == [30, 10, 10]
     assert list(result.table["name"]) == ["a", "b", "c"]
     assert "estimate" not in data

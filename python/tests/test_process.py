@@ -12,14 +12,18 @@ def run(script):
 
 
 def test_a_long_call_lets_other_threads_run_and_stops_on_ctrl_c():
-    # Left alone, this call would outlast the timeout.
+    # The loss runs on a worker thread, so only if the GIL is free. Left alone, the call would outlast the timeout.
     script = """
-        import signal, threading, numpy, wald
-        data = {"x": numpy.linspace(-9, 9, 3_000_000)}
-        wald.estimate("1 ~ normal(1)")
-        threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+        import itertools, signal, time, wald
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        calls = itertools.count()
+        def loss(theta, d):
+            if next(calls) == 0:
+                signal.raise_signal(signal.SIGINT)
+            time.sleep(0.5)
+            return (theta - d) ** 2
         try:
-            wald.estimate("x ~ normal(1)", data, prior="density(exp(-abs(theta)))", loss="abs(theta - d)^1.5")
+            wald.minimax("normal(1)", range=(-30, 30), loss=loss)
         except KeyboardInterrupt:
             print(wald.estimate("1 ~ binomial(2)").estimate[0])
     """

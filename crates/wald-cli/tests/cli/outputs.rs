@@ -2,6 +2,9 @@
 
 use crate::support::Shell;
 use serde_json::Value;
+use std::io::Read;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, Stdio};
 
 const RATES: &str = "wald estimate 'x ~ binomial(n)' --prior 'beta(2,3)'";
 
@@ -71,13 +74,23 @@ fn a_closed_pipe_ends_the_run_quietly_and_the_files_are_still_written() {
 
 #[test]
 fn ctrl_c_leaves_the_old_file_and_no_other() {
-    let shell = Shell::new();
-    shell.write("out.csv", "old");
-    shell.ok("(echo x; seq 3000000) > in.csv");
-    let slow = "estimate 'x/1e6 ~ normal(1)' in.csv --prior 'density(exp(-abs(theta)))' --loss 'abs(theta-d)^1.5'";
-    let run = shell.run(&format!("set -m; \"$WALD\" {slow} -o out.csv & sleep 0.5; kill -INT $!; wait $!; echo $?"));
-    assert_eq!(run.out, "130\n");
-    assert_eq!((shell.files().len(), &*shell.read("out.csv")), (2, "old"));
+    let shell = with_table(&format!("x\n{}", "7\n".repeat(50_000)));
+    shell.write("prior.json", "old");
+    let mut wald = Command::new(env!("CARGO_BIN_EXE_wald"));
+    wald.args(["estimate", "x ~ poisson", "in.csv", "--prior", "gamma(1,1)", "--save", "prior.json"]);
+    // SAFETY: `signal` may be called after a fork. It undoes a test runner's ignoring of Ctrl-C.
+    unsafe {
+        wald.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    };
+    let mut run = wald.current_dir(shell.path("")).env_remove("WALD_TERMINAL").stdout(Stdio::piped()).spawn().unwrap();
+    // The table now fills the pipe, so the run stands still with the new prior ready.
+    run.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    shell.ok(&format!("kill -INT {}", run.id()));
+    assert_eq!(run.wait().unwrap().signal(), Some(libc::SIGINT));
+    assert_eq!((shell.files().len(), &*shell.read("prior.json")), (2, "old"));
 }
 
 #[test]

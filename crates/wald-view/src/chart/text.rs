@@ -14,24 +14,25 @@ impl Chart {
         let cell = |share: f64, cells: usize| {
             (-0.01..=1.01).contains(&share).then(|| (share.clamp(0.0, 1.0) * (cells - 1) as f64).round() as usize)
         };
-        let (mut canvas, mut legend) = (vec![vec![' '; columns]; ROWS], Vec::new());
+        let (mut canvas, mut legend) = (vec![[' '; ROWS]; columns], Vec::new());
         for (layer, symbol) in self.layers.iter().filter(|layer| layer.mark == Mark::Line).zip(SYMBOLS.iter().cycle()) {
             legend.push(format!("{symbol} {}", layer.label));
-            for column in 0..columns {
+            for (column, cells) in canvas.iter_mut().enumerate() {
                 let distance = |point: &&[f64; 2]| (x.share(point[0]) * (columns - 1) as f64 - column as f64).abs();
                 let nearest = layer.points.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
                 if let Some(row) = nearest.and_then(|point| cell(y.share(point[1]), ROWS)) {
                     // Curves that share cells take turns.
-                    let place = &mut canvas[row][column];
+                    let place = &mut cells[row];
                     *place = if *place == ' ' || column % legend.len() == 0 { *symbol } else { *place };
                 }
             }
         }
         let mut lines = vec![self.y.label.clone()];
-        for (row, cells) in canvas.iter().enumerate().rev() {
+        for row in (0..ROWS).rev() {
+            let cells: String = canvas.iter().map(|cells| cells[row]).collect();
             let tick = y.ticks.iter().find(|tick| cell(y.share(tick.0), ROWS) == Some(row));
             let (label, edge) = tick.map_or(("", '|'), |tick| (&tick.1, '+'));
-            lines.push(format!("{label:>margin$} {edge}{}", cells.iter().collect::<String>()).trim_end().into());
+            lines.push(format!("{label:>margin$} {edge}{cells}").trim_end().into());
         }
         let (mut rule, mut labels) = (vec!['-'; columns], String::new());
         for (column, label) in x.ticks.iter().filter_map(|tick| Some((cell(x.share(tick.0), columns)?, &tick.1))) {
