@@ -8,6 +8,15 @@ use crate::words::exact;
 use std::fmt;
 
 /// A named distribution of θ. Parameters at or past their limits, such as a rate of 0, make it improper.
+///
+/// ```
+/// use wald::{Law, Tails};
+/// let law = Law::Gamma { shape: 1.0, rate: 2.0 };
+/// assert_eq!(law.moments(), (0.5, 0.5));
+/// // A tail keeps its digits however small it is.
+/// assert!((law.tails(50.0).above / (-100f64).exp() - 1.0).abs() < 1e-13);
+/// assert!((law.quantile(Tails::below(0.5)) - 0.5 * 2f64.ln()).abs() < 1e-14);
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[allow(missing_docs, reason = "the fields are the textbook parameters")]
 pub enum Law {

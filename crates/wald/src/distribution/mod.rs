@@ -27,6 +27,16 @@ pub(crate) enum Part {
 pub(crate) type Parts = SmallVec<[(f64, Part); 2]>;
 
 /// A proper distribution of θ.
+///
+/// ```
+/// use wald::{Belief, Interval, Model, Tails};
+/// let model: Model = "normal(1)".parse()?;
+/// let prior = "0.5*point(0) + 0.5*normal(2, 1)".parse()?;
+/// let theta = Belief::new(&prior, model.family(), Interval::LINE)?.distribution()?;
+/// assert_eq!(theta.moments().0, 1.0);
+/// assert_eq!(theta.quantile(Tails::below(0.4)), 0.0);
+/// # Ok::<(), wald::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Distribution {
     /// Each part with its probability, which may have underflowed to 0.

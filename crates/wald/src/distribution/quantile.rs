@@ -2,7 +2,6 @@
 
 use super::{Distribution, Law, Part, Tails};
 use crate::numeric::chart::{Chart, FURTHEST, Point};
-use crate::numeric::interval::Interval;
 use crate::numeric::search::{rising_root, rising_root_within};
 
 /// A probability reaches a goal that it misses only by rounding.

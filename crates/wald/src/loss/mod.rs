@@ -59,6 +59,14 @@ impl fmt::Display for Loss {
 }
 
 /// A loss and a target, for one family on one range: L(θ, d).
+///
+/// ```
+/// use wald::{Cost, Interval, Model};
+/// let model: Model = "exponential".parse()?;
+/// let cost = Cost::new("relative".parse()?, Some("1/theta".parse()?), model.family(), Interval::LINE)?;
+/// assert_eq!(cost.at(0.25, 6.0), 0.25);
+/// # Ok::<(), wald::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Cost {
     pub(crate) loss: Loss,

@@ -6,7 +6,7 @@ pub use xsf::{
     betainc as beta_below, betaincc as beta_above, betainccinv as beta_above_inverse, betaincinv as beta_below_inverse,
     digamma, gammainc as gamma_below, gammaincc as gamma_above, gammainccinv as gamma_above_inverse,
     gammaincinv as gamma_below_inverse, gammaln as ln_gamma, log1pmx, ndtr as normal_below,
-    ndtri as normal_below_inverse, trigamma,
+    ndtri as normal_below_inverse,
 };
 
 /// ½ ln 2π.

@@ -99,7 +99,7 @@ pub fn evaluate<E: Send>(
             return Ok(());
         }
         Err(axis) => {
-            axis.filter(|&axis| wide[axis]).unwrap_or(usize::from(!wide[0] || wide[1] && sites.len() % 2 == 0))
+            axis.filter(|&axis| wide[axis]).unwrap_or(usize::from(!wide[0] || wide[1] && sites.len().is_multiple_of(2)))
         }
     };
     let [low, high] = bounds[axis];

@@ -26,6 +26,15 @@ use std::sync::Arc;
 pub type Opener = Arc<dyn Fn(&str) -> Result<String> + Send + Sync>;
 
 /// What the caller adds to the language.
+///
+/// ```
+/// let mut options = wald::Options { prior: Some("flat".into()), target: Some("twice(theta)".into()), ..Default::default() };
+/// let twice: wald::Callback = std::sync::Arc::new(|columns| columns[0].iter().map(|theta| 2.0 * theta).collect());
+/// options.scope.functions.push(("twice".into(), twice));
+/// let (_, rows) = wald::estimate("3 ~ normal(1)", &[], &options)?;
+/// assert!((rows.column("estimate").unwrap()[0] - 6.0).abs() < 1e-9);
+/// # Ok::<(), wald::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Scope {
     /// Functions that expressions may call, by name.

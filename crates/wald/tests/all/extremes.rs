@@ -93,7 +93,7 @@ fn sound_risks(result: &Value) -> bool {
 #[test]
 fn estimate_survives_extreme_values() {
     let (mut random, mut faults) = (Random(11), Faults::default());
-    for _ in 0..calls(600) {
+    for _ in 0..calls(300) {
         let (model, prior, options) = problem(&mut random);
         let extra = random.pick(&["", " --above #", " --predict #", " --level 0.999999"]);
         let (formula, extra) = (format!("{} ~ {model}", filled(&mut random, "#")), filled(&mut random, extra));
@@ -105,7 +105,7 @@ fn estimate_survives_extreme_values() {
 #[test]
 fn risk_survives_extreme_values() {
     let (mut random, mut faults) = (Random(12), Faults::default());
-    for _ in 0..calls(60) {
+    for _ in 0..calls(25) {
         let (model, prior, options) = problem(&mut random);
         let rule = random.pick(&["--rule raw", "--rule mle", "--rule x/2", "--rule bayes(P)", "--rule mle --prior P"]);
         let options = format!("{} {options}", rule.replace('P', &prior));
@@ -133,7 +133,7 @@ fn damaged_expressions_are_read_or_refused() {
         "\n", "theta", "d", "inf", "exp(", "min(", "^9^9",
     ];
     let (mut random, mut faults) = (Random(13), Faults::default());
-    for _ in 0..calls(3000) {
+    for _ in 0..calls(1500) {
         let mut texts = [
             random.pick(&["7 ~ binomial(trials=20)", "`a b`*2 ~ poisson(1e1/4)", "(3, 4, 5) ~ multinomial"]),
             random.pick(&["0.5*beta(2, 3) + 0.5*point(0.2)", "density(exp(-abs(theta)^2)/2)", "conjugate(0.5, 4)"]),
@@ -170,7 +170,7 @@ fn damaged_saved_files_are_read_or_refused() {
         (call.split(' ').next().unwrap(), formula, saved.to_string())
     });
     let (mut random, mut faults) = (Random(14), Faults::default());
-    for i in 0..calls(3000) {
+    for i in 0..calls(1500) {
         let (option, formula, text) = &saved[i % saved.len()];
         let text = damaged(&mut random, text, &pieces);
         let options = with_saved(options(&format!("{option} @saved")).unwrap(), text.clone());

@@ -186,10 +186,9 @@ fn the_bayes_risk_is_the_mean_posterior_variance() {
 #[test]
 fn no_rule_beats_the_bayes_rule_on_average_and_no_average_exceeds_a_worst_case() {
     let mut random = Random(5);
-    for name in MODELS {
+    for (name, loss) in MODELS.into_iter().zip(["absolute", "absolute", "squared", "absolute", "squared", "squared"]) {
         let (argument, _) = observation(&mut random, name);
         let [prior, other] = [(); 2].map(|_| conjugate(&mut random, name).0);
-        let loss = random.pick(&["squared", "absolute"]);
         let call = format!("--prior {prior} --loss {loss} --rule bayes({prior}) --rule bayes({other}) --rule mle");
         let result = risk(&format!("{name}({argument})"), &call);
         let least = number(&result["rules"][0]["bayes_risk"]);

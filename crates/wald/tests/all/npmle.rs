@@ -69,7 +69,6 @@ fn the_gap_holds_on_the_raw_rows_for_every_model() {
         let (size, variety) = (random.pick(&[1.0, 8.0, 100.0, 1000.0]), random.pick(&[1.0, 4.0, 100.0]));
         let table = simulate(&mut random, model, rows, size, variety);
         let (range, ends) = random.pick(&[("..", [0.0, 1.0]), ("..", [0.0, 1.0]), ("0.25..0.6", [0.25, 0.6])]);
-        let t = std::time::Instant::now();
         let call = format!("{model}, {rows} rows of size {size} to {}, in {range}", size * variety);
         match try_estimate(
             &format!("x ~ {model}(a)"),
@@ -78,9 +77,6 @@ fn the_gap_holds_on_the_raw_rows_for_every_model() {
         ) {
             Err(error) => faults.check(false, || format!("{call}: {error}")),
             Ok(result) => {
-                if t.elapsed().as_secs_f64() > 0.7 {
-                    eprintln!("SLOW {call} {:?}", t.elapsed());
-                }
                 let (found, stated) = (gap(model, &table, &result["prior"], ends), number(&result["gap"]));
                 faults.check(found <= stated + 1e-10 && stated <= 1e-6, || {
                     format!("{call}: gap {found:e}, stated {stated:e}")

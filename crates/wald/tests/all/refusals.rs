@@ -54,6 +54,9 @@ fn each_refusal_names_its_cause() {
         ("7 ~ normal(1)", "--loss (d-theta)^*2", "(d-theta)^*2\n            ^"),
         ("7 ~ normal(1)", &deep, "at most 100"),
         ("7 ~ normal(1)", &long, "at most 4000"),
+        ("1e15 ~ normal(1)", "--prior uniform(0, 2)", "16 digits"),
+        ("60 ~ normal(1)", "--prior density(1/abs(theta-0.3))", "improper"),
+        ("binomial(1e100)", "", "9e15"),
         ("7.5 ~ poisson", "", "whole number"),
         ("7 ~ poisson", "--predict -1", "--predict"),
         ("7 ~ binomial(20)", "--predict 2.5", "whole number"),
@@ -91,4 +94,10 @@ fn a_moment_that_does_not_exist_is_never_a_number() {
         let absent = row["posterior_sd"].is_null() && number(&row["expected_loss"]) == f64::INFINITY;
         faults.check(absent, || format!("{call}: {row}"));
     }
+}
+
+#[test]
+fn a_pole_of_the_loss_inside_the_range_makes_the_worst_case_infinite() {
+    let result = try_risk("normal(1)", "--loss relative --range -1..2").unwrap();
+    assert_eq!(result["rules"][0]["max_risk"], "inf");
 }

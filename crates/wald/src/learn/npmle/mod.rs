@@ -35,6 +35,8 @@ pub(super) fn learn(units: &Units, coarse: &Units, evidence: &Evidence) -> Resul
     let converged = gap <= tolerance(evidence);
     let laws = weights.iter().zip(&atoms).map(|(weight, atom)| (*weight, Law::Point(*atom))).collect();
     let mut learnt = described(laws, converged, coarse, evidence)?;
+    let prior = Prior::Discrete { support: atoms, weights };
+    learnt.notes[0] = learnt.notes[0].replace(&learnt.prior.brief(), &prior.brief());
     learnt.notes.push(format!(
         "No prior has a mean log-likelihood higher by more than the gap, {}.{}",
         digits(gap, 2),
@@ -44,7 +46,7 @@ pub(super) fn learn(units: &Units, coarse: &Units, evidence: &Evidence) -> Resul
             " The intervals take this one as known, and may be too narrow; --prior learn allows for the doubt."
         }
     ));
-    Ok(Learnt { prior: Prior::Discrete { support: atoms, weights }, gap: Some(gap), ..learnt })
+    Ok(Learnt { prior, gap: Some(gap), ..learnt })
 }
 
 /// The prior and its gap on the raw rows.
