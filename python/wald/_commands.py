@@ -274,7 +274,7 @@ def combine(
         unbiased: The unbiased estimate and its standard error.
         precise: The other estimate and its standard error.
         cov: The covariance of the two estimates.
-        corr: Their correlation, instead of `cov`.
+        corr: Their correlation. Give this or `cov`.
         max_bias: The most that the precise estimate's bias can be, in its own units.
         cap: Keeps the risk under this multiple of the unbiased estimate's, whatever the bias.
 
