@@ -62,6 +62,6 @@ impl Question<'_> {
             self.monitor.check()
         };
         let general = |row: usize, out: &mut [f64]| self.answer(belief, sample.data(row), out);
-        Some(over_stretches((sample.len(), self.answers.len()), 2048, kernel, &general))
+        Some(over_stretches((sample.len(), self.answers.len()), 2048, kernel, general))
     }
 }

@@ -66,7 +66,7 @@ impl Local {
     pub fn factors(&self, extra: impl Fn(usize) -> f64) -> Cholesky {
         let first = |i: usize| (0..i).find(|&j| self.second(i, j) != 0.0).unwrap_or(i);
         let mut matrix = Skyline::new((0..self.gradient.len()).map(first).collect());
-        for (i, (first, row)) in matrix.rows_mut().into_iter().enumerate() {
+        for (i, (first, row)) in matrix.rows_mut().enumerate() {
             row.iter_mut().enumerate().for_each(|(j, entry)| *entry = -self.second(i, first + j));
             row[i - first] += extra(i);
         }

@@ -45,7 +45,7 @@ impl Form {
             ("variance", Some(_)) => Self::Variance,
             ("binomial", Some(_)) => Self::Binomial,
             ("negbinomial", Some(_)) => Self::NegBinomial,
-            (name, _) => refuse!("`{name}` has no named conjugate prior to fit; use --prior 'learn(npmle)'"),
+            (name, _) => refuse!("`{name}` is not a built-in model, so its prior cannot be learnt; give a --prior"),
         })
     }
 

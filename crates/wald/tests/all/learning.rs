@@ -58,7 +58,8 @@ fn no_extra_spread_collapses_the_conjugate_fit_but_not_the_default() {
 
 #[test]
 fn regret_is_small_and_intervals_cover() {
-    let shapes: [(fn(&mut Random) -> f64, &str); 3] = [
+    type Shape = fn(&mut Random) -> f64;
+    let shapes: [(Shape, &str); 3] = [
         (|random| 0.5 * random.normal(), "normal(0, 0.5)"),
         (sparse, "0.9*point(0) + 0.1*normal(0, 1.5)"),
         (bimodal, "0.5*normal(-1, 0.25) + 0.5*normal(1, 0.25)"),

@@ -72,7 +72,11 @@ def main() -> None:
         table = {"x": x.tolist(), "n": n.tolist(), "a": a.tolist(), "group": group.tolist()}
         fits = {
             "plain": {"centre": alone[0], "strength": np.exp(alone[1]), "log_likelihood": plain},
-            "regression": {"coefficients": at[1:-1].tolist(), "errors": errors[1:-1].tolist(), "log_likelihood": likelihood},
+            "regression": {
+                "coefficients": at[1:-1].tolist(),
+                "errors": errors[1:-1].tolist(),
+                "log_likelihood": likelihood,
+            },
         }
         lines.append(json.dumps({"model": model, "table": table, **fits}))
     Path(__file__).with_name("fits.jsonl").write_text("\n".join(lines) + "\n")

@@ -9,6 +9,9 @@ use crate::command::estimate::{Detail, Fit, Rows};
 use crate::learn::UnitPriors;
 use crate::{Belief, Interval, Result};
 
+/// Fills in a unit's values, given its belief and its place.
+type Fill<'a> = &'a (dyn Fn(&Belief, usize, &mut [f64]) -> Result<()> + Sync);
+
 impl Fit {
     /// Each unit's results, where `priors` move the `common` one. `future` holds the sizes to predict.
     pub(in crate::command::estimate) fn apply_unit_priors(
@@ -22,8 +25,8 @@ impl Fit {
         let (family, sample) = (common.family(), &units.sample);
         let (names, answers): (Vec<_>, Vec<_>) = self.wanted(detail).into_iter().unzip();
         let question = Question { cost: self.cost(), answers: &answers, monitor: &self.plan.options.monitor };
-        // Fills in a unit's values from its belief, unless it is missing.
-        let each = |width: usize, fill: &(dyn Fn(&Belief, usize, &mut [f64]) -> Result<()> + Sync)| {
+        // A missing unit's values stay empty.
+        let each = |width: usize, fill: Fill| {
             over_units(sample.len(), width, |unit, out| match sample.x[unit].is_nan() {
                 true => Ok(()),
                 false => fill(&unit_belief(priors, common, units, unit)?, unit, out),
