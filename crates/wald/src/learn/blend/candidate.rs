@@ -29,8 +29,9 @@ pub(super) struct Shape {
 pub(super) struct Candidate {
     pub shape: Shape,
     pub mode: Mixture,
-    /// The posterior variance of each centre, with all else held.
-    pub doubts: Vec<f64>,
+    /// The posterior variance of each centre and each spread, with all else held. A shared spread's is that
+    /// which one component alone would leave.
+    pub doubts: Vec<[f64; 2]>,
     pub log_evidence: f64,
 }
 
@@ -110,7 +111,9 @@ impl Shape {
         // Each order of the components is a mode of its own.
         let orders = ln_gamma((start.len() + 1 - usize::from(self.spike)) as f64);
         let volume = unknowns as f64 * LN_ROOT_TWO_PI - 0.5 * factors.log_determinant();
-        let doubt = |k: usize| sources[3 * k].map_or(0.0, |j| -1.0 / summit.local.second(j, j));
+        let variance = |i: usize| sources[i].map_or(0.0, |j| -1.0 / summit.local.second(j, j));
+        let sharers = if self.shared == Shared::Spread { start.len() as f64 } else { 1.0 };
+        let doubt = |k: usize| [variance(3 * k), sharers * variance(3 * k + 1)];
         Some(Candidate {
             shape: self,
             doubts: (0..start.len()).map(doubt).collect(),

@@ -32,7 +32,11 @@ pub(super) fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
     let mut priors = vec![(lone_evidence, lone)];
     for candidate in (Search { units, hyperprior: &hyperprior, monitor }).run(mode, lone_evidence)? {
         let parts = candidate.mode.iter().zip(&candidate.doubts);
-        let widened = parts.map(|(&(weight, part), &doubt)| (weight, form.widened(part, CAUTION * doubt)));
+        let widened = parts.map(|(&(weight, part), &[of_centre, of_spread])| {
+            // Doubt in a spread lengthens the tails, for which a wider component stands in.
+            let part = Component { spread: part.spread + of_spread.min(0.1), ..part };
+            (weight, form.widened(part, CAUTION * of_centre))
+        });
         priors.push((candidate.log_evidence, widened.collect()));
     }
     let best = largest(priors.iter().map(|prior| prior.0));
