@@ -150,14 +150,12 @@ fn contest(curves: &[RiskCurve], range: Interval) -> Result<(Vec<Vec<Interval>>,
     for i in 1..grid.len() {
         let next = winner(i);
         if beats(next, leader, i) {
-            let lead = |theta: f64| Ok(curves[leader].risks(&[theta])?[0] - curves[next].risks(&[theta])?[0]);
+            let lead = |theta: f64| -> Result<f64> {
+                Ok(curves[leader].risks(&[theta])?[0] - curves[next].risks(&[theta])?[0])
+            };
             let ends = [ahead, i].map(|i| (grid[i], risks[leader][i] - risks[next][i]));
-            let crossing = root_between(
-                |theta| lead(theta).unwrap_or_else(|_: crate::Error| 0.0),
-                ends[0],
-                ends[1],
-                1e-10 * (grid[i] - grid[ahead]),
-            );
+            let crossing =
+                root_between(|theta| lead(theta).unwrap_or(0.0), ends[0], ends[1], 1e-10 * (grid[i] - grid[ahead]));
             best[leader].push(Interval::new(from, crossing));
             (leader, from) = (next, crossing);
         }

@@ -73,7 +73,7 @@ impl Form {
                 &[model.argument],
             ])),
             Self::Bayes(_, belief) => {
-                let action = |&y: &f64| Ok(cost.action(&belief.posterior(model.data(y))?)?);
+                let action = |&y: &f64| cost.action(&belief.posterior(model.data(y))?);
                 let cheap = belief.is_closed_form() && cost.target.is_identity();
                 pooled.par_iter().with_min_len(if cheap { 4096 } else { 16 }).map(action).collect()
             }
