@@ -51,7 +51,11 @@ impl Density {
             }
         }
         let kinks = bumps.iter().filter(|bump| bump.1 == 0.0 || found.is_empty());
-        let centres = bumps.iter().map(|bump| chart.coordinate(bump.0));
+        // A bump that is about as wide as a mode beside it hides nothing from that mode's panels.
+        let covered = |&(at, width): &(f64, f64)| {
+            found.iter().any(|mode| width > 0.5 * mode.1 && (at - mode.0).abs() < 3.0 * mode.1)
+        };
+        let centres = bumps.iter().filter(|bump| !covered(bump)).map(|bump| chart.coordinate(bump.0));
         let hints: Vec<f64> = hints(&chart, kinks.chain(&found)).into_iter().chain(centres).collect();
         let integral = integrate(f, &chart, chart.domain(range), &hints)?;
         let (area, log_mass) = (integral.curve.integral(), integral.log());

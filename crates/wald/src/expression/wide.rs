@@ -71,8 +71,13 @@ impl Expr {
     /// its log is added to the weight and its sign is returned.
     pub fn evaluate_scaled(&self, theta: &Points, action: &[f64], weight: &mut [f64]) -> Vec<f64> {
         let mut values = self.evaluate(&[&theta.value, &theta.rest, action]);
-        let opaque = self.calls_out();
         let extremes = each!(&theta.log, &theta.log_rest, |a, b| a.abs().max(b.abs()));
+        let awkward =
+            |sum: usize, (value, extreme): (&f64, &f64)| sum + usize::from(!is_safe(*value) | (*extreme > 300.0));
+        if extremes.len() == values.len() && vectorised!(values.iter().zip(&extremes).fold(0, awkward)) == 0 {
+            return values;
+        }
+        let opaque = self.calls_out();
         for (i, (value, weight)) in values.iter_mut().zip(weight).enumerate() {
             let place = i.min(extremes.len() - 1);
             if extremes[place] <= 300.0 && is_safe(*value) {

@@ -63,9 +63,11 @@ pub(crate) fn learn(method: Method, evidence: &Evidence) -> Result<Learnt> {
     let (units, _) = Units::select(form, evidence.sample, evidence.frequency);
     require_enough(&units, method)?;
     let units = units.without_repeats().unwrap_or(units);
+    if method == Method::Npmle {
+        return npmle::learn(&units, evidence);
+    }
     let coarse = Coarse::of(&units);
     let (laws, converged) = match method {
-        Method::Npmle => return npmle::learn(&units, &coarse.sharp, evidence),
         Method::Default => {
             let mut mixture = blend::fit(&coarse.blurred, evidence.monitor)?;
             if evidence.range.width() > 0.0 {

@@ -62,6 +62,19 @@ pub fn exp(x: f64) -> f64 {
     horner(r, &TAYLOR) * power(half) * power(k - half)
 }
 
+/// A bound on the relative error of [`rough_exp`].
+pub const ROUGH_EXP_ERROR: f64 = 4e-10;
+
+/// eˣ in about half the time, with fewer terms, and with x held within ±700.
+#[inline(always)]
+pub fn rough_exp(x: f64) -> f64 {
+    const TAYLOR: [f64; 9] = [1., 1., 1. / 2., 1. / 6., 1. / 24., 1. / 120., 1. / 720., 1. / 5040., 1. / 40320.];
+    let x = x.clamp(-700.0, 700.0);
+    let biased = x.mul_add(LOG2_E, ROUNDER + 1023.0);
+    let r = (biased - (ROUNDER + 1023.0)).mul_add(-std::f64::consts::LN_2, x);
+    horner(r, &TAYLOR) * f64::from_bits(biased.to_bits() << 52)
+}
+
 /// (atanh(s) − s)/s³, for |s| ≤ 0.172.
 #[inline(always)]
 pub fn atanh_remainder(s: f64) -> f64 {
@@ -263,6 +276,9 @@ mod tests {
         let special = [0.0, -1.0, 5e-324, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
         let powers = [spaced(-760.0, 720.0, 20_011), special.to_vec()].concat();
         agree(&powers, &each!(&powers, |x| exp(x)), f64::exp);
+        for x in spaced(-700.0, 700.0, 20_011) {
+            assert!((rough_exp(x) / x.exp() - 1.0).abs() < ROUGH_EXP_ERROR, "at {x}");
+        }
         let numbers = [powers.iter().map(|x| x.exp()).collect(), spaced(0.5, 2.0, 5003), special.to_vec()].concat();
         agree(&numbers, &each!(&numbers, |x| ln(x)), f64::ln);
         agree(&numbers, &each!(&numbers, |x| ln_1p(x)), f64::ln_1p);

@@ -1,10 +1,10 @@
 //! Each row's log-likelihood at one θ, up to a term of the row's own, in the cheapest form that keeps enough digits.
 
 use crate::learn::{Form, Units};
-use crate::model::{Data, OneParameter};
+use crate::model::{Data, Normal, OneParameter};
 use crate::numeric::chart::Point;
 use crate::numeric::largest;
-use crate::numeric::vector::exp;
+use crate::numeric::vector::{ROUGH_EXP_ERROR, exp, rough_exp};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -17,6 +17,8 @@ pub(super) struct Kernel<'a> {
     /// and the size, and it is minus the deviance.
     linear: Option<Form>,
     columns: [Cow<'a, [f64]>; 2],
+    /// Whether the rows are normal, and the tolerance so loose that [`rough_exp`] will do for them.
+    rough: bool,
     /// A bound on the relative rounding error of a likelihood that matters.
     pub rounding: f64,
 }
@@ -44,10 +46,12 @@ impl<'a> Kernel<'a> {
             };
             let rounding = 8.0 * f64::EPSILON * (50.0 + largest(each!(&a, &b, |a, b| size((a, b)))));
             if rounding < ROUNDING_SHARE * tolerance {
-                return Self { family, linear: Some(form), columns: [a.into(), b.into()], rounding };
+                return Self { family, linear: Some(form), columns: [a.into(), b.into()], rough: false, rounding };
             }
         }
-        Self { family, linear: None, columns: [units.x, units.size], rounding: 1e-14 }
+        let rough = form == Form::Normal && 10.0 * ROUGH_EXP_ERROR < ROUNDING_SHARE * tolerance;
+        let rounding = if rough { 2.0 * ROUGH_EXP_ERROR } else { 1e-14 };
+        Self { family, linear: None, columns: [units.x, units.size], rough, rounding }
     }
 
     pub fn len(&self) -> usize {
@@ -79,6 +83,12 @@ impl<'a> Kernel<'a> {
         match self.linear.map(|form| slopes(form, at)) {
             Some([p, q]) => vectorised!(for (((out, a), b), offset) in out.iter_mut().zip(a).zip(b).zip(offsets) {
                 *out = exp(a.mul_add(p, b * q) + offset);
+            }),
+            None if self.rough => vectorised!({
+                let at = { at };
+                for (((out, &x), &size), offset) in out.iter_mut().zip(a).zip(b).zip(offsets) {
+                    *out = rough_exp(offset - Normal.deviance(Data { x, size }, at));
+                }
             }),
             None => self.family.likelihoods(a, b, offsets, at, out),
         }

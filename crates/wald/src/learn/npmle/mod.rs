@@ -20,6 +20,8 @@ use scales::Scales;
 
 /// Up to this many distinct rows are solved as they are.
 const FEW_ROWS: usize = 4000;
+/// The cells in each band of sizes of the first stand-ins.
+const FIRST_CELLS: usize = 100;
 /// The most passes over the raw rows.
 const MOST_PASSES: usize = 12;
 
@@ -28,13 +30,15 @@ fn tolerance(evidence: &Evidence) -> f64 {
     evidence.tolerance.unwrap_or(1e-6)
 }
 
-/// The prior, with what the summary says about it. `coarse` stands in for the units there.
-pub(super) fn learn(units: &Units, coarse: &Units, evidence: &Evidence) -> Result<Learnt> {
-    let (Measure { atoms, weights }, gap) = fit(units, evidence)?;
+/// The prior, with what the summary says about it.
+pub(super) fn learn(units: &Units, evidence: &Evidence) -> Result<Learnt> {
+    let (scales, coarse) =
+        rayon::join(|| Scales::new(&**evidence.family, units, evidence.range), || stand_ins(units, FIRST_CELLS));
+    let (Measure { atoms, weights }, gap) = fit(units, &coarse, &scales?, evidence)?;
     require!(gap.is_finite(), "no prior could be fitted to these rows; check them and the --range, or give a --prior");
     let converged = gap <= tolerance(evidence);
     let laws = weights.iter().zip(&atoms).map(|(weight, atom)| (*weight, Law::Point(*atom))).collect();
-    let mut learnt = described(laws, converged, coarse, evidence)?;
+    let mut learnt = described(laws, converged, &coarse, evidence)?;
     let prior = Prior::Discrete { support: atoms, weights };
     learnt.notes[0] = learnt.notes[0].replace(&learnt.prior.brief(), &prior.brief());
     learnt.notes.push(format!(
@@ -49,28 +53,30 @@ pub(super) fn learn(units: &Units, coarse: &Units, evidence: &Evidence) -> Resul
     Ok(Learnt { prior, gap: Some(gap), ..learnt })
 }
 
-/// The prior and its gap on the raw rows.
-fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
-    let (family, tolerance) = (&**evidence.family, tolerance(evidence));
-    let scales = Scales::new(family, units, evidence.range)?;
+/// Rows that stand in for many, with this many cells in each band of sizes. Few rows stand for themselves.
+fn stand_ins<'a>(units: &'a Units, cells: usize) -> Units<'a> {
+    let coarse = (units.len() > FEW_ROWS).then(|| Digest::fine(units, cells));
+    coarse.filter(|coarse| 2 * coarse.len() < units.len()).unwrap_or_else(|| units.borrowed())
+}
+
+/// The prior and its gap on the raw rows. `coarse` are the first stand-ins.
+fn fit(units: &Units, coarse: &Units, scales: &Scales, evidence: &Evidence) -> Result<(Measure, f64)> {
+    let tolerance = tolerance(evidence);
     if scales.span.width() == 0.0 {
         return Ok((Measure { atoms: vec![scales.span.low], weights: vec![1.0] }, 0.0));
     }
     let breaks = scales.breaks(if tolerance < 1e-4 { 8.0 } else { 12.0 });
     let rows = |units, sort: bool| Rows::new(units, scales.span, sort, evidence);
-    let stand_ins = |cells: usize| {
-        let coarse = (units.len() > FEW_ROWS).then(|| Digest::fine(units, cells));
-        rows(coarse.filter(|coarse| 2 * coarse.len() < units.len()).unwrap_or_else(|| units.borrowed()), true)
-    };
     // Sorting repays itself once each row reaches only a small part of the span.
     let raw = rows(units.borrowed(), breaks.len() > 60);
 
-    let mut cells = 100.max(4 * breaks.len());
-    let mut stand_in = Likelihood { rows: stand_ins(cells), scales: &scales, breaks: &breaks, correction: None };
+    let mut cells = FIRST_CELLS.max(4 * breaks.len());
+    let first = if cells == FIRST_CELLS { coarse.borrowed() } else { stand_ins(units, cells) };
+    let mut stand_in = Likelihood { rows: rows(first, true), scales, breaks: &breaks, correction: None };
     let mut start = stand_in.start()?;
     let mut best: Option<(Measure, f64)> = None;
     for pass in 1..=MOST_PASSES {
-        let solution = maximise(&stand_in, Mass::Unit, &start, (0.1 * tolerance).min(1e-6))?;
+        let solution = maximise(&stand_in, Mass::Unit, &start, (0.1 * tolerance).min(1e-5))?;
         let measure = stand_in.pruned(&solution.measure, &solution.state, tolerance)?;
         let offsets = raw.offsets(&measure)?;
         let gradient = Curve::fit(
@@ -92,7 +98,7 @@ fn fit(units: &Units, evidence: &Evidence) -> Result<(Measure, f64)> {
         }
         if stalled {
             cells *= 4;
-            stand_in.rows = stand_ins(cells);
+            stand_in.rows = rows(stand_ins(units, cells), true);
         }
         stand_in.correction = None;
         if stand_in.rows.len() < raw.len() && gap < 0.3 {

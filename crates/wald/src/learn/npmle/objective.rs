@@ -108,7 +108,7 @@ impl Objective for Likelihood<'_> {
                 u
             });
             let gradient =
-                |i: usize| vectorised!(dot(&u[i], &self.rows.roots[rows.clone()])) + self.correction_at(stencil[i]);
+                |i: usize| vectorised!(dot(&u[i], self.rows.roots(rows.clone()))) + self.correction_at(stencil[i]);
             let (gradients, [below, here, above]) = ([0, 1, 2].map(gradient), u);
             Columns {
                 gradients,

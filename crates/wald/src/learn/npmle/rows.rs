@@ -26,8 +26,8 @@ pub(super) const TOO_FINE: &str = "these rows are so precise, against their spre
 
 pub(super) struct Rows<'a> {
     pub kernel: Kernel<'a>,
-    /// The root of each row's share of the units.
-    pub roots: Vec<f64>,
+    /// The root of each row's share of the units. Unsorted rows with equal shares keep one block of them.
+    roots: Vec<f64>,
     /// For each block, the values of θ at which it counts. Both ends rise from block to block.
     windows: Vec<Interval>,
     monitor: &'a Monitor,
@@ -44,7 +44,7 @@ impl<'a> Rows<'a> {
         }
         let roots = match &units.frequency {
             Some(frequency) => each!(frequency, |frequency| (frequency / units.count).sqrt()),
-            None => vec![(1.0 / units.count).sqrt(); units.len()],
+            None => vec![(1.0 / units.count).sqrt(); if sort { units.len() } else { BLOCK }],
         };
         let kernel = Kernel::new(family, units, super::tolerance(evidence));
         let mut windows = vec![span; kernel.len().div_ceil(BLOCK)];
@@ -61,6 +61,10 @@ impl<'a> Rows<'a> {
 
     pub fn len(&self) -> usize {
         self.kernel.len()
+    }
+
+    pub fn roots(&self, rows: Range<usize>) -> &[f64] {
+        if self.roots.len() == self.len() { &self.roots[rows] } else { &self.roots[..rows.len()] }
     }
 
     /// The share of the units in the lightest row.
@@ -101,7 +105,7 @@ impl<'a> Rows<'a> {
             let masses = Masses::new(
                 near.iter().map(|&(at, log_weight)| self.kernel.logs(rows.clone(), log_weight, at)).collect(),
             );
-            out.copy_from_slice(&each!(&self.roots[rows], &masses.log_evidence, |root, log| ln(root) - log));
+            out.copy_from_slice(&each!(self.roots(rows), &masses.log_evidence, |root, log| ln(root) - log));
         });
         Ok(offsets)
     }
@@ -126,7 +130,7 @@ impl<'a> Rows<'a> {
                 let rows = block * BLOCK..self.len().min((block + 1) * BLOCK);
                 for k in self.within(block, &sorted) {
                     self.ratios(offsets, rows.clone(), points[k], &mut u[..rows.len()]);
-                    sums[k - first] += vectorised!(dot(&u, &self.roots[rows.clone()]));
+                    sums[k - first] += vectorised!(dot(&u, self.roots(rows.clone())));
                 }
             }
             Ok((first, sums))
