@@ -224,3 +224,38 @@ fn risk_says_where_each_rule_is_best_and_which_dominates() {
     assert_eq!(clipped["rules"][1]["attained"], false);
     assert_close(number(&clipped["rules"][1]["max_risk"]), 1.0, 1e-9);
 }
+
+#[test]
+fn the_vector_kernel_for_point_masses_agrees_with_each_posterior() {
+    let prior = "0.1*point(0.1) + 0.25*point(0.2) + 0.35*point(0.45) + 0.3*point(0.8)";
+    let (mut random, mut faults) = (Random(6), Faults::default());
+    for name in MODELS {
+        let (arguments, x): (Vec<f64>, Vec<f64>) = (0..20).map(|_| observation(&mut random, name)).unzip();
+        for loss in ["squared", "absolute", "quantile(0.8)", "relative", "linex(3)", "kl"] {
+            let call = format!("--prior {prior} --loss {loss} --above 0.3");
+            let all = estimate(&format!("x ~ {name}(a)"), &[("x", &x), ("a", &arguments)], &call);
+            for (i, (argument, &x)) in arguments.iter().zip(&x).enumerate() {
+                let model: Model = format!("{name}({argument})").parse().unwrap();
+                let posterior = Posterior::new(&model, &prior.parse().unwrap(), x).unwrap();
+                let cost = wald::Cost::new(loss.parse().unwrap(), None, model.family(), wald::Interval::LINE).unwrap();
+                let (decision, interval) = (cost.decide(&posterior).unwrap(), posterior.interval(0.95));
+                for (field, expected) in [
+                    ("estimate", decision.action),
+                    ("expected_loss", decision.expected_loss),
+                    ("posterior_sd", posterior.moments().1),
+                    ("lower", interval.low),
+                    ("upper", interval.high),
+                    ("p_above", posterior.tails(0.3).above),
+                ] {
+                    faults.compare(
+                        &format!("{x} ~ {model} {loss}: {field}"),
+                        &all["rows"][i][field],
+                        expected,
+                        1e-9,
+                        1e-6,
+                    );
+                }
+            }
+        }
+    }
+}
