@@ -40,8 +40,8 @@ def conjugate(bench: Bench, model: str) -> Race:
     return race
 
 
-def regression(bench: Bench) -> Race:
-    """The peer only fits, on arrays in memory. wald also reads the file, and writes every row's interval."""
+def regression(bench: Bench) -> list[Race]:
+    """wald's whole run, against a script that does the same, and against that script's fit alone."""
     random = np.random.default_rng(12)
     design, exposure = random.normal(size=(ROWS, len(SLOPES))), random.lognormal(1, 1, ROWS) + 1e-3
     x = random.poisson(exposure * np.exp(design @ list(SLOPES.values())) * random.gamma(3, 0.5, ROWS))
@@ -50,10 +50,11 @@ def regression(bench: Bench) -> Race:
     peer = call(lambda: fits.append(sm.NegativeBinomial(x, sm.add_constant(design), exposure=exposure).fit(disp=0)))
     words = "estimate", "x ~ poisson(size)", "table.csv", *CONJUGATE, "--covariates", "+".join(SLOPES)
     ours = bench.wald(*words, "-o", "ours.csv", "--save", "prior.json")
-    race = bench.race("Five covariates, Poisson", ours, "statsmodels, the fit alone", peer, target=10, repeats=3)
+    cost, script, fit = bench.medians(ours, bench.script("regression_table.py", *SLOPES), peer, repeats=3)
     terms = pl.read_json(bench.folder / "prior.json")["prior"][0]["covariates"]["terms"]
     np.testing.assert_allclose([term["coefficients"][0] for term in terms], fits[0].params[1:-1], atol=1e-4)
-    return race
+    peers = {"polars and statsmodels": script, "statsmodels' fit alone, with no file or intervals": fit}
+    return [Race("Five covariates, Poisson", cost, name, peer_cost, 10) for name, peer_cost in peers.items()]
 
 
 def growth(bench: Bench) -> Table:
@@ -67,6 +68,6 @@ def growth(bench: Bench) -> Table:
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    races = [conjugate(bench, "binomial"), conjugate(bench, "poisson"), regression(bench)]
+    races = [conjugate(bench, "binomial"), conjugate(bench, "poisson"), *regression(bench)]
     yield race_table("Learning from a million rows", races, "From CSV to CSV, with each row's sd and interval.")
     yield growth(bench)
