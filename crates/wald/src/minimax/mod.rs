@@ -8,6 +8,7 @@ mod open;
 mod oracle;
 mod pinball;
 mod rough;
+mod rung;
 mod saddle;
 mod sequence;
 mod smooth;
@@ -15,13 +16,14 @@ mod smooth;
 pub(crate) use adaptive::adapt;
 pub(crate) use capped::{Cap, Capped};
 pub(crate) use oracle::{Oracle, unit_normal};
+pub(crate) use rung::Rung;
 pub(crate) use saddle::Saddle;
 pub use saddle::{Bracket, Proof, Term};
 pub(crate) use sequence::follow;
 
 use crate::loss::Shape;
 use crate::rule::{Estimator, Form, Problem};
-use crate::{Interval, Law, Loss, Prior, Result};
+use crate::{Decision, Interval, Law, Loss, Prior, Result, Worst};
 
 /// The relative gap that is reached unless another is asked for.
 pub(crate) fn default_tolerance(problem: &Problem) -> f64 {
@@ -38,7 +40,10 @@ pub(crate) fn solve(problem: &Problem, tolerance: f64, near: Option<&Saddle>) ->
     let range = problem.range();
     if range.width() == 0.0 {
         require!(problem.is_closed(), "the model or the loss is undefined at theta = {}; widen the --range", range.low);
-        return Saddle::of_prior(problem, Law::Point(range.low).into());
+        let Decision { action, expected_loss } = problem.cost.decide(&Law::Point(range.low).into())?;
+        let worst = Worst { risk: expected_loss, theta: range.low, attained: true, by_search: false };
+        let proof = Proof::Prior { prior: Law::Point(range.low).into(), bayes_risk: expected_loss };
+        return Ok(Saddle { rule: constant(problem, action), worst, proof });
     }
     if let Some(prior) = candidate(problem) {
         let saddle = Saddle::of_prior(problem, prior)?;
@@ -63,6 +68,12 @@ fn candidate(problem: &Problem) -> Option<Prior> {
     let plain = matches!(cost.loss, Loss::Squared) && cost.target.is_identity() && cost.range == Interval::UNIT;
     let shape = 0.5 * model.size().sqrt();
     (plain && model.outcomes().interval().is_bounded()).then(|| Law::Beta { alpha: shape, beta: shape }.into())
+}
+
+/// The candidate's answer without its bracket, for a table with many numbers of trials. The risk is 1/4(1 + √n)².
+pub(crate) fn known(problem: &Problem) -> Result<Option<(Estimator, f64)>> {
+    let risk = 0.25 / (1.0 + problem.model.size().sqrt()).powi(2);
+    candidate(problem).map(|prior| Ok((Estimator::bayes(problem, &prior)?, risk))).transpose()
 }
 
 /// Why a bracket on this problem may stay wider than the tolerance.

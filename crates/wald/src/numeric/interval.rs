@@ -50,6 +50,15 @@ impl Interval {
         if value.is_nan() { value } else { value.max(self.low).min(self.high) }
     }
 
+    /// Where a value lies, as words that can end a sentence.
+    pub(crate) fn in_words(self) -> String {
+        match (self.low.is_finite(), self.high.is_finite()) {
+            (true, false) => format!("at least {}", exact(self.low)),
+            (false, true) => format!("at most {}", exact(self.high)),
+            _ => format!("in {self}"),
+        }
+    }
+
     /// `high − low`.
     pub fn width(self) -> f64 {
         self.high - self.low

@@ -126,7 +126,7 @@ impl fmt::Display for Problem {
         if self.range() == self.model.family.parameters() {
             Ok(())
         } else {
-            write!(f, ", with theta in {}", self.range())
+            write!(f, ", with theta {}", self.range().in_words())
         }
     }
 }

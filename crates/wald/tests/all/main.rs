@@ -3,10 +3,12 @@
 pub mod calls;
 mod covariates;
 mod extremes;
+mod guard;
 mod laws;
 mod learning;
 mod learning_extremes;
 mod long_tables;
+mod minimax;
 mod npmle;
 mod recheck;
 mod reference;

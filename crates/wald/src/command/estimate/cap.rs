@@ -3,10 +3,9 @@
 use super::problems::{Memo, Problems, poses_problem};
 use super::{Fit, Rows, Tally};
 use crate::bayes::Sample;
-use crate::minimax::{Cap, Capped};
-use crate::numeric::curve::{Curve, Goal};
-use crate::numeric::{largest, smallest, spaced};
-use crate::rule::{Form, Problem};
+use crate::minimax::{Cap, Capped, Rung};
+use crate::numeric::{largest, smallest};
+use crate::rule::Problem;
 use crate::spec::{Likelihood, RuleSpec};
 use crate::words::{digits, exact, percent, short};
 use crate::{Belief, Cost, Interval, Loss, Model, Pooling, Result};
@@ -39,40 +38,6 @@ impl Trade {
     pub fn add(&mut self, other: Self) {
         self.savings = [0, 1].map(|i| self.savings[i] + other.savings[i]);
         (self.worst, self.pinned) = (self.worst.max(other.worst), self.pinned || other.pinned);
-    }
-}
-
-/// A normal mean's capped rule at one standard error, as δ(z) − z in standard errors from the prior's median.
-struct Rung {
-    capped: Capped,
-    shift: Curve,
-}
-
-impl Rung {
-    fn new(cap: &Cap, problem: &Problem, near: Option<&Self>) -> Result<Self> {
-        let (capped, sd) = (cap.solve(problem, near.map(|near| &near.capped))?, problem.model.standard_error(0.0));
-        let Form::Blend(blend) = &capped.rule.form else { return Ok(Self { capped, shift: Curve::default() }) };
-        let bounds = Interval::new(problem.range().low - 12.0 * sd, problem.range().high + 12.0 * sd);
-        let z = |y: f64| (bounds.clip(y) - cap.median) / sd;
-        let (low, high) = (z(blend.within.low), z(blend.within.high));
-        let inner = spaced(low, high, ((high - low) / 6.0) as usize + 2);
-        let breaks = crate::numeric::sorted([inner, vec![z(blend.reach.low), z(blend.reach.high)]].concat());
-        let shifts = |z: &[f64]| {
-            let y = each!(z, |z| cap.median + sd * z);
-            capped.rule.actions(&y).map(|actions| each!(&actions, &y, |d, y| (d - y) / sd))
-        };
-        let noise = 1e-10 + 100.0 * f64::EPSILON * (cap.median / sd).abs();
-        Ok(Self { shift: Curve::fit(shifts, &breaks, Goal::Values(noise), 0.0)?, capped })
-    }
-
-    fn at(&self, z: f64, median: f64) -> Result<f64> {
-        let panels = &self.shift.panels;
-        if panels.first().zip(panels.last()).is_some_and(|(first, last)| first.low <= z && z <= last.high) {
-            return Ok(self.shift.at(z));
-        }
-        let sd = self.capped.rule.problem.model.standard_error(0.0);
-        let y = median + sd * z;
-        Ok((self.capped.rule.actions(&[y])?[0] - y) / sd)
     }
 }
 
@@ -185,7 +150,7 @@ impl Fit {
         let blend = |(row, out): (usize, &mut f64)| {
             let ((rung, share), sd) = (place(row), 1.0 / sample.size[row].sqrt());
             let z = (sample.x[row] - cap.median) / sd;
-            let shift = |rung: Option<&Rung>| rung.map_or(Ok(0.0), |rung| rung.at(z, cap.median));
+            let shift = |rung: Option<&Rung>| rung.map_or(Ok(0.0), |rung| rung.shift(z));
             *out = range
                 .clip(sample.x[row] + sd * ((1.0 - share) * shift(ladder[rung])? + share * shift(ladder[rung + 1])?));
             Ok(())

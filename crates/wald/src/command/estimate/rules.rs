@@ -3,7 +3,7 @@
 use super::observations::Observations;
 use super::problems::{Memo, Problems, poses_problem};
 use super::{Fit, Rows};
-use crate::minimax::{Saddle, solve};
+use crate::minimax::{Saddle, known, solve};
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::search::root_between;
 use crate::rule::{Estimator, Form, Problem};
@@ -33,6 +33,9 @@ impl Fit {
     fn assess(&self, rule: &RuleSpec, problem: &Problem, near: Option<&Assessed>) -> Result<Assessed> {
         let options = &self.plan.options;
         if let RuleSpec::Minimax = rule {
+            if let Some((rule, max_risk)) = known(problem)? {
+                return Ok(Assessed { rule, max_risk, saddle: None, converged: true });
+            }
             let tolerance = options.tolerance(problem);
             let saddle = solve(problem, tolerance, near.and_then(|near| near.saddle.as_ref()))?;
             let (rule, converged) = (saddle.useful_rule()?, saddle.bracket().gap() <= tolerance);
@@ -137,8 +140,11 @@ impl Fit {
     pub(super) fn rule_summary(&self, unconverged: usize) -> Vec<String> {
         let mut lines = Vec::new();
         if let (Some((_, cost, _)), None, Some(rule)) = (self.parts(), &self.prior, self.plan.options.rules.first()) {
-            let range =
-                if cost.range == cost.family.parameters() { String::new() } else { format!(" in {}", cost.range) };
+            let range = if cost.range == cost.family.parameters() {
+                String::new()
+            } else {
+                format!(" {}", cost.range.in_words())
+            };
             lines.push(format!(
                 "`estimate` is from the rule `{rule}`, and `max_risk` is its largest expected {} loss for any theta{range}.",
                 cost.loss

@@ -111,10 +111,9 @@ impl Minimax {
             }
             Proof::Prior { prior, .. } => format!("The lower end is the Bayes risk of {}.", prior.brief()),
             Proof::Sequence { terms, .. } => {
-                let last = terms.last().map_or("none".into(), |term| term.prior.brief());
                 let kind = if closed { "a least favourable sequence of" } else { "a sequence of" };
                 format!(
-                    "No rule's worst case is below the Bayes risks of {kind} {} priors, which climb to {lower} at {last}.",
+                    "No rule's worst case is below the Bayes risks of {kind} {} priors, which climb to {lower}.",
                     terms.len()
                 )
             }
