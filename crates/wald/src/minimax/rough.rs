@@ -73,14 +73,6 @@ fn by_rounding_corners(problem: &Problem, tolerance: f64) -> Result<Saddle> {
         let y = Nodes::covering(&problem.model, range, if counts { f64::INFINITY } else { 24.0 }, 34.0)?.y;
         let actions = Estimator::new(&rounded, outcome.game.rule(outcome.solution.state)).actions(&y)?;
         let found = judge(problem, y, actions, outcome.solution.measure.clone())?;
-        if std::env::var("TRACE").is_ok() {
-            eprintln!(
-                "radius {radius} gap {:e} solver {:e} nodes {}",
-                found.bracket().gap(),
-                outcome.solution.gap,
-                outcome.game.nodes().len()
-            );
-        }
         let reached = found.bracket().gap();
         let gap = found.join(&mut best);
         if gap <= tolerance || reached > 4.0 * radius * radius {

@@ -17,6 +17,9 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 use std::sync::Arc;
 
+/// The version of the saved format that is written. Every released version must stay readable.
+pub(crate) const FORMAT: u64 = 1;
+
 /// The variables of a typed rule. Index 1 is left free, since expressions in θ use it for 1 − θ.
 pub(crate) const OBSERVED: usize = 0;
 pub(crate) const COUNT: usize = 2;
@@ -221,7 +224,7 @@ impl Estimator {
     pub fn to_json(&self) -> Result<Value> {
         let own = self.typed().1 || self.problem.cost.calls_out();
         require!(!own, "a rule that rests on a function of the caller's cannot be saved; type it as an expression");
-        let mut saved = json!({"format": crate::spec::FORMAT});
+        let mut saved = json!({"format": FORMAT});
         self.problem.describe(&mut saved);
         saved["rule"] = self.form.to_json();
         Ok(saved)

@@ -86,9 +86,6 @@ pub(crate) fn maximise<O: Objective>(
                 let (measure, level, supremum) = (path.measure(), path.level(), curve.supremum().1);
                 gap = mass.gap(level, measure.weights.iter().sum(), supremum);
                 if gap <= tolerance {
-                    if std::env::var("TRACE").is_ok() {
-                        eprintln!("steps {} atoms {} damping {damping:?}", path.steps, measure.atoms.len());
-                    }
                     return Ok(Solution { measure, state, level, supremum, gap });
                 }
                 // The atoms had missed a peak, so the gaps that they saw count for nothing.

@@ -50,7 +50,6 @@ pub(super) struct Path<'a, O: Objective> {
     mu: f64,
     /// A new atom's weight, against its lighter neighbour's.
     birth: f64,
-    pub steps: usize,
 }
 
 impl Atom {
@@ -89,19 +88,8 @@ impl<'a, O: Objective> Path<'a, O> {
         atoms.extend(anchors.iter().filter(|at| !start.atoms.contains(at)).map(|&at| Atom::new(at, light, true)));
         atoms.sort_by(|a, b| a.theta.total_cmp(&b.theta));
         let (state, gram) = (None, Skyline::new(Vec::new()));
-        let mut path = Self {
-            objective,
-            mass,
-            damping,
-            anchors,
-            atoms,
-            state,
-            gram,
-            ceiling: 0.0,
-            mu: 0.0,
-            birth: 0.02,
-            steps: 0,
-        };
+        let mut path =
+            Self { objective, mass, damping, anchors, atoms, state, gram, ceiling: 0.0, mu: 0.0, birth: 0.02 };
         path.settle()?;
         let top = largest(path.atoms.iter().map(Atom::peak));
         let roof = match mass {
@@ -143,25 +131,11 @@ impl<'a, O: Objective> Path<'a, O> {
 
     /// Takes one step, or adds atoms at those of these (θ, g) peaks that stand above the ceiling.
     pub fn advance(&mut self, peaks: &[(f64, f64)], tolerance: f64) -> Result<()> {
-        self.steps += 1;
         let complementarity = self.total(|atom| atom.weight * atom.slack);
         let misfit = self.total(|atom| atom.weight * (atom.gradient - self.ceiling + atom.slack).abs());
         let top = largest(self.atoms.iter().map(|atom| atom.gradient));
         let residual = misfit.max(top - self.ceiling);
         let centred = residual < 3.0 * complementarity;
-        if std::env::var("TRACE").is_ok_and(|v| v == "2") {
-            eprintln!(
-                "{:3} K {} gap {:.1e} mu {:.1e} comp {:.1e} misfit {:.1e} over {:.1e} peaks {}",
-                self.steps,
-                self.atoms.len(),
-                self.gap(),
-                self.mu,
-                complementarity,
-                misfit,
-                top - self.ceiling,
-                peaks.len()
-            );
-        }
         let found = if peaks.is_empty() && centred { self.midpoints()? } else { peaks.to_vec() };
         let dropped = centred && self.drop_idle();
         if self.add(&found, top.max(self.ceiling) + if peaks.is_empty() { self.mu } else { 0.0 }) || dropped {
@@ -193,9 +167,6 @@ impl<'a, O: Objective> Path<'a, O> {
     fn take(&mut self, step: &Step) {
         let furthest = largest(step.moves.iter().map(|length| length.abs()));
         let length = (0.9 * step.to_boundary(&self.atoms)).min(STRIDE / furthest).min(1.0);
-        if std::env::var("TRACE").is_ok_and(|v| v == "2") {
-            eprintln!("      length {length:.2e} furthest {furthest:.1e}");
-        }
         self.ceiling += length * step.ceiling;
         for k in 0..self.atoms.len() {
             let (low, high) = self.cell(self.atoms[k].theta);

@@ -9,10 +9,11 @@ mod saved;
 mod syntax;
 mod vector_prior;
 
+pub(crate) use crate::rule::FORMAT;
 pub(crate) use formula::{ColumnExpr, Formula, Likelihood};
 pub(crate) use prior::PriorSpec;
 pub(crate) use rule::RuleSpec;
-pub(crate) use saved::{FORMAT, Saved, SavedRule};
+pub(crate) use saved::{Saved, SavedRule};
 pub(crate) use syntax::{Kind, Syntax};
 pub(crate) use vector_prior::DirichletSpec;
 

@@ -3,13 +3,10 @@
 use super::Scope;
 use super::prior::checked;
 use crate::prior::{from_number, range_from_json, to_numbers};
-use crate::rule::{Blend, Estimator, Form, Problem, Steps};
+use crate::rule::{Blend, Estimator, FORMAT, Form, Problem, Steps};
 use crate::{Cost, Error, Interval, Law, Prior, Result};
 use serde_json::Value;
 use std::sync::Arc;
-
-/// The version of the format that is written. Every released version must stay readable.
-pub(crate) const FORMAT: u64 = 1;
 
 /// A saved file whose version has been checked.
 #[derive(Clone)]

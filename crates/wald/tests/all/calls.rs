@@ -18,6 +18,8 @@ pub fn options(text: &str) -> Result<Options> {
             "target" => options.target = text,
             "predict" => options.predict = text,
             "covariates" => options.covariates = text,
+            "sequence" => options.sequence = text,
+            "cap" => options.cap = number()?,
             "freq" => options.freq = text,
             "pool-by" => options.pool_by = text,
             "pool" => options.pool = true,

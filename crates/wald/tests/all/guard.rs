@@ -5,9 +5,9 @@ use crate::support::{Random, assert_close};
 use wald::{Combination, Estimates, Options};
 
 /// The largest ratio of a rule's risk to the raw estimate's at these θ, and its Bayes risk.
-fn assessed(model: &str, prior: &str, cap: f64, more: &[(&str, &str)], at: Vec<f64>) -> (f64, f64) {
+fn assessed(model: &str, prior: &str, cap: f64, more: &str, at: Vec<f64>) -> (f64, f64) {
     let rule = format!("capped({prior}, {cap})");
-    let call = Options { at, ..options(&[&[("rule", &*rule), ("rule", "raw"), ("prior", prior)], more].concat()) };
+    let call = Options { at, ..options(&format!("--rule {rule} --rule raw --prior {prior} {more}")) };
     let comparison = wald::risk(model, &call).unwrap();
     assert!(comparison.converged);
     let ratios = comparison.rules[0].at.iter().zip(&comparison.rules[1].at).map(|(ours, raw)| ours.risk / raw.risk);
@@ -21,7 +21,7 @@ fn grid(low: f64, high: f64) -> Vec<f64> {
 /// Efron and Morris's limited translation rule meets this cap and keeps 72.0% of the saving; the optimum keeps 73.5%.
 #[test]
 fn the_cap_holds_far_out_and_beats_limited_translation() {
-    let (worst, bayes_risk) = assessed("normal(1)", "normal(0, 1)", 1.25, &[], grid(-90.0, 90.0));
+    let (worst, bayes_risk) = assessed("normal(1)", "normal(0, 1)", 1.25, "", grid(-90.0, 90.0));
     assert!((1.249..=1.25).contains(&worst), "{worst}");
     assert_close((1.0 - bayes_risk) / 0.5, 0.735, 1e-3);
 }
@@ -29,12 +29,12 @@ fn the_cap_holds_far_out_and_beats_limited_translation() {
 #[test]
 fn the_cap_holds_for_counts_and_other_losses() {
     let squares = |top: f64| grid(1e-3, top.sqrt()).iter().map(|root| root * root).collect::<Vec<_>>();
-    let cases: [(&str, &str, &[(&str, &str)], Vec<f64>); 5] = [
-        ("poisson(3)", "gamma(8, 2)", &[], squares(1500.0)),
-        ("poisson(3)", "gamma(8, 2)", &[("range", "1.."), ("loss", "relative")], grid(1.0, 300.0)),
-        ("binomial(40)", "0.8*beta(6, 24) + 0.2*beta(1, 1)", &[], grid(1e-6, 1.0 - 1e-6)),
-        ("binomial(300)", "beta(30, 90)", &[("range", "0.05..0.6")], grid(0.05, 0.6)),
-        ("normal(2)", "normal(1, 1)", &[("loss", "linex(0.3)")], grid(-120.0, 120.0)),
+    let cases: [(&str, &str, &str, Vec<f64>); 5] = [
+        ("poisson(3)", "gamma(8, 2)", "", squares(1500.0)),
+        ("poisson(3)", "gamma(8, 2)", "--range 1.. --loss relative", grid(1.0, 300.0)),
+        ("binomial(40)", "0.8*beta(6, 24) + 0.2*beta(1, 1)", "", grid(1e-6, 1.0 - 1e-6)),
+        ("binomial(300)", "beta(30, 90)", "--range 0.05..0.6", grid(0.05, 0.6)),
+        ("normal(2)", "normal(1, 1)", "--loss linex(0.3)", grid(-120.0, 120.0)),
     ];
     for (model, prior, more, at) in cases {
         let (worst, _) = assessed(model, prior, 1.2, more, at);
@@ -46,44 +46,40 @@ fn the_cap_holds_for_counts_and_other_losses() {
 #[test]
 fn the_raw_risk_is_the_same_by_both_paths() {
     let [named, typed] = ["squared", "(d - theta)^2"]
-        .map(|loss| assessed("binomial(30)", "beta(4, 9)", 1.3, &[("loss", loss)], vec![0.3]).1);
+        .map(|loss| assessed("binomial(30)", "beta(4, 9)", 1.3, &format!("--loss {loss}"), vec![0.3]).1);
     assert_close(named, typed, 1e-4);
 }
 
 #[test]
 fn a_cap_that_cannot_be_met_is_refused_and_one_that_does_not_bind_is_ignored() {
-    let estimate = |pairs: &[(&str, &str)]| {
-        wald::estimate("0.7 ~ normal(1)", &[], &options(&[&[("prior", "normal(0, 1)")], pairs].concat()))
+    let estimate = |text: &str| {
+        wald::estimate("0.7 ~ normal(1)", &[], &options(&format!("--prior normal(0, 1) {text}")))
             .map(|(_, rows)| rows.column("estimate").unwrap()[0])
     };
-    assert!(estimate(&[("cap", "0.9")]).unwrap_err().message.contains("no rule meets"));
-    assert_eq!(estimate(&[("cap", "1")]), Ok(0.7));
+    assert!(estimate("--cap 0.9").unwrap_err().message.contains("no rule meets"));
+    assert_eq!(estimate("--cap 1"), Ok(0.7));
     // On [−1, 1] the minimax risk is 0.4496.
-    assert!(estimate(&[("cap", "0.44"), ("range", "-1..1")]).unwrap_err().message.contains("0.4496"));
-    assert!(estimate(&[("cap", "0.5"), ("range", "-1..1")]).is_ok());
-    assert_close(
-        estimate(&[("cap", "3"), ("range", "-1..1")]).unwrap(),
-        estimate(&[("range", "-1..1")]).unwrap(),
-        1e-14,
-    );
-    assert!(estimate(&[("cap", "2"), ("loss", "absolute")]).unwrap_err().message.contains("smooth"));
+    assert!(estimate("--cap 0.44 --range -1..1").unwrap_err().message.contains("0.4496"));
+    assert!(estimate("--cap 0.5 --range -1..1").is_ok());
+    assert_close(estimate("--cap 3 --range -1..1").unwrap(), estimate("--range -1..1").unwrap(), 1e-14);
+    assert!(estimate("--cap 2 --loss absolute").unwrap_err().message.contains("smooth"));
 }
 
 #[test]
 fn a_count_of_zero_stays_zero_unless_the_range_excludes_it() {
-    let run = |pairs: &[(&str, &str)]| {
-        let call = options(&[&[("prior", "gamma(8, 2)"), ("cap", "1.25")], pairs].concat());
+    let run = |text: &str| {
+        let call = options(&format!("--prior gamma(8, 2) --cap 1.25 {text}"));
         let (fit, rows) = wald::estimate("0 ~ poisson(1)", &[], &call).unwrap();
         (rows.column("estimate").unwrap()[0], fit.summary(&rows.tally).join(" ").contains("must be estimated as 0"))
     };
-    assert_eq!(run(&[]), (0.0, true));
-    assert!(matches!(run(&[("range", "1..")]), (1.0.., false)));
+    assert_eq!(run(""), (0.0, true));
+    assert!(matches!(run("--range 1.."), (1.0.., false)));
 }
 
 /// The risk at each θ of the rule that a table's rows get at this standard error.
-fn blended_risks(se: f64, pairs: &[(&str, &str)], thetas: &[f64]) -> Vec<f64> {
+fn blended_risks(se: f64, text: &str, thetas: &[f64]) -> Vec<f64> {
     let x: Vec<f64> = (-1200..=1200).map(|i| se * f64::from(i) / 12.0).collect();
-    let rows = wald::estimate("x ~ normal(se)", &[("x", &x), ("se", &vec![se; x.len()])], &options(pairs)).unwrap().1;
+    let rows = wald::estimate("x ~ normal(se)", &[("x", &x), ("se", &vec![se; x.len()])], &options(text)).unwrap().1;
     let rule = rows.column("estimate").unwrap();
     let term = |theta: f64, x: f64, d: f64| (-0.5 * ((x - theta) / se).powi(2)).exp() * (d - theta).powi(2);
     let total = |theta: f64| x.iter().zip(&rule).map(|(&x, &d)| term(theta, x, d)).sum::<f64>();
@@ -94,15 +90,15 @@ fn blended_risks(se: f64, pairs: &[(&str, &str)], thetas: &[f64]) -> Vec<f64> {
 fn rows_with_their_own_standard_errors_meet_the_cap_at_next_to_no_cost() {
     for (se, range) in [(0.37, ".."), (1.9, ".."), (0.8, "-1..")] {
         let (prior, low) = ("normal(0.5, 1)", if range == ".." { -80.0 * se } else { -1.0 });
-        let pairs = [("prior", prior), ("cap", "1.25"), ("range", range)];
-        let worst = blended_risks(se, &pairs, &grid(low, 80.0 * se)).into_iter().fold(0.0, f64::max);
+        let text = format!("--prior {prior} --cap 1.25 --range {range}");
+        let worst = blended_risks(se, &text, &grid(low, 80.0 * se)).into_iter().fold(0.0, f64::max);
         assert!(worst <= 1.25 * se * se * (1.0 + 1e-8), "{worst}");
         if range == ".." {
             let thetas = grid(-7.5, 8.5);
             let density = |theta: f64| 0.04 * (-0.5 * (theta - 0.5).powi(2)).exp() / std::f64::consts::TAU.sqrt();
             let average: f64 =
-                blended_risks(se, &pairs, &thetas).iter().zip(&thetas).map(|(r, &t)| r * density(t)).sum();
-            assert_close(average, assessed(&format!("normal({se})"), prior, 1.25, &[], vec![0.0]).1, 3e-4);
+                blended_risks(se, &text, &thetas).iter().zip(&thetas).map(|(r, &t)| r * density(t)).sum();
+            assert_close(average, assessed(&format!("normal({se})"), prior, 1.25, "", vec![0.0]).1, 3e-4);
         }
     }
 }
@@ -113,7 +109,7 @@ fn rows_with_their_own_standard_errors_meet_the_cap_at_next_to_no_cost() {
 fn learning_the_prior_barely_loosens_the_cap() {
     let random = &mut Random(11);
     let mut x: Vec<f64> = (0..100).map(|_| random.normal() + random.normal()).collect();
-    let call = options(&[("prior", "learn(conjugate)"), ("cap", "1.25")]);
+    let call = options("--prior learn(conjugate) --cap 1.25");
     let values: Vec<f64> = (-12..=36).map(|i| 0.5 * f64::from(i)).collect();
     let estimate = |&value: &f64| {
         x[0] = value;
@@ -137,8 +133,8 @@ const TURNOUT: Estimates = Estimates {
     max_bias: None,
 };
 
-fn combined(given: Estimates, pairs: &[(&str, &str)]) -> Combination {
-    let combination = wald::combine(&given, &options(pairs)).unwrap();
+fn combined(given: Estimates, text: &str) -> Combination {
+    let combination = wald::combine(&given, &options(text)).unwrap();
     assert!(combination.converged, "{:?}", combination.regret);
     combination
 }
@@ -146,7 +142,7 @@ fn combined(given: Estimates, pairs: &[(&str, &str)]) -> Combination {
 /// Their package gives 2302.29 with a regret of 1.1459, on a grid that ends at a scaled bias of 9.
 #[test]
 fn the_adaptive_estimate_agrees_with_its_authors_and_keeps_its_promise() {
-    let best = combined(TURNOUT, &[]);
+    let best = combined(TURNOUT, "");
     assert_close(best.estimate, 2302.29, 2e-4);
     assert_close(best.regret.upper, 1.1459, 1e-3);
     let biases = grid(0.0, 15_000.0);
@@ -156,15 +152,15 @@ fn the_adaptive_estimate_agrees_with_its_authors_and_keeps_its_promise() {
     assert!(best.alternatives[1..].iter().all(|other| other.regret > best.regret.upper));
     assert_close(best.alternatives[1].max_risk, 257.3961f64.powi(2), 1e-9);
     assert_close(best.risks(&best.alternatives[2], &[100.0]).unwrap()[0], 220.6057f64.powi(2) + 1e4, 1e-9);
-    let apart = combined(Estimates { precise: [1e12, 220.6057], ..TURNOUT }, &[]);
+    let apart = combined(Estimates { precise: [1e12, 220.6057], ..TURNOUT }, "");
     assert!((apart.estimate - 2217.2312).abs() < 257.0);
 }
 
 #[test]
 fn the_oracle_is_the_minimax_rule_for_a_known_bound() {
-    let adaptive = combined(TURNOUT, &[]);
+    let adaptive = combined(TURNOUT, "");
     for bias in [0.0, 50.0, 171.0, 900.0, 9000.0, 1e9] {
-        let best = combined(Estimates { max_bias: Some(bias), ..TURNOUT }, &[]);
+        let best = combined(Estimates { max_bias: Some(bias), ..TURNOUT }, "");
         assert_close(best.max_risk, adaptive.oracle_risk(bias), 2e-5);
         assert!(best.alternatives.iter().all(|other| other.max_risk >= best.max_risk * (1.0 - 1e-7)));
     }
@@ -172,11 +168,11 @@ fn the_oracle_is_the_minimax_rule_for_a_known_bound() {
 
 #[test]
 fn a_cap_trades_regret_for_a_lower_worst_case() {
-    let (free, capped) = (combined(TURNOUT, &[]), combined(TURNOUT, &[("cap", "1.05")]));
+    let (free, capped) = (combined(TURNOUT, ""), combined(TURNOUT, "--cap 1.05"));
     assert_close(capped.max_risk, 1.05 * 257.3961f64.powi(2), 1e-5);
     assert!(free.regret.upper < capped.regret.lower && capped.regret.upper < capped.alternatives[1].regret);
-    assert_close(combined(TURNOUT, &[("cap", "2")]).regret.upper, free.regret.upper, 1e-4);
-    assert_eq!(combined(TURNOUT, &[("cap", "1")]).estimate, 2217.2312);
+    assert_close(combined(TURNOUT, "--cap 2").regret.upper, free.regret.upper, 1e-4);
+    assert_eq!(combined(TURNOUT, "--cap 1").estimate, 2217.2312);
 }
 
 #[test]
@@ -188,10 +184,10 @@ fn any_correlation_is_solved_and_an_impossible_one_is_refused() {
         ..Default::default()
     };
     for (se, corr) in [(0.01, 0.0), (0.5, -0.9), (0.99, 0.99), (30.0, 0.0)] {
-        combined(given(se, corr), &[]);
+        combined(given(se, corr), "");
     }
     // The difference is uncorrelated with the unbiased estimate.
-    assert_eq!(combined(given(2.0, 0.5), &[]).estimate, 0.0);
+    assert_eq!(combined(given(2.0, 0.5), "").estimate, 0.0);
     let refusal = |given: Estimates| wald::combine(&given, &Options::default()).err().unwrap().message;
     assert!(refusal(given(0.5, 1.2)).contains("impossible"));
     assert!(refusal(given(1.0, 1.0)).contains("variance 0"));

@@ -1,31 +1,17 @@
 //! Minimax rules against published results and the laws that they must obey.
 
+use crate::calls;
 use crate::support::{Random, assert_close};
 use std::f64::consts::PI;
 use wald::{Estimator, Interval, Minimax, Options, Prior, Proof, Verdict};
 
-/// Options from pairs of a name and its text.
-pub fn options(pairs: &[(&str, &str)]) -> Options {
-    let mut options = Options::default();
-    for &(name, text) in pairs {
-        match name {
-            "range" => options.range = Some(text.parse().unwrap()),
-            "loss" => options.loss = Some(text.into()),
-            "target" => options.target = Some(text.into()),
-            "prior" => options.prior = Some(text.into()),
-            "sequence" => options.sequence = Some(text.into()),
-            "rule" => options.rules.push(text.into()),
-            "n" => options.n = Some(text.parse().unwrap()),
-            "cap" => options.cap = Some(text.parse().unwrap()),
-            "tol" => options.tol = Some(text.parse().unwrap()),
-            _ => panic!("no option {name}"),
-        }
-    }
-    options
+#[track_caller]
+pub fn options(text: &str) -> Options {
+    calls::options(text.trim()).unwrap()
 }
 
-fn solved(model: &str, pairs: &[(&str, &str)]) -> Minimax {
-    wald::minimax(model, &options(pairs)).unwrap()
+fn solved(model: &str, text: &str) -> Minimax {
+    wald::minimax(model, &options(text)).unwrap()
 }
 
 #[track_caller]
@@ -36,7 +22,7 @@ fn assert_brackets(best: &Minimax, value: f64) {
 }
 
 fn bounded_normal(tau: f64) -> Minimax {
-    solved("normal(1)", &[("range", &format!("-{tau}..{tau}"))])
+    solved("normal(1)", &format!("--range -{tau}..{tau}"))
 }
 
 fn atoms(best: &Minimax) -> usize {
@@ -78,9 +64,9 @@ fn a_wide_range_follows_bickel() {
 fn the_binomial_rule_is_the_same_by_every_path() {
     for trials in [1.0, 7.0, 20.0, 150.0f64] {
         let (model, risk) = (format!("binomial({trials})"), 0.25 / (1.0 + trials.sqrt()).powi(2));
-        assert_brackets(&solved(&model, &[]), risk);
-        assert_brackets(&solved(&model, &[("loss", "(d - theta)^2")]), risk);
-        let rows = wald::estimate(&format!("1 ~ {model}"), &[], &options(&[("rule", "minimax")])).unwrap().1;
+        assert_brackets(&solved(&model, ""), risk);
+        assert_brackets(&solved(&model, "--loss (d - theta)^2"), risk);
+        let rows = wald::estimate(&format!("1 ~ {model}"), &[], &options("--rule minimax")).unwrap().1;
         assert_close(rows.column("max_risk").unwrap()[0], risk, 1e-14);
         assert_close(
             rows.column("estimate").unwrap()[0],
@@ -88,27 +74,27 @@ fn the_binomial_rule_is_the_same_by_every_path() {
             1e-14,
         );
     }
-    assert_brackets(&solved("binomial(1e9)", &[]), 0.25 / (1.0 + 1e9f64.sqrt()).powi(2));
+    assert_brackets(&solved("binomial(1e9)", ""), 0.25 / (1.0 + 1e9f64.sqrt()).powi(2));
 }
 
 #[test]
 fn pinball_losses_reach_their_tolerance() {
     // One trial: the estimates ¼ and ¾ have a risk of ¼ at 0, ½ and 1, and less between.
-    assert_brackets(&solved("bernoulli", &[("loss", "absolute")]), 0.25);
-    let named = solved("poisson", &[("range", "0..40"), ("loss", "quantile(0.25)")]);
-    let typed = solved("poisson", &[("range", "0..40"), ("loss", "max(3*(d - theta), theta - d)")]);
+    assert_brackets(&solved("bernoulli", "--loss absolute"), 0.25);
+    let named = solved("poisson", "--range 0..40 --loss quantile(0.25)");
+    let typed = solved("poisson", "--range 0..40 --loss max(3*(d - theta), theta - d)");
     assert!(named.converged() && typed.converged() && !named.is_unique());
     assert_close(typed.risk.upper, 4.0 * named.risk.upper, 2e-8);
     // The prior's weights fall by many powers of ten across this range.
-    assert!(solved("poisson", &[("range", "0.06..60"), ("loss", "absolute"), ("target", "log(theta)")]).converged());
-    assert!(solved("normal(2)", &[("range", "1..7"), ("loss", "absolute")]).risk.gap() <= 1e-6);
+    assert!(solved("poisson", "--range 0.06..60 --loss absolute --target log(theta)").converged());
+    assert!(solved("normal(2)", "--range 1..7 --loss absolute").risk.gap() <= 1e-6);
 }
 
 #[test]
 fn other_losses_get_a_true_bracket() {
-    assert!(solved("binomial(6)", &[("loss", "abs(d - theta) + (d - theta)^2")]).converged());
+    assert!(solved("binomial(6)", "--loss abs(d - theta) + (d - theta)^2").converged());
     // One trial gives two estimates, which cover too little of the range. Only a rule that randomises ever hits it all.
-    let best = solved("bernoulli", &[("loss", "within(0.1)")]);
+    let best = solved("bernoulli", "--loss within(0.1)");
     assert_eq!(best.verdict, Verdict::Undecided);
     assert!(best.risk.upper >= 1.0 && (0.5..0.9).contains(&best.risk.lower), "{:?}", best.risk);
     assert!(best.summary().iter().any(|line| line.contains("randomise")));
@@ -116,8 +102,8 @@ fn other_losses_get_a_true_bracket() {
 
 #[test]
 fn sequences_climb_to_the_textbook_limits() {
-    let normal = |pairs: &[(&str, &str)]| solved("normal(2)", &[&[("n", "10")], pairs].concat());
-    let mean = normal(&[]);
+    let normal = |text: &str| solved("normal(2)", &format!("--n 10 {text}"));
+    let mean = normal("");
     assert_brackets(&mean, 0.4);
     let Proof::Sequence { terms, .. } = &mean.proof else { panic!("no sequence") };
     for term in terms {
@@ -125,46 +111,46 @@ fn sequences_climb_to_the_textbook_limits() {
         assert_close(term.bayes_risk, 1.0 / (2.5 + 1.0 / (sd * sd)), 1e-10);
     }
     assert!(!mean.is_unique() && mean.summary().iter().any(|line| line.contains("sample mean is minimax")));
-    assert_brackets(&normal(&[("range", "0..")]), 0.4);
-    assert_brackets(&normal(&[("loss", "absolute")]), (0.8 / PI).sqrt());
-    assert_brackets(&normal(&[("loss", "linex(0.5)")]), 0.05);
-    assert_brackets(&solved("poisson(3)", &[("loss", "weighted(1/theta)")]), 1.0 / 3.0);
-    assert_brackets(&solved("gamma(6)", &[("loss", "relative"), ("target", "1/theta")]), 1.0 / 7.0);
-    assert_brackets(&solved("gamma(6)", &[("loss", "relative")]), 1.0 / 5.0);
-    assert_brackets(&solved("variance(8)", &[("loss", "relative")]), 1.0 / 5.0);
+    assert_brackets(&normal("--range 0.."), 0.4);
+    assert_brackets(&normal("--loss absolute"), (0.8 / PI).sqrt());
+    assert_brackets(&normal("--loss linex(0.5)"), 0.05);
+    assert_brackets(&solved("poisson(3)", "--loss weighted(1/theta)"), 1.0 / 3.0);
+    assert_brackets(&solved("gamma(6)", "--loss relative --target 1/theta"), 1.0 / 7.0);
+    assert_brackets(&solved("gamma(6)", "--loss relative"), 1.0 / 5.0);
+    assert_brackets(&solved("variance(8)", "--loss relative"), 1.0 / 5.0);
 }
 
 #[test]
 fn an_open_range_may_have_a_least_favourable_prior() {
-    let uniform = solved("binomial(20)", &[("loss", "weighted(1/(theta*(1-theta)))")]);
+    let uniform = solved("binomial(20)", "--loss weighted(1/(theta*(1-theta)))");
     assert_brackets(&uniform, 0.05);
     assert_eq!(uniform.prior().unwrap().to_string(), "beta(1, 1)");
     // x/(n + √n) has the risk 1/(1 + √n)² at every θ.
-    assert_brackets(&solved("binomial(16)", &[("loss", "weighted(1/theta)")]), 1.0 / 25.0);
+    assert_brackets(&solved("binomial(16)", "--loss weighted(1/theta)"), 1.0 / 25.0);
     // Whether the first trial succeeds is a Bernoulli observation, and the rest is no help in the worst case.
-    assert_brackets(&solved("geometric", &[]), 1.0 / 16.0);
+    assert_brackets(&solved("geometric", ""), 1.0 / 16.0);
 }
 
 #[test]
 fn an_infinite_minimax_risk_is_an_answer() {
-    let best = solved("poisson", &[]);
+    let best = solved("poisson", "");
     assert!(best.converged() && best.verdict == Verdict::Infinite && best.risk.lower == f64::INFINITY);
     assert!(best.to_save().is_err());
-    let refusal = wald::estimate("3 ~ poisson", &[], &options(&[("rule", "minimax")])).err().unwrap();
+    let refusal = wald::estimate("3 ~ poisson", &[], &options("--rule minimax")).err().unwrap();
     assert!(refusal.message.contains("--range"));
 }
 
 #[test]
 fn claims_get_a_verdict() {
     let minimax = 0.25 / (1.0 + 20f64.sqrt()).powi(2);
-    let Verdict::NotMinimax(best) = solved("binomial(20)", &[("rule", "mle")]).verdict else { panic!("wrong verdict") };
+    let Verdict::NotMinimax(best) = solved("binomial(20)", "--rule mle").verdict else { panic!("wrong verdict") };
     assert_close(best, minimax, 1e-9);
-    assert_brackets(&solved("binomial(20)", &[("rule", "(x + sqrt(5))/(20 + sqrt(20))")]), minimax);
-    assert!(matches!(solved("binomial(20)", &[("prior", "beta(1, 1)")]).verdict, Verdict::NotLeastFavourable(_)));
-    assert_brackets(&solved("normal(1)", &[("rule", "mle"), ("sequence", "normal(mean=3, sd=m)")]), 1.0);
+    assert_brackets(&solved("binomial(20)", "--rule (x + sqrt(5))/(20 + sqrt(20))"), minimax);
+    assert!(matches!(solved("binomial(20)", "--prior beta(1, 1)").verdict, Verdict::NotLeastFavourable(_)));
+    assert_brackets(&solved("normal(1)", "--rule mle --sequence normal(mean=3, sd=m)"), 1.0);
     // The rule is minimax, but priors whose spread stays bounded don't prove it.
-    assert_eq!(solved("normal(1)", &[("rule", "mle"), ("sequence", "normal(m, 1)")]).verdict, Verdict::Undecided);
-    assert!(wald::minimax("normal(1)", &options(&[("prior", "flat")])).is_err());
+    assert_eq!(solved("normal(1)", "--rule mle --sequence normal(m, 1)").verdict, Verdict::Undecided);
+    assert!(wald::minimax("normal(1)", &options("--prior flat")).is_err());
 }
 
 #[test]
@@ -175,8 +161,8 @@ fn no_bayes_risk_exceeds_any_worst_risk() {
         let prior = format!("beta({}, {})", random.between(0.5, 6.0), random.between(0.5, 6.0));
         let rule = format!("(x + {})/(12 + {})", random.between(0.0, 2.0), random.between(0.0, 4.0));
         let (range, loss) = (format!("{low}..{high}"), random.pick(&["squared", "absolute", "linex(2)"]));
-        let claim = solved("binomial(12)", &[("range", &range), ("loss", loss), ("prior", &prior), ("rule", &rule)]);
-        let best = solved("binomial(12)", &[("range", &range), ("loss", loss)]);
+        let claim = solved("binomial(12)", &format!("--range {range} --loss {loss} --prior {prior} --rule {rule}"));
+        let best = solved("binomial(12)", &format!("--range {range} --loss {loss}"));
         assert!(claim.proof.bound() <= best.risk.upper && best.risk.lower <= claim.worst.risk);
     }
 }
@@ -185,8 +171,7 @@ fn no_bayes_risk_exceeds_any_worst_risk() {
 fn the_answer_scales_with_the_units() {
     let unit = bounded_normal(4.0);
     for scale in [1e-40, 1e-3, 1e60] {
-        let best =
-            solved(&format!("normal({scale:e})"), &[("range", &format!("{:e}..{:e}", 6.0 * scale, 14.0 * scale))]);
+        let best = solved(&format!("normal({scale:e})"), &format!("--range {:e}..{:e}", 6.0 * scale, 14.0 * scale));
         assert_close(best.risk.upper, scale * scale * unit.risk.upper, 2e-9);
         assert_close(
             best.rule.apply(&[11.0 * scale]).unwrap()[0] / scale - 10.0,
@@ -198,24 +183,24 @@ fn the_answer_scales_with_the_units() {
 
 #[test]
 fn extreme_ranges_are_answered_or_refused() {
-    let point = solved("normal(1)", &[("range", "2..2")]);
+    let point = solved("normal(1)", "--range 2..2");
     assert!(point.converged() && point.risk.upper == 0.0 && point.rule.apply(&[9.0]).unwrap() == [2.0]);
     // With next to no information, the best estimate is the middle.
-    assert_close(solved("normal(1e30)", &[("range", "0..2")]).risk.upper, 1.0, 1e-9);
-    assert_close(solved("poisson", &[("range", "0..1e-30")]).risk.upper, 0.25e-60, 1e-9);
+    assert_close(solved("normal(1e30)", "--range 0..2").risk.upper, 1.0, 1e-9);
+    assert_close(solved("poisson", "--range 0..1e-30").risk.upper, 0.25e-60, 1e-9);
     for (model, range) in [("normal(1)", "-1e6..1e6"), ("poisson", "0..1e15"), ("binomial(1e15)", "0.1..0.2")] {
-        assert!(wald::minimax(model, &options(&[("range", range)])).err().unwrap().message.contains("limit"));
+        assert!(wald::minimax(model, &options(&format!("--range {range}"))).err().unwrap().message.contains("limit"));
     }
 }
 
 #[test]
 fn each_row_gets_its_own_rule() {
     let (x, trials) = ([3.0, 10.0, 0.0, 11.0, f64::NAN], [10.0, 40.0, 0.0, 41.0, 5.0]);
-    let call = options(&[("rule", "minimax"), ("range", "0.1..0.5")]);
+    let call = options("--rule minimax --range 0.1..0.5");
     let rows = wald::estimate("x ~ binomial(n)", &[("x", &x), ("n", &trials)], &call).unwrap().1;
     let (estimates, risks) = (rows.column("estimate").unwrap(), rows.column("max_risk").unwrap());
     for row in [0, 1, 3] {
-        let best = solved(&format!("binomial({})", trials[row]), &[("range", "0.1..0.5")]);
+        let best = solved(&format!("binomial({})", trials[row]), "--range 0.1..0.5");
         assert_close(estimates[row], best.rule.apply(&[x[row]]).unwrap()[0], 1e-5);
         assert_close(risks[row], best.risk.upper, 2e-9);
     }
@@ -227,7 +212,7 @@ fn each_row_gets_its_own_rule() {
 #[test]
 fn a_worst_risk_interpolated_between_sizes_is_each_rows_own() {
     let se: Vec<f64> = (0..400).map(|i| 0.2 * 1.01f64.powi(i)).collect();
-    let call = options(&[("rule", "mle"), ("range", "0..3")]);
+    let call = options("--rule mle --range 0..3");
     let risks = wald::estimate("1 ~ normal(se)", &[("se", &se)], &call).unwrap().1.column("max_risk").unwrap();
     for row in [0, 77, 250, 399] {
         let problem = wald::Problem::squared(format!("normal({})", se[row]).parse().unwrap(), Interval::new(0.0, 3.0));
@@ -237,15 +222,12 @@ fn a_worst_risk_interpolated_between_sizes_is_each_rows_own() {
 
 #[test]
 fn a_saved_rule_gives_the_same_estimates_and_refuses_conflicts() {
-    for pairs in [
-        &[("range", "0.5..6"), ("loss", "linex(1)")][..],
-        &[("range", "0..6"), ("loss", "absolute")],
-        &[("range", "0..6"), ("loss", "weighted(1/theta)")],
-    ] {
-        let best = solved("poisson(2)", pairs);
+    for text in
+        ["--range 0.5..6 --loss linex(1)", "--range 0..6 --loss absolute", "--range 0..6 --loss weighted(1/theta)"]
+    {
+        let best = solved("poisson(2)", text);
         let saved = best.to_save().unwrap().to_string();
-        let mut call = options(&[("rule", "@rule.json")]);
-        call.scope.open = Some(std::sync::Arc::new(move |_| Ok(saved.clone())));
+        let mut call = calls::with_saved(options("--rule @rule.json"), saved);
         let x = [0.0, 1.0, 7.0, 500.0];
         let rows = wald::estimate("x ~ poisson(2)", &[("x", &x)], &call).unwrap().1;
         assert_eq!(rows.column("estimate").unwrap(), best.rule.apply(&x).unwrap());
@@ -258,6 +240,27 @@ fn a_saved_rule_gives_the_same_estimates_and_refuses_conflicts() {
 
 #[test]
 fn rare_rates_without_a_range_get_advice() {
-    let (fit, rows) = wald::estimate("12 ~ binomial(1000)", &[], &options(&[("rule", "minimax")])).unwrap();
+    let (fit, rows) = wald::estimate("12 ~ binomial(1000)", &[], &options("--rule minimax")).unwrap();
     assert!(fit.summary(&rows.tally).iter().any(|line| line.contains("--range 0..0.03")));
+}
+
+#[test]
+fn extreme_problems_get_an_answer_or_a_refusal() {
+    let random = &mut Random(21);
+    let sizes = ["1e-100", "1e-9", "1", "3", "1e12", "1e100"];
+    let ends = ["", "-1e100", "0", "1e-100", "1e-9", "0.5", "1", "1e9", "1e100"];
+    for _ in 0..150 {
+        let family = random.pick(&["normal", "binomial", "poisson", "gamma", "negbinomial", "variance"]);
+        let (model, loss) =
+            (format!("{family}({})", random.pick(&sizes)), random.pick(&["squared", "relative", "linex(1)"]));
+        let (low, high) = (random.pick(&ends[1..]), random.pick(&ends[1..]));
+        let Ok(call) = calls::options(&format!("--range {low}..{high} --loss {loss}")) else { continue };
+        let Ok(best) = wald::minimax(&model, &call) else { continue };
+        let sound = 0.0 <= best.risk.lower && best.risk.lower <= best.risk.upper;
+        assert!(
+            sound && !best.summary().concat().contains("NaN"),
+            "{model} {low}..{high} {loss}: {:?}",
+            best.summary()
+        );
+    }
 }

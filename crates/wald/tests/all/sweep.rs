@@ -121,14 +121,6 @@ fn random_problems_reach_their_tolerance_with_true_brackets() {
 #[test]
 #[ignore = "takes minutes"]
 fn long_sweep() {
-    if let Ok(s) = std::env::var("SEEDS") {
-        s.split(',').for_each(|s| {
-            let t = std::time::Instant::now();
-            let f = examine(s.parse().unwrap());
-            println!("sweep {s} {f:?} {:?}", t.elapsed())
-        });
-        return;
-    }
     let count: u32 = std::env::var("SWEEP").map_or(10_000, |count| count.parse().unwrap());
     let findings: Vec<Finding> = (1000..1000 + count).into_par_iter().with_max_len(8).map(examine).collect();
     findings.iter().filter(|found| **found != Finding::Reached).for_each(|found| println!("{found:?}"));

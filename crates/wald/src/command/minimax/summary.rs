@@ -123,7 +123,7 @@ impl Minimax {
     /// What the rule saves in the worst case against the usual estimates.
     fn savings(&self) -> Option<String> {
         let against = |name: &str, risk: f64| match 1.0 - self.worst.risk / risk {
-            saved if saved < 1e-7 => None,
+            saved if saved < 1e-7 || saved.is_nan() => None,
             _ if risk.is_infinite() => Some(format!("finite, where that of {name} is infinite")),
             saved => Some(format!("{} below that of {name} ({})", percent(saved), short(risk))),
         };

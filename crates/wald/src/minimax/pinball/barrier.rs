@@ -147,13 +147,6 @@ impl<'a> Barrier<'a> {
             }
             length *= 0.5;
         }
-        if std::env::var("TRACE").is_ok() {
-            eprintln!(
-                "knots {cuts} gap {:.1e} length {length:.2} dual {dual_length:.2} distance {distance:.1e} v {}",
-                self.gap(),
-                self.trial.ceiling
-            );
-        }
         for ((weight, change), slack) in self.multipliers.iter_mut().zip(of_weights).zip(self.trial.slacks()) {
             *weight = (*weight + dual_length * change).max(0.02 * self.mu / slack).min(50.0 * self.mu / slack);
         }

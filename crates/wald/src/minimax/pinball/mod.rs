@@ -48,9 +48,6 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
         let rule = Estimator::new(problem, Form::Steps(Arc::new(barrier.rule()?)));
         let proof = Proof::Prior { bayes_risk: prior.bayes_risk(problem, &barrier.cuts.knots)?, prior: prior.prior() };
         let found = Saddle { worst: rule.risk().worst()?, rule, proof };
-        if std::env::var("TRACE").is_ok() {
-            eprintln!("bracket {:?} {:e}", found.bracket(), found.bracket().gap());
-        }
         if found.join(&mut best) <= tolerance || !sound {
             break;
         }
