@@ -171,6 +171,7 @@ impl Worst {
         let place = if self.theta.is_infinite() { self.theta.to_string() } else { short(self.theta) };
         let how = if self.by_search { " (found by search)" } else { "" };
         match (self.risk.is_finite(), self.attained) {
+            _ if self.constant => format!("{} at every theta{how}", short(self.risk)),
             (true, true) => format!("{} at theta = {place}{how}", short(self.risk)),
             (true, false) => format!("{}, approached as theta -> {place}{how}", short(self.risk)),
             (false, true) => format!("inf at theta = {place}"),
@@ -189,13 +190,11 @@ impl Comparison {
     /// The findings, as sentences.
     pub fn summary(&self) -> Vec<String> {
         let mut lines = vec![format!("Risk of estimating {}.", self.problem)];
-        let stretch = |range: &Interval| {
-            let end = |value: f64| if value.is_finite() { short(value) } else { String::new() };
-            if *range == self.problem.range() {
-                "the whole range".into()
-            } else {
-                format!("{}..{}", end(range.low), end(range.high))
-            }
+        let stretch = |range: &Interval| match (range.low.is_finite(), range.high.is_finite()) {
+            _ if *range == self.problem.range() => "on the whole range".into(),
+            (false, _) => format!("below {}", short(range.high)),
+            (_, false) => format!("above {}", short(range.low)),
+            _ => format!("on {}..{}", short(range.low), short(range.high)),
         };
         for rule in &self.rules {
             let mut line = format!("{}: worst case {}", rule.name, rule.worst.describe());
@@ -208,7 +207,7 @@ impl Comparison {
                 line += &if stretches.is_empty() {
                     "; nowhere the best".into()
                 } else {
-                    format!("; the best on {}{more}", stretches.join(" and "))
+                    format!("; the best {}{more}", stretches.join(" and "))
                 };
             }
             lines.push(line + ".");

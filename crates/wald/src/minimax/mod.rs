@@ -41,7 +41,7 @@ pub(crate) fn solve(problem: &Problem, tolerance: f64, near: Option<&Saddle>) ->
     if range.width() == 0.0 {
         require!(problem.is_closed(), "the model or the loss is undefined at theta = {}; widen the --range", range.low);
         let Decision { action, expected_loss } = problem.cost.decide(&Law::Point(range.low).into())?;
-        let worst = Worst { risk: expected_loss, theta: range.low, attained: true, by_search: false };
+        let worst = Worst::at(range.low, expected_loss, false);
         let proof = Proof::Prior { prior: Law::Point(range.low).into(), bayes_risk: expected_loss };
         return Ok(Saddle { rule: constant(problem, action), worst, proof });
     }

@@ -43,7 +43,7 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
     // The limits of Bayes rules as the prior grows vague, or piles up at an end.
     let rule =
         if range == problem.model.family.parameters() { Estimator::raw(problem) } else { Estimator::mle(problem) };
-    let unknown = Worst { risk: f64::INFINITY, theta: f64::NAN, attained: false, by_search: false };
+    let unknown = Worst { attained: false, ..Worst::at(range.high, f64::INFINITY, true) };
     let mut champion = Champion { worst: rule.risk().worst().unwrap_or(unknown), rule };
     let carrier = Prior::Conjugate { mean: problem.model.family.outcomes(1.0).interval().clip(0.5), strength: 0.0 };
     for vague in [Prior::Flat, carrier, Prior::Jeffreys] {

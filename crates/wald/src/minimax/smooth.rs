@@ -74,12 +74,8 @@ pub(super) fn solve(
     let Outcome { mut game, solution, error } = play(game, Mass::Unit, start, tolerance)?;
     let Solution { measure, state, mut level, supremum, .. } = solution;
     let heaviest = (0..measure.atoms.len()).max_by(|&a, &b| measure.weights[a].total_cmp(&measure.weights[b]));
-    let worst = Worst {
-        risk: if supremum.is_nan() { f64::INFINITY } else { supremum + error },
-        theta: measure.atoms[heaviest.unwrap_or(0)],
-        attained: true,
-        by_search: problem.cost.calls_out(),
-    };
+    let risk = (supremum + error).min(f64::INFINITY);
+    let worst = Worst::at(measure.atoms[heaviest.unwrap_or(0)], risk, problem.cost.calls_out());
     let (prior, form) = (state.atoms.prior(), game.rule(state));
     if !game.pins.is_empty() {
         // The prior's own Bayes rule is free to do a little better than the pinned one.

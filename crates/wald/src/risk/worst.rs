@@ -5,7 +5,7 @@ use crate::Result;
 use crate::loss::Shape;
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::interval::Interval;
-use crate::numeric::{largest, smallest, sorted};
+use crate::numeric::{largest, smallest, sorted, spaced};
 use crate::rule::Form;
 
 /// The relative error that the search aims for.
@@ -24,8 +24,17 @@ pub struct Worst {
     pub theta: f64,
     /// Whether the risk reaches that value, and does not only approach it.
     pub attained: bool,
+    /// Whether the risk is the same at every θ.
+    pub constant: bool,
     /// Whether the figure rests on a search, because a typed tail or a caller's function cannot be bounded.
     pub by_search: bool,
+}
+
+impl Worst {
+    /// A risk that is reached at one θ.
+    pub(crate) fn at(theta: f64, risk: f64, by_search: bool) -> Self {
+        Self { risk, theta, attained: true, constant: false, by_search }
+    }
 }
 
 impl RiskCurve {
@@ -185,7 +194,7 @@ impl RiskCurve {
         let (typed, calls_out) = self.rule.typed();
         let by_search =
             calls_out || problem.cost.calls_out() || !problem.is_closed() && (typed || problem.cost.is_typed());
-        let found = |theta: f64, risk: f64, attained: bool| Worst { risk, theta, attained, by_search };
+        let found = |theta: f64, risk: f64, attained: bool| Worst { attained, ..Worst::at(theta, risk, by_search) };
         let over = |breaks: &[f64]| {
             Ok(match self.fit(breaks)?.map(|curve| curve.supremum()) {
                 Ok((theta, risk)) => found(theta, risk * (1.0 + self.noise(theta)), true),
@@ -239,6 +248,10 @@ impl RiskCurve {
         let middle = smallest(self.risks(&self.anchors())?);
         let approached = candidates.iter().filter(level).find(|worst| !worst.attained && middle < risk * (1.0 - 1e-9));
         let best = approached.or(candidates.iter().rev().find(level)).copied().unwrap_or(found(core.low, risk, true));
+        let flat = |least: f64| least >= risk * (1.0 - 1e-9) && risk.is_finite() && range.width() > 0.0;
+        if flat(middle) && flat(smallest(self.risks(&spaced(core.low, core.high, 12))?)) {
+            return Ok(Worst { constant: true, ..found(self.anchors()[0], risk, true) });
+        }
         Ok(Worst { risk, ..best })
     }
 }

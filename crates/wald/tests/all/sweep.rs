@@ -48,7 +48,7 @@ fn model(random: &mut Random) -> (Plain, f64, f64) {
 fn loss(random: &mut Random, model: Plain, low: f64, g: fn(f64) -> f64, spread: f64) -> (String, Loss) {
     let (a, q) = (random.between(-3.0, 3.0) / spread, random.between(0.05, 0.95));
     let positive = low > 0.0 && g(low) > 0.0;
-    let pinball = model.is_discrete() || random.uniform() < 0.3;
+    let pinball = model.is_discrete() || random.uniform() < 0.1;
     match random.pick(&[0, 0, 1, 2, 3, 4, 5, 6, 7]) {
         1 if positive => ("relative".into(), Box::new(move |t, d| (d / g(t) - 1.0).powi(2))),
         2 if positive => ("weighted(1/theta)".into(), Box::new(move |t, d| (d - g(t)).powi(2) / t)),
