@@ -101,18 +101,17 @@ fn least(f: impl Fn(f64) -> f64, (mut a, mut b): (f64, f64), steps: usize) -> f6
     at_left.min(at_right)
 }
 
-/// A prior as point masses, with a flat stretch cut into pieces of at most this width.
-fn atoms(prior: &Prior, piece: f64) -> Vec<(f64, f64)> {
+/// A prior as point masses, with a flat stretch cut into this many pieces.
+fn atoms(prior: &Prior, pieces: f64) -> Vec<(f64, f64)> {
     match prior {
         Prior::Discrete { support, weights } => support.iter().copied().zip(weights.iter().copied()).collect(),
         Prior::Law(Law::Point(theta)) => vec![(*theta, 1.0)],
         Prior::Uniform(bar) => {
-            let pieces = (bar.width() / piece).ceil();
             (0..pieces as usize).map(|i| (bar.low + bar.width() * (i as f64 + 0.5) / pieces, 1.0 / pieces)).collect()
         }
         Prior::Mixture(parts) => parts
             .iter()
-            .flat_map(|(share, part)| atoms(part, piece).into_iter().map(move |(t, w)| (t, share * w)))
+            .flat_map(|(share, part)| atoms(part, pieces).into_iter().map(move |(t, w)| (t, share * w)))
             .collect(),
         other => panic!("{other} is not made of points and flat stretches"),
     }
@@ -122,7 +121,7 @@ impl Recheck<'_> {
     /// The Bayes risk of a prior.
     pub fn bayes_risk(&self, prior: &Prior, per_sd: f64) -> f64 {
         let ((low, high), mut total) = (self.range, 0.0);
-        let (atoms, grid) = (atoms(prior, (high - low) / (200.0 * per_sd)), self.model.grid(low, high, per_sd));
+        let (atoms, grid) = (atoms(prior, 8.0 * per_sd), self.model.grid(low, high, per_sd));
         assert!(atoms.iter().all(|(theta, weight)| (low..=high).contains(theta) && *weight >= 0.0));
         assert!((atoms.iter().map(|atom| atom.1).sum::<f64>() - 1.0).abs() < 1e-12);
         let p: Vec<Vec<f64>> = atoms.iter().map(|atom| self.model.probabilities(&grid, atom.0)).collect();

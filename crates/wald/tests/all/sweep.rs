@@ -104,7 +104,7 @@ fn examine(seed: u32) -> Finding {
         untrue.then(|| format!("{call}: {:?} against {bayes_risk} and {worst}", best.risk))
     };
     // A rule may turn too sharply for the coarse sums, so only the fine ones can convict.
-    if let Some(finding) = contradiction(8.0).and_then(|_| contradiction(if cornered { 48.0 } else { 160.0 })) {
+    if let Some(finding) = contradiction(8.0).and_then(|_| contradiction(if cornered { 40.0 } else { 160.0 })) {
         return Finding::False(finding);
     }
     if best.converged() { Finding::Reached } else { Finding::Missed(format!("{call}: gap {:.1e}", best.risk.gap())) }

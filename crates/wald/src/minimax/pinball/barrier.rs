@@ -78,7 +78,7 @@ impl<'a> Barrier<'a> {
     /// Multiplies μ by a factor, and takes Newton steps until the minimum is near. Says whether it came near.
     pub fn descend(&mut self, factor: f64, nearness: f64) -> Result<bool> {
         self.mu *= factor;
-        for _ in 0..30 {
+        for _ in 0..50 {
             self.problem.monitor.check()?;
             if self.step(nearness) {
                 return Ok(true);

@@ -23,7 +23,7 @@ const EPSILON: f64 = 2e-4;
 const MARGIN: f64 = 0.3;
 
 /// Coefficients on the rule's values, from the knot `first` on.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub(super) struct Row {
     pub first: usize,
     pub entries: Vec<f64>,
@@ -44,8 +44,10 @@ impl Row {
 pub(super) struct Peak {
     pub theta: f64,
     pub height: f64,
-    /// −R_c″ there, unless the peak is at an end of its stretch.
-    bend: Option<f64>,
+    /// −R_c″ there. At an end of its stretch, the slope that holds it there counts as curvature too.
+    bend: f64,
+    /// Whether R_c is convex there, so that the other end of the stretch may be higher.
+    convex: bool,
 }
 
 pub(super) struct Cuts<'a> {
@@ -126,15 +128,23 @@ impl<'a> Cuts<'a> {
         vectorised!(dot(&charges, &errors))
     }
 
-    /// The distance over which R_c can change shape.
+    /// The distance over which R_c can change shape. A target such as 1/θ bends on the scale of θ itself.
+    fn resolution(&self, theta: f64) -> f64 {
+        let Problem { model, cost, .. } = self.problem;
+        let edge = model.family.parameters().low;
+        let bends = !cost.target.is_identity() && cost.range.low > edge;
+        model.resolution(theta).min(if bends { theta - edge } else { f64::INFINITY })
+    }
+
+    /// The same, or less on a short range.
     fn unit(&self, theta: f64) -> f64 {
-        self.problem.model.resolution(theta).min(0.5 * self.problem.range().width())
+        self.resolution(theta).min(0.5 * self.problem.range().width())
     }
 
     /// The peak of R_c within a stretch that lies uphill from θ, for a rule given at each node.
     fn climb(&self, actions: &[f64], cut: usize, range: Interval, start: f64) -> Peak {
         let mut theta = range.clip(start);
-        let mut best = Peak { theta, height: f64::NEG_INFINITY, bend: None };
+        let mut best = Peak { theta, height: f64::NEG_INFINITY, bend: 0.0, convex: false };
         let mut stride = 0.5;
         for _ in 0..12 {
             let (unit, window) = (self.unit(theta), self.nodes.window(theta));
@@ -150,13 +160,10 @@ impl<'a> Cuts<'a> {
             let next = range.clip(centre + slope / bend.max(slope.abs() / (stride * unit)).max(f64::MIN_POSITIVE));
             if (next - theta).abs() < 2.0 * step {
                 let height = here + (next - centre) * (slope - 0.5 * bend * (next - centre));
-                return Peak {
-                    theta: next,
-                    height,
-                    bend: Some(bend).filter(|_| range.low < next && next < range.high),
-                };
+                let hold = if range.low < next && next < range.high { 0.0 } else { 2.0 * slope.abs() / range.width() };
+                return Peak { theta: next, height, bend: bend.max(0.0) + hold, convex: bend < 0.0 };
             }
-            (best, theta) = (Peak { theta: centre, height: here, bend: Some(bend) }, next);
+            (best, theta) = (Peak { theta: centre, height: here, bend: bend.abs(), convex: false }, next);
         }
         best
     }
@@ -177,8 +184,12 @@ impl<'a> Cuts<'a> {
         let edges: Vec<f64> = [first].into_iter().chain(inner).chain([last]).collect();
         let peak = |(cut, &start): (usize, &f64)| {
             let (low, high) = (edges[cut].min(edges[cut + 1]), edges[cut].max(edges[cut + 1]));
-            let near = Interval::new(low - MARGIN * self.unit(low), high + MARGIN * self.unit(high));
-            self.climb(&actions, cut, near.intersect(range), start)
+            let near = Interval::new(low - MARGIN * self.resolution(low), high + MARGIN * self.resolution(high));
+            let (near, climb) =
+                (near.intersect(range), |near: Interval, start: f64| self.climb(&actions, cut, near, start));
+            let own = climb(near, start);
+            let rival = own.convex.then(|| climb(near, near.low + near.high - own.theta));
+            rival.filter(|rival| rival.height > own.height).unwrap_or(own)
         };
         starts.par_iter().enumerate().with_min_len(32).map(peak).collect()
     }
@@ -187,15 +198,11 @@ impl<'a> Cuts<'a> {
     pub fn expansion(&self, cut: usize, peak: Peak) -> [Row; 2] {
         let (range, unit, window) = (self.problem.range(), self.unit(peak.theta), self.nodes.window(peak.theta));
         let charges = |theta: f64| self.charges(cut, theta, window.clone());
-        let step = (EPSILON * unit).min(peak.theta - range.low).min(range.high - peak.theta);
-        let turn = peak.bend.filter(|_| step > 1e-7 * unit).map(|bend| {
-            let scale = 0.5 / step / bend.max(1e-6 * peak.height.abs() / (unit * unit)).sqrt();
-            self.gather(
-                window.start,
-                &each!(&charges(peak.theta + step), &charges(peak.theta - step), |a, b| (a - b) * scale),
-            )
-        });
-        [self.gather(window.start, &charges(peak.theta)), turn.unwrap_or_default()]
+        let step = EPSILON * unit;
+        let [below, above] = [-step, step].map(|shift| range.clip(peak.theta + shift));
+        let scale = 1.0 / (above - below) / peak.bend.max(1e-6 * peak.height.abs() / (unit * unit)).sqrt();
+        [charges(peak.theta), each!(&charges(above), &charges(below), |a, b| (a - b) * scale)]
+            .map(|coefficients| self.gather(window.start, &coefficients))
     }
 
     /// Collects coefficients on the nodes from `first` on into coefficients on the knots.
