@@ -125,7 +125,7 @@ impl Cap {
         }
         let coarse = guard.judge(-1)?;
         let coarse_raw = raw.actions(&coarse.nodes().y)?;
-        let raw_risk = |theta: f64| unbiased_risk(problem, theta).unwrap_or_else(|| coarse.risk(&coarse_raw, theta));
+        let raw_risk = |theta: f64| problem.unbiased_risk(theta).unwrap_or_else(|| coarse.risk(&coarse_raw, theta));
 
         let cells = model.march(core.low, core.high.max(core.low.next_up()), 0.7, usize::MAX).unwrap_or_default();
         let mut prior = self.discretised(&cells);
@@ -180,7 +180,7 @@ impl Cap {
         let fine_raw = raw.actions(&judge.nodes().y)?;
         let worst_of = |rule: &Estimator| {
             judge
-                .worst(rule, |t, risk| risk / unbiased_risk(problem, t).unwrap_or_else(|| judge.risk(&fine_raw, t)))
+                .worst(rule, |t, risk| risk / problem.unbiased_risk(t).unwrap_or_else(|| judge.risk(&fine_raw, t)))
                 .map(|top| top.1)
         };
         let (support, weights) = prior.iter().copied().unzip();
@@ -236,14 +236,6 @@ impl Cap {
             short(least)
         )
     }
-}
-
-/// The raw estimate's risk under a weighted squared error, if it is the mean of the data and so is unbiased.
-fn unbiased_risk(problem: &Problem, theta: f64) -> Option<f64> {
-    let Problem { model, cost, .. } = problem;
-    let plain = cost.target.is_identity() && model.family.pooling() != crate::Pooling::Statistic;
-    let (weight, (mean, variance)) = (cost.weight.as_ref().filter(|_| plain)?, model.family.moments(theta));
-    (mean == theta).then(|| weight.at(theta, 0.0) * variance / model.size())
 }
 
 /// Multipliers to start from: the prior, spread out as far as the permitted bias requires.

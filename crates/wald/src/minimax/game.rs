@@ -197,7 +197,7 @@ impl Objective for Game<'_> {
     }
 
     fn resolution(&self, theta: f64) -> f64 {
-        self.detail * self.problem.model.resolution(theta)
+        self.detail * self.problem.resolution(theta)
     }
 
     fn noise(&self) -> f64 {

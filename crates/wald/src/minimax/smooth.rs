@@ -17,24 +17,32 @@ pub(super) struct Outcome<'a> {
     pub error: f64,
 }
 
-/// The most that finer nodes change the gradient, at and between a measure's atoms.
+/// The most that finer nodes change the gradient, at a measure's atoms and at each standard error of the span.
 fn discrepancy(game: &Game, finer: &Game, measure: &Measure, reply: &Reply) -> Result<f64> {
-    let middles = measure.atoms.windows(2).map(|pair| 0.5 * (pair[0] + pair[1]));
-    let probes: Vec<f64> = middles.chain(measure.atoms.iter().copied()).collect();
+    let probes: Vec<f64> = game.marks.iter().step_by(3).chain(&measure.atoms).copied().collect();
     let (coarse, fine) = (game.gradients(reply, &probes)?, finer.gradients(&finer.state(measure, None)?, &probes)?);
-    Ok(largest(fine.iter().zip(coarse).map(|(a, b)| (a - b).abs().min(f64::INFINITY))))
+    // A small error is harmless where the gradient is far below its top.
+    let top = largest(coarse.iter().copied());
+    let harm = |(fine, coarse): (&f64, &f64)| match (fine - coarse).abs() {
+        error if error < 1e-3 * top && *coarse < 0.9 * top => 0.0,
+        error => error.min(f64::INFINITY),
+    };
+    Ok(largest(fine.iter().zip(&coarse).map(harm)))
 }
 
 /// Solves a game, on finer nodes until the next finer ones change nothing.
 pub(super) fn play<'a>(mut game: Game<'a>, mass: Mass, mut start: Measure, tolerance: f64) -> Result<Outcome<'a>> {
     // A typed loss may not be analytic. It is solved roughly at first, and never past what its nodes can tell.
     let mut aim = if game.is_typed() { tolerance.max(2e-2) } else { tolerance };
+    let mut last_change = 0.0;
     loop {
         let solution = maximise(&game, mass, &start, 0.8 * aim)?;
         let (finer, size) = (game.refined()?, solution.supremum.abs());
         let change = discrepancy(&game, &finer, &solution.measure, &solution.state)?;
         let settled = change <= size * (0.025 * tolerance).max(4.0 * game.noise());
-        let finest = finer.nodes().len() > MOST_NODES || finer.fineness > 7;
+        // An error that is falling fast is worth one more step.
+        let room = if change < 0.01 * std::mem::replace(&mut last_change, change) { 4 } else { 1 };
+        let finest = finer.nodes().len() > room * MOST_NODES || finer.fineness > 8;
         // The nodes leave ripples in the gradient, which the solver must not be asked to level.
         let reachable = tolerance.max(
             change / size

@@ -37,6 +37,11 @@ impl RiskCurve {
 
     /// The risk at each θ.
     pub fn risks(&self, thetas: &[f64]) -> Result<Vec<f64>> {
+        let unbiased =
+            |&theta: &f64| matches!(self.rule.form, Form::Raw).then(|| self.rule.problem.unbiased_risk(theta))?;
+        if let Some(risks) = thetas.iter().map(unbiased).collect() {
+            return Ok(risks);
+        }
         self.each(thetas, &|expect| expect(&self.rule.problem.cost.expr))
     }
 

@@ -80,6 +80,23 @@ impl Problem {
         !self.is_open(self.range().low) && !self.is_open(self.range().high)
     }
 
+    /// The distance over which a risk can change shape. A target or a weight such as 1/θ bends on the scale of θ itself.
+    pub(crate) fn resolution(&self, theta: f64) -> f64 {
+        let (cost, edge) = (&self.cost, self.model.family.parameters().low);
+        let plain =
+            cost.target.is_identity() && !matches!(cost.loss, Loss::Relative | Loss::Weighted(_) | Loss::Typed(_));
+        self.model.resolution(theta).min(if plain || cost.range.low == edge { f64::INFINITY } else { theta - edge })
+    }
+
+    /// The raw estimate's risk under a weighted squared error, if it is the mean of the data and so is unbiased.
+    pub(crate) fn unbiased_risk(&self, theta: f64) -> Option<f64> {
+        let Self { model, cost, .. } = self;
+        let plain = cost.target.is_identity() && model.family.pooling() != crate::Pooling::Statistic;
+        let (weight, (mean, variance)) = (cost.weight.as_ref().filter(|_| plain)?, model.family.moments(theta));
+        let unbiased = mean == theta && model.family.moments(0.25).0 == 0.25;
+        unbiased.then(|| weight.at(theta, 0.0) * variance / model.size()).filter(|risk| !risk.is_nan())
+    }
+
     /// The closed span that stands for the range, if each open end is one where a count is certain and only the loss
     /// is undefined. Such an end is moved in by next to nothing, and the count there is pinned to its own target.
     pub(crate) fn closure(&self) -> Option<(Interval, Vec<(f64, f64)>)> {

@@ -48,6 +48,12 @@ fn the_raw_risk_is_the_same_by_both_paths() {
     let [named, typed] = ["squared", "(d - theta)^2"]
         .map(|loss| assessed("binomial(30)", "beta(4, 9)", 1.3, &format!("--loss {loss}"), vec![0.3]).1);
     assert_close(named, typed, 1e-4);
+    for model in ["normal(2)", "binomial(9)", "poisson(3)", "variance(5)", "gamma(4)"] {
+        let [named, typed] = ["relative", "(d/theta - 1)^2"].map(|loss| {
+            wald::risk(model, &options(&format!("--range 0.2..0.9 --loss {loss}"))).unwrap().rules[0].worst.risk
+        });
+        assert_close(named, typed, 1e-10);
+    }
 }
 
 #[test]

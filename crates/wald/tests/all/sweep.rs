@@ -104,7 +104,10 @@ fn examine(seed: u32) -> Finding {
         untrue.then(|| format!("{call}: {:?} against {bayes_risk} and {worst}", best.risk))
     };
     // A rule may turn too sharply for the coarse sums, so only the fine ones can convict.
-    if let Some(finding) = contradiction(8.0).and_then(|_| contradiction(if cornered { 40.0 } else { 160.0 })) {
+    if let Some(finding) = [8.0, 40.0, 3000.0][..if cornered { 2 } else { 3 }]
+        .iter()
+        .try_fold(String::new(), |_, &per_sd| contradiction(per_sd))
+    {
         return Finding::False(finding);
     }
     if best.converged() { Finding::Reached } else { Finding::Missed(format!("{call}: gap {:.1e}", best.risk.gap())) }

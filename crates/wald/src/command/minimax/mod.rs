@@ -60,7 +60,7 @@ pub struct Minimax {
     claimed_proof: bool,
     /// Whether the rule is minimax by the solver's proof, though not by the user's.
     vindicated: bool,
-    /// The worst cases of `raw` and `mle`, where they could be found.
+    /// The worst cases of `raw` and `mle`, where they could be found and the rule is not the user's.
     usual: [Option<f64>; 2],
 }
 
@@ -89,7 +89,13 @@ pub fn minimax(model: &str, options: &Options) -> Result<Minimax> {
     let prior = options.prior.as_deref().map(|text| options.scope.prior(text)).transpose()?;
     let prior = prior.map(|prior| Proof::of(&problem, prior)).transpose()?;
 
-    let mut found = None;
+    let worst_of = |rule: Estimator| rule.risk().worst().ok().map(|worst| worst.risk);
+    let needs_solver = claim.is_none() || prior.is_none() && options.sequence.is_none();
+    let (found, usual) = rayon::join(
+        || needs_solver.then(|| solve(&problem, tolerance, None)).transpose(),
+        || [Estimator::raw(&problem), Estimator::mle(&problem)].map(|rule| claim.is_none().then(|| worst_of(rule))?),
+    );
+    let mut found = found?;
     let mut solved = || -> Result<Saddle> {
         let saddle = found.take().map_or_else(|| solve(&problem, tolerance, None), Ok)?;
         Ok(found.insert(saddle).clone())
@@ -114,8 +120,6 @@ pub fn minimax(model: &str, options: &Options) -> Result<Minimax> {
             _ => Verdict::Undecided,
         }
     };
-    let worst_of = |rule: Estimator| rule.risk().worst().ok().map(|worst| worst.risk);
-    let usual = rayon::join(|| worst_of(Estimator::raw(&problem)), || worst_of(Estimator::mle(&problem))).into();
     let Saddle { rule, worst, proof } = saddle;
     let (claimed_rule, claimed_proof) = (options.rules.first().cloned(), claimed_proof.is_some());
     Ok(Minimax {

@@ -141,7 +141,10 @@ impl<'a> Barrier<'a> {
         for tries_left in (0..8).rev() {
             let rises = each!(&slacks[cuts..], &of_slacks[cuts..], |rise, change| rise + length * change);
             let trial = Trial::new(&self.cuts, rises, &starts, self.mu);
-            if merit(&trial) <= 0.1 * self.mu || tries_left == 0 && merit(&trial).is_finite() {
+            // A peak at the end of its stretch moves with the rule, which the merit sees and the direction does not.
+            let expected = each!(&slacks, &of_slacks, |slack, change| slack + length * change);
+            let as_expected = trial.slacks().iter().zip(expected).all(|(slack, expected)| *slack > 0.5 * expected);
+            if as_expected || merit(&trial) <= 0.1 * self.mu || tries_left == 0 && merit(&trial).is_finite() {
                 self.trial = trial;
                 break;
             }

@@ -128,17 +128,9 @@ impl<'a> Cuts<'a> {
         vectorised!(dot(&charges, &errors))
     }
 
-    /// The distance over which R_c can change shape. A target such as 1/θ bends on the scale of θ itself.
-    fn resolution(&self, theta: f64) -> f64 {
-        let Problem { model, cost, .. } = self.problem;
-        let edge = model.family.parameters().low;
-        let bends = !cost.target.is_identity() && cost.range.low > edge;
-        model.resolution(theta).min(if bends { theta - edge } else { f64::INFINITY })
-    }
-
-    /// The same, or less on a short range.
+    /// The distance over which R_c can change shape.
     fn unit(&self, theta: f64) -> f64 {
-        self.resolution(theta).min(0.5 * self.problem.range().width())
+        self.problem.resolution(theta).min(0.5 * self.problem.range().width())
     }
 
     /// The peak of R_c within a stretch that lies uphill from θ, for a rule given at each node.
@@ -184,12 +176,18 @@ impl<'a> Cuts<'a> {
         let edges: Vec<f64> = [first].into_iter().chain(inner).chain([last]).collect();
         let peak = |(cut, &start): (usize, &f64)| {
             let (low, high) = (edges[cut].min(edges[cut + 1]), edges[cut].max(edges[cut + 1]));
-            let near = Interval::new(low - MARGIN * self.resolution(low), high + MARGIN * self.resolution(high));
+            let near = Interval::new(
+                low - MARGIN * self.problem.resolution(low),
+                high + MARGIN * self.problem.resolution(high),
+            );
             let (near, climb) =
                 (near.intersect(range), |near: Interval, start: f64| self.climb(&actions, cut, near, start));
             let own = climb(near, start);
-            let rival = own.convex.then(|| climb(near, near.low + near.high - own.theta));
-            rival.filter(|rival| rival.height > own.height).unwrap_or(own)
+            let doubtful = own.convex || high - low > 0.5 * self.problem.resolution(low);
+            let rivals = [near.low, near.high].into_iter().filter(|&end| doubtful && end != own.theta);
+            rivals
+                .map(|end| climb(near, end))
+                .fold(own, |best, rival| if rival.height > best.height { rival } else { best })
         };
         starts.par_iter().enumerate().with_min_len(32).map(peak).collect()
     }
