@@ -8,15 +8,13 @@ mod open;
 mod oracle;
 mod pinball;
 mod rough;
-mod rung;
 mod saddle;
 mod sequence;
 mod smooth;
 
 pub(crate) use adaptive::adapt;
-pub(crate) use capped::{Cap, Capped};
+pub(crate) use capped::{Cap, Capped, Rung};
 pub(crate) use oracle::{Oracle, unit_normal};
-pub(crate) use rung::Rung;
 pub(crate) use saddle::Saddle;
 pub use saddle::{Bracket, Proof, Term};
 pub(crate) use sequence::follow;

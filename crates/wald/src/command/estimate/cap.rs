@@ -115,9 +115,10 @@ impl Fit {
         let (monitor, range) = (&self.plan.options.monitor, cost.range);
         // A range must be widened by one step of the ladder to hold a neighbour's, so then the steps are short.
         let step = std::f64::consts::LN_2 / if range == Interval::LINE { 8.0 } else { 128.0 };
-        let [low, high] = [range.low, range.high].map(|end| cap.median + (end - cap.median) * step.exp());
+        let [low, high] =
+            [range.low, range.high].map(|end| cap.outline.median + (end - cap.outline.median) * step.exp());
         let wider = Arc::new(Cost::new(Loss::Squared, None, &cost.family, Interval::new(low, high))?);
-        let unit = if cap.spread > 0.0 { cap.spread } else { 1.0 };
+        let unit = if cap.outline.spread > 0.0 { cap.outline.spread } else { 1.0 };
         let heights = each!(&sample.size, |size| -0.5 * crate::numeric::vector::ln(size * unit * unit) / step);
         let posed = || (0..sample.len()).filter(|&row| poses_problem(sample, row));
         let (bottom, top) =
@@ -149,7 +150,7 @@ impl Fit {
         }
         let blend = |(row, out): (usize, &mut f64)| {
             let ((rung, share), sd) = (place(row), 1.0 / sample.size[row].sqrt());
-            let z = (sample.x[row] - cap.median) / sd;
+            let z = (sample.x[row] - cap.outline.median) / sd;
             let shift = |rung: Option<&Rung>| rung.map_or(Ok(0.0), |rung| rung.shift(z));
             *out = range
                 .clip(sample.x[row] + sd * ((1.0 - share) * shift(ladder[rung])? + share * shift(ladder[rung + 1])?));

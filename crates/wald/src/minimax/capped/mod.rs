@@ -1,0 +1,206 @@
+//! Hodges and Lehmann's restricted Bayes rule: the least Bayes risk among rules whose risk is at most a ratio times the
+//! raw estimate's, at every θ.
+//!
+//! By duality it is the Bayes rule for Λ + Q/ρ, where ρ(θ) is the raw risk and the measure Q maximises
+//! r(Λ + Q/ρ) − ratio × mass of Q.
+
+mod outline;
+mod rung;
+mod start;
+
+pub(crate) use rung::Rung;
+
+use super::game::{Game, Reply};
+use super::guard::Guard;
+use super::smooth::play;
+use crate::loss::Shape;
+use crate::rule::{Blend, Estimator, Form, Problem};
+use crate::solver::{Mass, Measure, Solution, maximise};
+use crate::words::{exact, short};
+use crate::{Belief, Prior, Result};
+use outline::Outline;
+
+/// The duality gap to reach, as a share of the raw estimate's Bayes risk.
+const TOLERANCE: f64 = 2e-5;
+
+/// A prior and a ratio, ready for any sample size.
+pub(crate) struct Cap {
+    prior: Prior,
+    pub outline: Outline,
+    pub ratio: f64,
+}
+
+/// The capped rule for one problem.
+#[derive(Clone)]
+pub(crate) struct Capped {
+    pub rule: Estimator,
+    /// A bound on its risk over the raw estimate's, at every θ.
+    pub worst: f64,
+    /// What it saves in Bayes risk against the raw estimate, and what the uncapped rule does.
+    pub savings: [f64; 2],
+    /// Whether a count at an end of the range must keep its raw estimate.
+    pub pinned: bool,
+    pub converged: bool,
+    /// Q, which is a good start for a problem of about the same size.
+    multipliers: Measure,
+    fineness: i32,
+}
+
+/// Risks on one set of nodes, against the raw estimate's.
+struct Yardstick<'a> {
+    problem: &'a Problem,
+    game: Game<'a>,
+    raw: Vec<f64>,
+}
+
+impl<'a> Yardstick<'a> {
+    fn new(problem: &'a Problem, guard: &Guard<'a>, fineness: i32) -> Result<Self> {
+        let game = guard.judge(fineness)?;
+        Ok(Self { problem, raw: Estimator::raw(problem).actions(&game.nodes().y)?, game })
+    }
+
+    /// ρ(θ).
+    fn raw_risk(&self, theta: f64) -> f64 {
+        self.problem.unbiased_risk(theta).unwrap_or_else(|| self.game.risk(&self.raw, theta))
+    }
+
+    /// A bound on a rule's risk over ρ.
+    fn worst(&self, rule: &Estimator) -> Result<f64> {
+        Ok(self.game.worst(rule, |theta, risk| risk / self.raw_risk(theta))?.1)
+    }
+
+    /// How much less Bayes risk a rule has than the raw estimate, under these point masses.
+    fn saving(&self, rule: &Estimator, prior: &[(f64, f64)]) -> Result<f64> {
+        let actions = rule.actions(&self.game.nodes().y)?;
+        Ok(prior.iter().map(|&(theta, mass)| mass * (self.raw_risk(theta) - self.game.risk(&actions, theta))).sum())
+    }
+}
+
+impl Cap {
+    pub fn new(prior: &Prior, belief: &Belief, ratio: f64) -> Result<Self> {
+        require!(ratio > 0.0 && ratio <= 1e4, "a cap is a ratio from 0 to 10000, such as 1.25, not {}", exact(ratio));
+        require!(
+            belief.is_proper(),
+            "a cap trades against a prior's Bayes risk, and {} is improper; give a proper --prior",
+            prior.brief()
+        );
+        Ok(Self { prior: prior.clone(), outline: Outline::new(belief)?, ratio })
+    }
+
+    /// The largest bias that the cap permits, in standard errors.
+    fn bias(&self) -> f64 {
+        (self.ratio - 1.0).max(0.0).sqrt()
+    }
+
+    /// The capped rule. `near` is the answer for a sample of about the same size.
+    pub fn solve(&self, problem: &Problem, near: Option<&Capped>) -> Result<Capped> {
+        let (model, ratio, raw) = (&problem.model, self.ratio, Estimator::raw(problem));
+        require!(
+            problem.cost.shape == Shape::Smooth,
+            "a cap needs a smooth convex loss, such as squared, relative or linex, and `{}` is not one",
+            problem.cost.loss
+        );
+        let core = self.outline.core(problem);
+        let guard = Guard::new(problem, core, self.bias());
+        require!(
+            near.is_some() || raw.risk().risks(&[0.5 * (guard.outer.low + guard.outer.high)])?[0].is_finite(),
+            "the raw estimate's risk is infinite for {problem}, so there is nothing to set a cap against"
+        );
+        let cells = model.march(core.low, core.high.max(core.low.next_up()), 0.7, usize::MAX).unwrap_or_default();
+        let mut prior = self.outline.discretised(&cells);
+        prior.iter_mut().for_each(|atom| atom.0 = guard.outer.clip(atom.0));
+
+        let coarse = Yardstick::new(problem, &guard, -1)?;
+        let raw_risk = |theta: f64| coarse.raw_risk(theta);
+        // The prior is counted in units of the raw estimate's Bayes risk, which a point at a rate of 0 makes 0.
+        let least = 1e-9 * raw_risk(guard.outer.clip(core.high + model.resolution(core.high)));
+        let unit = prior.iter().map(|&(theta, mass)| mass * raw_risk(theta)).sum::<f64>().max(least);
+        let game = guard.game(prior.iter().map(|&(theta, mass)| (theta, mass / unit)).collect(), &raw_risk, -1)?;
+        let (support, weights) = prior.iter().copied().unzip();
+        let uncapped = Estimator::bayes(problem, &Prior::Discrete { support, weights });
+        let most = uncapped.and_then(|rule| coarse.saving(&rule, &prior)).unwrap_or(0.0);
+        let (pinned, multipliers) = (guard.is_pinned(), Measure::default());
+        let as_raw =
+            Capped { rule: raw, worst: 1.0, savings: [0.0, most], pinned, converged: true, multipliers, fineness: 0 };
+        if ratio <= 1.0 && !self.leaves_room(problem, &guard, &game)? {
+            return Ok(as_raw);
+        }
+
+        let (game, solution) = self.multipliers(problem, game, &prior, near)?;
+        let (fineness, Solution { measure: multipliers, state, gap, .. }) = (game.fineness, solution);
+        let fine = Yardstick::new(problem, &guard, fineness + 1)?;
+        // A cap that doesn't bind leaves the Bayes rule as it is.
+        if guard.covers_range() && !pinned && multipliers.weights.iter().sum::<f64>() < 1e-2 {
+            let rule = Estimator::new(problem, Form::bayes(&self.prior, problem)?);
+            let worst = fine.worst(&rule)?;
+            if worst <= ratio {
+                return Ok(Capped { rule, worst, savings: [most; 2], multipliers, fineness, ..as_raw });
+            }
+        }
+        // Risk is convex in the rule, so a little of the raw estimate mends whatever excess is left.
+        let blend = guard.rule(&game, state);
+        let worst = fine.worst(&guard.estimator(blend.clone()))?;
+        require!(
+            worst <= ratio || ratio > 1.0 && worst.is_finite(),
+            "no rule was found that meets a cap of {}; raise it",
+            exact(ratio)
+        );
+        let rule =
+            guard.estimator(Blend { share: if worst > ratio { (ratio - 1.0) / (worst - 1.0) } else { 1.0 }, ..blend });
+        let converged = gap <= TOLERANCE && worst <= ratio * (1.0 + 10.0 * TOLERANCE);
+        let worst = worst.min(ratio).max(if guard.covers_range() { 0.0 } else { 1.0 });
+        Ok(Capped {
+            savings: [coarse.saving(&rule, &prior)?, most],
+            rule,
+            worst,
+            pinned,
+            converged,
+            multipliers,
+            fineness,
+        })
+    }
+
+    /// For a ratio of at most 1: whether any rule does better than that. If none does, a ratio of 1 leaves the raw
+    /// estimate, and a lower one is refused.
+    fn leaves_room(&self, problem: &Problem, guard: &Guard, game: &Game) -> Result<bool> {
+        let mut least = 1.0;
+        if guard.covers_range() {
+            let mut contest = game.refined()?;
+            contest.base = Measure::default();
+            let opening = contest.opening();
+            least = play(contest, Mass::Unit, opening, 1e-7)?.solution.level;
+        }
+        let room = least <= self.ratio * (1.0 - 1e-4);
+        require!(
+            room || self.ratio == 1.0,
+            "no rule meets a cap of {} for {problem}: every rule's risk somewhere reaches {} times the raw estimate's. \
+             Raise the cap, or narrow the --range",
+            exact(self.ratio),
+            short(least)
+        );
+        Ok(room)
+    }
+
+    /// Q, with the game on whose nodes it was found.
+    fn multipliers<'a>(
+        &self,
+        problem: &Problem,
+        game: Game<'a>,
+        prior: &[(f64, f64)],
+        near: Option<&Capped>,
+    ) -> Result<(Game<'a>, Solution<Reply>)> {
+        // Under a ratio of 1 the raw estimate cannot mend an excess, so the solver aims lower.
+        let mass = Mass::Priced(self.ratio * if self.ratio > 1.0 { 1.0 } else { 1.0 - 2.0 * TOLERANCE });
+        let mut from = start::opening(&game, prior, self.bias());
+        if let Some(near) = near.filter(|near| !near.multipliers.atoms.is_empty()) {
+            let warm = maximise(&game, mass, &start::carried(self.outline.median, near, problem, &game), TOLERANCE)?;
+            match (warm.gap <= TOLERANCE, near.fineness == game.fineness) {
+                // Nodes that were fine enough for a neighbour are not checked again, since the finished rule is judged.
+                (true, true) => return Ok((game, warm)),
+                (true, false) => from = warm.measure,
+                (false, _) => {}
+            }
+        }
+        play(game, mass, from, TOLERANCE).map(|outcome| (outcome.game, outcome.solution))
+    }
+}
