@@ -4,6 +4,7 @@ use super::Options;
 use crate::numeric::search::root_between;
 use crate::numeric::{sorted, spaced};
 use crate::prior::number;
+use crate::spec::RuleSpec;
 use crate::words::{exact, short};
 use crate::{Belief, Interval, Prior, Problem, Result, RiskCurve, RiskPoint, Worst};
 use serde_json::{Value, json};
@@ -86,11 +87,15 @@ pub fn risk(model: &str, options: &Options) -> Result<Comparison> {
         curves.push(estimator.risk());
         converged &= solved;
     }
-    let view = curves
-        .iter()
-        .map(|curve| curve.core(5))
-        .reduce(|a, b| Interval::new(a.low.min(b.low), a.high.max(b.high)))
-        .unwrap_or(range);
+    // A capped rule goes on changing far out, but is of interest where its prior is.
+    let shown = |(spec, curve): (&RuleSpec, &RiskCurve)| match spec {
+        RuleSpec::Capped(prior, _) => {
+            Ok(options.estimator(&RuleSpec::Bayes(prior.clone()), &problem)?.0.risk().core(10))
+        }
+        _ => Ok(curve.core(5)),
+    };
+    let views: Vec<Interval> = specs.iter().zip(&curves).map(shown).collect::<Result<_>>()?;
+    let view = views.into_iter().reduce(|a, b| Interval::new(a.low.min(b.low), a.high.max(b.high))).unwrap_or(range);
     let at = if options.at.is_empty() { round_points(view) } else { options.at.clone() };
     let (best, dominates) = contest(&curves, range)?;
     let assess = |(((name, curve), best_on), dominates): (((String, RiskCurve), _), _)| {

@@ -30,19 +30,17 @@ pub(crate) fn adapt(oracle: &Oracle, c: f64, most: f64, tolerance: f64, monitor:
     let mut excess = 0.4 * (1.0 + (1.0 / c).ln_1p()) / (1.0 + c);
     let bias = (allowance(excess, 1.0) - 1.0).sqrt();
     let guard = Guard::new(&problem, Interval::new(-3.0, 3.0), bias);
-    let (mut start, mut lower) = (None, 0.0f64);
+    let (mut near, mut lower) = (None, 0.0f64);
     // The estimate is as uncertain as the square root of the gap, so the game is played well past the tolerance.
     let precision = (0.01 * tolerance).clamp(1e-8, 1e-6);
     for round in 0.. {
         let unit = move |b: f64| allowance(excess, oracle.risk(b));
         let mut game = guard.game(Vec::new(), &unit, 0)?;
         game.kinks = vec![0.0];
-        let opening = start.take().unwrap_or_else(|| {
-            let Measure { atoms, .. } = game.opening();
-            let weights = atoms.iter().map(|b| if b.abs() < 1.0 { 1.0 } else { 0.0 }).collect();
-            smeared(Measure { atoms, weights }, (-0.6 * bias.min(1.0)).exp())
-        });
-        let mut outcome = play(game, Mass::Unit, opening, precision)?;
+        let Measure { atoms, .. } = game.opening();
+        let weights = atoms.iter().map(|b| if b.abs() < 1.0 { 1.0 } else { 0.0 }).collect();
+        let opening = smeared(Measure { atoms, weights }, (-0.6 * bias.min(1.0)).exp());
+        let mut outcome = play(game, Mass::Unit, &opening, near.take(), precision)?;
         let measure = outcome.solution.measure;
 
         // Every rule's average risk under the prior is at least its Bayes risk, so its allowances must add up to that.
@@ -53,8 +51,8 @@ pub(crate) fn adapt(oracle: &Oracle, c: f64, most: f64, tolerance: f64, monitor:
         let allowed = |other: f64| atoms().map(|(&b, w)| w * allowance(other, oracle.risk(b)) / unit(b)).sum::<f64>();
         let next = rising_root(|log| allowed(log.exp()) - bayes_risk, excess.ln(), 0.1, 1e-12).exp().min(1.0 / c);
         lower = lower.max(next);
-        if (next - excess).abs() > 0.1 * tolerance * excess && round < 12 {
-            (excess, start) = (next, Some(measure));
+        if (next - excess).abs() > 0.1 * tolerance * excess && round < 30 {
+            (excess, near) = (next, Some(measure).filter(|_| next < 1.2 * excess));
             continue;
         }
 

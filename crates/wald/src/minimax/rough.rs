@@ -59,7 +59,7 @@ fn by_rounding_corners(problem: &Problem, tolerance: f64) -> Result<Saddle> {
     let error =
         largest([-reach, reach].map(|step| (cost.target.at(range.clip(theta + step)) - cost.target.at(theta)).abs()));
     let counts = problem.model.outcomes().are_counts();
-    let (mut start, mut best) = (None, None);
+    let (mut near, mut best) = (None, None);
     for radius in (1..=if counts { 9 } else { 3 }).map(|stage| 0.3f64.powi(stage)) {
         let expr = cost.expr.rounded(radius * error, theta, cost.target.at(theta));
         let loss = Loss::Typed(Function { text: cost.loss.to_string(), expr: expr.clone() });
@@ -68,8 +68,8 @@ fn by_rounding_corners(problem: &Problem, tolerance: f64) -> Result<Saddle> {
         let mut game = Game::new(&rounded, range, 0)?;
         // Atoms gather between the estimates, on the scale of the rounding.
         game.detail = (4.0 * radius).clamp(0.15, 1.0);
-        let opening = start.take().unwrap_or_else(|| game.opening());
-        let outcome = play(game, Mass::Unit, opening, (0.1 * radius * radius).max(0.3 * tolerance))?;
+        let opening = game.opening();
+        let outcome = play(game, Mass::Unit, &opening, near.take(), (0.1 * radius * radius).max(0.3 * tolerance))?;
         let y = Nodes::covering(&problem.model, range, if counts { f64::INFINITY } else { 24.0 }, 34.0)?.y;
         let actions = Estimator::new(&rounded, outcome.game.rule(outcome.solution.state)).actions(&y)?;
         let found = judge(problem, y, actions, outcome.solution.measure.clone())?;
@@ -78,7 +78,7 @@ fn by_rounding_corners(problem: &Problem, tolerance: f64) -> Result<Saddle> {
         if gap <= tolerance || reached > 4.0 * radius * radius {
             break;
         }
-        start = Some(outcome.solution.measure);
+        near = Some(outcome.solution.measure);
     }
     best.ok_or_else(|| crate::Error::new("no rule was found"))
 }

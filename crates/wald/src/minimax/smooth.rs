@@ -4,7 +4,7 @@ use super::game::{Game, Reply};
 use super::{Proof, Saddle};
 use crate::numeric::largest;
 use crate::rule::{Estimator, Form, Problem};
-use crate::solver::{Mass, Measure, Objective, Solution, assess, maximise};
+use crate::solver::{Mass, Measure, Objective, Solution, assess, maximise_near};
 use crate::{Interval, Result, Worst};
 
 /// Nodes are refined no further than this many. Only a loss that is not analytic needs anything like it.
@@ -30,13 +30,19 @@ fn discrepancy(game: &Game, finer: &Game, measure: &Measure, reply: &Reply) -> R
     Ok(largest(fine.iter().zip(&coarse).map(harm)))
 }
 
-/// Solves a game, on finer nodes until the next finer ones change nothing.
-pub(super) fn play<'a>(mut game: Game<'a>, mass: Mass, mut start: Measure, tolerance: f64) -> Result<Outcome<'a>> {
+/// Solves a game, on finer nodes until the next finer ones change nothing. `near` is the answer to a similar game.
+pub(super) fn play<'a>(
+    mut game: Game<'a>,
+    mass: Mass,
+    start: &Measure,
+    mut near: Option<Measure>,
+    tolerance: f64,
+) -> Result<Outcome<'a>> {
     // A typed loss may not be analytic. It is solved roughly at first, and never past what its nodes can tell.
     let mut aim = if game.is_typed() { tolerance.max(2e-2) } else { tolerance };
     let mut last_change = 0.0;
     loop {
-        let solution = maximise(&game, mass, &start, 0.8 * aim)?;
+        let solution = maximise_near(&game, mass, near.as_ref(), start, 0.8 * aim)?;
         let (finer, size) = (game.refined()?, solution.supremum.abs());
         let change = discrepancy(&game, &finer, &solution.measure, &solution.state)?;
         let settled = change <= size * (0.025 * tolerance).max(4.0 * game.noise());
@@ -44,21 +50,13 @@ pub(super) fn play<'a>(mut game: Game<'a>, mass: Mass, mut start: Measure, toler
         let room = if change < 0.01 * std::mem::replace(&mut last_change, change) { 4 } else { 1 };
         let finest = finer.nodes().len() > room * MOST_NODES || finer.fineness > 8;
         // The nodes leave ripples in the gradient, which the solver must not be asked to level.
-        let reachable = tolerance.max(
-            change / size
-                * if settled {
-                    0.0
-                } else if finest {
-                    40.0
-                } else {
-                    8.0
-                },
-        );
+        let ripple = if settled { 0.0 } else { change / size };
+        let reachable = tolerance.max(ripple * if finest { 40.0 } else { 8.0 });
         if settled && aim == tolerance || finest && !settled && aim <= 3.0 * reachable {
             let error = 2.0 * change + game.noise() * size;
             return Ok(Outcome { game, solution, error });
         }
-        (aim, start) = (reachable.min(1e-2).max(tolerance), solution.measure);
+        (aim, near) = (reachable.min(1e-2).max(tolerance), Some(solution.measure));
         if !settled && !finest {
             game = finer;
         }
@@ -75,11 +73,12 @@ pub(super) fn solve(
 ) -> Result<Saddle> {
     let mut game = Game::new(problem, span, 0)?;
     game.pins = pins;
-    let start = match near.map(|near| &near.rule.form) {
-        Some(Form::Atoms(atoms)) => Measure { atoms: atoms.support.clone(), weights: atoms.weights.clone() },
-        _ => game.opening(),
+    let near = match near.map(|near| &near.rule.form) {
+        Some(Form::Atoms(atoms)) => Some(Measure { atoms: atoms.support.clone(), weights: atoms.weights.clone() }),
+        _ => None,
     };
-    let Outcome { mut game, solution, error } = play(game, Mass::Unit, start, tolerance)?;
+    let start = game.opening();
+    let Outcome { mut game, solution, error } = play(game, Mass::Unit, &start, near, tolerance)?;
     let Solution { measure, state, mut level, supremum, .. } = solution;
     let heaviest = (0..measure.atoms.len()).max_by(|&a, &b| measure.weights[a].total_cmp(&measure.weights[b]));
     let risk = (supremum + error).min(f64::INFINITY);

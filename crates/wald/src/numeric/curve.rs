@@ -138,6 +138,9 @@ impl Curve {
     pub fn supremum(&self) -> (f64, f64) {
         let mut best = (f64::NAN, f64::NEG_INFINITY);
         for panel in &self.panels {
+            if !panel.error.is_finite() {
+                return (panel.low, f64::INFINITY);
+            }
             let mut nodes = Panel::nodes(panel.low, panel.high);
             (nodes[0], nodes[ORDER - 1]) = (panel.low, panel.high);
             for (place, value) in nodes.into_iter().zip(panel.values).chain(panel.peaks()) {

@@ -70,13 +70,25 @@ pub(crate) fn maximise<O: Objective>(
     start: &Measure,
     tolerance: f64,
 ) -> Result<Solution<O::State>> {
+    maximise_near(objective, mass, None, start, tolerance)
+}
+
+/// The same, trying first the answer to a similar problem, which may lack atoms that this one needs.
+pub(crate) fn maximise_near<O: Objective>(
+    objective: &O,
+    mass: Mass,
+    near: Option<&Measure>,
+    start: &Measure,
+    tolerance: f64,
+) -> Result<Solution<O::State>> {
     let mut best: Option<Solution<O::State>> = None;
     let mut offer = |found: Solution<O::State>| {
         let gap = found.gap;
         best = best.take().filter(|best| best.gap <= gap).or(Some(found));
         gap
     };
-    for damping in Damping::LADDER {
+    let warm = near.map(|near| (near, Damping::LADDER[0]));
+    for (start, damping) in warm.into_iter().chain(Damping::LADDER.map(|damping| (start, damping))) {
         let mut path = Path::new(objective, mass, start, damping)?;
         let (mut closest, mut record, mut patience) = ((f64::INFINITY, start.clone()), f64::INFINITY, PATIENCE);
         while patience > 0 && path.gap().is_finite() {

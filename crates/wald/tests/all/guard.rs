@@ -182,6 +182,22 @@ fn a_cap_trades_regret_for_a_lower_worst_case() {
 }
 
 #[test]
+fn a_tight_cap_is_solved_when_the_precise_estimate_is_far_more_precise() {
+    let given = Estimates { unbiased: [0.3, 0.2], precise: [0.5, 0.05], corr: Some(0.0), ..Default::default() };
+    // Soft thresholding at 0.2305 meets this cap, with a regret of 11.9.
+    assert!(combined(given, "--cap 1.05").regret.upper < 11.9);
+    let refuted = combined(Estimates { precise: [5.0, 0.05], max_bias: Some(0.1), ..given }, "");
+    assert!(refuted.summary().concat().contains("implausible"));
+}
+
+#[test]
+fn a_saved_prior_keeps_its_cap() {
+    let (fit, rows) = wald::estimate("3 ~ normal(1)", &[], &options("--prior normal(0, 1) --cap 1.1")).unwrap();
+    let call = crate::calls::with_saved(options("--prior @saved.json"), fit.saved().unwrap().to_string());
+    assert_eq!(wald::estimate("3 ~ normal(1)", &[], &call).unwrap().1.column("estimate"), rows.column("estimate"));
+}
+
+#[test]
 fn any_correlation_is_solved_and_an_impossible_one_is_refused() {
     let given = |se: f64, corr: f64| Estimates {
         unbiased: [0.0, 1.0],

@@ -210,6 +210,15 @@ fn each_row_gets_its_own_rule() {
 }
 
 #[test]
+fn a_neighbours_answer_is_only_a_start() {
+    let exposures: Vec<f64> = (0..120).map(|i| 0.1 * 1.04f64.powi(i)).collect();
+    let call = options("--rule minimax --range 0..100");
+    let (fit, rows) = wald::estimate("3 ~ poisson(exposure)", &[("exposure", &exposures)], &call).unwrap();
+    assert!(fit.converged(&rows.tally));
+    assert!(rows.column("max_risk").unwrap().is_sorted_by(|more, less| more > less));
+}
+
+#[test]
 fn a_worst_risk_interpolated_between_sizes_is_each_rows_own() {
     let se: Vec<f64> = (0..400).map(|i| 0.2 * 1.01f64.powi(i)).collect();
     let call = options("--rule mle --range 0..3");

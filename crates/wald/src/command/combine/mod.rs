@@ -104,11 +104,7 @@ pub fn combine(given: &Estimates, options: &Options) -> Result<Combination> {
         (ours, regret, converged)
     } else if cap == 1.0 || pair.is_uninformative() {
         let regret = 1.0 + 1.0 / pair.c;
-        (
-            Alternative { regret, ..assess("adaptive", Estimator::raw(&problem))? },
-            Bracket { lower: regret, upper: regret },
-            true,
-        )
+        (assess("adaptive", Estimator::raw(&problem))?, Bracket { lower: regret, upper: regret }, true)
     } else {
         let found = adapt(&oracle, pair.c, 1.0 + (cap - 1.0) * (1.0 + pair.c), tolerance, monitor)?;
         let (estimate, max_risk, regret) = (pair.estimate(&found.rule)?, pair.risk(found.worst), found.regret);
@@ -142,13 +138,18 @@ pub fn combine(given: &Estimates, options: &Options) -> Result<Combination> {
 /// sup (R(b) + c)/(r(|b|) + c) over |b| ≤ `bound`, for a symmetric rule whose risk is monotone from |b| = 16 on.
 fn worst_regret(curve: &RiskCurve, oracle: &Oracle, c: f64, bound: f64) -> Result<f64> {
     let regrets = |b: &[f64]| -> Result<Vec<f64>> {
-        Ok(curve.risks(b)?.iter().zip(b).map(|(risk, &b)| (risk + c) / (oracle.risk(b) + c)).collect())
+        Ok(curve
+            .risks(b)?
+            .iter()
+            .zip(b)
+            .map(|(risk, &b)| (risk + c) / (oracle.risk(b) * (1.0 - oracle.error) + c))
+            .collect())
     };
     let near = bound.min(16.0);
     let ends = crate::numeric::largest(regrets(&[0.0, if bound.is_finite() { bound } else { near }])?);
     let breaks = sorted(spaced(0.0, near, 5));
     let inside = (near > 0.0).then(|| Curve::fit(regrets, &breaks, Goal::Maximum(1e-6), 1e-9)).transpose()?;
-    Ok(inside.map_or(ends, |curve| curve.supremum().1.max(ends)) * (1.0 + oracle.error))
+    Ok(inside.map_or(ends, |curve| curve.supremum().1.max(ends)))
 }
 
 impl Combination {

@@ -25,6 +25,7 @@ impl Combination {
                 .push(format!("It moves {} of the way from the unbiased estimate to the precise one.", percent(share)));
         }
         let against = |risk: f64| match risk / (sd * sd) - 1.0 {
+            change if change.abs() < 1e-6 => "the same as".into(),
             change if change < 0.0 => format!("{} below", percent(-change)),
             change => format!("{} above", percent(change)),
         };
@@ -38,7 +39,7 @@ impl Combination {
             None => {
                 let unbiased_case = self.risks(&self.alternatives[0], &[0.0]).map_or(self.max_risk, |risks| risks[0]);
                 lines.push(format!(
-                    "With no bias its risk is {} the unbiased estimate's. At worst it is {worst}, a root mean squared error \
+                    "With no bias its risk is {} the unbiased estimate's. At worst it is {worst} that, a root mean squared error \
                      of {error}.",
                     against(unbiased_case)
                 ));
@@ -51,6 +52,14 @@ impl Combination {
                 ));
             }
         }
+        let unexplained = self.given.max_bias.map_or(0.0, |bias| self.pair.t.abs() - bias / self.pair.sd_difference);
+        lines.extend((unexplained > 3.0).then(|| {
+            format!(
+                "But the estimates are {} standard errors further apart than that bias explains, so the bound is \
+                 implausible and the answer may be far off. Raise --max-bias, or leave it out.",
+                digits(unexplained, 2)
+            )
+        }));
         lines.extend(
             (!self.converged).then(|| "The tolerance was not reached; the figures shown are still true.".into()),
         );

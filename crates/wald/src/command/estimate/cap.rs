@@ -185,21 +185,36 @@ impl Fit {
                 percent(kept)
             ));
         }
-        if pinned && savings[1] > 0.0 {
-            let quantile = self
-                .belief()
-                .and_then(|belief| belief.distribution().ok())
-                .map(|prior| prior.quantile(crate::Tails::below(1e-4)));
-            let example = quantile
-                .filter(|low| *low > 0.0)
-                .map_or(String::new(), |low| format!(", such as `--range {}..`", short(low)));
-            lines.push(format!(
-                "The range reaches a theta at which the raw estimate has no risk, such as a rate of 0, so a count of 0 must \
-                 be estimated as 0. If theta cannot be so extreme, give a --range{example}."
-            ));
-        }
+        lines.extend(self.belief().filter(|_| pinned && savings[1] > 0.0).map(range_advice));
         lines
     }
+}
+
+/// Which counts must keep their raw estimates, and a range that would free them.
+fn range_advice(belief: &Belief) -> String {
+    let (range, space) = (belief.range(), belief.family().parameters());
+    let quantile = |p: f64| belief.distribution().map_or(f64::NAN, |prior| prior.quantile(crate::Tails::below(p)));
+    let (low, median, high) = (quantile(1e-4), quantile(0.5), quantile(1.0 - 1e-4));
+    let (at_low, at_high) = (range.low == space.low, range.high == space.high && space.is_bounded());
+    let forced = match (at_low, at_high) {
+        (true, true) => {
+            "0 and 1, where the raw estimate has no risk, so a count of 0 must be estimated as 0 and a full count as 1"
+        }
+        (true, false) => "0, where the raw estimate has no risk, so a count of 0 must be estimated as 0",
+        _ => "1, where the raw estimate has no risk, so the one count that is then possible must be estimated as 1",
+    };
+    // A bound that is all but at the edge would free nothing.
+    let useful = (!at_low || low > 0.01 * median) && (!at_high || 1.0 - high > 0.01 * (1.0 - median));
+    let end = |moved: bool, to: f64, from: f64| match (moved, from.is_finite()) {
+        (true, _) => short(to),
+        (false, true) => exact(from),
+        (false, false) => String::new(),
+    };
+    let example = format!(", such as `--range {}..{}`", end(at_low, low, range.low), end(at_high, high, range.high));
+    format!(
+        "The range reaches {forced}. If theta cannot be so extreme, give a --range{}.",
+        if useful { &example } else { "" }
+    )
 }
 
 impl Trade {

@@ -181,12 +181,16 @@ impl Fit {
             return Ok(json!({"format": FORMAT, "model": vector.name(), "prior": vector.prior_json()}));
         }
         match (self.prior_json(), self.parts()) {
-            (Some(prior), Some((family, ..))) => {
+            (Some(prior), Some((family, _, rule))) => {
                 require!(
                     crate::Scope::default().prior_from_json(&prior).is_ok(),
                     "a prior that rests on a function of the caller's cannot be saved; type it as an expression"
                 );
-                Ok(json!({"format": FORMAT, "model": family.name(), "prior": prior}))
+                let mut saved = json!({"format": FORMAT, "model": family.name(), "prior": prior});
+                if let RuleSpec::Capped(_, ratio) = rule {
+                    saved["cap"] = (*ratio).into();
+                }
+                Ok(saved)
             }
             _ => self.saved_rule(),
         }

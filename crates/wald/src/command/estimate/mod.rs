@@ -193,11 +193,21 @@ fn choose_rule(options: &Options, family: &SharedFamily, many_units: bool) -> Re
         _ if many_units => RuleSpec::Bayes(PriorSpec::Learn(Method::Default)),
         _ => RuleSpec::Bayes(PriorSpec::Given(Prior::Jeffreys)),
     };
-    let rule = match (rule, options.cap) {
+    // A prior that was saved under a cap keeps it, unless another is given.
+    let saved_cap = match (&rule, &options.prior) {
+        (RuleSpec::Bayes(PriorSpec::Saved(_, saved)), Some(_)) => saved.json["cap"].as_f64(),
+        _ => None,
+    };
+    let rule = match (rule, options.cap.or(saved_cap)) {
         (RuleSpec::Bayes(prior), Some(ratio)) => RuleSpec::Capped(prior, ratio),
         (_, Some(_)) => refuse!("--cap limits the risk of a prior's rule; give it with --prior, not with this --rule"),
         (rule, None) => rule,
     };
+    let solves = matches!(
+        rule,
+        RuleSpec::Minimax | RuleSpec::Bayes(PriorSpec::Learn(_)) | RuleSpec::Capped(PriorSpec::Learn(_), _)
+    );
+    require!(options.tol.is_none() || solves, "--tol applies to `--rule minimax` and to a learnt prior; leave it out");
     match &rule {
         RuleSpec::Bayes(prior) | RuleSpec::Capped(prior, _) => {
             let learnable = many_units || !matches!(prior, PriorSpec::Learn(_));

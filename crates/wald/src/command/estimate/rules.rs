@@ -150,6 +150,9 @@ impl Fit {
                 cost.loss
             ));
         }
+        if self.plan.n != 1.0 && self.plan.options.n.is_none() {
+            lines.push(format!("The saved rule takes each value as the mean of {} observations.", exact(self.plan.n)));
+        }
         lines.extend((unconverged > 0).then(|| {
             format!(
                 "{unconverged} of the rows' problems missed the tolerance; the bounds given for their rules still hold."

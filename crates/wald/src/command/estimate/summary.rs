@@ -9,6 +9,10 @@ impl Fit {
     /// The findings, as sentences.
     pub fn summary(&self, tally: &Tally) -> Vec<String> {
         let (options, mut lines) = (&self.plan.options, Vec::new());
+        let capped = matches!(self.parts(), Some((_, _, RuleSpec::Capped(..))));
+        lines.extend(
+            (capped && self.learnt.is_some()).then(|| "First, the prior and what it does without the cap.".into()),
+        );
         match (&self.learnt, self.prior()) {
             (Some(learnt), _) => lines.extend(learnt.notes.iter().cloned()),
             (None, Some(_)) if options.prior.is_none() && options.rules.is_empty() => {

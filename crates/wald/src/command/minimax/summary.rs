@@ -37,7 +37,7 @@ impl Minimax {
         lines.push(format!("The minimax risk lies {} (a relative gap of {gap}).{by_search}", self.risk.describe()));
         lines.extend(self.verdict_in_words());
         lines.push(self.proof_in_words());
-        if self.claimed_rule.is_none() {
+        if self.claimed_rule.is_none() && !matches!(self.verdict, Verdict::NotLeastFavourable(_)) {
             lines.extend(self.savings());
         }
         lines
@@ -110,6 +110,9 @@ impl Minimax {
                 )
             }
             Proof::Prior { prior, .. } => format!("The lower end is the Bayes risk of {}.", prior.brief()),
+            Proof::Sequence { terms, .. } if terms.len() == 1 => {
+                format!("The sequence does not climb: the lower end is the Bayes risk of {}.", terms[0].prior.brief())
+            }
             Proof::Sequence { terms, .. } => {
                 let kind = if closed { "a least favourable sequence of" } else { "a sequence of" };
                 format!(
@@ -134,6 +137,6 @@ impl Minimax {
             clipped.and_then(|risk| against("the MLE clipped to the range", risk)),
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
-        (!parts.is_empty()).then(|| format!("Its worst case is {}.", parts.join(", and ")))
+        (!parts.is_empty()).then(|| format!("The rule's worst case is {}.", parts.join(", and ")))
     }
 }

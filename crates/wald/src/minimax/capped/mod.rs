@@ -15,7 +15,7 @@ use super::guard::Guard;
 use super::smooth::play;
 use crate::loss::Shape;
 use crate::rule::{Blend, Estimator, Form, Problem};
-use crate::solver::{Mass, Measure, Solution, maximise};
+use crate::solver::{Mass, Measure, Solution, maximise_near};
 use crate::words::{exact, short};
 use crate::{Belief, Prior, Result};
 use outline::Outline;
@@ -168,7 +168,7 @@ impl Cap {
             let mut contest = game.refined()?;
             contest.base = Measure::default();
             let opening = contest.opening();
-            least = play(contest, Mass::Unit, opening, 1e-7)?.solution.level;
+            least = play(contest, Mass::Unit, &opening, None, 1e-7)?.solution.level;
         }
         let room = least <= self.ratio * (1.0 - 1e-4);
         require!(
@@ -191,16 +191,14 @@ impl Cap {
     ) -> Result<(Game<'a>, Solution<Reply>)> {
         // Under a ratio of 1 the raw estimate cannot mend an excess, so the solver aims lower.
         let mass = Mass::Priced(self.ratio * if self.ratio > 1.0 { 1.0 } else { 1.0 - 2.0 * TOLERANCE });
-        let mut from = start::opening(&game, prior, self.bias());
-        if let Some(near) = near.filter(|near| !near.multipliers.atoms.is_empty()) {
-            let warm = maximise(&game, mass, &start::carried(self.outline.median, near, problem, &game), TOLERANCE)?;
-            match (warm.gap <= TOLERANCE, near.fineness == game.fineness) {
-                // Nodes that were fine enough for a neighbour are not checked again, since the finished rule is judged.
-                (true, true) => return Ok((game, warm)),
-                (true, false) => from = warm.measure,
-                (false, _) => {}
-            }
+        let start = start::opening(&game, prior, self.bias());
+        let near = near.filter(|near| !near.multipliers.atoms.is_empty());
+        let carried = near.map(|near| start::carried(self.outline.median, near, problem, &game));
+        // Nodes that were fine enough for a neighbour are not checked again, since the finished rule is judged.
+        if near.is_some_and(|near| near.fineness == game.fineness) {
+            let solution = maximise_near(&game, mass, carried.as_ref(), &start, TOLERANCE)?;
+            return Ok((game, solution));
         }
-        play(game, mass, from, TOLERANCE).map(|outcome| (outcome.game, outcome.solution))
+        play(game, mass, &start, carried, TOLERANCE).map(|outcome| (outcome.game, outcome.solution))
     }
 }
