@@ -42,12 +42,17 @@ pub(super) fn play<'a>(
     let mut aim = if game.is_typed() { tolerance.max(2e-2) } else { tolerance };
     let mut last_change = 0.0;
     loop {
-        let solution = maximise_near(&game, mass, near.as_ref(), start, 0.8 * aim)?;
+        let mut solution = maximise_near(&game, mass, near.as_ref(), start, 0.7 * aim)?;
+        if solution.gap > aim.max(game.noise()) {
+            // A path that starts from the best measure shares out its barrier better.
+            let again = maximise_near(&game, mass, None, &solution.measure, 0.7 * aim)?;
+            solution = if again.gap < solution.gap { again } else { solution };
+        }
         let (finer, size) = (game.refined()?, solution.supremum.abs());
         let change = discrepancy(&game, &finer, &solution.measure, &solution.state)?;
         let settled = change <= size * (0.025 * tolerance).max(4.0 * game.noise());
         // An error that is falling fast is worth one more step.
-        let room = if change < 0.01 * std::mem::replace(&mut last_change, change) { 4 } else { 1 };
+        let room = if change < 0.1 * std::mem::replace(&mut last_change, change) { 9 } else { 1 };
         let finest = finer.nodes().len() > room * MOST_NODES || finer.fineness > 8;
         // The nodes leave ripples in the gradient, which the solver must not be asked to level.
         let ripple = if settled { 0.0 } else { change / size };

@@ -4,7 +4,7 @@
 //! minimises v − μ Σ (ln(v − φ_c) + ln e_c) as μ falls to 0. The multipliers μ/(v − φ_c) are the prior's weights. Where
 //! they are tiny the risk says little about the values, and the second term keeps those monotone and smooth.
 
-use super::cuts::{Cuts, Peak, Row};
+use super::cuts::{Cuts, EXTRA, Peak, Row};
 use super::histogram::{Bar, Histogram};
 use crate::Result;
 use crate::numeric::search::rising_root;
@@ -30,7 +30,7 @@ impl Trial {
         Self { ceiling: ceiling(&peaks, mu), rises, values, peaks }
     }
 
-    /// v − φ_c for each cut, and then e_c for each.
+    /// v − φ_c for each peak, and then e_c for each cut.
     fn slacks(&self) -> Vec<f64> {
         self.peaks.iter().map(|peak| self.ceiling - peak.height).chain(self.rises.iter().copied()).collect()
     }
@@ -63,7 +63,8 @@ impl<'a> Barrier<'a> {
         let even = target.hull().width() / (values.len() - 1) as f64;
         let pull = (0.5 * model.resolution(problem.range().low) / problem.range().width()).min(0.3);
         let rises = values.windows(2).map(|pair| (1.0 - pull) * (pair[1] - pair[0]).abs() + pull * even).collect();
-        let starts: Vec<f64> = values[1..].iter().map(|&value| cuts.estimated(value)).collect();
+        let starts: Vec<f64> =
+            values[1..].iter().chain(&[values[0]; EXTRA]).map(|&value| cuts.estimated(value)).collect();
         let mut trial = Trial::new(&cuts, rises, &starts, 1.0);
         let mu = 0.1 * largest(trial.peaks.iter().map(|peak| peak.height)) / starts.len() as f64;
         trial.ceiling = ceiling(&trial.peaks, mu);
@@ -90,8 +91,7 @@ impl<'a> Barrier<'a> {
     /// The change in each slack under a full Newton step.
     fn direction(&self, slacks: &[f64]) -> Vec<f64> {
         let (peaks, size) = (&self.trial.peaks, self.trial.values.len());
-        let expand = |(cut, peak): (usize, &Peak)| self.cuts.expansion(cut, *peak);
-        let rows: Vec<[Row; 2]> = peaks.par_iter().enumerate().with_min_len(32).map(expand).collect();
+        let rows: Vec<[Row; 2]> = peaks.par_iter().with_min_len(32).map(|peak| self.cuts.expansion(peak)).collect();
         // Each slack falls by its row's product with the change in the values.
         let sign = (self.cuts.ends[1] - self.cuts.ends[0]).signum();
         let of_rise = |cut: usize| {
@@ -160,7 +160,8 @@ impl<'a> Barrier<'a> {
     pub fn refine(&mut self, roughness: f64) -> bool {
         let (Trial { rises, values, peaks, ceiling: level }, knots) = (&self.trial, &self.cuts.knots);
         let (mut finer, mut pieces, mut starts) = (Vec::new(), Vec::new(), Vec::new());
-        for (cut, peak) in peaks.iter().enumerate() {
+        let (own, extra) = peaks.split_at(rises.len());
+        for (cut, peak) in own.iter().enumerate() {
             let inner = !self.cuts.is_discrete() && (1..knots.len()).contains(&cut);
             let allowed = roughness * level + 0.1 * (level - peak.height);
             let parts = if inner && self.cuts.ripple(values, cut - 1, peak.theta) > allowed { 2 } else { 1 };
@@ -171,6 +172,7 @@ impl<'a> Barrier<'a> {
         if finer.len() == knots.len() {
             return false;
         }
+        starts.extend(extra.iter().map(|peak| peak.theta));
         let level = *level;
         self.cuts = Cuts::new(self.problem, finer);
         self.trial = Trial::new(&self.cuts, pieces, &starts, self.mu);
@@ -188,14 +190,15 @@ impl<'a> Barrier<'a> {
     /// The least favourable prior. For a continuous model, a cut's weight is spread over the θ that its cell estimates.
     pub fn prior(&self) -> Histogram {
         let (range, values) = (self.problem.range(), &self.trial.values);
-        let bar = |(cut, (peak, &mass)): (usize, (&Peak, &f64))| {
+        let bar = |(peak, &mass): (&Peak, &f64)| {
+            let cut = peak.cut;
             let inside = range.low < peak.theta && peak.theta < range.high && (1..values.len()).contains(&cut);
             let estimated = |knot: usize| self.cuts.estimated(values[knot]);
             let [a, b] =
                 if inside && !self.cuts.is_discrete() { [cut - 1, cut].map(estimated) } else { [peak.theta; 2] };
             Bar { low: a.min(b), high: a.max(b), mass }
         };
-        Histogram::new(self.trial.peaks.iter().zip(&self.multipliers).enumerate().map(bar).collect())
+        Histogram::new(self.trial.peaks.iter().zip(&self.multipliers).map(bar).collect())
     }
 }
 

@@ -22,6 +22,11 @@ const EPSILON: f64 = 2e-4;
 /// How far from its own estimates a cut's peak is sought, in resolutions.
 const MARGIN: f64 = 0.3;
 
+/// The first and last cuts may serve a long stretch with several peaks, so it is searched in this many parts.
+const PARTS: usize = 3;
+/// The searches that this adds to the one for each cut.
+pub(super) const EXTRA: usize = 2 * (PARTS - 1);
+
 /// Coefficients on the rule's values, from the knot `first` on.
 #[derive(Debug, Clone)]
 pub(super) struct Row {
@@ -42,6 +47,7 @@ impl Row {
 /// The top of one R_c.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Peak {
+    pub cut: usize,
     pub theta: f64,
     pub height: f64,
     /// −R_c″ there. At an end of its stretch, the slope that holds it there counts as curvature too.
@@ -136,7 +142,7 @@ impl<'a> Cuts<'a> {
     /// The peak of R_c within a stretch that lies uphill from θ, for a rule given at each node.
     fn climb(&self, actions: &[f64], cut: usize, range: Interval, start: f64) -> Peak {
         let mut theta = range.clip(start);
-        let mut best = Peak { theta, height: f64::NEG_INFINITY, bend: 0.0, convex: false };
+        let mut best = Peak { cut, theta, height: f64::NEG_INFINITY, bend: 0.0, convex: false };
         let mut stride = 0.5;
         for _ in 0..12 {
             let (unit, window) = (self.unit(theta), self.nodes.window(theta));
@@ -153,9 +159,9 @@ impl<'a> Cuts<'a> {
             if (next - theta).abs() < 2.0 * step {
                 let height = here + (next - centre) * (slope - 0.5 * bend * (next - centre));
                 let hold = if range.low < next && next < range.high { 0.0 } else { 2.0 * slope.abs() / range.width() };
-                return Peak { theta: next, height, bend: bend.max(0.0) + hold, convex: bend < 0.0 };
+                return Peak { cut, theta: next, height, bend: bend.max(0.0) + hold, convex: bend < 0.0 };
             }
-            (best, theta) = (Peak { theta: centre, height: here, bend: bend.abs(), convex: false }, next);
+            (best, theta) = (Peak { cut, theta: centre, height: here, bend: bend.abs(), convex: false }, next);
         }
         best
     }
@@ -166,7 +172,7 @@ impl<'a> Cuts<'a> {
     }
 
     /// The top of each R_c, sought from these places. R_c is the risk only between the estimates on either side of the
-    /// cut, so the search stays near them.
+    /// cut, so the search stays near them. The [`EXTRA`] searches come last.
     pub fn peaks(&self, values: &[f64], starts: &[f64]) -> Vec<Peak> {
         let actions = self.actions(values);
         let (range, with_theta) =
@@ -174,28 +180,28 @@ impl<'a> Cuts<'a> {
         let [first, last] = if with_theta { [range.low, range.high] } else { [range.high, range.low] };
         let inner = values.iter().map(|&value| self.estimated(value));
         let edges: Vec<f64> = [first].into_iter().chain(inner).chain([last]).collect();
-        let peak = |(cut, &start): (usize, &f64)| {
-            let (low, high) = (edges[cut].min(edges[cut + 1]), edges[cut].max(edges[cut + 1]));
-            let near = Interval::new(
-                low - MARGIN * self.problem.resolution(low),
-                high + MARGIN * self.problem.resolution(high),
-            );
-            let (near, climb) =
-                (near.intersect(range), |near: Interval, start: f64| self.climb(&actions, cut, near, start));
-            let own = climb(near, start);
-            let doubtful = own.convex || high - low > 0.5 * self.problem.resolution(low);
-            let rivals = [near.low, near.high].into_iter().filter(|&end| doubtful && end != own.theta);
-            rivals
-                .map(|end| climb(near, end))
-                .fold(own, |best, rival| if rival.height > best.height { rival } else { best })
+        let peak = |(search, &start): (usize, &f64)| {
+            let (cut, part) = match search.checked_sub(values.len() + 1) {
+                None => (search, 0),
+                Some(extra) => (extra % 2 * values.len(), 1 + extra / 2),
+            };
+            let (inner, outer) = if cut == 0 { (edges[1], edges[0]) } else { (edges[cut], edges[cut + 1]) };
+            let parts = if cut == 0 || cut == values.len() { PARTS } else { 1 };
+            let [a, b] = [part, part + 1].map(|edge| range.clip(inner + (outer - inner) * edge as f64 / parts as f64));
+            let margin = |theta: f64| self.problem.resolution(theta) * if part == 0 { MARGIN } else { 0.1 * MARGIN };
+            let near = Interval::new(a.min(b) - margin(a.min(b)), a.max(b) + margin(a.max(b))).intersect(range);
+            let own = self.climb(&actions, cut, near, start);
+            let rivals = [near.low, near.high].into_iter().filter(|&end| own.convex && end != own.theta);
+            let higher = |best: Peak, rival: Peak| if rival.height > best.height { rival } else { best };
+            rivals.map(|end| self.climb(&actions, cut, near, end)).fold(own, higher)
         };
         starts.par_iter().enumerate().with_min_len(32).map(peak).collect()
     }
 
     /// The gradient of a peak's height in the rule's values, and a vector u such that u uᵀ is its Hessian.
-    pub fn expansion(&self, cut: usize, peak: Peak) -> [Row; 2] {
+    pub fn expansion(&self, peak: &Peak) -> [Row; 2] {
         let (range, unit, window) = (self.problem.range(), self.unit(peak.theta), self.nodes.window(peak.theta));
-        let charges = |theta: f64| self.charges(cut, theta, window.clone());
+        let charges = |theta: f64| self.charges(peak.cut, theta, window.clone());
         let step = EPSILON * unit;
         let [below, above] = [-step, step].map(|shift| range.clip(peak.theta + shift));
         let scale = 1.0 / (above - below) / peak.bend.max(1e-6 * peak.height.abs() / (unit * unit)).sqrt();

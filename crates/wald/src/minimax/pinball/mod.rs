@@ -19,6 +19,7 @@ const MOST_WORK: f64 = 4e9;
 
 /// How near the barrier's minimum is near enough to go on.
 const ROUGHLY: f64 = 6.0;
+const MOST_STALLS: usize = 3;
 
 /// The minimax rule for a monotone target. It lists a value for each count, or joins values by straight lines.
 pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
@@ -34,13 +35,14 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
         problem.cost.loss
     );
     let (mut barrier, mut best) = (Barrier::new(problem, nodes.y), None);
-    let mut sound = barrier.descend(1.0, ROUGHLY)?;
+    // A stage that ends far from its minimum is often made good by the next.
+    let mut stalls = usize::from(!barrier.descend(1.0, ROUGHLY)?);
     for aim in [1.0, 0.2, 0.04].map(|share| share * tolerance.max(if counts { 1e-11 } else { 1e-8 })) {
         for _ in 0..60 {
-            if !sound || !barrier.refine(barrier.gap().max(aim)) && barrier.gap() <= 0.4 * aim {
+            if stalls > MOST_STALLS || !barrier.refine(barrier.gap().max(aim)) && barrier.gap() <= 0.4 * aim {
                 break;
             }
-            sound = barrier.descend((0.3 * aim / barrier.gap()).clamp(0.2, 1.0), ROUGHLY)?;
+            stalls += usize::from(!barrier.descend((0.3 * aim / barrier.gap()).clamp(0.2, 1.0), ROUGHLY)?);
         }
         // The weights must balance to many digits, or the prior's Bayes risk falls short.
         barrier.descend(1.0, 1e-2)?;
@@ -48,7 +50,7 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
         let rule = Estimator::new(problem, Form::Steps(Arc::new(barrier.rule()?)));
         let proof = Proof::Prior { bayes_risk: prior.bayes_risk(problem, &barrier.cuts.knots)?, prior: prior.prior() };
         let found = Saddle { worst: rule.risk().worst()?, rule, proof };
-        if found.join(&mut best) <= tolerance || !sound {
+        if found.join(&mut best) <= tolerance || stalls > MOST_STALLS {
             break;
         }
     }
