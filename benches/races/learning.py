@@ -1,12 +1,10 @@
 """Learning a prior from a million rows, from CSV to CSV."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import polars as pl
-import statsmodels.api as sm
-from harness import Bench, Race, Table, call, race_table, verdict
+from harness import Bench, Race, Table, race_table, verdict
 
 ROWS = 10**6
 CONJUGATE = ("--prior", "learn(conjugate)")
@@ -40,21 +38,19 @@ def conjugate(bench: Bench, model: str) -> Race:
     return race
 
 
-def regression(bench: Bench) -> list[Race]:
-    """wald's whole run, against a script that does the same, and against that script's fit alone."""
+def regression_table() -> pl.DataFrame:
     random = np.random.default_rng(12)
     design, exposure = random.normal(size=(ROWS, len(SLOPES))), random.lognormal(1, 1, ROWS) + 1e-3
     x = random.poisson(exposure * np.exp(design @ list(SLOPES.values())) * random.gamma(3, 0.5, ROWS))
-    write(bench, pl.DataFrame({"x": x, "size": exposure, **dict(zip(SLOPES, design.T, strict=True))}))
-    fits: list[Any] = []
-    peer = call(lambda: fits.append(sm.NegativeBinomial(x, sm.add_constant(design), exposure=exposure).fit(disp=0)))
+    return pl.DataFrame({"x": x, "size": exposure, **dict(zip(SLOPES, design.T, strict=True))})
+
+
+def regression(bench: Bench) -> Race:
+    """Whole runs, files included. The race against statsmodels' fit itself is among those on arrays."""
+    write(bench, regression_table())
     words = "estimate", "x ~ poisson(size)", "table.csv", *CONJUGATE, "--covariates", "+".join(SLOPES)
-    ours = bench.wald(*words, "-o", "ours.csv", "--save", "prior.json")
-    cost, script, fit = bench.medians(ours, bench.script("regression_table.py", *SLOPES), peer, repeats=3)
-    terms = pl.read_json(bench.folder / "prior.json")["prior"][0]["covariates"]["terms"]
-    np.testing.assert_allclose([term["coefficients"][0] for term in terms], fits[0].params[1:-1], atol=1e-4)
-    peers = {"polars and statsmodels": script, "statsmodels' fit alone, with no file or intervals": fit}
-    return [Race("Five covariates, Poisson", cost, name, peer_cost, 10) for name, peer_cost in peers.items()]
+    ours, peer = bench.wald(*words, "-o", "ours.csv"), bench.script("regression_table.py", *SLOPES)
+    return bench.race("Five covariates, Poisson", ours, "polars and statsmodels", peer, repeats=3)
 
 
 def growth(bench: Bench) -> Table:
@@ -68,6 +64,6 @@ def growth(bench: Bench) -> Table:
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    races = [conjugate(bench, "binomial"), conjugate(bench, "poisson"), *regression(bench)]
+    races = [conjugate(bench, "binomial"), conjugate(bench, "poisson"), regression(bench)]
     yield race_table("Learning from a million rows", races, "From CSV to CSV, with each row's sd and interval.")
     yield growth(bench)

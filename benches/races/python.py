@@ -1,6 +1,7 @@
 """The Python package, on arrays in memory."""
 
 import importlib
+import json
 import shutil
 import subprocess
 import sys
@@ -10,9 +11,12 @@ from statistics import median
 from types import ModuleType
 
 import numpy as np
+import statsmodels.api as sm
 from harness import HERE, Bench, Cost, Job, Race, Table, call, race_table, verdict
 from peers import arrays
 from scipy import stats
+
+from races.learning import SLOPES, regression_table
 
 ROWS = 10**6
 CALLS = 500
@@ -45,6 +49,24 @@ def per_call(function: Callable[[], object]) -> Job:
     return lambda: Cost(many().seconds / CALLS)
 
 
+def regression(bench: Bench, wald: ModuleType) -> Race:
+    table = {column.name: column.to_numpy() for column in regression_table()}
+    design = sm.add_constant(np.column_stack([table[name] for name in SLOPES]))
+
+    def ours() -> list[float]:
+        fit = wald.estimate("x ~ poisson(size)", table, prior="learn(conjugate)", covariates="+".join(SLOPES))
+        fit.save(bench.folder / "prior.json")
+        terms = json.loads((bench.folder / "prior.json").read_text())["prior"]["covariates"]["terms"]
+        return [term["coefficients"][0] for term in terms]
+
+    def peer() -> np.ndarray:
+        return sm.NegativeBinomial(table["x"], design, exposure=table["size"]).fit(disp=0).params[1:-1]
+
+    np.testing.assert_allclose(ours(), peer(), atol=1e-4)
+    task = "A million Poisson rows with five covariates: the fit, and intervals"
+    return bench.race(task, rested(ours), "statsmodels' negative binomial fit", rested(peer), 10, repeats=3)
+
+
 def run(bench: Bench) -> Iterator[Table]:
     wald, random = package(bench), np.random.default_rng(1)
 
@@ -69,6 +91,7 @@ def run(bench: Bench) -> Iterator[Table]:
     races = [
         race("binomial", random.binomial(trials, random.beta(8, 24, ROWS)), trials, arrays.beta_binomial),
         race("poisson", random.poisson(exposure * random.gamma(3, 0.5, ROWS)), exposure, arrays.gamma_poisson),
+        regression(bench, wald),
         bench.race("One conjugate observation", per_call(one), "`stats.beta(a, b).interval`", per_call(scipys), 10),
     ]
     command = [sys.executable, "-c", IMPORT]

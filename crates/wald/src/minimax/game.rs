@@ -18,7 +18,7 @@ const WIDEST: f64 = 20_000.0;
 /// The most terms in one pass over the atoms. Each count near an atom is one.
 const MOST_TERMS: usize = 30_000_000;
 /// Below this many terms, a pass is quicker on one thread.
-const SHARED: usize = 20_000;
+const SHARED: usize = 60_000;
 
 /// The amount of risk at θ that counts as 1.
 pub(super) type Unit<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
@@ -100,6 +100,13 @@ impl<'a> Game<'a> {
 
     pub fn is_typed(&self) -> bool {
         matches!(self.problem.cost.loss, crate::Loss::Typed(_))
+    }
+
+    /// The same game on nodes that break at these pooled observations, for a continuous model's rule with kinks there.
+    pub fn broken_at(self, kinks: &[f64]) -> Self {
+        let Self { problem, stations, .. } = self;
+        let edges = sorted(stations.nodes.y.iter().step_by(2).chain(kinks).copied().collect());
+        Self { stations: stations.with_nodes(Nodes::between(&problem.model, &edges, 34.0)), ..self }
     }
 
     /// The same game on finer nodes.

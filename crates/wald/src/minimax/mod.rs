@@ -74,6 +74,18 @@ pub(crate) fn known(problem: &Problem) -> Result<Option<(Estimator, f64)>> {
     candidate(problem).map(|prior| Ok((Estimator::bayes(problem, &prior)?, risk))).transpose()
 }
 
+/// The worst cases of the raw estimate and of the MLE clipped to the range, to compare a minimax rule with.
+pub(crate) fn usual_worst_cases(problem: &Problem) -> [Option<f64>; 2] {
+    let worst = |rule: &Estimator| rule.risk().worst().ok().map(|worst| worst.risk);
+    let (mle, cost) = (Estimator::mle(problem), &problem.cost);
+    // Under a quadratic loss the clipped rule has only its two kinks, so fixed nodes serve every θ at a tenth of the cost.
+    let plain =
+        cost.weight.is_some() && cost.target.is_identity() && problem.model.outcomes().interval() == Interval::LINE;
+    let quick = || game::Game::new(problem, problem.range(), 0)?.broken_at(&mle.kinks()).worst(&mle, |_, risk| risk);
+    let quick = (plain && problem.is_closed() && cost.range.width() > 0.0).then(quick).and_then(Result::ok);
+    [worst(&Estimator::raw(problem)), quick.map(|top| top.1).or_else(|| worst(&mle))]
+}
+
 /// Why a bracket on this problem may stay wider than the tolerance.
 pub(crate) fn obstacle(problem: &Problem) -> &'static str {
     match problem.cost.shape {

@@ -29,6 +29,11 @@ impl Stations {
         Self { stations: (1..edges.len()).map(|_| OnceLock::new()).collect(), nodes, edges }
     }
 
+    /// The same stretches, over other nodes.
+    pub fn with_nodes(self, nodes: Nodes) -> Self {
+        Self::new(nodes, self.edges)
+    }
+
     fn station(&self, theta: f64) -> &Station {
         let index = self.edges.partition_point(|&edge| edge < theta).clamp(1, self.stations.len()) - 1;
         self.stations[index].get_or_init(|| {

@@ -78,6 +78,15 @@ fn the_binomial_rule_is_the_same_by_every_path() {
 }
 
 #[test]
+fn the_clipped_mle_has_the_worst_case_that_its_risk_curve_gives() {
+    for text in ["--range -0.2..0.3", "--range -3..9", "--range 2..11 --loss relative"] {
+        let best = solved("normal(1.5)", text);
+        let worst = Estimator::mle(&best.problem).risk().worst().unwrap().risk;
+        assert_close(best.to_json()["mle_max_risk"].as_f64().unwrap(), worst, 1e-7);
+    }
+}
+
+#[test]
 fn pinball_losses_reach_their_tolerance() {
     // One trial: the estimates ¼ and ¾ have a risk of ¼ at 0, ½ and 1, and less between.
     assert_brackets(&solved("bernoulli", "--loss absolute"), 0.25);

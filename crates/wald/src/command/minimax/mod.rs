@@ -4,7 +4,7 @@ mod summary;
 
 use super::Options;
 use crate::loss::Shape;
-use crate::minimax::{Bracket, Proof, Saddle, follow, solve};
+use crate::minimax::{Bracket, Proof, Saddle, follow, solve, usual_worst_cases};
 use crate::prior::number;
 use crate::rule::{Estimator, Problem};
 use crate::{Interval, Loss, Prior, Result, Worst};
@@ -89,13 +89,7 @@ pub fn minimax(model: &str, options: &Options) -> Result<Minimax> {
     let prior = options.prior.as_deref().map(|text| options.scope.prior(text)).transpose()?;
     let prior = prior.map(|prior| Proof::of(&problem, prior)).transpose()?;
 
-    let worst_of = |rule: Estimator| rule.risk().worst().ok().map(|worst| worst.risk);
-    let needs_solver = claim.is_none() || prior.is_none() && options.sequence.is_none();
-    let (found, usual) = rayon::join(
-        || needs_solver.then(|| solve(&problem, tolerance, None)).transpose(),
-        || [Estimator::raw(&problem), Estimator::mle(&problem)].map(|rule| claim.is_none().then(|| worst_of(rule))?),
-    );
-    let mut found = found?;
+    let mut found = None;
     let mut solved = || -> Result<Saddle> {
         let saddle = found.take().map_or_else(|| solve(&problem, tolerance, None), Ok)?;
         Ok(found.insert(saddle).clone())
@@ -120,6 +114,7 @@ pub fn minimax(model: &str, options: &Options) -> Result<Minimax> {
             _ => Verdict::Undecided,
         }
     };
+    let usual = if claim.is_none() { usual_worst_cases(&problem) } else { [None; 2] };
     let Saddle { rule, worst, proof } = saddle;
     let (claimed_rule, claimed_proof) = (options.rules.first().cloned(), claimed_proof.is_some());
     Ok(Minimax {
