@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from harness import HERE, Bench, Table, verdict
 
-COMMAND = ["cargo", "test", "-p", "wald", "--test", "all", "long_sweep", "--", "--ignored", "--nocapture"]
+COMMAND = ["cargo", "test", "--workspace", "--test", "all", "long_sweep", "--", "--ignored", "--nocapture"]
 
 
 def run(_bench: Bench) -> Iterator[Table]:
