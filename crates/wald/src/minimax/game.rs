@@ -17,6 +17,8 @@ use std::sync::Arc;
 const WIDEST: f64 = 20_000.0;
 /// The most terms in one pass over the atoms. Each count near an atom is one.
 const MOST_TERMS: usize = 30_000_000;
+/// The most resolutions of the span that one θ's observations may reach across, which is the solver's bandwidth.
+const MOST_BLURRED: usize = 80;
 /// Below this many terms, a pass is quicker on one thread.
 const SHARED: usize = 60_000;
 
@@ -75,6 +77,10 @@ impl<'a> Game<'a> {
         require!(
             fineness > 0 || window * marks.len() <= MOST_TERMS,
             "{model} on {span} is past the limit of {MOST_TERMS} terms in a pass over the range; narrow the --range"
+        );
+        require!(
+            fineness > 0 || window * marks.len() <= 3 * MOST_BLURRED * nodes.len(),
+            "{model} on {span} is past the limit: one observation blurs theta over too many powers of ten; narrow the --range"
         );
         let stations = Stations::new(nodes, sorted(marks.iter().step_by(3).chain(marks.last()).copied().collect()));
         let (curvature, base) = (Curvature::of(&problem.cost), Measure::default());

@@ -103,7 +103,8 @@ impl RiskCurve {
         let model = &self.rule.problem.model;
         let narrow = |sd: f64| sd <= WIDEST_SMOOTH_SUM || sd <= WIDEST_SUM && !self.is_piecewise_smooth();
         let summable = model.outcomes().are_counts() && model.moments(theta).is_none_or(|(_, sd)| narrow(sd));
-        if !summable {
+        // A rare count may have a small sd and yet a tail of millions.
+        if !summable || likely.get_or_init(|| model.likely(theta, DEPTH)).width() > 40.0 * WIDEST_SUM {
             return match self.joined_values() {
                 Some(steps) => Ok(self.integrate_by_cell(h, theta, steps)),
                 None => self.integrate(h, theta),

@@ -50,6 +50,8 @@ pub(super) struct Path<'a, O: Objective> {
     mu: f64,
     /// A new atom's weight, against its lighter neighbour's.
     birth: f64,
+    /// The number of atoms at which births stop.
+    most: usize,
 }
 
 impl Atom {
@@ -87,9 +89,10 @@ impl<'a, O: Objective> Path<'a, O> {
         let light = 0.1 * smallest(start.weights.iter().copied());
         atoms.extend(anchors.iter().filter(|at| !start.atoms.contains(at)).map(|&at| Atom::new(at, light, true)));
         atoms.sort_by(|a, b| a.theta.total_cmp(&b.theta));
+        let most = atoms.len() + 100 + 30 * objective.breaks().len();
         let (state, gram) = (None, Skyline::new(Vec::new()));
         let mut path =
-            Self { objective, mass, damping, anchors, atoms, state, gram, ceiling: 0.0, mu: 0.0, birth: 0.02 };
+            Self { objective, mass, damping, anchors, atoms, state, gram, ceiling: 0.0, mu: 0.0, birth: 0.02, most };
         path.settle()?;
         let top = largest(path.atoms.iter().map(Atom::peak));
         let roof = match mass {
@@ -221,6 +224,9 @@ impl<'a, O: Objective> Path<'a, O> {
                 });
             }
         }
+        // A gradient that is all noise has peaks without end.
+        born.sort_by(|a, b| b.gradient.total_cmp(&a.gradient));
+        born.truncate(self.most.saturating_sub(self.atoms.len()));
         let slack = |atom: &Atom| (self.mu * atom.share / atom.weight).min(5.0 * self.mu);
         self.atoms.extend(born.iter().map(|atom| Atom { slack: slack(atom), ..*atom }));
         !born.is_empty()
