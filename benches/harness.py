@@ -7,7 +7,10 @@ def run(bench: Bench) -> Iterator[Table]:
     yield race_table("Tables", [race])
 """
 
+import importlib
 import json
+import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -15,9 +18,26 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from types import ModuleType
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+CHUNK = 2**20
+STOPPED = "stopped"
+
+
+class Failed(RuntimeError):
+    """A process that did not end with status 0."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+    def unless_stopped(self) -> str:
+        """`STOPPED` for a process that ran out of time. Any other failure is raised."""
+        if self.status != 128 + signal.SIGKILL:
+            raise self
+        return STOPPED
 
 
 @dataclass(frozen=True)
@@ -47,6 +67,18 @@ def call(function: Callable[[], object]) -> Job:
     return job
 
 
+def move_bytes(source: Path, target: Path, size: int) -> Cost:
+    """Read one file, and write this many bytes to another."""
+    chunk, start = bytearray(CHUNK), time.perf_counter()
+    with source.open("rb", buffering=0) as file:
+        while file.readinto(chunk):
+            pass
+    with target.open("wb", buffering=0) as file:
+        for written in range(0, size, CHUNK):
+            file.write(memoryview(chunk)[: size - written])
+    return Cost(time.perf_counter() - start)
+
+
 @dataclass(frozen=True)
 class Race:
     """The median costs of wald and a peer at one task, and the speed-up that we aim for."""
@@ -70,11 +102,11 @@ class Bench:
     folder: Path
     repeats: int
 
-    def process(self, *words: object) -> Job:
-        """A whole process, from start to exit, with its standard output discarded."""
+    def process(self, *words: object, most_seconds: float = 0) -> Job:
+        """A whole process, from start to exit, with its standard output discarded. 0 seconds is no limit."""
 
         def job() -> Cost:
-            seconds, peak = self._output(sys.executable, "-S", HERE / "stopwatch.py", *words).split()
+            seconds, peak = self._output(sys.executable, "-S", HERE / "stopwatch.py", most_seconds, *words).split()
             return Cost(float(seconds), int(peak) / 2**20)
 
         return job
@@ -86,6 +118,17 @@ class Bench:
     def script(self, name: str, *words: object) -> Job:
         """A whole run of a Python script in peers/."""
         return self.process(sys.executable, HERE / "peers" / name, *words)
+
+    def package(self) -> ModuleType:
+        """The Python package, with the native library that `cargo build --workspace` put beside the binary."""
+        source, ignored = HERE.parent / "python" / "wald", shutil.ignore_patterns("*.so")
+        folder = shutil.copytree(source, self.folder / "wald", ignore=ignored)
+        shutil.copy(self.binary.parent / "lib_native.so", folder / "_native.abi3.so")
+        sys.path.insert(0, str(self.folder))
+        # An earlier race's copy has gone with its folder.
+        for name in [name for name in sys.modules if name.split(".")[0] == "wald"]:
+            del sys.modules[name]
+        return importlib.import_module("wald")
 
     def json(self, *words: object) -> Any:
         """What wald prints under `--json`, to check that both sides gave the same answer."""
@@ -107,7 +150,7 @@ class Bench:
         command = [str(word) for word in words]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
         if done.returncode != 0:
-            raise RuntimeError(f"{command} ended with status {done.returncode}:\n{done.stderr}")
+            raise Failed(f"{command} ended with status {done.returncode}:\n{done.stderr}", done.returncode)
         return done.stdout
 
 

@@ -16,7 +16,8 @@ from harness import HERE, Bench
 
 def build() -> Path:
     """Build the release binary, and return its path. The whole workspace is built, so the Python package shares it."""
-    subprocess.run(["cargo", "build", "--release", "--workspace"], cwd=HERE.parent, check=True)
+    targets = "--lib", "--bins", "--example", "timer"
+    subprocess.run(["cargo", "build", "--release", "--workspace", *targets], cwd=HERE.parent, check=True)
     return HERE.parent / "target" / "release" / "wald"
 
 

@@ -1,17 +1,15 @@
 """A table far larger than the memory that wald uses, against the time just to read and write its bytes."""
 
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import Bench, Cost, Table, verdict
+from harness import Bench, Table, move_bytes, verdict
 
 BLOCK_ROWS = 10**6
 BLOCKS = 100
 MOST_MEBIBYTES = 200
-CHUNK = 2**20
 
 
 def write_table(path: Path) -> None:
@@ -24,18 +22,6 @@ def write_table(path: Path) -> None:
     with path.open("ab") as file:
         for _ in range(BLOCKS):
             file.write(text)
-
-
-def move_bytes(source: Path, target: Path, size: int) -> Cost:
-    """Read one file, and write this many bytes to another."""
-    chunk, start = bytearray(CHUNK), time.perf_counter()
-    with source.open("rb", buffering=0) as file:
-        while file.readinto(chunk):
-            pass
-    with target.open("wb", buffering=0) as file:
-        for _ in range(size // CHUNK):
-            file.write(chunk)
-    return Cost(time.perf_counter() - start)
 
 
 def run(bench: Bench) -> Iterator[Table]:

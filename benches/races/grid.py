@@ -1,127 +1,103 @@
-"""`estimate` over model × kind of prior × loss × size, with each cell set beside its neighbours."""
+"""Command × model × kind of prior × loss × interface × size: each cell beside its neighbours, peers and limits.
 
+With WALD_GRID_LOG set, every cell's times are also written to the file of that name, as they come.
+"""
+
+import os
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import product
-from statistics import median
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 
-import numpy as np
-import polars as pl
-from harness import Bench, Cost, Table
+from grid.cells import CAP, NONE, Cell, cells
+from grid.inputs import MILLION
+from grid.interfaces import MOST_SECONDS, Interfaces
+from grid.rivals import rivals
+from grid.tables import INTERFACES, Times, summaries
+from harness import STOPPED, Bench, Cost, Job, Race, Table, race_table, verdict
 
-MILLION = 10**6
-SIZES = (1, 1000, MILLION)
-# Each model's conjugate prior, a second one to mix with it, and a typed density. Theta is near 0.3 in all.
-MODELS = {
-    "normal": ("normal(0.3,0.1)", "normal(0.4,0.3)", "1/(0.01+(theta-0.3)^2)"),
-    "binomial": ("beta(6,14)", "beta(3,3)", "exp(-((theta-0.3)/0.15)^2)*theta^2"),
-    "poisson": ("gamma(9,30)", "gamma(3,6)", "exp(-4*log(theta/0.3)^2)"),
-    "gamma": ("gamma(9,30)", "gamma(3,6)", "exp(-4*log(theta/0.3)^2)"),
-    "negbinomial": ("beta(6,14)", "beta(3,3)", "exp(-((theta-0.3)/0.15)^2)*theta^2"),
-    "variance": ("invgamma(9,2.4)", "invgamma(5,2)", "exp(-4*log(theta/0.3)^2)"),
-}
-PRIORS = ("conjugate", "mixture", "spike and slab", "point masses", "truncated", "typed density")
-NAMED_LOSSES = ("squared", "absolute", "quantile(0.9)", "weighted(1+theta^2)", "linex(2)", "within(0.02)", "kl")
-LOSSES = (*NAMED_LOSSES, "(d-theta)^4")
+# A cell that takes longer than this on the command line would only show the same in memory.
+MOST_REPEATED_SECONDS = 0.5
 
 
-def prior_options(model: str, kind: str) -> list[str]:
-    law, other, density = MODELS[model]
-    prior = {
-        "mixture": f"0.8*{law} + 0.2*{other}",
-        "spike and slab": f"0.3*point(0.3) + 0.7*{other}",
-        "point masses": "0.1*point(0.1) + 0.2*point(0.2) + 0.4*point(0.3) + 0.2*point(0.45) + 0.1*point(0.6)",
-        "typed density": f"density({density})",
-    }.get(kind, law)
-    return ["--prior", prior, *(["--range", "0.15..0.5"] if kind == "truncated" else [])]
+def measure(interfaces: Interfaces) -> Times:
+    times = Times({interface: {} for interface in INTERFACES}, {})
+    with open(os.environ.get("WALD_GRID_LOG", os.devnull), "w") as log:
+        for cell in cells():
+            ask = cell.call()
+            costs = [first := interfaces.command_line(ask)]
+            if isinstance(first, str):
+                times.failures[cell] = first
+                costs = [Cost(MOST_SECONDS)] if first == STOPPED else []
+            elif first.seconds < MOST_REPEATED_SECONDS and (cell.size != MILLION or cell.loss == "squared"):
+                costs += [interfaces.rust(ask), interfaces.python(ask)]
+            for interface, cost in zip(INTERFACES, costs, strict=False):
+                times.seconds[interface][cell] = cost.seconds
+            print(cell, times.failures.get(cell, ""), *(cost.seconds for cost in costs), sep="\t", file=log, flush=True)
+    return times
 
 
-def simulate(model: str, rows: int, seed: int) -> pl.DataFrame:
-    """Rows of widely varying size, with theta drawn from beta(6, 14)."""
-    random = np.random.default_rng(seed)
-    theta, size = random.beta(6, 14, rows), np.ceil(random.lognormal(3.5, 1, rows)) + 2
-    if model == "normal":
-        size = random.lognormal(-2.3, 0.5, rows)
-    elif model == "poisson":
-        size = size * random.uniform(0.5, 1, rows)
-    x = {
-        "normal": lambda: random.normal(theta, size),
-        "binomial": lambda: random.binomial(size.astype(int), theta),
-        "poisson": lambda: random.poisson(size * theta),
-        "gamma": lambda: random.gamma(size, 1 / theta),
-        "negbinomial": lambda: random.negative_binomial(size, theta),
-        "variance": lambda: theta * random.chisquare(size) / size,
-    }[model]()
-    return pl.DataFrame({"x": x, "size": size})
+def whole(interfaces: Interfaces, cell: Cell) -> Job:
+    """A run of the command line that must give an answer."""
+
+    def job() -> Cost:
+        cost = interfaces.command_line(cell.call(), most_seconds=60)
+        assert isinstance(cost, Cost), f"{cell}: {cost}"
+        return cost
+
+    return job
 
 
-@dataclass(frozen=True)
-class Cell:
-    model: str
-    prior: str
-    loss: str
-    rows: int
-
-    def is_beside(self, other: "Cell") -> bool:
-        """Whether the two differ in just one of model, prior and loss."""
-        differences = (self.model != other.model) + (self.prior != other.prior) + (self.loss != other.loss)
-        return self.rows == other.rows and differences == 1
-
-    def seconds(self, bench: Bench) -> float:
-        call = [f"x ~ {self.model}(size)", f"{self.model}{self.rows}.csv", *prior_options(self.model, self.prior)]
-        return bench.wald("estimate", *call, "--loss", self.loss, "-o", "ours.csv")().seconds
+def against_peers(interfaces: Interfaces) -> Table:
+    races: list[Race] = []
+    for rival in rivals(interfaces):
+        cell, side = rival.cell, INTERFACES[0 if rival.whole_process else 2]
+        ours = whole(interfaces, cell) if rival.whole_process else partial(interfaces.python, cell.call())
+        repeats = 1 if rival.whole_process or cell.task == "minimax" else 3
+        races.append(interfaces.bench.race(f"{cell}: {side.lower()}", ours, rival.name, rival.job, 1, repeats))
+    return race_table("The cells that have a peer", races)
 
 
-def cells() -> Iterator[Cell]:
-    """Every cell at the small sizes. At a million rows, all under squared error, and each other pair of prior and
-    loss once, with the models taking turns."""
-    for (m, model), (p, prior), (k, loss), rows in product(*map(enumerate, (MODELS, PRIORS, LOSSES)), SIZES):
-        if rows < MILLION or loss == "squared" or (p + k) % len(MODELS) == m:
-            yield Cell(model, prior, loss, rows)
+def against_limits(interfaces: Interfaces) -> Table:
+    bench, rows = interfaces.bench, []
+    tables = [("binomial", "conjugate"), ("normal", "conjugate"), ("poisson", "learn(conjugate)"), ("normal", "learn")]
+    for cell in [
+        Cell("estimate", 1, "binomial", "conjugate", "squared"),
+        Cell("risk", "wide", "normal", "conjugate", "squared"),
+        Cell("minimax", "narrow", "normal", NONE, "squared"),
+        Cell("minimax", "wide", "normal", NONE, "squared"),
+        *(Cell("estimate", MILLION, model, prior, "squared") for model, prior in tables),
+    ]:
+        [ours], source = bench.medians(whole(interfaces, cell), repeats=3), cell.call().source
+        name, job = "a process that does nothing", bench.process("true")
+        if source and source.rows == MILLION:
+            name, job = "only reading and writing the bytes", interfaces.copying(source)
+        [limit] = bench.medians(job, repeats=3)
+        rows.append([cell, Cost(ours.seconds), name, Cost(limit.seconds), f"{ours.seconds / limit.seconds:.1f}×"])
+    return Table("The distance from the limit", ["Cell", "Command line", "Limit", "Its time", "Ratio"], rows)
+
+
+def growth(interfaces: Interfaces) -> Table:
+    rows = []
+    for cell, larger in [
+        (Cell("estimate", MILLION, "normal", "conjugate", "(d-theta)^4"), 10 * MILLION),
+        (Cell("estimate", MILLION, "normal", "learn(npmle)", "squared"), 10 * MILLION),
+        (Cell("estimate", MILLION, "binomial", "learn", "squared"), 10 * MILLION),
+        (Cell(CAP, 100_000, "poisson", "conjugate", "squared"), MILLION),
+        (Cell("risk", "wide", "binomial", "mixture", "squared"), "400"),
+        (Cell("minimax", "wide", "normal", NONE, "squared"), "400"),
+        (Cell("minimax", "wide", "poisson", NONE, "squared"), "400"),
+    ]:
+        small, large = whole(interfaces, cell)(), whole(interfaces, replace(cell, size=larger))()
+        ratios = large.seconds / small.seconds, (large.mebibytes or 0) / (small.mebibytes or 1)
+        rows.append([cell, small, large, *(f"{ratio:.1f}×" for ratio in ratios), verdict("15×", max(ratios) <= 15)])
+    header = ["Cell", "Its cost", "Ten times the rows or the width", "Time", "Memory", "At most"]
+    return Table("Ten times the input", header, rows, "One run each, on the command line.")
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    for seed, (model, rows) in enumerate(product(MODELS, SIZES)):
-        simulate(model, rows, seed).write_csv(bench.folder / f"{model}{rows}.csv", float_precision=6)
-    times = {cell: cell.seconds(bench) for cell in cells()}
-
-    def spread(prior: str, rows: int) -> str:
-        own = [seconds for cell, seconds in times.items() if (cell.prior, cell.rows) == (prior, rows)]
-        return f"{Cost(median(own))} ({Cost(max(own))})"
-
-    yield Table(
-        "Estimates by kind of prior and size",
-        ["Prior", *(f"{rows:,} {'row' if rows == 1 else 'rows'}" for rows in SIZES)],
-        [[prior, *(spread(prior, rows) for rows in SIZES)] for prior in PRIORS],
-        f"The median (and the worst) over {len(MODELS)} models and {len(LOSSES)} losses, from CSV to CSV. "
-        f"Each of the {len(times)} cells is run once.",
-    )
-
-    # A cell's neighbour is the closest in time of the faster cells that differ from it in one respect.
-    def gap(cell: Cell) -> tuple[float, Cell]:
-        faster = [other for other in times if cell.is_beside(other) and times[other] < times[cell]]
-        neighbour = max(faster, key=times.__getitem__, default=cell)
-        return times[cell] / times[neighbour], neighbour
-
-    def row(cell: Cell) -> list[object]:
-        (ratio, neighbour), plain = gap(cell), Cell(cell.model, "conjugate", "squared", cell.rows)
-        beside = f"{neighbour.model}, {neighbour.prior}, `{neighbour.loss}`"
-        name = f"{cell.model}, {cell.prior}, `{cell.loss}`"
-        return [
-            name,
-            f"{cell.rows:,}",
-            Cost(times[cell]),
-            f"{times[cell] / times[plain]:.1f}×",
-            beside,
-            f"{ratio:.1f}×",
-        ]
-
-    def slowest(rows: int) -> list[Cell]:
-        return sorted((cell for cell in times if cell.rows == rows), key=times.__getitem__, reverse=True)[:3]
-
-    yield Table(
-        "The worst cells",
-        ["Cell", "Rows", "Time", "Against conjugate, squared", "Next faster neighbour", "Against it"],
-        [row(cell) for rows in SIZES for cell in slowest(rows)],
-        f"The widest gap between any cell and its next faster neighbour is {max(gap(cell)[0] for cell in times):.1f}×.",
-    )
+    with closing(Interfaces(bench)) as interfaces:
+        yield from summaries(measure(interfaces))
+        yield against_peers(interfaces)
+        yield against_limits(interfaces)
+        yield growth(interfaces)

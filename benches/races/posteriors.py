@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
+from grid.inputs import MILLION, NAMED_LOSSES, prior_options, simulate
+from grid.interfaces import words as spelt
 from harness import Bench, Job, Race, Table, call, race_table, verdict
 from peers import quadrature, risk_curve
-
-from races.grid import MILLION, NAMED_LOSSES, prior_options, simulate
 
 
 def typed_density(bench: Bench) -> Race:
@@ -38,7 +38,7 @@ def binomial_risk(bench: Bench) -> Race:
 
 def named_losses(bench: Bench) -> Table:
     def job(model: str, prior: str, loss: str) -> Job:
-        options = *prior_options(model, prior), "--loss", loss
+        options = *spelt(prior_options(model, prior)), "--loss", loss
         return bench.wald("estimate", f"x ~ {model}(size)", f"{model}.csv", *options, "-o", "ours.csv")
 
     rows = []

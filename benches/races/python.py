@@ -1,8 +1,6 @@
 """The Python package, on arrays in memory."""
 
-import importlib
 import json
-import shutil
 import subprocess
 import sys
 import time
@@ -12,7 +10,7 @@ from types import ModuleType
 
 import numpy as np
 import statsmodels.api as sm
-from harness import HERE, Bench, Cost, Job, Race, Table, call, race_table, verdict
+from harness import Bench, Cost, Job, Race, Table, call, race_table, verdict
 from peers import arrays
 from scipy import stats
 
@@ -22,16 +20,6 @@ ROWS = 10**6
 CALLS = 500
 MOST_IMPORT_SECONDS = 0.05
 IMPORT = "import numpy, time; t = time.perf_counter(); from wald import estimate; print(time.perf_counter() - t)"
-
-
-def package(bench: Bench) -> ModuleType:
-    """The package, with the native library that `cargo build --workspace` put beside the binary."""
-    folder = shutil.copytree(
-        HERE.parent / "python" / "wald", bench.folder / "wald", ignore=shutil.ignore_patterns("*.so")
-    )
-    shutil.copy(bench.binary.parent / "lib_native.so", folder / "_native.abi3.so")
-    sys.path.insert(0, str(bench.folder))
-    return importlib.import_module("wald")
 
 
 def rested(function: Callable[[], object]) -> Job:
@@ -68,7 +56,7 @@ def regression(bench: Bench, wald: ModuleType) -> Race:
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    wald, random = package(bench), np.random.default_rng(1)
+    wald, random = bench.package(), np.random.default_rng(1)
 
     def race(model: str, x: np.ndarray, size: np.ndarray, peer: Callable[..., list[np.ndarray]]) -> Race:
         def ours() -> list[np.ndarray]:
