@@ -51,8 +51,12 @@ pub fn scope() -> wald::Scope {
     let open = |name: &str| {
         let mut text = String::new();
         let read = std::fs::File::open(name).and_then(|file| file.take(LARGEST_SAVED).read_to_string(&mut text));
-        read.map(|_| text)
-            .map_err(|cause| wald::Error::new(format!("cannot read {name}: {cause}; write one with --save")))
+        let cause = match read {
+            Ok(length) if (length as u64) < LARGEST_SAVED => return Ok(text),
+            Ok(_) => format!("it is past the limit of {} MiB", LARGEST_SAVED >> 20),
+            Err(cause) => cause.to_string(),
+        };
+        Err(wald::Error::new(format!("cannot read {name}: {cause}; write one with --save")))
     };
     wald::Scope { open: Some(std::sync::Arc::new(open)), ..wald::Scope::default() }
 }

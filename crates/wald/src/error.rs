@@ -23,7 +23,7 @@ impl Error {
     }
 
     /// Blames a row.
-    pub fn at_row(self, row: usize) -> Self {
+    pub(crate) fn at_row(self, row: usize) -> Self {
         Self { row: Some(row), ..self }
     }
 }
@@ -38,6 +38,25 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// The first error met by a closure that cannot return one, such as an integrand.
+#[derive(Default)]
+pub(crate) struct FirstError(std::cell::OnceCell<Error>);
+
+impl FirstError {
+    /// The value, or else `stand_in`, with the error kept.
+    pub fn or<T>(&self, result: Result<T>, stand_in: impl FnOnce() -> T) -> T {
+        result.unwrap_or_else(|error| {
+            self.0.get_or_init(|| error);
+            stand_in()
+        })
+    }
+
+    /// The error, if there was one.
+    pub fn raise(self) -> Result<()> {
+        self.0.into_inner().map_or(Ok(()), Err)
+    }
+}
 
 /// Returns a formatted [`Error`].
 macro_rules! refuse {

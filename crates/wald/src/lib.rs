@@ -36,7 +36,10 @@ mod spec;
 pub mod words;
 
 pub use bayes::{Decision, Posterior, Predictive};
-pub use command::*;
+pub use command::{
+    Alternative, Assessment, Column, Combination, Comparison, Detail, Estimate, Estimates, Fit, Frame, Minimax, Need,
+    Options, Role, Rows, Tally, Verdict, combine, estimate, minimax, risk,
+};
 pub use distribution::{Distribution, Law, Tails};
 pub use error::{Error, Result};
 pub use expression::{Callback, Function};
@@ -53,4 +56,4 @@ pub use numeric::interval::Interval;
 pub use prior::{Belief, Prior};
 pub use risk::{RiskCurve, RiskPoint, Worst};
 pub use rule::{Estimator, Problem};
-pub use spec::{Opener, Scope, number};
+pub use spec::{Scope, number};

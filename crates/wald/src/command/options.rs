@@ -1,7 +1,7 @@
 //! The options that the commands share.
 
 use crate::rule::{Estimator, Form, Problem};
-use crate::spec::{PriorSpec, RuleSpec, SavedRule};
+use crate::spec::{PriorSpec, RuleSpec, SavedRule, Syntax};
 use crate::words::exact;
 use crate::{Cost, Interval, Loss, Model, Monitor, Prior, Result, Scope, SharedFamily};
 
@@ -144,6 +144,12 @@ impl Options {
         Ok((problem, rules))
     }
 
+    /// `--prior`, as one prior for this problem.
+    pub(super) fn given_prior(&self, problem: &Problem) -> Result<Option<Prior>> {
+        let read = |text: &str| given(&self.scope.prior_spec(&Syntax::parse(text)?)?, problem).cloned();
+        self.prior.as_deref().map(read).transpose()
+    }
+
     /// The relative gap that a minimax rule must reach.
     pub(super) fn tolerance(&self, problem: &Problem) -> f64 {
         self.tol.unwrap_or_else(|| crate::minimax::default_tolerance(problem))
@@ -155,15 +161,15 @@ impl Options {
             RuleSpec::Raw => Form::Raw,
             RuleSpec::Mle => Form::Mle,
             RuleSpec::Typed(function) => Form::Typed(function.clone()),
-            RuleSpec::Bayes(prior) => Form::bayes(given(prior)?, problem)?,
+            RuleSpec::Bayes(prior) => Form::bayes(given(prior, problem)?, problem)?,
             RuleSpec::Saved(saved) => saved.estimator.form.clone(),
             RuleSpec::Minimax => {
                 let saddle = crate::minimax::solve(problem, self.tolerance(problem), None)?;
                 return Ok((saddle.useful_rule()?, saddle.bracket().gap() <= self.tolerance(problem)));
             }
             RuleSpec::Capped(prior, ratio) => {
-                let belief = crate::Belief::new(given(prior)?, problem.model.family(), problem.range())?;
-                let capped = crate::minimax::Cap::new(given(prior)?, &belief, *ratio)?.solve(problem, None)?;
+                let belief = crate::Belief::new(given(prior, problem)?, problem.model.family(), problem.range())?;
+                let capped = crate::minimax::Cap::new(given(prior, problem)?, &belief, *ratio)?.solve(problem, None)?;
                 return Ok((capped.rule, capped.converged));
             }
         };
@@ -171,9 +177,19 @@ impl Options {
     }
 }
 
-fn given(prior: &PriorSpec) -> Result<&Prior> {
+/// The one prior that a spec names, for this problem.
+fn given<'a>(prior: &'a PriorSpec, problem: &Problem) -> Result<&'a Prior> {
     match prior {
-        PriorSpec::Given(prior) | PriorSpec::Saved(prior, _) => Ok(prior),
+        PriorSpec::Given(prior) => Ok(prior),
+        PriorSpec::Saved(prior, saved) => {
+            saved.check_model(problem.model.family().name())?;
+            require!(
+                saved.json["prior"]["covariates"].is_null(),
+                "{} gives each row a prior of its own, from its covariates; use it with `estimate`, or learn one without them",
+                saved.name
+            );
+            Ok(prior)
+        }
         PriorSpec::Learn(_) => refuse!("a prior can be learnt only by `estimate`; --save it there, and use @file here"),
     }
 }

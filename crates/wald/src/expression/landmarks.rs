@@ -30,12 +30,12 @@ pub(crate) fn crossings(f: impl Fn(&[f64]) -> Vec<f64>, grid: &[f64]) -> Vec<f64
 }
 
 impl Expr {
-    /// The zeros of whatever lies under `abs`, `sign`, a root, a log, a power or a division, and the ties of `min`
-    /// and `max`. Kinks, jumps, poles and the centres of narrow peaks are all among them.
+    /// The zeros of whatever lies under `abs`, `sign`, a root, a log, a power, a division or `exp`, and the ties of
+    /// `min` and `max`. Kinks, jumps, poles, and the centres of narrow peaks and steep steps are all among them.
     ///
     /// `evaluate` gives an expression's values along the variable in which `grid` lies.
     pub fn landmarks(&self, grid: &[f64], evaluate: impl Fn(&Expr, &[f64]) -> Vec<f64>) -> Vec<f64> {
-        let mut switches = Vec::new();
+        let (mut switches, mut exponents) = (Vec::new(), Vec::new());
         self.walk(&mut |node| match &*node.0 {
             Node::Unary(Unary::Abs | Unary::Sign | Unary::Sqrt | Unary::Log, a) | Node::Binary(Binary::Power, a, _) => {
                 switches.push(a.clone());
@@ -45,10 +45,14 @@ impl Expr {
                 switches.extend([a.clone(), b.clone()]);
             }
             Node::Binary(Binary::Min | Binary::Max, a, b) => switches.push(a.clone() - b),
+            Node::Unary(Unary::Exp, a) => exponents.push(a.clone()),
             _ => {}
         });
-        switches.retain(|switch| switch.number().is_none());
-        sorted(switches.iter().flat_map(|switch| crossings(|x| evaluate(switch, x), grid)).collect())
+        let zeros = |of: Vec<Expr>| {
+            of.into_iter().filter(|a| a.number().is_none()).flat_map(|a| crossings(|x| evaluate(&a, x), grid))
+        };
+        // Every grid is fine near 0 already.
+        sorted(zeros(switches).chain(zeros(exponents).filter(|zero| *zero != 0.0)).collect())
     }
 
     /// The places where an expression in θ alone may not be smooth.

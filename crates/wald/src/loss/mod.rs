@@ -13,6 +13,7 @@ use crate::numeric::chart::{Point, Points};
 use crate::numeric::interval::Interval;
 use crate::words::{exact, short};
 use std::fmt;
+use std::ops::{Add, Mul};
 use std::sync::Arc;
 
 /// The variable `g` of a typed loss, which stands for the target.
@@ -119,7 +120,8 @@ impl Cost {
             }
             Loss::Within(eps) => {
                 shape = Shape::NotConvex;
-                (error.unary(Unary::Abs) - *eps).unary(Unary::Sign).binary(Binary::Max, 0.0.into())
+                let reach = window_reach(Expr::variable(ACTION).unary(Unary::Abs), *eps);
+                (error.unary(Unary::Abs) - reach).unary(Unary::Sign).binary(Binary::Max, 0.0.into())
             }
             Loss::KullbackLeibler => {
                 require!(target.is_identity(), "`kl` compares two values of theta, so it takes no --target");
@@ -144,11 +146,6 @@ impl Cost {
     /// The target, as it was typed.
     pub fn target(&self) -> &Function {
         &self.target.function
-    }
-
-    /// g(θ).
-    pub fn target_at(&self, theta: f64) -> f64 {
-        self.target.at(theta)
     }
 
     /// Where θ lies.
@@ -178,7 +175,11 @@ impl Cost {
 
     /// The values of θ at which L(θ, d) may not be smooth.
     pub(crate) fn breaks(&self, action: f64) -> Vec<f64> {
-        self.corners().iter().flat_map(|corner| self.target.breaks(action - corner)).chain(self.kinks.clone()).collect()
+        let corners = match self.loss {
+            Loss::Within(eps) => [-1.0, 1.0].map(|side| side * window_reach(action.abs(), eps)).to_vec(),
+            _ => self.corners(),
+        };
+        corners.iter().flat_map(|corner| self.target.breaks(action - corner)).chain(self.kinks.clone()).collect()
     }
 
     /// Whether the user typed any part of L, so that its far tails are known only by search.
@@ -191,6 +192,11 @@ impl Cost {
     pub(crate) fn calls_out(&self) -> bool {
         !matches!(self.loss, Loss::KullbackLeibler) && self.expr.calls_out()
     }
+}
+
+/// The ε of `within` for an estimate of this size, widened by a rounding error so that a target on its edge is inside.
+pub(crate) fn window_reach<T: Add<f64, Output = T> + Mul<f64, Output = T>>(size: T, eps: f64) -> T {
+    (size + eps) * (2.0 * f64::EPSILON) + eps
 }
 
 fn checked_weight(weight: &Function, range: Interval) -> Result<Expr> {

@@ -8,11 +8,14 @@
 use super::Bracket;
 use super::guard::{Guard, smeared};
 use super::oracle::{Oracle, unit_normal};
-use super::smooth::play;
+use super::smooth::solve_refining;
 use crate::numeric::search::rising_root;
-use crate::rule::{Blend, Estimator};
+use crate::risk::MOST_WORK;
+use crate::rule::Estimator;
 use crate::solver::{Mass, Measure, Objective};
 use crate::{Interval, Monitor, Result};
+
+const MOST_ROUNDS: usize = 30;
 
 /// The adaptive rule for T.
 pub(crate) struct Adaptive {
@@ -33,14 +36,15 @@ pub(crate) fn adapt(oracle: &Oracle, c: f64, most: f64, tolerance: f64, monitor:
     let (mut near, mut lower) = (None, 0.0f64);
     // The estimate is as uncertain as the square root of the gap, so the game is played well past the tolerance.
     let precision = (0.01 * tolerance).clamp(1e-8, 1e-6);
-    for round in 0.. {
+    let (monitor, mut rounds) = (monitor.allowing(MOST_WORK), 0..MOST_ROUNDS);
+    loop {
         let unit = move |b: f64| allowance(excess, oracle.risk(b));
         let mut game = guard.game(Vec::new(), &unit, 0)?;
-        game.kinks = vec![0.0];
+        (game.kinks, game.monitor) = (vec![0.0], monitor.clone());
         let Measure { atoms, .. } = game.opening();
         let weights = atoms.iter().map(|b| if b.abs() < 1.0 { 1.0 } else { 0.0 }).collect();
         let opening = smeared(Measure { atoms, weights }, (-0.6 * bias.min(1.0)).exp());
-        let mut outcome = play(game, Mass::Unit, &opening, near.take(), precision)?;
+        let mut outcome = solve_refining(game, Mass::Unit, &opening, near.take(), precision)?;
         let measure = outcome.solution.measure;
 
         // Every rule's average risk under the prior is at least its Bayes risk, so its allowances must add up to that.
@@ -51,7 +55,7 @@ pub(crate) fn adapt(oracle: &Oracle, c: f64, most: f64, tolerance: f64, monitor:
         let allowed = |other: f64| atoms().map(|(&b, w)| w * allowance(other, oracle.risk(b)) / unit(b)).sum::<f64>();
         let next = rising_root(|log| allowed(log.exp()) - bayes_risk, excess.ln(), 0.1, 1e-12).exp().min(1.0 / c);
         lower = lower.max(next);
-        if (next - excess).abs() > 0.1 * tolerance * excess && round < 30 {
+        if (next - excess).abs() > 0.1 * tolerance * excess && rounds.next().is_some() && monitor.afford(0) {
             (excess, near) = (next, Some(measure).filter(|_| next < 1.2 * excess));
             continue;
         }
@@ -59,10 +63,8 @@ pub(crate) fn adapt(oracle: &Oracle, c: f64, most: f64, tolerance: f64, monitor:
         let blend = guard.rule(&outcome.game, outcome.solution.state);
         let mut judge = guard.judge(outcome.game.fineness + 1)?;
         judge.kinks = vec![0.0];
-        // Risk is convex in the rule, so a little of T itself mends any excess over the cap.
         let worst = judge.worst(&guard.estimator(blend.clone()), |_, risk| risk)?.1;
-        let share = if worst > most { (most - 1.0) / (worst - 1.0) } else { 1.0 };
-        let rule = guard.estimator(Blend { share, ..blend });
+        let rule = guard.mended(blend, worst, most);
         // Past the outer span R is 1, and r only grows.
         let upper = judge.worst(&rule, |b, risk| (risk + c) / (oracle.risk(b) + c))?.1;
         let regret = Bracket { lower: (1.0 + lower) * (1.0 - oracle.error), upper: upper * (1.0 + oracle.error) };
@@ -72,5 +74,4 @@ pub(crate) fn adapt(oracle: &Oracle, c: f64, most: f64, tolerance: f64, monitor:
             worst: worst.min(most),
         });
     }
-    unreachable!("the loop returns")
 }

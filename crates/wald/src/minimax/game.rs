@@ -4,12 +4,13 @@
 //! each observation x, where d is the Bayes action.
 
 use crate::Result;
-use crate::numeric::curve::{Curve, Goal};
+use crate::numeric::curve::Curve;
+use crate::numeric::work::{SECOND, measured};
 use crate::numeric::{sorted, spaced};
-use crate::risk::{Nodes, Stations, mean};
+use crate::risk::{Nodes, TiltedNodes, mean};
 use crate::rule::{Atoms, Blend, Curvature, Estimator, Form, Problem};
-use crate::solver::{Columns, Measure, Objective, spread};
-use crate::{Interval, Model};
+use crate::solver::{Columns, Measure, Objective};
+use crate::{Interval, Model, Monitor};
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -19,6 +20,8 @@ const WIDEST: f64 = 20_000.0;
 const MOST_TERMS: usize = 30_000_000;
 /// The most resolutions of the span that one θ's observations may reach across, which is the solver's bandwidth.
 const MOST_BLURRED: usize = 80;
+/// The most work on a game: this much, and the second for each standard error of its span.
+const MOST_WORK: [usize; 2] = [4 * SECOND, SECOND / 1000];
 /// Below this many terms, a pass is quicker on one thread.
 const SHARED: usize = 60_000;
 
@@ -28,14 +31,18 @@ pub(super) type Unit<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
 /// Nature picks θ in a closed span, and the statistician answers with the Bayes rule.
 pub(super) struct Game<'a> {
     problem: &'a Problem,
+    /// The problem's monitor, with a limit on the work.
+    pub monitor: Monitor,
     pub span: Interval,
     pub fineness: i32,
-    stations: Stations,
+    tilted: TiltedNodes,
     curvature: Curvature,
     /// Points from one end of the span to the other, a third of a resolution apart.
     pub marks: Vec<f64>,
     /// The number of nodes that matter at a typical θ.
     window: usize,
+    /// The work on each of them.
+    term: usize,
     /// Mass that is there whatever nature adds.
     pub base: Measure,
     pub unit: Unit<'a>,
@@ -48,26 +55,28 @@ pub(super) struct Game<'a> {
 }
 
 /// The Bayes rule on the nodes.
-pub(super) struct Reply {
+pub(super) struct BayesRule {
     pub atoms: Atoms,
     pub actions: Vec<f64>,
     /// 1/√(Σ w p L_dd).
-    give: Vec<f64>,
+    hessian_scale: Vec<f64>,
 }
 
-/// Points across a span, a third of a resolution apart, if it is within the size limit.
-pub(super) fn marks(model: &Model, span: Interval) -> Result<Vec<f64>> {
-    let Some(marks) = model.march(span.low, span.high, 1.0 / 3.0, 3 * WIDEST as usize) else {
+/// Points across a span, `step` resolutions apart, if it is within the size limit.
+pub(super) fn cells(model: &Model, span: Interval, step: f64) -> Result<Vec<f64>> {
+    [span.low, span.high].into_iter().try_for_each(|end| model.check_resolved(end))?;
+    let Some(marks) = model.march(span.low, span.high, step, (WIDEST / step) as usize) else {
         refuse!("{span} spans more than {WIDEST} standard errors of {model}, which is the limit; narrow the --range")
     };
     Ok(marks)
 }
 
 impl<'a> Game<'a> {
-    /// A `fineness` of 0 usually gives 13 digits, and −1 gives 7. Each step up from 0 triples the nodes to a standard deviation, and follows the tails deeper.
+    /// A `fineness` of 0 usually gives 13 digits, and −1 gives 7. Each step up from 0 triples the nodes to a standard
+    /// deviation, and follows the tails deeper.
     pub fn new(problem: &'a Problem, span: Interval, fineness: i32) -> Result<Self> {
         let model = &problem.model;
-        let marks = marks(model, span)?;
+        let marks = cells(model, span, 1.0 / 3.0)?;
         // Under linex the far tails may carry the risk.
         let deeper: f64 = if matches!(problem.cost.loss, crate::Loss::Linex(_)) { 2.0 } else { 1.25 };
         let (per_sd, depth) =
@@ -82,12 +91,14 @@ impl<'a> Game<'a> {
             fineness > 0 || window * marks.len() <= 3 * MOST_BLURRED * nodes.len(),
             "{model} on {span} is past the limit: one observation blurs theta over too many powers of ten; narrow the --range"
         );
-        let stations = Stations::new(nodes, sorted(marks.iter().step_by(3).chain(marks.last()).copied().collect()));
+        let tilted = TiltedNodes::new(nodes, sorted(marks.iter().step_by(3).chain(marks.last()).copied().collect()));
         let (curvature, base) = (Curvature::of(&problem.cost), Measure::default());
         Ok(Self {
             problem,
+            monitor: problem.monitor.allowing(MOST_WORK[0] + MOST_WORK[1] * marks.len() / 3),
+            term: 2 + problem.cost.expr.nodes() / 2,
             span,
-            stations,
+            tilted,
             curvature,
             marks,
             window,
@@ -101,7 +112,7 @@ impl<'a> Game<'a> {
     }
 
     pub fn nodes(&self) -> &Nodes {
-        &self.stations.nodes
+        &self.tilted.nodes
     }
 
     pub fn is_typed(&self) -> bool {
@@ -110,15 +121,16 @@ impl<'a> Game<'a> {
 
     /// The same game on nodes that break at these pooled observations, for a continuous model's rule with kinks there.
     pub fn broken_at(self, kinks: &[f64]) -> Self {
-        let Self { problem, stations, .. } = self;
-        let edges = sorted(stations.nodes.y.iter().step_by(2).chain(kinks).copied().collect());
-        Self { stations: stations.with_nodes(Nodes::between(&problem.model, &edges, 34.0)), ..self }
+        let Self { problem, tilted, .. } = self;
+        let edges = sorted(tilted.nodes.y.iter().step_by(2).chain(kinks).copied().collect());
+        Self { tilted: tilted.with_nodes(Nodes::between(&problem.model, &edges, 34.0)), ..self }
     }
 
     /// The same game on finer nodes.
     pub fn refined(&self) -> Result<Self> {
         let finer = Self::new(self.problem, self.span, self.fineness + 1)?;
         Ok(Self {
+            monitor: self.monitor.clone(),
             base: self.base.clone(),
             unit: self.unit,
             detail: self.detail,
@@ -138,7 +150,15 @@ impl<'a> Game<'a> {
             let share = (distance - i as f64 / 3.0) / if i + 1 == last { end } else { 1.0 / 3.0 };
             if distance == width { self.span.high } else { self.marks[i] + share * (self.marks[i + 1] - self.marks[i]) }
         };
-        spread(spaced(0.0, width, (width / 0.7).ceil().max(2.0) as usize + 1).into_iter().map(place).collect(), width)
+        let distances = spaced(0.0, width, (width / 0.7).ceil().max(2.0) as usize + 1);
+        let atoms: Vec<f64> = distances.iter().copied().map(place).collect();
+        let local_risk = |&theta: &f64| {
+            let (cost, step) = (&self.problem.cost, self.problem.resolution(theta));
+            let beside = [-step, step].map(|step| cost.at(theta, cost.target.at(self.span.clip(theta + step))));
+            beside[0].max(beside[1]) / (self.unit)(theta)
+        };
+        let weights = super::opening::weights(&atoms.iter().map(local_risk).collect::<Vec<_>>(), distances[1]);
+        Measure { atoms, weights }.normalised()
     }
 
     /// The observations that are not pinned, and those with the pinned ones.
@@ -153,9 +173,9 @@ impl<'a> Game<'a> {
         (within, reach)
     }
 
-    /// A reply as a rule for every observation. A pinned count gets the raw estimate.
-    pub fn rule(&self, reply: Reply) -> Form {
-        let (inner, (within, reach)) = (Form::Atoms(Arc::new(reply.atoms)), self.unpinned());
+    /// A Bayes rule on the nodes, as a rule for every observation. A pinned count gets the raw estimate.
+    pub fn rule(&self, bayes: BayesRule) -> Form {
+        let (inner, (within, reach)) = (Form::Atoms(Arc::new(bayes.atoms)), self.unpinned());
         match self.pins.is_empty() {
             true => inner,
             false => Form::Blend(Arc::new(Blend { inner, outer: Form::Raw, share: 1.0, within, reach })),
@@ -169,8 +189,8 @@ impl<'a> Game<'a> {
 
     /// The same over the nodes that matter at a θ nearby, with their probabilities.
     fn risk_near(&self, actions: &[f64], theta: f64, near: f64) -> (f64, Vec<f64>) {
-        let (p, cost) = (self.stations.probabilities(theta, near), &self.problem.cost);
-        let actions = &actions[self.stations.window(near)];
+        let (p, cost) = (self.tilted.probabilities(theta, near), &self.problem.cost);
+        let actions = &actions[self.tilted.window(near)];
         let losses = match (&cost.loss, cost.target.at(theta)) {
             (crate::Loss::Squared, g) => each!(actions, |d| (d - g) * (d - g)),
             _ => cost.expr.over(&[theta], actions),
@@ -180,16 +200,15 @@ impl<'a> Game<'a> {
 
     /// Where on the span a function of θ and a rule's risk there is largest, and a bound on it.
     pub fn worst(&self, rule: &Estimator, score: impl Fn(f64, f64) -> f64 + Sync) -> Result<(f64, f64)> {
-        const ACCURACY: f64 = 1e-8;
         let actions = rule.actions(&self.nodes().y)?;
         let scores = |thetas: &[f64]| self.each(thetas, self.window, |&theta| score(theta, self.risk(&actions, theta)));
-        let (theta, top) = Curve::fit(scores, &self.breaks(), Goal::Maximum(ACCURACY), self.noise())?.supremum();
-        Ok((theta, top * (1.0 + ACCURACY + self.noise())))
+        Curve::bound(scores, &self.breaks(), 1e-8, self.noise())
     }
 
     /// Maps items that each cost `terms`, on several threads if that pays.
     fn each<I: Sync, T: Send>(&self, items: &[I], terms: usize, f: impl Fn(&I) -> T + Sync + Send) -> Result<Vec<T>> {
-        self.problem.monitor.check()?;
+        self.monitor.check()?;
+        self.afford(items.len() * terms * self.term);
         Ok(match items.len() * terms < SHARED {
             true => items.iter().map(f).collect(),
             false => items.par_iter().with_min_len(1 + SHARED / (8 * terms)).map(f).collect(),
@@ -198,7 +217,7 @@ impl<'a> Game<'a> {
 }
 
 impl Objective for Game<'_> {
-    type State = Reply;
+    type State = BayesRule;
 
     fn anchors(&self) -> Vec<f64> {
         let kinks = self.kinks.iter().copied().filter(|kink| self.span.contains(*kink));
@@ -218,7 +237,11 @@ impl Objective for Game<'_> {
         2e-13 + 2.0 * f64::EPSILON * digits(self.span.low).max(digits(self.span.high))
     }
 
-    fn state(&self, measure: &Measure, last: Option<&Reply>) -> Result<Reply> {
+    fn afford(&self, work: usize) -> bool {
+        self.monitor.afford(work)
+    }
+
+    fn state(&self, measure: &Measure, last: Option<&BayesRule>) -> Result<BayesRule> {
         let scaled = measure.atoms.iter().zip(&measure.weights).map(|(&theta, w)| (theta, w / (self.unit)(theta)));
         let mut all: Vec<(f64, f64)> =
             self.base.atoms.iter().copied().zip(self.base.weights.iter().copied()).chain(scaled).collect();
@@ -231,32 +254,36 @@ impl Objective for Game<'_> {
                 return (pin.1, 0.0);
             }
             let choice = atoms.decide(cost, nodes.data(j), last.map(|last| last.actions[j]));
-            let give = (-0.5 * (nodes.offset[j] + choice.log_evidence)).min(300.0).exp() / choice.bend.sqrt();
-            (choice.action, if give.is_finite() { give } else { 0.0 })
+            let hessian_scale = (-0.5 * (nodes.offset[j] + choice.log_evidence)).min(300.0).exp() / choice.bend.sqrt();
+            (choice.action, if hessian_scale.is_finite() { hessian_scale } else { 0.0 })
         };
-        let (actions, give) = self.each(&(0..nodes.len()).collect::<Vec<_>>(), 48, decide)?.into_iter().unzip();
-        Ok(Reply { atoms, actions, give })
+        let decisions = self.each(&(0..nodes.len()).collect::<Vec<_>>(), 48, |j| measured(|| decide(j)))?;
+        self.afford(decisions.iter().map(|(_, work)| work).sum());
+        let (actions, hessian_scale) = decisions.into_iter().map(|(decision, _)| decision).unzip();
+        Ok(BayesRule { atoms, actions, hessian_scale })
     }
 
-    fn gradients(&self, reply: &Reply, thetas: &[f64]) -> Result<Vec<f64>> {
-        self.each(thetas, self.window, |&theta| self.risk(&reply.actions, theta) / (self.unit)(theta))
+    fn gradients(&self, bayes: &BayesRule, thetas: &[f64]) -> Result<Vec<f64>> {
+        self.each(thetas, self.window, |&theta| self.risk(&bayes.actions, theta) / (self.unit)(theta))
     }
 
-    fn columns(&self, reply: &Reply, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {
+    fn columns(&self, bayes: &BayesRule, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {
         self.each(stencils, 3 * self.window, |stencil| {
-            let window = self.stations.window(stencil[1]);
+            let window = self.tilted.window(stencil[1]);
             let [below, here, above] = stencil.map(|theta| {
                 let ((risk, mut u), scale) =
-                    (self.risk_near(&reply.actions, theta, stencil[1]), 1.0 / (self.unit)(theta));
-                let (cost, actions) = (&self.problem.cost, &reply.actions[window.clone()]);
+                    (self.risk_near(&bayes.actions, theta, stencil[1]), 1.0 / (self.unit)(theta));
+                let (cost, actions) = (&self.problem.cost, &bayes.actions[window.clone()]);
                 let slopes = match (&cost.loss, cost.target.at(theta)) {
                     (crate::Loss::Squared, g) => each!(actions, |d| 2.0 * (d - g)),
                     _ => self.curvature.slope.over(&[theta], actions),
                 };
-                vectorised!(for ((u, slope), give) in u.iter_mut().zip(&slopes).zip(&reply.give[window.clone()]) {
-                    let entry = *u * give * slope * scale;
-                    *u = if entry.abs() > 1e-150 { entry } else { 0.0 };
-                });
+                vectorised!(
+                    for ((u, slope), own) in u.iter_mut().zip(&slopes).zip(&bayes.hessian_scale[window.clone()]) {
+                        let entry = *u * own * slope * scale;
+                        *u = if entry.abs() > 1e-150 { entry } else { 0.0 };
+                    }
+                );
                 (risk * scale, u)
             });
             let difference = each!(&above.1, &below.1, |a, b| a - b);

@@ -4,7 +4,7 @@
 //! brings the Bayes rule back toward the raw estimate, into which it then fades. Past the fade the risk is the raw
 //! estimate's, and so is known.
 
-use super::game::{Game, Reply, Unit};
+use super::game::{BayesRule, Game, Unit, cells};
 use crate::rule::{Blend, Estimator, Form, Problem};
 use crate::solver::Measure;
 use crate::{Interval, Result};
@@ -64,21 +64,21 @@ impl<'a> Guard<'a> {
     /// The game, with the flat prior added to `base`.
     pub fn game(&self, base: Vec<(f64, f64)>, unit: Unit<'a>, fineness: i32) -> Result<Game<'a>> {
         let mut game = Game::new(self.problem, self.span, fineness)?;
-        let marks = self.problem.model.march(self.outer.low, self.outer.high, 0.7, usize::MAX).unwrap_or_default();
-        let cells = marks.windows(2).map(|cell| 0.5 * (cell[0] + cell[1]));
-        let floor = cells.map(|theta| (theta, 0.7 * FLOOR / unit(theta)));
+        let marks = cells(&self.problem.model, self.outer, 0.7)?;
+        let middles = marks.windows(2).map(|cell| 0.5 * (cell[0] + cell[1]));
+        let floor = middles.map(|theta| (theta, 0.7 * FLOOR / unit(theta)));
         let (atoms, weights) = base.into_iter().chain(floor).unzip();
         (game.base, game.unit, game.pins) = (Measure { atoms, weights }, unit, self.pins.clone());
         Ok(game)
     }
 
-    /// The game's reply, fading into the raw estimate.
-    pub fn rule(&self, game: &Game, reply: Reply) -> Blend {
+    /// The game's Bayes rule, fading into the raw estimate.
+    pub fn rule(&self, game: &Game, bayes: BayesRule) -> Blend {
         let (within, reach) = game.unpinned();
         let faded = widened(self.problem, self.span, FADE);
         let within = within.intersect(self.observed(self.span));
         let reach = reach.intersect(self.observed(faded));
-        Blend { inner: Form::Atoms(Arc::new(reply.atoms)), outer: Form::Raw, share: 1.0, within, reach }
+        Blend { inner: Form::Atoms(Arc::new(bayes.atoms)), outer: Form::Raw, share: 1.0, within, reach }
     }
 
     /// The observations that are typical of a span. There is no limit on a side where the range itself ends nearby.
@@ -86,7 +86,7 @@ impl<'a> Guard<'a> {
         let range = self.problem.range();
         let ends =
             |edge: f64, end: f64| edge == end || self.problem.pin(end).is_some_and(|pin| self.pins.contains(&pin));
-        super::open::observed(self.problem, span, [ends(self.outer.low, range.low), ends(self.outer.high, range.high)])
+        self.problem.model.typical(span, [ends(self.outer.low, range.low), ends(self.outer.high, range.high)])
     }
 
     /// A game over the outer span, on which to judge a finished rule.
@@ -108,6 +108,12 @@ impl<'a> Guard<'a> {
 
     pub fn estimator(&self, blend: Blend) -> Estimator {
         Estimator::new(self.problem, Form::Blend(Arc::new(blend)))
+    }
+
+    /// Brings a rule's worst case, in units of the raw risk, down to `most`. Risk is convex in the rule, so a little of
+    /// the raw estimate does that.
+    pub fn mended(&self, blend: Blend, worst: f64, most: f64) -> Estimator {
+        self.estimator(Blend { share: if worst > most { (most - 1.0) / (worst - 1.0) } else { 1.0 }, ..blend })
     }
 }
 

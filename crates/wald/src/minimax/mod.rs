@@ -5,6 +5,7 @@ mod capped;
 mod game;
 mod guard;
 mod open;
+mod opening;
 mod oracle;
 mod pinball;
 mod rough;
@@ -20,8 +21,13 @@ pub use saddle::{Bracket, Proof, Term};
 pub(crate) use sequence::follow;
 
 use crate::loss::Shape;
+use crate::numeric::work::SECOND;
 use crate::rule::{Estimator, Form, Problem};
-use crate::{Decision, Interval, Law, Loss, Prior, Result, Worst};
+use crate::{Decision, Interval, Law, Loss, Result, Worst};
+
+/// A family's own least favourable prior is confirmed by the bracket up to this size. Past it, rounding near θ = 1 is
+/// more than the tolerance, and the closed form stands.
+const LARGEST_CONFIRMED: f64 = 1e5;
 
 /// The relative gap that is reached unless another is asked for.
 pub(crate) fn default_tolerance(problem: &Problem) -> f64 {
@@ -43,13 +49,22 @@ pub(crate) fn solve(problem: &Problem, tolerance: f64, near: Option<&Saddle>) ->
         let proof = Proof::Prior { prior: Law::Point(range.low).into(), bayes_risk: expected_loss };
         return Ok(Saddle { rule: constant(problem, action), worst, proof });
     }
-    if let Some(prior) = candidate(problem) {
-        let saddle = Saddle::of_prior(problem, prior)?;
+    if let Some((law, risk)) = candidate(problem) {
+        let rule = Estimator::bayes(problem, &law.into())?;
+        if problem.model.size() > LARGEST_CONFIRMED {
+            let worst = Worst { constant: true, ..Worst::at(range.low, risk * (1.0 + 1e-14), false) };
+            return Ok(Saddle {
+                rule,
+                worst,
+                proof: Proof::Prior { prior: law.into(), bayes_risk: risk * (1.0 - 1e-14) },
+            });
+        }
+        let saddle = Saddle::new(rule, Proof::of(problem, law.into())?)?;
         if saddle.bracket().gap() <= tolerance {
-            return Ok(saddle);
+            return saddle.checked();
         }
     }
-    if problem.is_closed() { closed(problem, tolerance, near) } else { open::solve(problem, tolerance) }
+    if problem.is_closed() { closed(problem, tolerance, near) } else { open::solve(problem, tolerance) }?.checked()
 }
 
 fn closed(problem: &Problem, tolerance: f64, near: Option<&Saddle>) -> Result<Saddle> {
@@ -60,23 +75,21 @@ fn closed(problem: &Problem, tolerance: f64, near: Option<&Saddle>) -> Result<Sa
     }
 }
 
-/// For a binomial probability under squared error, beta(√n/2, √n/2) has a Bayes rule of constant risk.
-fn candidate(problem: &Problem) -> Option<Prior> {
+/// The family's own least favourable prior and minimax risk, if it has them for this problem.
+fn candidate(problem: &Problem) -> Option<(Law, f64)> {
     let Problem { model, cost, .. } = problem;
-    let plain = matches!(cost.loss, Loss::Squared) && cost.target.is_identity() && cost.range == Interval::UNIT;
-    let shape = 0.5 * model.size().sqrt();
-    (plain && model.outcomes().interval().is_bounded()).then(|| Law::Beta { alpha: shape, beta: shape }.into())
+    let plain = matches!(cost.loss, Loss::Squared) && cost.target.is_identity();
+    model.family.least_favourable(model.size()).filter(|_| plain && cost.range == model.family.parameters())
 }
 
-/// The candidate's answer without its bracket, for a table with many numbers of trials. The risk is 1/4(1 + √n)².
+/// The candidate's rule and risk without their bracket, for a table with many numbers of trials.
 pub(crate) fn known(problem: &Problem) -> Result<Option<(Estimator, f64)>> {
-    let risk = 0.25 / (1.0 + problem.model.size().sqrt()).powi(2);
-    candidate(problem).map(|prior| Ok((Estimator::bayes(problem, &prior)?, risk))).transpose()
+    candidate(problem).map(|(prior, risk)| Ok((Estimator::bayes(problem, &prior.into())?, risk))).transpose()
 }
 
 /// The worst cases of the raw estimate and of the MLE clipped to the range, to compare a minimax rule with.
 pub(crate) fn usual_worst_cases(problem: &Problem) -> [Option<f64>; 2] {
-    let worst = |rule: &Estimator| rule.risk().worst().ok().map(|worst| worst.risk);
+    let worst = |rule: &Estimator| rule.risk_within(SECOND).worst().ok().map(|worst| worst.risk);
     let (mle, cost) = (Estimator::mle(problem), &problem.cost);
     // Under a quadratic loss the clipped rule has only its two kinks, so fixed nodes serve every θ at a tenth of the cost.
     let plain =
@@ -104,7 +117,10 @@ pub(crate) fn obstacle(problem: &Problem) -> &'static str {
         Shape::Smooth if matches!(problem.cost.loss, Loss::Typed(_)) && !problem.model.outcomes().are_counts() => {
             "A loss whose curvature jumps or is infinite, as with abs or max, limits the precision. Give a larger --tol."
         }
-        _ => "The solver made no more progress. Rounding errors do that when the range is far from 0 for its width.",
+        _ => {
+            "The solver made no more progress within its limit of work. That happens when the range is far from 0 for its \
+         width, or when the risk changes across it by many powers of ten."
+        }
     }
 }
 

@@ -4,20 +4,25 @@ use super::sequence::{Conjugates, limits};
 use super::{Proof, Saddle, Term, closed, constant, smooth};
 use crate::loss::Shape;
 use crate::numeric::spaced;
+use crate::numeric::work::SECOND;
 use crate::rule::{Blend, Estimator, Form, Problem};
-use crate::{Cost, Interval, Prior, Result, Worst};
+use crate::{Cost, Prior, Result, Worst};
 use std::sync::Arc;
 
 /// How far each widened range reaches past the problem's features, in standard errors.
 const MARGINS: [usize; 3] = [4, 12, 36];
+/// The most work on each of three things: the rules that are limits, a sequence of conjugate priors, and wider ranges.
+const ON_LIMITS: usize = 3 * SECOND / 2;
+const ON_CONJUGATES: usize = 3 * SECOND;
+const ON_WIDENING: usize = 4 * SECOND;
 
 /// The rule with the least worst case so far.
-struct Champion {
+struct BestRule {
     rule: Estimator,
     worst: Worst,
 }
 
-impl Champion {
+impl BestRule {
     /// Tries a rule. One that cannot be assessed is no use, and one that only ties is not preferred.
     fn challenge(&mut self, rule: Result<Estimator>) -> Result<()> {
         let beats = |risk: f64| risk < self.worst.risk * (1.0 - 1e-10);
@@ -28,9 +33,15 @@ impl Champion {
             && let Ok(worst) = curve.worst()
             && beats(worst.risk)
         {
-            *self = Self { rule: curve.rule().clone(), worst };
+            *self = Self { rule: curve.rule().watched(&self.rule.problem.monitor), worst };
         }
         self.rule.problem.monitor.check()
+    }
+
+    /// Tries the Bayes rule for each prior.
+    fn try_priors(&mut self, priors: &[Prior]) -> Result<()> {
+        let problem = self.rule.problem.allowing(ON_LIMITS);
+        priors.iter().try_for_each(|prior| self.challenge(Estimator::bayes(&problem, prior)))
     }
 
     fn against(&self, proof: Proof) -> Saddle {
@@ -44,40 +55,34 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
     let rule =
         if range == problem.model.family.parameters() { Estimator::raw(problem) } else { Estimator::mle(problem) };
     let unknown = Worst { attained: false, ..Worst::at(range.high, f64::INFINITY, true) };
-    let mut champion = Champion { worst: rule.risk().worst().unwrap_or(unknown), rule };
-    let carrier = Prior::Conjugate { mean: problem.model.family.outcomes(1.0).interval().clip(0.5), strength: 0.0 };
-    for vague in [Prior::Flat, carrier, Prior::Jeffreys] {
-        champion.challenge(Estimator::bayes(problem, &vague))?;
-    }
+    let mut best = BestRule { worst: rule.risk_within(ON_LIMITS).worst().unwrap_or(unknown), rule };
     for action in [range.low, range.high].map(|end| problem.cost.target.at(end)) {
         if action.is_finite() {
-            champion.challenge(Ok(constant(problem, action)))?;
+            best.challenge(Ok(constant(&problem.allowing(ON_LIMITS / 4), action)))?;
         }
     }
+    let carrier = Prior::Conjugate { mean: problem.model.family.outcomes(1.0).interval().clip(0.5), strength: 0.0 };
+    best.try_priors(&[Prior::Flat, carrier, Prior::Jeffreys])?;
 
     // A risk that falls away toward every open end says that the least favourable prior stays clear of them.
-    let (curve, worst) = (champion.rule.risk(), champion.worst.risk);
-    let far = curve.core(24);
-    let edges = [(far.low, range.low), (far.high, range.high)].into_iter().filter(|(edge, end)| edge != end);
-    let falls =
-        worst.is_finite() && edges.into_iter().all(|(edge, _)| curve.risks(&[edge]).is_ok_and(|r| r[0] < 0.5 * worst));
+    let (curve, worst) = (best.rule.risk(), best.worst.risk);
+    let falls = worst.is_finite()
+        && curve.tails(curve.core(24)).all(|(edge, _)| curve.risks(&[edge]).is_ok_and(|r| r[0] < 0.5 * worst));
     let methods = if falls { [by_point_masses, by_conjugates] } else { [by_conjugates, by_point_masses] };
-    let first = methods[0](problem, &mut champion, tolerance)?;
+    let first = methods[0](problem, &mut best, tolerance)?;
     if first.bracket().gap() <= tolerance || first.proof.bound() == f64::INFINITY {
         return Ok(first);
     }
-    Ok(first.tightened(methods[1](problem, &mut champion, tolerance)?))
+    Ok(first.tightened(methods[1](problem, &mut best, tolerance)?))
 }
 
 /// Follows the conjugate priors toward the largest Bayes risk, and tries the rules that they tend to.
-fn by_conjugates(problem: &Problem, champion: &mut Champion, tolerance: f64) -> Result<Saddle> {
-    let (terms, diverges) = Conjugates::new(problem).climb(champion.worst.risk * (1.0 - 0.9 * tolerance))?;
-    if let Some(last) =
-        terms.last().filter(|last| !diverges && last.bayes_risk < champion.worst.risk * (1.0 - tolerance))
-    {
-        limits(&last.prior).iter().try_for_each(|prior| champion.challenge(Estimator::bayes(problem, prior)))?;
+fn by_conjugates(problem: &Problem, best: &mut BestRule, tolerance: f64) -> Result<Saddle> {
+    let (terms, diverges) = Conjugates::new(&problem.allowing(ON_CONJUGATES)).climb(best.worst.risk, tolerance)?;
+    if let Some(last) = terms.last().filter(|last| !diverges && last.bayes_risk < best.worst.risk * (1.0 - tolerance)) {
+        best.try_priors(&limits(&last.prior))?;
     }
-    Ok(champion.against(match &terms[..] {
+    Ok(best.against(match &terms[..] {
         // A first guess that has nowhere to climb attains the maximum.
         [Term { prior, bayes_risk }] if !diverges => Proof::Prior { prior: prior.clone(), bayes_risk: *bayes_risk },
         _ => Proof::Sequence { terms, diverges },
@@ -85,20 +90,23 @@ fn by_conjugates(problem: &Problem, champion: &mut Champion, tolerance: f64) -> 
 }
 
 /// Solves on the range's closure if it has one, and otherwise on wider and wider ranges.
-fn by_point_masses(problem: &Problem, champion: &mut Champion, tolerance: f64) -> Result<Saddle> {
+fn by_point_masses(problem: &Problem, best: &mut BestRule, tolerance: f64) -> Result<Saddle> {
     let (Some((span, pins)), Shape::Smooth) = (problem.closure(), problem.cost.shape) else {
-        return widen(problem, champion, tolerance);
+        return widen(&problem.allowing(ON_WIDENING), best, tolerance);
     };
     let found = smooth::solve(problem, span, pins, tolerance, None)?;
-    champion.challenge(Ok(found.rule))?;
-    Ok(champion.against(found.proof))
+    best.challenge(Ok(found.rule.watched(&problem.monitor.allowing(ON_WIDENING))))?;
+    Ok(best.against(found.proof))
 }
 
 /// Solves the problem on ever wider closed ranges, whose least favourable priors form the sequence.
-fn widen(problem: &Problem, champion: &mut Champion, tolerance: f64) -> Result<Saddle> {
+fn widen(problem: &Problem, best: &mut BestRule, tolerance: f64) -> Result<Saddle> {
     let (range, cost) = (problem.range(), &problem.cost);
-    let (outer, mut terms) = (champion.rule.clone(), Vec::<Term>::new());
+    let (outer, mut terms) = (best.rule.clone(), Vec::<Term>::new());
     for margin in MARGINS.into_iter().take(if cost.shape == Shape::Smooth { 3 } else { 2 }) {
+        if !problem.monitor.afford(0) {
+            break;
+        }
         let mut span = Estimator::raw(problem).risk().core(margin);
         let mut pins = Vec::new();
         for (end, other, edge) in [(range.low, range.high, &mut span.low), (range.high, range.low, &mut span.high)] {
@@ -117,29 +125,21 @@ fn widen(problem: &Problem, champion: &mut Champion, tolerance: f64) -> Result<S
             terms.push(Term { prior, bayes_risk });
         }
         // The solved rule serves as it is, or else hands over to the best vague rule toward the span's ends.
-        champion.challenge(Ok(Estimator::new(problem, rule.form.clone())))?;
-        if bayes_risk >= champion.worst.risk * (1.0 - tolerance) {
+        best.challenge(Ok(Estimator::new(problem, rule.form.clone())))?;
+        if bayes_risk >= best.worst.risk * (1.0 - tolerance) {
             break;
         }
         let core = |margin: usize| Estimator::raw(problem).risk().core(margin);
         let endless = [range.low, range.high].map(|end| !problem.is_open(end) || problem.pin(end).is_some());
-        let [within, reach] = [margin / 2, margin].map(|margin| observed(problem, core(margin), endless));
+        let [within, reach] = [margin / 2, margin].map(|margin| problem.model.typical(core(margin), endless));
         let blend = Blend { inner: rule.form, outer: outer.form.clone(), share: 1.0, within, reach };
-        champion.challenge(Ok(Estimator::new(problem, Form::Blend(Arc::new(blend)))))?;
+        best.challenge(Ok(Estimator::new(problem, Form::Blend(Arc::new(blend)))))?;
     }
     problem.monitor.check()?;
-    Ok(champion.against(match &terms[..] {
-        [.., Term { prior, bayes_risk }] if *bayes_risk >= champion.worst.risk * (1.0 - tolerance) => {
+    Ok(best.against(match &terms[..] {
+        [.., Term { prior, bayes_risk }] if *bayes_risk >= best.worst.risk * (1.0 - tolerance) => {
             Proof::Prior { prior: prior.clone(), bayes_risk: *bayes_risk }
         }
         _ => Proof::Sequence { terms, diverges: false },
     }))
-}
-
-/// The observations that are typical of a span of θ, without limit on the sides of it that are `endless`.
-pub(super) fn observed(problem: &Problem, span: Interval, endless: [bool; 2]) -> Interval {
-    let [low, high] = [span.low, span.high].map(|theta| problem.model.outcome_chart(theta).0.centre);
-    let outward = if low <= high { f64::INFINITY } else { f64::NEG_INFINITY };
-    let (low, high) = (if endless[0] { -outward } else { low }, if endless[1] { outward } else { high });
-    Interval::new(low.min(high), low.max(high))
 }

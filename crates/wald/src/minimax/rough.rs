@@ -1,14 +1,15 @@
 //! Minimax on a closed range under a loss that is neither smooth and convex nor a pinball. The bracket is true, but
 //! it seldom closes to the usual tolerance.
 
-use super::game::{Game, marks};
-use super::smooth::play;
+use super::game::{Game, cells};
+use super::smooth::solve_refining;
 use super::{Proof, Saddle};
 use crate::loss::Shape;
 use crate::numeric::vector::{add_scaled, dot, exp};
+use crate::numeric::work::SECOND;
 use crate::numeric::{largest, smallest, sorted, spaced};
-use crate::risk::Nodes;
-use crate::rule::{Estimator, Form, Problem, Steps};
+use crate::risk::{MOST_WORK, Nodes};
+use crate::rule::{Estimator, Form, Polyline, Problem};
 use crate::solver::{Mass, Measure};
 use crate::{Belief, Cost, Function, Loss, Prior, Result};
 use rayon::prelude::*;
@@ -16,10 +17,13 @@ use std::sync::Arc;
 
 /// The widest range, in standard errors.
 const WIDEST: usize = 100;
+/// The size of the largest rounded loss, and the most work on all the stages of either method.
+const MOST_NODES: usize = 3000;
+const MOST_ON_STAGES: usize = 4 * SECOND;
 
 pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
     require!(
-        marks(&problem.model, problem.range())?.len() <= 3 * WIDEST,
+        cells(&problem.model, problem.range(), 1.0)?.len() <= WIDEST,
         "under `{}` the range may span at most {WIDEST} standard errors; narrow it, or use a smooth convex loss",
         problem.cost.loss
     );
@@ -27,28 +31,30 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
         Shape::NotConvex => by_reweighting(problem)?,
         _ => by_rounding_corners(problem, tolerance)?,
     };
-    let rule = Estimator::mle(problem);
-    Ok(saddle.clone().tightened(Saddle { worst: rule.risk().worst()?, rule, ..saddle }))
+    let clipped = Saddle::new(Estimator::mle(problem), saddle.proof.clone())?;
+    Ok(saddle.tightened(clipped))
 }
 
 /// A rule's values on some nodes and a prior, judged under the problem's own loss.
 fn judge(problem: &Problem, y: Vec<f64>, actions: Vec<f64>, measure: Measure) -> Result<Saddle> {
-    let rule = Estimator::new(problem, Form::Steps(Arc::new(Steps::new(y, actions)?)));
+    let rule = Estimator::new(problem, Form::Polyline(Arc::new(Polyline::new(y, actions)?)));
     let prior = Prior::Discrete { support: measure.atoms, weights: measure.weights };
-    let Problem { model, cost, .. } = problem;
+    let Problem { model, cost, monitor } = &problem.allowing(MOST_WORK);
     let belief = Belief::new(&prior, model.family(), cost.range)?;
     // The least posterior loss has kinks, so the trapezoid rule's error is taken from three coarser rules.
     let nodes =
         Nodes::covering(model, cost.range, if model.outcomes().are_counts() { f64::INFINITY } else { 48.0 }, 30.0)?;
     let term = |j: usize| match belief.update(nodes.data(j), true) {
-        Ok((posterior, evidence)) => Ok((nodes.offset[j] + evidence).exp() * cost.decide(&posterior)?.expected_loss),
+        Ok((posterior, evidence)) => {
+            Ok((nodes.offset[j] + evidence).exp() * monitor.metered(|| cost.decide(&posterior))?.expected_loss)
+        }
         Err(_) => problem.monitor.check().map(|()| 0.0),
     };
     let terms: Vec<f64> = (0..nodes.len()).into_par_iter().map(term).collect::<Result<_>>()?;
     let coarse = |first: usize| 3.0 * terms.iter().skip(first).step_by(3).sum::<f64>();
     let bayes_risk = if model.outcomes().are_counts() { terms.iter().sum() } else { smallest([0, 1, 2].map(coarse)) };
     let proof = Proof::Prior { prior, bayes_risk: bayes_risk * (1.0 - 1e-11) };
-    Ok(Saddle { worst: rule.risk().worst()?, rule, proof })
+    Saddle::new(rule, proof)
 }
 
 /// For a convex loss: the solver follows smooth losses whose corners are rounded ever less.
@@ -59,25 +65,30 @@ fn by_rounding_corners(problem: &Problem, tolerance: f64) -> Result<Saddle> {
     let error =
         largest([-reach, reach].map(|step| (cost.target.at(range.clip(theta + step)) - cost.target.at(theta)).abs()));
     let counts = problem.model.outcomes().are_counts();
-    let (mut near, mut best) = (None, None);
+    let (mut near, mut best, mut gaps) = (None, None, vec![1.0; 2]);
+    let monitor = problem.monitor.allowing(MOST_ON_STAGES);
     for radius in (1..=if counts { 9 } else { 3 }).map(|stage| 0.3f64.powi(stage)) {
-        let expr = cost.expr.rounded(radius * error, theta, cost.target.at(theta));
+        let Some(expr) = cost.expr.rounded(radius * error, theta, cost.target.at(theta), MOST_NODES) else {
+            refuse!("the loss `{}` has more corners than the limit for a minimax rule; simplify it", cost.loss)
+        };
         let loss = Loss::Typed(Function { text: cost.loss.to_string(), expr: expr.clone() });
         let rounded = Cost { loss, expr, shape: Shape::Smooth, ..Cost::clone(cost) };
         let rounded = Problem { cost: Arc::new(rounded), ..problem.clone() };
         let mut game = Game::new(&rounded, range, 0)?;
         // Atoms gather between the estimates, on the scale of the rounding.
-        game.detail = (4.0 * radius).clamp(0.15, 1.0);
+        (game.detail, game.monitor) = ((4.0 * radius).clamp(0.15, 1.0), monitor.clone());
         let opening = game.opening();
-        let outcome = play(game, Mass::Unit, &opening, near.take(), (0.1 * radius * radius).max(0.3 * tolerance))?;
+        let outcome =
+            solve_refining(game, Mass::Unit, &opening, near.take(), (0.1 * radius * radius).max(0.3 * tolerance))?;
         let y = Nodes::covering(&problem.model, range, if counts { f64::INFINITY } else { 24.0 }, 34.0)?.y;
         let actions = Estimator::new(&rounded, outcome.game.rule(outcome.solution.state)).actions(&y)?;
         let found = judge(problem, y, actions, outcome.solution.measure.clone())?;
-        let reached = found.bracket().gap();
         let gap = found.join(&mut best);
-        if gap <= tolerance || reached > 4.0 * radius * radius {
+        // Two stages that together gain little show that the solver, and not the rounding, is the limit.
+        if gap <= tolerance || gap > 0.7 * gaps[gaps.len() - 2] || !monitor.afford(0) {
             break;
         }
+        gaps.push(gap);
         near = Some(outcome.solution.measure);
     }
     best.ok_or_else(|| crate::Error::new("no rule was found"))
@@ -101,10 +112,13 @@ fn by_reweighting(problem: &Problem) -> Result<Saddle> {
     let hull = cost.target.hull();
     let actions = spaced(hull.low, hull.high, 2 * thetas.len());
     let nodes = Nodes::covering(&problem.model, range, 8.0, 16.0)?;
+    problem.monitor.spend(MOST_ON_STAGES / 4)?;
     let losses: Vec<Vec<f64>> = thetas.iter().map(|&theta| cost.expr.over(&[theta], &actions)).collect();
     let p: Vec<Vec<f64>> = thetas.iter().map(|&theta| nodes.probabilities(theta, 0..nodes.len())).collect();
     let (mut logs, mut prior, mut rule) = (vec![0.0; thetas.len()], vec![0.0; thetas.len()], vec![0.0; nodes.len()]);
-    for round in 0..ROUNDS {
+    let near = p.iter().flatten().filter(|p| **p > 1e-7).count();
+    let rounds = (MOST_ON_STAGES / (near * actions.len() / 8 + 10 * nodes.len() * thetas.len())).clamp(20, ROUNDS) & !1;
+    for round in 0..rounds {
         problem.monitor.check()?;
         let top = largest(logs.iter().copied());
         let weights = Measure { atoms: Vec::new(), weights: each!(&logs, |log| exp(log - top)) }.normalised().weights;
@@ -122,9 +136,9 @@ fn by_reweighting(problem: &Problem) -> Result<Saddle> {
         let risk = |k: usize| dot(&p[k], &chosen.iter().map(|&i| losses[k][i]).collect::<Vec<_>>());
         let risks: Vec<f64> = (0..thetas.len()).map(risk).collect();
         add_scaled(&mut logs, 0.5 / (1.0 + round as f64).sqrt() / largest(risks.iter().copied()).max(1e-300), &risks);
-        if round >= ROUNDS / 2 {
+        if round >= rounds / 2 {
             add_scaled(&mut prior, 1.0, &weights);
-            rule.iter_mut().zip(chosen).for_each(|(sum, i)| *sum += actions[i] / (ROUNDS / 2) as f64);
+            rule.iter_mut().zip(chosen).for_each(|(sum, i)| *sum += actions[i] / (rounds / 2) as f64);
         }
     }
     judge(

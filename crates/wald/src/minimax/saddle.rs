@@ -1,7 +1,8 @@
 //! A rule and a proof, and the bracket between them.
 
-use crate::risk::least_bayes_risk;
+use crate::risk::{MOST_WORK, least_bayes_risk};
 use crate::rule::{Estimator, Problem};
+use crate::words::{digits, exact, short};
 use crate::{Belief, Prior, Result, Worst};
 
 /// Two numbers between which a true value lies.
@@ -17,6 +18,17 @@ impl Bracket {
     /// The width as a share of the upper end.
     pub fn gap(self) -> f64 {
         if self.lower >= self.upper { 0.0 } else { 1.0 - self.lower / self.upper }
+    }
+
+    /// Both ends, rounded outward to the digits that tell them apart.
+    pub(crate) fn describe(self) -> String {
+        let count = (2.5 - self.gap().log10()).clamp(4.0, 12.0);
+        let outward = |value: f64, side: f64| {
+            let nearest: f64 = digits(value, count as usize).parse().unwrap_or(value);
+            let unit = 10f64.powf(value.abs().log10().floor() + 1.0 - count.floor());
+            if (nearest - value) * side < 0.0 { digits(nearest + side * unit, count as usize) } else { exact(nearest) }
+        };
+        format!("between {} and {}", outward(self.lower, -1.0), outward(self.upper, 1.0))
     }
 }
 
@@ -60,7 +72,8 @@ impl Proof {
 
     /// The proof that one proper prior gives.
     pub(crate) fn of(problem: &Problem, prior: Prior) -> Result<Self> {
-        Term::new(problem, prior).map(|Term { prior, bayes_risk }| Self::Prior { prior, bayes_risk })
+        Term::new(&problem.allowing(MOST_WORK), prior)
+            .map(|Term { prior, bayes_risk }| Self::Prior { prior, bayes_risk })
     }
 }
 
@@ -89,14 +102,27 @@ pub(crate) struct Saddle {
 }
 
 impl Saddle {
-    /// A prior against its own Bayes rule.
-    pub fn of_prior(problem: &Problem, prior: Prior) -> Result<Self> {
-        let rule = Estimator::bayes(problem, &prior)?;
-        Ok(Self { worst: rule.risk().worst()?, rule, proof: Proof::of(problem, prior)? })
+    /// A rule, whose worst case is found here, against a proof.
+    pub fn new(rule: Estimator, proof: Proof) -> Result<Self> {
+        Ok(Self { worst: rule.risk_within(MOST_WORK).worst()?, rule, proof })
+    }
+
+    /// Refuses ends that cross by more than rounding, since one of them is then wrong.
+    pub fn checked(self) -> Result<Self> {
+        let (lower, upper) = (self.proof.bound(), self.worst.risk);
+        require!(
+            lower <= upper * (1.0 + 1e-8) + f64::MIN_POSITIVE,
+            "the risks of estimating {} are too extreme to compute: a Bayes risk of {} came out above a worst case of \
+             {}, which is impossible. Narrow the --range, or change the units",
+            self.rule.problem,
+            short(lower),
+            short(upper)
+        );
+        Ok(self)
     }
 
     pub fn bracket(&self) -> Bracket {
-        // The two ends can cross only by less than their own errors.
+        // Ends that have been checked cross by no more than rounding.
         Bracket { lower: self.proof.bound().min(self.worst.risk), upper: self.worst.risk }
     }
 

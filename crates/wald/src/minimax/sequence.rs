@@ -2,7 +2,7 @@
 
 use super::{Proof, Term};
 use crate::numeric::chart::Chart;
-use crate::risk::limit;
+use crate::risk::{MOST_WORK, limit};
 use crate::rule::Problem;
 use crate::{Law, Prior, Result};
 use rayon::prelude::*;
@@ -12,8 +12,11 @@ const LONGEST: usize = 40;
 /// Bayes risks that differ by less than this share are equal.
 const TIE: f64 = 2e-11;
 
-/// Whether the Bayes risks so far show that they grow without bound.
-fn diverges(terms: &[Term]) -> bool {
+/// Whether the Bayes risks so far show that they grow without bound. They cannot pass `goal`, the worst case of a rule.
+fn diverges(terms: &[Term], goal: f64) -> bool {
+    if goal.is_finite() {
+        return false;
+    }
     let risks: Vec<f64> = terms.iter().map(|term| term.bayes_risk).collect();
     let long = risks.len() >= 20 || risks.len() >= 10 && risks[risks.len() - 1] > 1e8 * risks[0];
     risks.contains(&f64::INFINITY) || long && limit(&risks, &vec![1e-9; risks.len()]).0 == f64::INFINITY
@@ -21,8 +24,8 @@ fn diverges(terms: &[Term]) -> bool {
 
 /// Follows the priors for m = 1, 10, 100, … until their Bayes risks reach `goal`, diverge or stop climbing.
 pub(crate) fn follow(problem: &Problem, goal: f64, prior: impl Fn(f64) -> Result<Prior>) -> Result<Proof> {
-    let mut terms: Vec<Term> = Vec::new();
-    let mut best = 0;
+    let problem = &problem.allowing(MOST_WORK);
+    let (mut terms, mut best) = (Vec::<Term>::new(), 0);
     for power in 0..LONGEST as i32 {
         match prior(10f64.powi(power)).and_then(|prior| Term::new(problem, prior)) {
             Ok(term) => terms.push(term),
@@ -35,12 +38,12 @@ pub(crate) fn follow(problem: &Problem, goal: f64, prior: impl Fn(f64) -> Result
             best = terms.len() - 1;
         }
         // A divergent sequence goes on long enough to show it.
-        if diverges(&terms) || terms[best].bayes_risk >= goal || terms.len() > best + 4 {
+        if diverges(&terms, goal) || terms[best].bayes_risk >= goal || terms.len() > best + 4 {
             break;
         }
     }
     problem.monitor.check()?;
-    let diverges = diverges(&terms);
+    let diverges = diverges(&terms, goal);
     terms.truncate(best + 1);
     Ok(Proof::Sequence { terms, diverges })
 }
@@ -82,16 +85,20 @@ impl<'a> Conjugates<'a> {
         }
     }
 
-    /// Climbs the Bayes risk over both coordinates, until it reaches `goal`, diverges, or has nowhere higher to go.
+    /// Climbs the Bayes risk over both coordinates, until it is within the tolerance of a rule's worst case, diverges, or
+    /// has nowhere higher to go.
     /// Returns the priors on the way, and whether their Bayes risks diverge.
-    pub fn climb(&self, goal: f64) -> Result<(Vec<Term>, bool)> {
+    pub fn climb(&self, worst: f64, tolerance: f64) -> Result<(Vec<Term>, bool)> {
         const MOVES: [[f64; 2]; 8] =
             [[0., 1.], [0., -1.], [1., 0.], [-1., 0.], [1., 1.], [-1., -1.], [1., -1.], [-1., 1.]];
-        let term = |place: [f64; 2]| Term::new(self.problem, self.member(place)).ok().filter(|t| t.bayes_risk >= 0.0);
+        let goal = worst * (1.0 - 0.9 * tolerance);
+        // No Bayes risk can pass a worst case, so one that does is a failure of the arithmetic.
+        let sound = |term: &Term| (0.0..=worst * (1.0 + 1e-8)).contains(&term.bayes_risk);
+        let term = |place: [f64; 2]| Term::new(self.problem, self.member(place)).ok().filter(sound);
         let (mut place, mut stride) = ([0.0; 2], 1.0);
         let mut terms: Vec<Term> = term(place).into_iter().collect();
         let (mut tried, mut heading) = (vec![place], None::<[f64; 2]>);
-        while terms.len() < LONGEST && stride > 0.2 && !diverges(&terms) {
+        while terms.len() < LONGEST && stride > 0.2 && !diverges(&terms, goal) && self.problem.monitor.afford(0) {
             let mut level = terms.last().map_or(0.0, |term| term.bayes_risk);
             let crawling =
                 terms.len() > 3 && level - terms[terms.len() - 3].bayes_risk < 0.02 * (goal.min(1.001 * level) - level);
@@ -117,6 +124,10 @@ impl<'a> Conjugates<'a> {
             tried.extend(&around);
             let found: Vec<Option<Term>> = around.par_iter().map(|&place| term(place)).collect();
             self.problem.monitor.check()?;
+            // Which of them finished first, as the work ran out, is a matter of chance.
+            if !self.problem.monitor.afford(0) {
+                break;
+            }
             // A later move must be clearly better, so that a coordinate which doesn't matter stays put.
             let mut next = None;
             for (to, term) in around.into_iter().zip(found).filter_map(|(to, term)| Some((to, term?))) {
@@ -131,7 +142,7 @@ impl<'a> Conjugates<'a> {
                 None => stride *= 0.5,
             }
         }
-        let diverges = diverges(&terms);
+        let diverges = diverges(&terms, goal);
         Ok((terms, diverges))
     }
 }

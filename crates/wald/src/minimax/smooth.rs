@@ -1,6 +1,6 @@
 //! Minimax on a closed span under a smooth convex loss, by the solver.
 
-use super::game::{Game, Reply};
+use super::game::{BayesRule, Game};
 use super::{Proof, Saddle};
 use crate::numeric::largest;
 use crate::rule::{Estimator, Form, Problem};
@@ -13,14 +13,14 @@ const MOST_NODES: usize = 60_000;
 /// A solved game, and a bound on the error in its gradient from quadrature, truncation and rounding.
 pub(super) struct Outcome<'a> {
     pub game: Game<'a>,
-    pub solution: Solution<Reply>,
+    pub solution: Solution<BayesRule>,
     pub error: f64,
 }
 
 /// The most that finer nodes change the gradient, at a measure's atoms and at each standard error of the span.
-fn discrepancy(game: &Game, finer: &Game, measure: &Measure, reply: &Reply) -> Result<f64> {
+fn discrepancy(game: &Game, finer: &Game, measure: &Measure, bayes: &BayesRule) -> Result<f64> {
     let probes: Vec<f64> = game.marks.iter().step_by(3).chain(&measure.atoms).copied().collect();
-    let (coarse, fine) = (game.gradients(reply, &probes)?, finer.gradients(&finer.state(measure, None)?, &probes)?);
+    let (coarse, fine) = (game.gradients(bayes, &probes)?, finer.gradients(&finer.state(measure, None)?, &probes)?);
     // A small error is harmless where the gradient is far below its top.
     let top = largest(coarse.iter().copied());
     let harm = |(fine, coarse): (&f64, &f64)| match (fine - coarse).abs() {
@@ -31,7 +31,7 @@ fn discrepancy(game: &Game, finer: &Game, measure: &Measure, reply: &Reply) -> R
 }
 
 /// Solves a game, on finer nodes until the next finer ones change nothing. `near` is the answer to a similar game.
-pub(super) fn play<'a>(
+pub(super) fn solve_refining<'a>(
     mut game: Game<'a>,
     mass: Mass,
     start: &Measure,
@@ -43,7 +43,7 @@ pub(super) fn play<'a>(
     let mut last_change = 0.0;
     loop {
         let mut solution = maximise_near(&game, mass, near.as_ref(), start, 0.7 * aim)?;
-        if solution.gap > aim.max(game.noise()) {
+        if solution.gap > aim.max(game.noise()) && game.afford(0) {
             // A path that starts from the best measure shares out its barrier better.
             let again = maximise_near(&game, mass, None, &solution.measure, 0.7 * aim)?;
             solution = if again.gap < solution.gap { again } else { solution };
@@ -57,7 +57,7 @@ pub(super) fn play<'a>(
         // The nodes leave ripples in the gradient, which the solver must not be asked to level.
         let ripple = if settled { 0.0 } else { change / size };
         let reachable = tolerance.max(ripple * if finest { 40.0 } else { 8.0 });
-        if settled && aim == tolerance || finest && !settled && aim <= 3.0 * reachable {
+        if settled && aim == tolerance || finest && !settled && aim <= 3.0 * reachable || !game.afford(0) {
             let error = 2.0 * change + game.noise() * size;
             return Ok(Outcome { game, solution, error });
         }
@@ -83,7 +83,7 @@ pub(super) fn solve(
         _ => None,
     };
     let start = game.opening();
-    let Outcome { mut game, solution, error } = play(game, Mass::Unit, &start, near, tolerance)?;
+    let Outcome { mut game, solution, error } = solve_refining(game, Mass::Unit, &start, near, tolerance)?;
     let Solution { measure, state, mut level, supremum, .. } = solution;
     let heaviest = (0..measure.atoms.len()).max_by(|&a, &b| measure.weights[a].total_cmp(&measure.weights[b]));
     let risk = (supremum + error).min(f64::INFINITY);

@@ -86,6 +86,12 @@ impl OneParameter for Binomial {
         }
     }
 
+    /// beta(√n/2, √n/2), with risk 1/4(1 + √n)².
+    fn least_favourable(&self, trials: f64) -> Option<(Law, f64)> {
+        let root = trials.sqrt();
+        Some((Law::Beta { alpha: 0.5 * root, beta: 0.5 * root }, 0.25 / (1.0 + root).powi(2)))
+    }
+
     fn jeffreys(&self) -> Option<Law> {
         Some(Law::Beta { alpha: 0.5, beta: 0.5 })
     }

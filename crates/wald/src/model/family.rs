@@ -174,6 +174,11 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         None
     }
 
+    /// Under squared error on the whole space: a prior whose Bayes rule has a constant risk, with that risk.
+    fn least_favourable(&self, _size: f64) -> Option<(Law, f64)> {
+        None
+    }
+
     /// [`Self::moments`] as a formula, if they have that form.
     fn quadratic_variance(&self) -> Option<QuadraticVariance> {
         None

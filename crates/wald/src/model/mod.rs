@@ -168,7 +168,7 @@ impl Model {
     }
 
     /// The standard error of the usual estimate at θ, from the Fisher information.
-    pub fn standard_error(&self, theta: f64) -> f64 {
+    pub(crate) fn standard_error(&self, theta: f64) -> f64 {
         1.0 / (self.size * self.family.information(theta)).sqrt()
     }
 }

@@ -69,6 +69,19 @@ impl Model {
         Interval::new(edge(-1.0), edge(1.0))
     }
 
+    /// The same for every θ in a bounded range.
+    pub(crate) fn likely_over(&self, range: Interval, depth: f64) -> Interval {
+        self.likely(range.low, depth).hull(self.likely(range.high, depth))
+    }
+
+    /// The observations that are typical of a span of θ, without limit on the sides of it that are `endless`.
+    pub(crate) fn typical(&self, span: Interval, endless: [bool; 2]) -> Interval {
+        let [low, high] = [span.low, span.high].map(|theta| self.outcome_chart(theta).0.centre);
+        let outward = if low <= high { f64::INFINITY } else { f64::NEG_INFINITY };
+        let (low, high) = (if endless[0] { -outward } else { low }, if endless[1] { outward } else { high });
+        Interval::new(low.min(high), low.max(high))
+    }
+
     /// Σ or ∫ of f over the observations `within` an interval, with an estimate of its relative error.
     ///
     /// A long sum is cut smoothly in two: counts near an end are summed, and for the rest, where every probability
@@ -162,6 +175,16 @@ impl Model {
         if floor * self.size > 0.5 { error.max(floor) } else { error.min(room) }
     }
 
+    /// Refuses a θ at which a standard error is lost in θ's own rounding.
+    pub(crate) fn check_resolved(&self, theta: f64) -> crate::Result<()> {
+        require!(
+            theta.abs() < 1e11 * self.resolution(theta) || theta == 0.0,
+            "theta = {} is more than 1e11 standard errors of {self} from 0, past what an f64 resolves; shift the units",
+            crate::words::exact(theta)
+        );
+        Ok(())
+    }
+
     /// Points from `start` to `end`, `step` resolutions apart, or `None` if that takes more than `most`.
     pub(crate) fn march(&self, start: f64, end: f64, step: f64, most: usize) -> Option<Vec<f64>> {
         let (mut points, mut theta) = (vec![start], start);
@@ -172,7 +195,7 @@ impl Model {
                 theta = if (end - theta) * direction > 0.0 { theta } else { end };
             }
             points.push(theta);
-            if points.len() > most {
+            if points.len() > most || theta == points[points.len() - 2] {
                 return None;
             }
         }

@@ -114,6 +114,7 @@ impl Chart {
 
     /// The points at these coordinates, and ln dθ/du at each.
     pub fn points(&self, u: &[f64]) -> (Points, Vec<f64>) {
+        super::work::count(300 + 30 * u.len());
         let Self { space: Interval { low, high }, centre, scale } = *self;
         match (low.is_finite(), high.is_finite()) {
             (true, true) => {

@@ -63,11 +63,10 @@ impl Panel {
 
     pub fn new(low: f64, high: f64, values: [f64; ORDER]) -> Self {
         let last_terms = Self::last_terms();
-        let error = vectorised!(last_terms.iter().fold(
-            0.0,
-            #[inline(always)]
-            |sum, row| sum + dot(row, &values).abs()
-        ));
+        let mut error = 0.0;
+        vectorised!(for row in last_terms {
+            error += dot(row, &values).abs();
+        });
         let height = values.iter().fold(0.0, |height, value| if value.abs() > height { value.abs() } else { height });
         Self { low, high, values, coefficients: OnceLock::new(), height, error }
     }

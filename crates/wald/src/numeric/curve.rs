@@ -90,6 +90,17 @@ impl Curve {
         Ok(Self { panels })
     }
 
+    /// Where a positive function is largest between the breaks, and a bound on it that allows for every error.
+    pub fn bound<E>(
+        f: impl FnMut(&[f64]) -> Result<Vec<f64>, E>,
+        breaks: &[f64],
+        accuracy: f64,
+        noise: f64,
+    ) -> Result<(f64, f64), E> {
+        let (place, top) = Self::fit(f, breaks, Goal::Maximum(accuracy), noise)?.supremum();
+        Ok((place, top * (1.0 + accuracy + noise)))
+    }
+
     fn index(&self, x: f64) -> usize {
         self.panels.partition_point(|panel| panel.high < x).min(self.panels.len() - 1)
     }

@@ -45,6 +45,11 @@ impl Interval {
         Self::new(self.low.max(other.low), self.high.min(other.high))
     }
 
+    /// The shortest interval that covers both.
+    pub fn hull(self, other: Self) -> Self {
+        Self::new(self.low.min(other.low), self.high.max(other.high))
+    }
+
     /// The nearest value that lies here.
     pub fn clip(self, value: f64) -> f64 {
         if value.is_nan() { value } else { value.max(self.low).min(self.high) }

@@ -12,6 +12,7 @@ pub mod search;
 pub mod skyline;
 pub mod special;
 pub mod tiles;
+pub mod work;
 
 /// Sorts, and drops repeats and NaN.
 pub fn sorted(mut points: Vec<f64>) -> Vec<f64> {

@@ -1,5 +1,8 @@
 //! Roots and minima in one variable.
 
+/// The work of a typical step, in which f is a special function.
+const STEP: usize = 400;
+
 /// A root of f between two (place, value) pairs of opposite sign, to `tolerance` or the last digit.
 ///
 /// This is false position with the Anderson–Björck correction, and a halving whenever that stalls.
@@ -19,6 +22,7 @@ pub fn root_between(mut f: impl FnMut(f64) -> f64, mut a: (f64, f64), mut b: (f6
         let share = if stalled || !(a.1 - b.1).is_finite() { 0.5 } else { share };
         let margin = 0.5 * least / width;
         let x = b.0 + share.max(margin).min(1.0 - margin) * (a.0 - b.0);
+        super::work::count(STEP);
         let value = f(x);
         if (value > 0.0) == (b.1 > 0.0) {
             let damping = 1.0 - value / b.1;
@@ -75,6 +79,7 @@ pub fn minimum_between(
         (before_last, last) =
             if inside && vertex.abs() < 0.5 * before_last.abs() { (last, vertex) } else { (longer, 0.382 * longer) };
         let x = best.0 + if last.abs() < least { least.copysign(longer) } else { last };
+        super::work::count(STEP);
         let trial = (x, f(x));
         let improves = trial.1 <= best.1;
         let outer = if improves { best.0 } else { x };

@@ -30,6 +30,11 @@ impl Skyline {
         })
     }
 
+    /// The work of filling the matrix with inner products of this length, and of factoring it.
+    pub fn work(&self, length: usize) -> usize {
+        self.entries.len() * (8 + length / 8 + self.entries.len() / (4 * self.first.len()).max(1))
+    }
+
     pub fn diagonal_mut(&mut self, i: usize) -> &mut f64 {
         &mut self.entries[self.offset[i + 1] - 1]
     }

@@ -1,22 +1,33 @@
 //! The risk of a rule, R(θ, δ) = E_θ L(θ, δ(X)), by exact sums or error-controlled quadrature.
 
 mod average;
+mod corners;
+mod grid;
+mod integral;
+mod marginal;
 mod nodes;
 mod pointwise;
-mod stations;
+mod sum;
 mod tabulation;
 mod tail;
 mod thinning;
+mod tilted;
 mod worst;
 
-pub(crate) use average::least_bayes_risk;
+pub(crate) use marginal::least_bayes_risk;
 pub(crate) use nodes::{Nodes, mean};
-pub(crate) use stations::Stations;
 pub(crate) use tail::limit;
+pub(crate) use tilted::TiltedNodes;
 pub use worst::Worst;
 
+use crate::numeric::work::SECOND;
 use crate::rule::Estimator;
 use tabulation::Tabulation;
+
+/// How far below its peak a log-probability is followed at first.
+const DEPTH: f64 = 45.0;
+/// The most work that a command spends on the risk of one rule, or on the Bayes risks of the user's priors.
+pub(crate) const MOST_WORK: usize = 10 * SECOND;
 
 /// A rule's risk, bias and variance at one θ.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -59,11 +70,21 @@ impl Estimator {
             ends: Default::default(),
         }
     }
+
+    /// The same, with a limit on the work that is done through it.
+    pub(crate) fn risk_within(&self, work: usize) -> RiskCurve {
+        self.watched(&self.problem.monitor.allowing(work)).risk()
+    }
 }
 
 impl RiskCurve {
+    /// The same curve, with work on it reported to this monitor from now on.
+    pub(crate) fn watched(self, monitor: &crate::Monitor) -> Self {
+        Self { rule: self.rule.watched(monitor), ..self }
+    }
+
     /// The rule.
-    pub fn rule(&self) -> &Estimator {
+    pub(crate) fn rule(&self) -> &Estimator {
         &self.rule
     }
 }

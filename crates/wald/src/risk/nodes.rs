@@ -29,8 +29,7 @@ pub(crate) struct Nodes {
 impl Nodes {
     /// Nodes for every θ in a bounded range, at least `per_sd` to a standard deviation, or else every count.
     pub fn covering(model: &Model, range: Interval, per_sd: f64, depth: f64) -> Result<Self> {
-        let [a, b] = [range.low, range.high].map(|theta| model.likely(theta, depth));
-        let span = Interval::new(a.low.min(b.low), a.high.max(b.high));
+        let span = model.likely_over(range, depth);
         let too_many = |count: f64| {
             require!(
                 count <= MOST,

@@ -51,7 +51,7 @@ impl Tabulation {
             let key = (listed, index as i64);
             let piece = match current.take().filter(|(held, _)| *held == key) {
                 Some((_, piece)) => piece,
-                None => self.piece(key, || match listed {
+                None => self.piece(key, rule, |rule| match listed {
                     true => {
                         let counts = (0..COUNTS as usize).map(|i| space.clip(index * COUNTS + i as f64));
                         rule.actions(&counts.collect::<Vec<_>>()).map(Piece::Values)
@@ -83,14 +83,24 @@ impl Tabulation {
         y.iter().map(|&y| one(y)).collect()
     }
 
-    /// The lock is not held while a piece is made, so two threads may both make it. They make the same one.
-    fn piece(&self, key: (bool, i64), make: impl FnOnce() -> Result<Piece>) -> Result<Arc<Piece>> {
+    /// The lock is not held while a piece is made, so two threads may both make it. They make the same one,
+    /// and only the first is charged for it.
+    fn piece(
+        &self,
+        key: (bool, i64),
+        rule: &Estimator,
+        make: impl FnOnce(&Estimator) -> Result<Piece>,
+    ) -> Result<Arc<Piece>> {
         let pieces = || self.pieces.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(piece) = pieces().get(&key) {
             return Ok(piece.clone());
         }
-        let piece = Arc::new(make()?);
-        pieces().insert(key, piece.clone());
-        Ok(piece)
+        let trial = rule.problem.monitor.on_trial();
+        let before = trial.left();
+        let piece = make(&rule.watched(&trial)).map(Arc::new);
+        if !piece.as_ref().is_ok_and(|piece| pieces().insert(key, piece.clone()).is_some()) {
+            rule.problem.monitor.spend(before.abs_diff(trial.left()))?;
+        }
+        piece
     }
 }

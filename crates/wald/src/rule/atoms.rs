@@ -5,7 +5,7 @@ use crate::loss::{Cost, Loss};
 use crate::model::Data;
 use crate::numeric::chart::{Point, Points};
 use crate::numeric::vector::{dot, exp, ln, sum};
-use crate::numeric::{largest, smallest};
+use crate::numeric::{largest, smallest, work};
 use crate::prior::Prior;
 
 /// An atom whose posterior weight is below e to the minus this, against the largest, is left out.
@@ -18,6 +18,8 @@ const BLOCK: usize = 32;
 pub(crate) struct Curvature {
     pub slope: Expr,
     pub bend: Expr,
+    /// The size of the two.
+    nodes: usize,
 }
 
 impl Curvature {
@@ -32,10 +34,14 @@ impl Curvature {
             };
             let variance = moment(|m| m.1.max(1e-300), ACTION);
             let slope = (moment(|m| m.0, ACTION) - moment(|m| m.0, crate::expression::THETA)) / &variance;
-            return Self { slope, bend: Expr::from(1.0) / variance };
+            return Self::new(slope, Expr::from(1.0) / variance);
         }
         let slope = cost.expr.derivative(ACTION);
-        Self { bend: slope.derivative(ACTION), slope }
+        Self::new(slope.clone(), slope.derivative(ACTION))
+    }
+
+    fn new(slope: Expr, bend: Expr) -> Self {
+        Self { nodes: slope.nodes() + bend.nodes(), slope, bend }
     }
 }
 
@@ -124,6 +130,7 @@ impl Atoms {
         // A loss that grows exponentially can make a far atom matter.
         let margin = if cost.weight.is_some() { NEGLIGIBLE } else { 10.0 * NEGLIGIBLE };
         let (first, mut p) = self.log_posterior(cost, data, margin);
+        work::count(200 + 5 * p.len());
         let values = &self.values[first..first + p.len()];
         let tilted = if let Loss::Linex(a) = cost.loss { each!(&p, values, |log, g| log - a * g) } else { Vec::new() };
         let (log_evidence, mean) = normalise(&mut p, values);
@@ -191,6 +198,7 @@ fn newton(curvature: &Curvature, cost: &Cost, theta: &[f64], p: &[f64], values: 
     let mut d = if low < guess && guess < high { guess } else { cost.actions.clip(0.5) };
     let mut last_step = f64::INFINITY;
     for _ in 0..200 {
+        work::count(curvature.nodes * (40 + theta.len()));
         let (slope, bend) = (average(&curvature.slope, d), average(&curvature.bend, d));
         *(if slope > 0.0 { &mut high } else { &mut low }) = d;
         let step = -slope / bend;

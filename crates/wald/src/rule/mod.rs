@@ -2,17 +2,17 @@
 
 mod atoms;
 mod blend;
+mod polyline;
 mod problem;
-mod steps;
 
 pub(crate) use atoms::{Atoms, Curvature};
 pub(crate) use blend::Blend;
+pub(crate) use polyline::Polyline;
 pub use problem::Problem;
-pub(crate) use steps::Steps;
 
 use crate::expression::{Function, scan};
 use crate::prior::{Belief, Prior, numbers, range_json};
-use crate::{Interval, Result};
+use crate::{Interval, Monitor, Result};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -36,7 +36,7 @@ pub(crate) enum Form {
     /// The Bayes rule for point masses.
     Atoms(Arc<Atoms>),
     /// A rule that carries its own values.
-    Steps(Arc<Steps>),
+    Polyline(Arc<Polyline>),
     /// One rule in the middle, which fades into another.
     Blend(Arc<Blend>),
 }
@@ -76,21 +76,22 @@ impl Form {
                 &[model.argument],
             ])),
             Self::Bayes(_, belief) => {
-                let action = |&y: &f64| cost.action(&belief.posterior(model.data(y))?);
+                let action = |&y: &f64| monitor.metered(|| cost.action(&belief.posterior(model.data(y))?));
                 let cheap = belief.is_closed_form() && cost.target.is_identity();
                 pooled.par_iter().with_min_len(if cheap { 4096 } else { 16 }).map(action).collect()
             }
             Self::Atoms(atoms) => {
                 let block = |pooled: &[f64]| {
-                    pooled.iter().map(|&y| atoms.decide(cost, model.data(y), None).action).collect::<Vec<_>>()
+                    monitor.metered(|| {
+                        Ok(pooled.iter().map(|&y| atoms.decide(cost, model.data(y), None).action).collect())
+                    })
                 };
-                Ok(if pooled.len() <= 2048 {
-                    block(pooled)
-                } else {
-                    pooled.par_chunks(1024).flat_map_iter(block).collect()
-                })
+                match pooled.len() {
+                    ..=2048 => block(pooled),
+                    _ => Ok(pooled.par_chunks(1024).map(block).collect::<Result<Vec<Vec<f64>>>>()?.concat()),
+                }
             }
-            Self::Steps(steps) => Ok(pooled.iter().map(|&y| steps.at(y)).collect()),
+            Self::Polyline(line) => Ok(pooled.iter().map(|&y| line.at(y)).collect()),
             Self::Blend(blend) => blend.actions(problem, pooled),
         }
     }
@@ -102,7 +103,7 @@ impl Form {
             Self::Typed(rule) => json!({"form": "expression", "expression": rule.text}),
             Self::Bayes(prior, _) => json!({"form": "bayes", "prior": prior.to_json()}),
             Self::Atoms(atoms) => json!({"form": "bayes", "prior": atoms.prior().to_json()}),
-            Self::Steps(steps) => json!({"form": "values", "x": numbers(&steps.x), "estimate": numbers(&steps.action)}),
+            Self::Polyline(line) => json!({"form": "values", "x": numbers(&line.x), "estimate": numbers(&line.action)}),
             Self::Blend(blend) => json!({
                 "form": "blend",
                 "inner": blend.inner.to_json(),
@@ -133,6 +134,11 @@ pub struct Estimator {
 impl Estimator {
     pub(crate) fn new(problem: &Problem, form: Form) -> Self {
         Self { problem: problem.clone(), form }
+    }
+
+    /// The same rule for the same problem under another monitor.
+    pub(crate) fn watched(&self, monitor: &Monitor) -> Self {
+        Self { problem: self.problem.clone().watched(monitor), form: self.form.clone() }
     }
 
     /// The usual estimate, such as x/trials.
@@ -196,7 +202,7 @@ impl Estimator {
                 };
                 rule.expr.landmarks(&scan(model.outcomes().interval(), 12), along)
             }
-            Form::Steps(steps) => steps.x.clone(),
+            Form::Polyline(line) => line.x.clone(),
             Form::Blend(blend) => vec![blend.reach.low, blend.within.low, blend.within.high, blend.reach.high],
             Form::Bayes(..) | Form::Atoms(_) => Vec::new(),
         };

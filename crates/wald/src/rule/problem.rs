@@ -2,7 +2,7 @@
 
 use crate::prior::range_json;
 use crate::words::exact;
-use crate::{Cost, Interval, Loss, Model, Monitor, Result};
+use crate::{Cost, Interval, Loss, Model, Monitor, Outcomes, Result};
 use serde_json::Value;
 use std::fmt;
 
@@ -27,6 +27,14 @@ impl Problem {
             most <= 9e15 || most.is_infinite(),
             "{model} has counts past the limit of 9e15, where whole numbers run together; use a normal model"
         );
+        // Under a scale model the shape, mean² over variance, is the same at every θ.
+        let scale = model.outcomes() == Outcomes::Continuous(Interval::POSITIVE);
+        let shape = model.moments(1.0).filter(|_| scale).map(|(mean, sd)| (mean / sd).powi(2) * (1.0 + 1e-12));
+        require!(
+            shape.is_none_or(|shape| (0.1..2e18).contains(&shape)),
+            "a risk needs a total shape from 0.1 to 1e18, or twice that in degrees of freedom, and {model} is outside \
+             that limit: its observations would underflow or run together"
+        );
         Ok(Self { model, cost: cost.into(), monitor: Monitor::default() })
     }
 
@@ -37,8 +45,13 @@ impl Problem {
     }
 
     /// The same problem, with work on it reported to this monitor.
-    pub fn watched(self, monitor: &Monitor) -> Self {
+    pub(crate) fn watched(self, monitor: &Monitor) -> Self {
         Self { monitor: monitor.clone(), ..self }
+    }
+
+    /// The same problem with a limit on the work that is done through it, unless it has one already.
+    pub(crate) fn allowing(&self, work: usize) -> Self {
+        self.clone().watched(&self.monitor.allowing(work))
     }
 
     /// The model.

@@ -63,7 +63,7 @@ const PATIENCE: usize = 60;
 
 /// Maximises the objective to a relative gap of `tolerance`, or returns the best measure that it reached.
 ///
-/// `start` may be any measure under which g is finite; [`spread`] gives one. Its end atoms need not be the range's.
+/// `start` may be any measure under which g is finite. Its end atoms need not be the range's.
 pub(crate) fn maximise<O: Objective>(
     objective: &O,
     mass: Mass,
@@ -91,7 +91,7 @@ pub(crate) fn maximise_near<O: Objective>(
     for (start, damping) in warm.into_iter().chain(Damping::LADDER.map(|damping| (start, damping))) {
         let mut path = Path::new(objective, mass, start, damping)?;
         let (mut closest, mut record, mut patience) = ((f64::INFINITY, start.clone()), f64::INFINITY, PATIENCE);
-        while patience > 0 && path.gap().is_finite() {
+        while patience > 0 && path.gap().is_finite() && objective.afford(0) {
             let (mut gap, mut peaks) = (path.gap(), Vec::new());
             if let Some(state) = path.state.take_if(|_| gap < 0.5 * tolerance) {
                 let curve = gradient_curve(objective, &state, tolerance)?;
@@ -111,7 +111,8 @@ pub(crate) fn maximise_near<O: Objective>(
             path.advance(&peaks, tolerance)?;
         }
         // Nothing is gained by starting again when rounding errors are what stopped the work.
-        if offer(assess(objective, mass, closest.1, tolerance)?) < objective.noise().max(tolerance) {
+        let gap = offer(assess(objective, mass, closest.1, tolerance)?);
+        if gap < objective.noise().max(tolerance) || !objective.afford(0) {
             break;
         }
     }
@@ -149,14 +150,4 @@ impl Mass {
 fn gradient_curve<O: Objective>(objective: &O, state: &O::State, tolerance: f64) -> Result<Curve> {
     let goal = Goal::Maximum(0.04 * tolerance);
     Curve::fit(|thetas| objective.gradients(state, thetas), &objective.breaks(), goal, 0.1 * objective.noise())
-}
-
-/// A probability on these atoms that falls as cos² toward both ends, as a least favourable prior does on a wide range.
-pub(crate) fn spread(atoms: Vec<f64>, width: f64) -> Measure {
-    let last = atoms.len() - 1;
-    let weight = |k: usize| {
-        let place = (k as f64 / last.max(1) as f64 - 0.5) * width;
-        (std::f64::consts::PI * place / (width + 4.0)).cos().powi(2) * if k == 0 || k == last { 2.0 } else { 1.0 }
-    };
-    Measure { weights: (0..=last).map(weight).collect(), atoms }.normalised()
 }

@@ -27,12 +27,9 @@ pub(crate) trait Objective: Sync {
     /// g and u around each atom, which is given as the three values θ − ε, θ and θ + ε.
     fn columns(&self, state: &Self::State, stencils: &[[f64; 3]]) -> Result<Vec<Columns>>;
 
-    /// g at each stencil, and the inner products of u(θ) and u(θ + ε) − u(θ − ε), in turn for each atom.
-    ///
-    /// A client whose u is too long to hold may sum this over blocks with [`Columns::gram`].
-    fn expansion(&self, state: &Self::State, stencils: &[[f64; 3]]) -> Result<(Vec<[f64; 3]>, Skyline)> {
-        let columns = self.columns(state, stencils)?;
-        Ok((columns.iter().map(|columns| columns.gradients).collect(), Columns::gram(&columns)))
+    /// Charges the solver's own work, and says whether it may go on.
+    fn afford(&self, _work: usize) -> bool {
+        true
     }
 }
 
@@ -49,10 +46,15 @@ pub(crate) struct Columns {
 impl Columns {
     /// The inner products of every two vectors. Atoms whose windows don't meet leave the matrix banded.
     pub fn gram(columns: &[Self]) -> Skyline {
-        let end = |k: usize| columns[k].first + columns[k].vectors[0].len();
-        let mut reach: Vec<usize> = (0..columns.len()).map(end).collect();
+        // Where observations fall as θ rises, as under a rate, the windows are counted from the other end.
+        let falling = columns[0].first > columns[columns.len() - 1].first;
+        let window = |k: usize| {
+            let (first, end) = (columns[k].first, columns[k].first + columns[k].vectors[0].len());
+            if falling { usize::MAX - end..usize::MAX - first } else { first..end }
+        };
+        let mut reach: Vec<usize> = (0..columns.len()).map(|k| window(k).end).collect();
         (1..reach.len()).for_each(|k| reach[k] = reach[k].max(reach[k - 1]));
-        let nearest = |k: usize| reach.partition_point(|&end| end <= columns[k].first).min(k);
+        let nearest = |k: usize| reach.partition_point(|&end| end <= window(k).start).min(k);
         let mut gram = Skyline::new((0..2 * columns.len()).map(|row| 2 * nearest(row / 2)).collect());
         // An atom's two rows are filled together, so that each vector is read once for four products.
         let fill = |(own, rows): (&Self, &mut [(usize, &mut [f64])])| {

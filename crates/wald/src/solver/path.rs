@@ -1,7 +1,7 @@
 //! The interior-point path: when to lower μ, how far to step, and when atoms merge or are born.
 
 use super::newton::{Atom, Newton, Step};
-use super::{Mass, Measure, Objective};
+use super::{Columns, Mass, Measure, Objective};
 use crate::Result;
 use crate::numeric::skyline::Skyline;
 use crate::numeric::{largest, smallest};
@@ -275,9 +275,10 @@ impl<'a, O: Objective> Path<'a, O> {
             stencils.push([atom.theta - step, atom.theta, atom.theta + step]);
         }
         let state = self.objective.state(&measure(&self.atoms), self.state.as_ref())?;
-        let gradients;
-        (gradients, self.gram) = self.objective.expansion(self.state.insert(state), &stencils)?;
-        for (atom, [below, here, above]) in self.atoms.iter_mut().zip(gradients) {
+        let columns = self.objective.columns(self.state.insert(state), &stencils)?;
+        self.gram = Columns::gram(&columns);
+        self.objective.afford(self.gram.work(columns[columns.len() / 2].vectors[0].len()));
+        for (atom, Columns { gradients: [below, here, above], .. }) in self.atoms.iter_mut().zip(columns) {
             atom.gradient = here;
             (atom.slope, atom.bend) = match atom.anchored {
                 true => (0.0, 0.0),

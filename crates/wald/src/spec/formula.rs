@@ -65,7 +65,7 @@ impl Scope {
         let Some(name) = syntax.head() else { return Err(syntax.error("expected a model, such as binomial(20)")) };
         let own = self.families.iter().map(|family| (family.name(), family.clone(), None));
         let known: Vec<_> = own.chain(built_in()).collect();
-        if name == "multinomial" {
+        if name.eq_ignore_ascii_case("multinomial") {
             return syntax.arguments([]).map(|_| Likelihood::Multinomial);
         }
         let Some((_, family, fixed)) = known.iter().find(|known| known.0.eq_ignore_ascii_case(name)) else {
@@ -77,7 +77,7 @@ impl Scope {
             None => syntax.arguments([]).map(|_| constant(fixed.unwrap_or(1.0)))?,
             Some((argument, default)) => match (syntax.optional_arguments([argument])?, default) {
                 ([None], Some(default)) => constant(default),
-                ([None], None) if name == "normal" => return Ok(Likelihood::MeanAndVariance),
+                ([None], None) if name.eq_ignore_ascii_case("normal") => return Ok(Likelihood::MeanAndVariance),
                 _ => self.column_expr(syntax.arguments([argument])?[0], columns)?,
             },
         };

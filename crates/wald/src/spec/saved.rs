@@ -3,7 +3,7 @@
 use super::Scope;
 use super::prior::checked;
 use crate::prior::{from_number, range_from_json, to_numbers};
-use crate::rule::{Blend, Estimator, FORMAT, Form, Problem, Steps};
+use crate::rule::{Blend, Estimator, FORMAT, Form, Polyline, Problem};
 use crate::{Cost, Error, Interval, Law, Prior, Result};
 use serde_json::Value;
 use std::sync::Arc;
@@ -49,7 +49,7 @@ impl Scope {
     }
 
     /// The prior that [`Prior::to_json`] wrote.
-    pub fn prior_from_json(&self, object: &Value) -> Result<Prior> {
+    pub(crate) fn prior_from_json(&self, object: &Value) -> Result<Prior> {
         let number = |name: &str| from_number(&object[name], name);
         let prior = match text(object, "family")? {
             "normal" => Law::Normal { mean: number("mean")?, sd: number("sd")? }.into(),
@@ -92,7 +92,7 @@ impl Scope {
             "raw" => Form::Raw,
             "mle" => Form::Mle,
             "bayes" => Form::bayes(&self.prior_from_json(&rule["prior"])?, problem)?,
-            "values" => Form::Steps(Arc::new(Steps::new(numbers("x")?, numbers("estimate")?)?)),
+            "values" => Form::Polyline(Arc::new(Polyline::new(numbers("x")?, numbers("estimate")?)?)),
             "blend" => Form::Blend(Arc::new(Blend {
                 inner: self.form_from_json(&rule["inner"], problem)?,
                 outer: self.form_from_json(&rule["outer"], problem)?,
@@ -113,6 +113,13 @@ impl Saved {
     /// Names the file in an error about its content.
     pub fn damaged(&self, error: Error) -> Error {
         Error::new(format!("{} cannot be used: {}", self.name, error.message))
+    }
+
+    /// Refuses a prior that was saved for another family.
+    pub fn check_model(&self, family: &str) -> Result<()> {
+        let own = self.json["model"].as_str().and_then(|model| model.split('(').next()).unwrap_or(family);
+        require!(own == family, "{} is a prior for `{own}`, not for `{family}`; learn one for this model", self.name);
+        Ok(())
     }
 
     /// The saved prior, or a saved minimax rule's least favourable prior.

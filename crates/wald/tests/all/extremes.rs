@@ -113,6 +113,55 @@ fn risk_survives_extreme_values() {
     }
 }
 
+/// No prior's Bayes risk passes any rule's worst case.
+fn sound_bracket(result: &Value) -> bool {
+    let lower = number(&result["risk"]["lower"]);
+    let bounds = [&result["risk"]["upper"], &result["raw_max_risk"], &result["mle_max_risk"]];
+    lower >= 0.0 && bounds.into_iter().all(|upper| upper.is_null() || lower * (1.0 - 1e-8) <= number(upper))
+}
+
+#[test]
+fn minimax_survives_extreme_values() {
+    let (mut random, mut faults) = (Random(21), Faults::default());
+    for _ in 0..calls(30) {
+        let (model, _, call) = problem(&mut random);
+        let call = format!("{call} --tol 1e-3");
+        let run = || Ok(wald::minimax(&model, &options(&call)?)?.to_json());
+        survives(&mut faults, &format!("{model} {call}"), run, sound_bracket);
+    }
+}
+
+#[test]
+fn a_cap_survives_extreme_values() {
+    let (mut random, mut faults) = (Random(22), Faults::default());
+    for _ in 0..calls(40) {
+        let (model, prior, call) = problem(&mut random);
+        let (formula, cap) = (format!("{} ~ {model}", filled(&mut random, "#")), random.pick(&[0.5, 1.0, 1.25, 1e4]));
+        let call = format!("--prior {prior} --cap {cap} {call}");
+        survives(&mut faults, &format!("{formula} {call}"), || try_estimate(&formula, &[], &call), sound_rows);
+    }
+}
+
+#[test]
+fn combine_survives_extreme_values() {
+    let (mut random, mut faults) = (Random(23), Faults::default());
+    for _ in 0..calls(20) {
+        let [a, b, c, d, bias] = [(); 5].map(|()| filled(&mut random, "#").parse().unwrap());
+        let (corr, max_bias) = (random.pick(&[0.0, 0.5, -0.999_999, 1.0, 1e-300]), random.pick(&[None, Some(bias)]));
+        let given = wald::Estimates { unbiased: [a, b], precise: [-c, d], cov: None, corr: Some(corr), max_bias };
+        let sound = |result: &Value| {
+            let [lower, upper] = ["lower", "upper"].map(|end| number(&result["regret"][end]));
+            number(&result["estimate"]).is_finite() && number(&result["max_risk"]) >= 0.0 && lower <= upper
+        };
+        survives(
+            &mut faults,
+            &format!("{given:?}"),
+            || Ok(wald::combine(&given, &Default::default())?.to_json()),
+            sound,
+        );
+    }
+}
+
 /// The text with a few pieces dropped, repeated or put in.
 fn damaged(random: &mut Random, text: &str, pieces: &[&str]) -> String {
     let mut characters: Vec<char> = text.chars().collect();

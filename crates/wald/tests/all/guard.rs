@@ -215,3 +215,13 @@ fn any_correlation_is_solved_and_an_impossible_one_is_refused() {
     assert!(refusal(given(1.0, 1.0)).contains("variance 0"));
     assert!(refusal(Estimates { corr: None, ..given(0.5, 0.0) }).contains("independent"));
 }
+
+#[test]
+fn a_frequency_counts_toward_the_saving_as_so_many_rows() {
+    let kept = |table: crate::calls::Table, more: &str| {
+        let result = crate::calls::estimate("x ~ normal(s)", table, &format!("--prior normal(0, 1) --cap 1.25{more}"));
+        result["cap"]["saving_kept"].as_f64().unwrap()
+    };
+    let listed = kept(&[("x", &[1.0, 1.0, 1.0, 2.0]), ("s", &[1.0, 1.0, 1.0, 3.0])], "");
+    assert_close(kept(&[("x", &[1.0, 2.0]), ("s", &[1.0, 3.0]), ("f", &[3.0, 1.0])], " --freq f"), listed, 1e-12);
+}

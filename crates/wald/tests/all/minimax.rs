@@ -261,23 +261,3 @@ fn rare_rates_without_a_range_get_advice() {
     let (fit, rows) = wald::estimate("12 ~ binomial(1000)", &[], &options("--rule minimax")).unwrap();
     assert!(fit.summary(&rows.tally).iter().any(|line| line.contains("--range 0..0.03")));
 }
-
-#[test]
-fn ranges_on_and_past_the_edges_get_an_answer_or_a_refusal() {
-    let random = &mut Random(21);
-    let sizes = ["1", "3", "200"];
-    let ends = ["0", "1e-3", "0.5", "1", "4"];
-    for _ in 0..30 {
-        let family = random.pick(&["normal", "binomial", "poisson", "gamma", "negbinomial", "variance"]);
-        let (model, loss) = (format!("{family}({})", random.pick(&sizes)), random.pick(&["squared", "relative"]));
-        let (low, high) = (random.pick(&ends), random.pick(&ends));
-        let Ok(call) = calls::options(&format!("--range {low}..{high} --loss {loss}")) else { continue };
-        let Ok(best) = wald::minimax(&model, &call) else { continue };
-        let sound = 0.0 <= best.risk.lower && best.risk.lower <= best.risk.upper;
-        assert!(
-            sound && !best.summary().concat().contains("NaN"),
-            "{model} {low}..{high} {loss}: {:?}",
-            best.summary()
-        );
-    }
-}

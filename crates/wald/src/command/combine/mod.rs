@@ -4,23 +4,18 @@
 //! Y_U + (V_UO/√V_O)(δ(T) − T) for some rule δ, and its risk is (V_UO²/V_O)(E(δ(T) − b)² + c).
 
 mod pair;
+mod rules;
 mod summary;
 
 use super::Options;
-use crate::minimax::{Bracket, Oracle, adapt, solve, unit_normal};
-use crate::numeric::curve::{Curve, Goal};
-use crate::numeric::{sorted, spaced};
+use crate::minimax::{Bracket, Oracle, unit_normal};
 use crate::prior::number;
-use crate::rule::{Estimator, Form};
-use crate::spec::RuleSpec;
 use crate::words::exact;
 use crate::{Interval, Result, RiskCurve};
 pub use pair::Estimates;
 use pair::Pair;
+use rules::Setting;
 use serde_json::{Value, json};
-
-/// The usual pre-test keeps the efficient combination unless |T| passes this.
-const CRITICAL: f64 = 1.959_963_984_540_054;
 
 /// One way to use the two estimates.
 pub struct Alternative {
@@ -83,45 +78,13 @@ pub fn combine(given: &Estimates, options: &Options) -> Result<Combination> {
         unit_normal(Interval::new(-bound, bound), monitor)?,
         Oracle::new((0.1 * tolerance).clamp(2e-8, 1e-5), monitor)?,
     );
-    let typed = |text: String| match options.scope.rule(&text, &**problem.model.family())? {
-        RuleSpec::Typed(rule) => Ok(Estimator::new(&problem, Form::Typed(rule))),
-        _ => Ok::<_, crate::Error>(Estimator::raw(&problem)),
-    };
-    let assess = |name: &'static str, rule: Estimator| -> Result<Alternative> {
-        let (estimate, curve) = (pair.estimate(&rule)?, rule.risk());
-        let (worst, regret) = (curve.worst()?.risk, worst_regret(&curve, &oracle, pair.c, bound)?);
-        let regret = if worst.is_finite() { regret } else { worst };
-        Ok(Alternative { name, estimate, max_risk: pair.risk(worst), regret, curve })
-    };
-
-    let (ours, regret, converged) = if given.max_bias.is_some() {
-        // No rule's worst case is below 1/(1 + π²/τ²), so on a wide enough range clipping T is minimax.
-        let wide = (std::f64::consts::PI / bound).powi(2) < tolerance.max(1e-7);
-        let saddle = (!wide).then(|| solve(&problem, tolerance.min(1e-8), None)).transpose()?;
-        let converged = saddle.as_ref().is_none_or(|saddle| saddle.bracket().gap() <= tolerance);
-        let ours = assess("minimax", saddle.map_or(Estimator::mle(&problem), |saddle| saddle.rule))?;
-        let regret = Bracket { lower: ours.regret * (1.0 - 3.0 * oracle.error), upper: ours.regret };
-        (ours, regret, converged)
-    } else if cap == 1.0 || pair.is_uninformative() {
-        let regret = 1.0 + 1.0 / pair.c;
-        (assess("adaptive", Estimator::raw(&problem))?, Bracket { lower: regret, upper: regret }, true)
-    } else {
-        let found = adapt(&oracle, pair.c, 1.0 + (cap - 1.0) * (1.0 + pair.c), tolerance, monitor)?;
-        let (estimate, max_risk, regret) = (pair.estimate(&found.rule)?, pair.risk(found.worst), found.regret);
-        let ours = Alternative { name: "adaptive", estimate, max_risk, regret: regret.upper, curve: found.rule.risk() };
-        (ours, regret, regret.gap() <= tolerance)
+    let setting = Setting { problem: &problem, pair: &pair, oracle: &oracle };
+    let (ours, regret, converged) = match given.max_bias {
+        Some(_) => setting.minimax(tolerance)?,
+        None => setting.adaptive(cap, tolerance)?,
     };
     let (estimate, max_risk) = (ours.estimate, ours.max_risk);
-    let alternatives = vec![
-        ours,
-        assess("unbiased", Estimator::raw(&problem))?,
-        Alternative {
-            estimate: given.precise[0],
-            ..assess("precise", typed(format!("x * {}", exact(pair.precise_slope())))?)?
-        },
-        assess("efficient", typed("0 * x".into())?)?,
-        assess("pre-test", typed(format!("x * max(sign(abs(x) - {CRITICAL}), 0)"))?)?,
-    ];
+    let alternatives = [ours].into_iter().chain(setting.usual(given.precise[0])?).collect();
     Ok(Combination {
         estimate,
         max_risk,
@@ -133,23 +96,6 @@ pub fn combine(given: &Estimates, options: &Options) -> Result<Combination> {
         pair,
         oracle,
     })
-}
-
-/// sup (R(b) + c)/(r(|b|) + c) over |b| ≤ `bound`, for a symmetric rule whose risk is monotone from |b| = 16 on.
-fn worst_regret(curve: &RiskCurve, oracle: &Oracle, c: f64, bound: f64) -> Result<f64> {
-    let regrets = |b: &[f64]| -> Result<Vec<f64>> {
-        Ok(curve
-            .risks(b)?
-            .iter()
-            .zip(b)
-            .map(|(risk, &b)| (risk + c) / (oracle.risk(b) * (1.0 - oracle.error) + c))
-            .collect())
-    };
-    let near = bound.min(16.0);
-    let ends = crate::numeric::largest(regrets(&[0.0, if bound.is_finite() { bound } else { near }])?);
-    let breaks = sorted(spaced(0.0, near, 5));
-    let inside = (near > 0.0).then(|| Curve::fit(regrets, &breaks, Goal::Maximum(1e-6), 1e-9)).transpose()?;
-    Ok(inside.map_or(ends, |curve| curve.supremum().1.max(ends)))
 }
 
 impl Combination {

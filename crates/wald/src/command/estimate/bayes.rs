@@ -74,7 +74,7 @@ impl Fit {
         } else {
             rows.count_missing_sds();
         }
-        self.apply_cap(belief, sample, &mut rows)?;
+        self.apply_cap(belief, units, sample, &mut rows)?;
         let pseudo = belief.conjugate().and_then(|law| belief.family().pseudo_data(law));
         if let Some(prior) =
             pseudo.filter(|prior| (detail == Detail::Full || future.is_some()) && prior.strength >= 0.0)

@@ -34,14 +34,7 @@ impl Estimate {
         let prior = match prior {
             PriorSpec::Given(prior) => prior.clone(),
             PriorSpec::Saved(prior, saved) => {
-                let own =
-                    saved.json["model"].as_str().and_then(|model| model.split('(').next()).unwrap_or(family.name());
-                require!(
-                    own == family.name(),
-                    "{} is a prior for `{own}`, not for `{}`; learn one for this model",
-                    saved.name,
-                    family.name()
-                );
+                saved.check_model(family.name())?;
                 fit.learnt = (saved.json["prior"]["collapsed"] == true).then(|| Learnt::collapsed_to(prior.clone()));
                 prior.clone()
             }

@@ -6,6 +6,7 @@ use super::{Fit, Rows};
 use crate::minimax::{Saddle, known, solve};
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::search::root_between;
+use crate::risk::MOST_WORK;
 use crate::rule::{Estimator, Form, Problem};
 use crate::spec::{Likelihood, RuleSpec};
 use crate::words::{digits, exact, short};
@@ -16,6 +17,8 @@ use std::sync::Arc;
 
 /// From this many distinct sizes on, a worst risk is interpolated between sizes if the rule allows.
 const MANY_SIZES: usize = 300;
+const NO_ESTIMATE: &str = "The rule has no estimate for a row with no trials, no exposure or an infinite standard error, or \
+                           where its own arithmetic is undefined, so the results are empty there.";
 
 /// A rule for one problem, with its worst case.
 pub(super) struct Assessed {
@@ -42,7 +45,7 @@ impl Fit {
             return Ok(Assessed { rule, max_risk: saddle.worst.risk, saddle: Some(saddle), converged });
         }
         let (rule, converged) = options.estimator(rule, problem)?;
-        Ok(Assessed { max_risk: rule.risk().worst()?.risk, rule, saddle: None, converged })
+        Ok(Assessed { max_risk: rule.risk_within(MOST_WORK).worst()?.risk, rule, saddle: None, converged })
     }
 
     pub(super) fn apply_rule(&self, cost: &Arc<Cost>, rule: &RuleSpec, units: &Observations) -> Result<Rows> {
@@ -96,6 +99,8 @@ impl Fit {
         for row in (0..sample.len()).filter(|&row| !sample.x[row].is_nan() && !poses_problem(sample, row)) {
             (estimate[row], max_risk[row]) = without_noise_or_data(cost, rule, sample.data(row));
         }
+        let unanswered = (0..sample.len()).any(|row| estimate[row].is_nan() && !sample.x[row].is_nan());
+        rows.tally.notes.extend(unanswered.then(|| NO_ESTIMATE.into()));
         rows.push("estimate", estimate);
         rows.push("max_risk", max_risk);
         rows.tally.notes.extend(matches!(rule, RuleSpec::Minimax).then(|| far_from_worst_case(cost, units)).flatten());
@@ -204,9 +209,14 @@ fn without_noise_or_data(cost: &Cost, rule: &RuleSpec, data: Data) -> (f64, f64)
 /// With no range, the minimax rule for a probability guards against a rate of ½. Says so if the data are far from that.
 fn far_from_worst_case(cost: &Cost, units: &Observations) -> Option<String> {
     let (sample, family) = (&units.sample, &cost.family);
-    let binomial = family.outcomes(1.0).interval().is_bounded() && cost.range == Interval::UNIT;
-    let rows = || (0..sample.len()).filter(|&row| binomial && poses_problem(sample, row)).map(|row| sample.data(row));
-    let rate = family.raw(rows().reduce(|a, b| a.pool(b, family.pooling()))?);
+    let binomial = family.least_favourable(1.0).is_some() && cost.range == Interval::UNIT;
+    let posed = || (0..sample.len()).filter(|&row| binomial && poses_problem(sample, row));
+    let rows = || posed().map(|row| sample.data(row));
+    let counted = |row: usize| {
+        let (times, data) = (units.frequency.as_ref().map_or(1.0, |frequency| frequency[row]), sample.data(row));
+        Data { x: times * data.x, size: times * data.size }
+    };
+    let rate = family.raw(posed().map(counted).reduce(|a, b| a.pool(b, family.pooling()))?);
     let rare = rate.min(1.0 - rate);
     // A bound that the rarer outcome's rate in nine rows of ten stays well under.
     let events = |data: Data| if rate < 0.5 { data.x } else { data.size - data.x };

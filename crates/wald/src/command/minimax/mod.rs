@@ -6,6 +6,7 @@ use super::Options;
 use crate::loss::Shape;
 use crate::minimax::{Bracket, Proof, Saddle, follow, solve, usual_worst_cases};
 use crate::prior::number;
+use crate::risk::MOST_WORK;
 use crate::rule::{Estimator, Problem};
 use crate::{Interval, Loss, Prior, Result, Worst};
 use serde_json::{Value, json};
@@ -85,9 +86,8 @@ pub fn minimax(model: &str, options: &Options) -> Result<Minimax> {
     let (problem, specs) = options.problem(model)?;
     let tolerance = options.tolerance(&problem);
     let rule = specs.first().map(|spec| options.estimator(spec, &problem)).transpose()?.map(|solved| solved.0);
-    let claim = rule.map(|rule| rule.risk().worst().map(|worst| (rule, worst))).transpose()?;
-    let prior = options.prior.as_deref().map(|text| options.scope.prior(text)).transpose()?;
-    let prior = prior.map(|prior| Proof::of(&problem, prior)).transpose()?;
+    let claim = rule.map(|rule| rule.risk_within(MOST_WORK).worst().map(|worst| (rule, worst))).transpose()?;
+    let prior = options.given_prior(&problem)?.map(|prior| Proof::of(&problem, prior)).transpose()?;
 
     let mut found = None;
     let mut solved = || -> Result<Saddle> {
@@ -95,10 +95,14 @@ pub fn minimax(model: &str, options: &Options) -> Result<Minimax> {
         Ok(found.insert(saddle).clone())
     };
     let (rule, worst) = claim.clone().map_or_else(|| solved().map(|saddle| (saddle.rule, saddle.worst)), Ok)?;
-    let sequence = |text: &str| follow(&problem, worst.risk * (1.0 - tolerance), |m| options.scope.prior_at(text, m));
+    let sequence = |text: &str| {
+        // Bayes risks can diverge only if every rule's worst case is infinite, and not just the user's.
+        let goal = if worst.risk.is_finite() { worst.risk } else { solved()?.worst.risk };
+        follow(&problem, goal * (1.0 - tolerance), |m| options.scope.prior_at(text, m))
+    };
     let claimed_proof = prior.map(Ok).or_else(|| options.sequence.as_deref().map(sequence)).transpose()?;
     let proof = claimed_proof.clone().map_or_else(|| solved().map(|saddle| saddle.proof), Ok)?;
-    let saddle = Saddle { rule, worst, proof };
+    let saddle = Saddle { rule, worst, proof }.checked()?;
     let (risk, mut vindicated) = (saddle.bracket(), false);
     let verdict = if risk.lower == f64::INFINITY {
         Verdict::Infinite
@@ -151,9 +155,8 @@ impl Minimax {
     /// Observed values that show the rule: about `count` of those that are likely for θ in the view.
     pub fn observations(&self, count: usize) -> Vec<f64> {
         let (model, view) = (&self.problem.model, self.view());
-        let [a, b] = [view.low, view.high].map(|theta| model.likely(theta, 3.0));
         let whole = |y: f64| if model.outcomes().are_counts() { y.round() } else { y };
-        let (low, high) = (a.low.min(b.low), a.high.max(b.high));
+        let Interval { low, high } = model.likely_over(view, 3.0);
         let pooled = (0..=count).map(|i| whole(low + (high - low) * (i as f64 / count as f64)));
         let mut values: Vec<f64> = pooled.map(|y| y / model.pooling_factor()).collect();
         values.dedup();
@@ -173,7 +176,7 @@ impl Minimax {
             }
             _ => cost.range.width() > 0.0,
         };
-        self.verdict == Verdict::Minimax && strict && self.prior().is_some_and(covers)
+        self.verdict == Verdict::Minimax && self.risk.gap() <= 1e-6 && strict && self.prior().is_some_and(covers)
     }
 
     /// What `--json` prints.

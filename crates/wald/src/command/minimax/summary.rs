@@ -1,23 +1,10 @@
 //! A minimax result in an analyst's words.
 
 use super::{Minimax, Verdict};
-use crate::minimax::{Bracket, Proof, obstacle};
+use crate::minimax::{Proof, obstacle};
 use crate::rule::Form;
 use crate::words::{digits, exact, percent, short};
 use crate::{Loss, Prior};
-
-impl Bracket {
-    /// Both ends, rounded outward to the digits that tell them apart.
-    pub fn describe(self) -> String {
-        let count = (2.5 - self.gap().log10()).clamp(4.0, 12.0);
-        let outward = |value: f64, side: f64| {
-            let nearest: f64 = digits(value, count as usize).parse().unwrap_or(value);
-            let unit = 10f64.powf(value.abs().log10().floor() + 1.0 - count.floor());
-            if (nearest - value) * side < 0.0 { digits(nearest + side * unit, count as usize) } else { exact(nearest) }
-        };
-        format!("between {} and {}", outward(self.lower, -1.0), outward(self.upper, 1.0))
-    }
-}
 
 impl Minimax {
     /// The findings, as sentences.
@@ -80,7 +67,7 @@ impl Minimax {
                 vec![format!("{subject} is minimax to within the tolerance: whatever theta is, {error}.{only}")]
             }
             Verdict::NotMinimax(best) => {
-                let excess = if self.worst.risk.is_finite() { percent(self.worst.risk / best - 1.0) } else { "far".into() };
+                let excess = Some(self.worst.risk / best - 1.0).filter(|excess| excess.is_finite()).map_or("far".into(), percent);
                 vec![format!("{subject} is not minimax: its worst case is {excess} too high, being {worst}. The minimax rule's is {}.", short(best))]
             }
             Verdict::NotLeastFavourable(best) => {

@@ -4,21 +4,24 @@
 //! By duality it is the Bayes rule for Λ + Q/ρ, where ρ(θ) is the raw risk and the measure Q maximises
 //! r(Λ + Q/ρ) − ratio × mass of Q.
 
-mod outline;
+mod grid;
+mod ratio;
 mod rung;
 mod start;
 
 pub(crate) use rung::Rung;
 
-use super::game::{Game, Reply};
+use super::game::{BayesRule, Game, cells};
 use super::guard::Guard;
-use super::smooth::play;
+use super::smooth::solve_refining;
 use crate::loss::Shape;
-use crate::rule::{Blend, Estimator, Form, Problem};
+use crate::risk::MOST_WORK;
+use crate::rule::{Estimator, Form, Problem};
 use crate::solver::{Mass, Measure, Solution, maximise_near};
 use crate::words::{exact, short};
-use crate::{Belief, Prior, Result};
-use outline::Outline;
+use crate::{Belief, Interval, Prior, Result};
+use grid::PriorGrid;
+use ratio::RiskRatio;
 
 /// The duality gap to reach, as a share of the raw estimate's Bayes risk.
 const TOLERANCE: f64 = 2e-5;
@@ -26,7 +29,7 @@ const TOLERANCE: f64 = 2e-5;
 /// A prior and a ratio, ready for any sample size.
 pub(crate) struct Cap {
     prior: Prior,
-    pub outline: Outline,
+    pub grid: PriorGrid,
     pub ratio: f64,
 }
 
@@ -46,36 +49,6 @@ pub(crate) struct Capped {
     fineness: i32,
 }
 
-/// Risks on one set of nodes, against the raw estimate's.
-struct Yardstick<'a> {
-    problem: &'a Problem,
-    game: Game<'a>,
-    raw: Vec<f64>,
-}
-
-impl<'a> Yardstick<'a> {
-    fn new(problem: &'a Problem, guard: &Guard<'a>, fineness: i32) -> Result<Self> {
-        let game = guard.judge(fineness)?;
-        Ok(Self { problem, raw: Estimator::raw(problem).actions(&game.nodes().y)?, game })
-    }
-
-    /// ρ(θ).
-    fn raw_risk(&self, theta: f64) -> f64 {
-        self.problem.unbiased_risk(theta).unwrap_or_else(|| self.game.risk(&self.raw, theta))
-    }
-
-    /// A bound on a rule's risk over ρ.
-    fn worst(&self, rule: &Estimator) -> Result<f64> {
-        Ok(self.game.worst(rule, |theta, risk| risk / self.raw_risk(theta))?.1)
-    }
-
-    /// How much less Bayes risk a rule has than the raw estimate, under these point masses.
-    fn saving(&self, rule: &Estimator, prior: &[(f64, f64)]) -> Result<f64> {
-        let actions = rule.actions(&self.game.nodes().y)?;
-        Ok(prior.iter().map(|&(theta, mass)| mass * (self.raw_risk(theta) - self.game.risk(&actions, theta))).sum())
-    }
-}
-
 impl Cap {
     pub fn new(prior: &Prior, belief: &Belief, ratio: f64) -> Result<Self> {
         require!(ratio > 0.0 && ratio <= 1e4, "a cap is a ratio from 0 to 10000, such as 1.25, not {}", exact(ratio));
@@ -84,7 +57,7 @@ impl Cap {
             "a cap trades against a prior's Bayes risk, and {} is improper; give a proper --prior",
             prior.brief()
         );
-        Ok(Self { prior: prior.clone(), outline: Outline::new(belief)?, ratio })
+        Ok(Self { prior: prior.clone(), grid: PriorGrid::new(belief)?, ratio })
     }
 
     /// The largest bias that the cap permits, in standard errors.
@@ -100,25 +73,27 @@ impl Cap {
             "a cap needs a smooth convex loss, such as squared, relative or linex, and `{}` is not one",
             problem.cost.loss
         );
-        let core = self.outline.core(problem);
+        model.check_resolved(self.grid.median)?;
+        let (core, whole) = self.grid.core(problem);
         let guard = Guard::new(problem, core, self.bias());
         require!(
-            near.is_some() || raw.risk().risks(&[0.5 * (guard.outer.low + guard.outer.high)])?[0].is_finite(),
+            near.is_some()
+                || raw.risk_within(MOST_WORK).risks(&[0.5 * (guard.outer.low + guard.outer.high)])?[0].is_finite(),
             "the raw estimate's risk is infinite for {problem}, so there is nothing to set a cap against"
         );
-        let cells = model.march(core.low, core.high.max(core.low.next_up()), 0.7, usize::MAX).unwrap_or_default();
-        let mut prior = self.outline.discretised(&cells);
+        let cells = cells(model, Interval::new(core.low, core.high.max(core.low.next_up())), 0.7)?;
+        let mut prior = self.grid.discretised(&cells);
         prior.iter_mut().for_each(|atom| atom.0 = guard.outer.clip(atom.0));
 
-        let coarse = Yardstick::new(problem, &guard, -1)?;
+        let coarse = RiskRatio::new(problem, &guard, -1)?;
         let raw_risk = |theta: f64| coarse.raw_risk(theta);
         // The prior is counted in units of the raw estimate's Bayes risk, which a point at a rate of 0 makes 0.
         let least = 1e-9 * raw_risk(guard.outer.clip(core.high + model.resolution(core.high)));
         let unit = prior.iter().map(|&(theta, mass)| mass * raw_risk(theta)).sum::<f64>().max(least);
         let game = guard.game(prior.iter().map(|&(theta, mass)| (theta, mass / unit)).collect(), &raw_risk, -1)?;
-        let (support, weights) = prior.iter().copied().unzip();
-        let uncapped = Estimator::bayes(problem, &Prior::Discrete { support, weights });
-        let most = uncapped.and_then(|rule| coarse.saving(&rule, &prior)).unwrap_or(0.0);
+        // A prior that is too wide to follow saves next to nothing, and the part that is followed would overstate that.
+        let counted = if whole { &prior[..] } else { &[] };
+        let most = coarse.greatest_saving(counted);
         let (pinned, multipliers) = (guard.is_pinned(), Measure::default());
         let as_raw =
             Capped { rule: raw, worst: 1.0, savings: [0.0, most], pinned, converged: true, multipliers, fineness: 0 };
@@ -128,7 +103,7 @@ impl Cap {
 
         let (game, solution) = self.multipliers(problem, game, &prior, near)?;
         let (fineness, Solution { measure: multipliers, state, gap, .. }) = (game.fineness, solution);
-        let fine = Yardstick::new(problem, &guard, fineness + 1)?;
+        let fine = RiskRatio::new(problem, &guard, fineness + 1)?;
         // A cap that doesn't bind leaves the Bayes rule as it is.
         if guard.covers_range() && !pinned && multipliers.weights.iter().sum::<f64>() < 1e-2 {
             let rule = Estimator::new(problem, Form::bayes(&self.prior, problem)?);
@@ -137,7 +112,6 @@ impl Cap {
                 return Ok(Capped { rule, worst, savings: [most; 2], multipliers, fineness, ..as_raw });
             }
         }
-        // Risk is convex in the rule, so a little of the raw estimate mends whatever excess is left.
         let blend = guard.rule(&game, state);
         let worst = fine.worst(&guard.estimator(blend.clone()))?;
         require!(
@@ -145,12 +119,11 @@ impl Cap {
             "no rule was found that meets a cap of {}; raise it",
             exact(ratio)
         );
-        let rule =
-            guard.estimator(Blend { share: if worst > ratio { (ratio - 1.0) / (worst - 1.0) } else { 1.0 }, ..blend });
+        let rule = guard.mended(blend, worst, ratio);
         let converged = gap <= TOLERANCE && worst <= ratio * (1.0 + 10.0 * TOLERANCE);
         let worst = worst.min(ratio).max(if guard.covers_range() { 0.0 } else { 1.0 });
         Ok(Capped {
-            savings: [coarse.saving(&rule, &prior)?, most],
+            savings: [coarse.saving(&rule, counted)?, most],
             rule,
             worst,
             pinned,
@@ -168,7 +141,7 @@ impl Cap {
             let mut contest = game.refined()?;
             contest.base = Measure::default();
             let opening = contest.opening();
-            least = play(contest, Mass::Unit, &opening, None, 1e-7)?.solution.level;
+            least = solve_refining(contest, Mass::Unit, &opening, None, 1e-7)?.solution.level;
         }
         let room = least <= self.ratio * (1.0 - 1e-4);
         require!(
@@ -188,17 +161,17 @@ impl Cap {
         game: Game<'a>,
         prior: &[(f64, f64)],
         near: Option<&Capped>,
-    ) -> Result<(Game<'a>, Solution<Reply>)> {
+    ) -> Result<(Game<'a>, Solution<BayesRule>)> {
         // Under a ratio of 1 the raw estimate cannot mend an excess, so the solver aims lower.
         let mass = Mass::Priced(self.ratio * if self.ratio > 1.0 { 1.0 } else { 1.0 - 2.0 * TOLERANCE });
         let start = start::opening(&game, prior, self.bias());
         let near = near.filter(|near| !near.multipliers.atoms.is_empty());
-        let carried = near.map(|near| start::carried(self.outline.median, near, problem, &game));
+        let carried = near.map(|near| start::carried(self.grid.median, near, problem, &game));
         // Nodes that were fine enough for a neighbour are not checked again, since the finished rule is judged.
         if near.is_some_and(|near| near.fineness == game.fineness) {
             let solution = maximise_near(&game, mass, carried.as_ref(), &start, TOLERANCE)?;
             return Ok((game, solution));
         }
-        play(game, mass, &start, carried, TOLERANCE).map(|outcome| (outcome.game, outcome.solution))
+        solve_refining(game, mass, &start, carried, TOLERANCE).map(|outcome| (outcome.game, outcome.solution))
     }
 }

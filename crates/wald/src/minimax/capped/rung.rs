@@ -29,8 +29,8 @@ impl Rung {
         let fourth = shifts.windows(5).map(|s| (s[0] + s[4] - 4.0 * (s[1] + s[3]) + 6.0 * s[2]).abs());
         let miss = 0.03 * largest(fourth).max(0.0);
         let share = (1.0 - 2.0 * miss * cap.ratio.sqrt() / (cap.ratio - 1.0)).max(0.0);
-        let (first, shifts) = ((table.low - cap.outline.median) / sd, each!(&shifts, |shift| share * shift));
-        Ok(Self { capped, median: cap.outline.median, first, shifts })
+        let (first, shifts) = ((table.low - cap.grid.median) / sd, each!(&shifts, |shift| share * shift));
+        Ok(Self { capped, median: cap.grid.median, first, shifts })
     }
 
     pub fn shift(&self, z: f64) -> Result<f64> {

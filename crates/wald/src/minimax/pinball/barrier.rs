@@ -6,13 +6,17 @@
 
 use super::cuts::{Cuts, EXTRA, Peak, Row};
 use super::histogram::{Bar, Histogram};
-use crate::Result;
 use crate::numeric::search::rising_root;
 use crate::numeric::skyline::Skyline;
 use crate::numeric::vector::add_scaled;
+use crate::numeric::work::SECOND;
 use crate::numeric::{largest, smallest};
-use crate::rule::{Problem, Steps};
+use crate::rule::{Polyline, Problem};
+use crate::{Monitor, Result};
 use rayon::prelude::*;
+
+/// A large problem may take this many steps of the size of its first.
+const MOST_STEPS: usize = 300;
 
 /// A rule with its peaks, and the best v for them.
 struct Trial {
@@ -43,8 +47,15 @@ fn ceiling(peaks: &[Peak], mu: f64) -> f64 {
     top + rising_root(shortfall, mu.ln(), 1.0, 1e-6).exp()
 }
 
+/// The work of one Newton step: finding each peak, and a banded system.
+fn step_work(cuts: &Cuts, trial: &Trial) -> usize {
+    let band = cuts.expansion(&trial.peaks[trial.rises.len() / 2])[0].entries.len();
+    trial.peaks.len() * (3000 + band * (100 + band / 8))
+}
+
 pub(super) struct Barrier<'a> {
     problem: &'a Problem,
+    monitor: Monitor,
     pub cuts: Cuts<'a>,
     trial: Trial,
     mu: f64,
@@ -68,7 +79,8 @@ impl<'a> Barrier<'a> {
         let mut trial = Trial::new(&cuts, rises, &starts, 1.0);
         let mu = 0.1 * largest(trial.peaks.iter().map(|peak| peak.height)) / starts.len() as f64;
         trial.ceiling = ceiling(&trial.peaks, mu);
-        Self { problem, cuts, multipliers: each!(&trial.slacks(), |slack| mu / slack), trial, mu }
+        let monitor = problem.monitor.allowing(4 * SECOND + MOST_STEPS * step_work(&cuts, &trial));
+        Self { problem, monitor, cuts, multipliers: each!(&trial.slacks(), |slack| mu / slack), trial, mu }
     }
 
     /// How far v may be above the least that it can be, as a share.
@@ -80,7 +92,10 @@ impl<'a> Barrier<'a> {
     pub fn descend(&mut self, factor: f64, nearness: f64) -> Result<bool> {
         self.mu *= factor;
         for _ in 0..50 {
-            self.problem.monitor.check()?;
+            self.monitor.check()?;
+            if !self.monitor.afford(step_work(&self.cuts, &self.trial)) {
+                break;
+            }
             if self.step(nearness) {
                 return Ok(true);
             }
@@ -183,8 +198,8 @@ impl<'a> Barrier<'a> {
     }
 
     /// The rule.
-    pub fn rule(&self) -> Result<Steps> {
-        Steps::new(self.cuts.knots.clone(), self.trial.values.clone())
+    pub fn rule(&self) -> Result<Polyline> {
+        Polyline::new(self.cuts.knots.clone(), self.trial.values.clone())
     }
 
     /// The least favourable prior. For a continuous model, a cut's weight is spread over the θ that its cell estimates.
@@ -196,7 +211,10 @@ impl<'a> Barrier<'a> {
             let estimated = |knot: usize| self.cuts.estimated(values[knot]);
             let [a, b] =
                 if inside && !self.cuts.is_discrete() { [cut - 1, cut].map(estimated) } else { [peak.theta; 2] };
-            Bar { low: a.min(b), high: a.max(b), mass }
+            // Far in a tail, many cuts share one peak that lies in none of their cells.
+            let (low, high) =
+                if (a - peak.theta) * (b - peak.theta) > 0.0 { (peak.theta, peak.theta) } else { (a.min(b), a.max(b)) };
+            Bar { low, high, mass }
         };
         Histogram::new(self.trial.peaks.iter().zip(&self.multipliers).map(bar).collect())
     }

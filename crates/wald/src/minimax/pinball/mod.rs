@@ -9,6 +9,7 @@ mod histogram;
 
 use super::{Proof, Saddle, game};
 use crate::Result;
+use crate::numeric::sorted;
 use crate::risk::Nodes;
 use crate::rule::{Estimator, Form, Problem};
 use barrier::Barrier;
@@ -21,10 +22,21 @@ const MOST_WORK: f64 = 4e9;
 const ROUGHLY: f64 = 6.0;
 const MOST_STALLS: usize = 3;
 
+/// The nodes, ever further apart where they are ever less likely at both ends of the range. The rule is flat there.
+fn thinned_in_tails(problem: &Problem, nodes: &Nodes) -> Vec<f64> {
+    let (range, all) = (problem.range(), 0..nodes.len());
+    let [a, b] = [range.low, range.high].map(|theta| nodes.probabilities(theta, all.clone()));
+    let between = problem.model.likely_over(range, 1.0);
+    let stride = |j: usize| if between.contains(nodes.y[j]) { 1.0 } else { (1e-2 / a[j].max(b[j])).powf(0.25) };
+    let kept =
+        std::iter::successors(Some(0), |&j| Some(j + stride(j).clamp(1.0, 6.0) as usize).filter(|j| all.contains(j)));
+    sorted(kept.chain([nodes.len() - 1]).map(|j| nodes.y[j]).collect())
+}
+
 /// The minimax rule for a monotone target. It lists a value for each count, or joins values by straight lines.
 pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
     let (model, range) = (&problem.model, problem.range());
-    let marks = game::marks(model, range)?;
+    let marks = game::cells(model, range, 1.0)?;
     let counts = model.outcomes().are_counts();
     let nodes = Nodes::covering(model, range, if counts { f64::INFINITY } else { 5.0 }, cuts::DEPTH)?;
     let window = nodes.window(marks[marks.len() / 2]).len() as f64;
@@ -34,7 +46,8 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
          narrow the --range, or use a smooth loss",
         problem.cost.loss
     );
-    let (mut barrier, mut best) = (Barrier::new(problem, nodes.y), None);
+    let (mut barrier, mut best) =
+        (Barrier::new(problem, if counts { nodes.y } else { thinned_in_tails(problem, &nodes) }), None);
     // A stage that ends far from its minimum is often made good by the next.
     let mut stalls = usize::from(!barrier.descend(1.0, ROUGHLY)?);
     for aim in [1.0, 0.2, 0.04].map(|share| share * tolerance.max(if counts { 1e-11 } else { 1e-8 })) {
@@ -47,9 +60,9 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
         // The weights must balance to many digits, or the prior's Bayes risk falls short.
         barrier.descend(1.0, 1e-2)?;
         let prior = barrier.prior();
-        let rule = Estimator::new(problem, Form::Steps(Arc::new(barrier.rule()?)));
+        let rule = Estimator::new(problem, Form::Polyline(Arc::new(barrier.rule()?)));
         let proof = Proof::Prior { bayes_risk: prior.bayes_risk(problem, &barrier.cuts.knots)?, prior: prior.prior() };
-        let found = Saddle { worst: rule.risk().worst()?, rule, proof };
+        let found = Saddle::new(rule, proof)?;
         if found.join(&mut best) <= tolerance || stalls > MOST_STALLS {
             break;
         }

@@ -10,16 +10,18 @@ use crate::{Belief, Interval, Result, Tails};
 /// The prior is followed over at most this many standard errors on each side of its median.
 const FURTHEST: f64 = 1000.0;
 
-pub(crate) struct Outline {
+pub(crate) struct PriorGrid {
     belief: Belief,
     /// Sorted values of θ, between which the prior's density is plain.
     edges: Vec<f64>,
+    /// The span that holds all but 1e-4 of the prior on each side.
+    middle: Interval,
     pub median: f64,
     /// The interquartile range.
     pub spread: f64,
 }
 
-impl Outline {
+impl PriorGrid {
     pub(super) fn new(belief: &Belief) -> Result<Self> {
         let distribution = belief.distribution()?;
         let at_odds = |log: f64| Tails { below: 1.0 / (1.0 + (-log).exp()), above: 1.0 / (1.0 + log.exp()) };
@@ -29,16 +31,19 @@ impl Outline {
         let around = |(centre, width): (f64, f64)| [-5.0, -2.5, 0.0, 2.5, 5.0].map(|step| centre + step * width);
         edges.extend(belief.bumps().into_iter().take(40).flat_map(around).filter(|theta| bulk.contains(*theta)));
         let [low, median, high] = [0.25, 0.5, 0.75].map(|p| distribution.quantile(Tails::below(p)));
-        Ok(Self { belief: belief.clone(), edges: sorted(edges), median, spread: high - low })
+        let middle = Interval::new(distribution.quantile(at_odds(-9.2)), distribution.quantile(at_odds(9.2)));
+        Ok(Self { belief: belief.clone(), edges: sorted(edges), middle, median, spread: high - low })
     }
 
-    /// The span that holds all but about 1e-9 of the prior, or as much of it as is followed.
-    pub(super) fn core(&self, problem: &Problem) -> Interval {
+    /// The span that holds all but about 1e-9 of the prior, or as much of it as is followed, and whether that is
+    /// nearly all of it.
+    pub(super) fn core(&self, problem: &Problem) -> (Interval, bool) {
         let bulk = Interval::new(self.edges[0], self.edges[self.edges.len() - 1]);
-        match problem.model.march(bulk.low, bulk.high, 1.0, FURTHEST as usize) {
+        let core = match problem.model.march(bulk.low, bulk.high, 1.0, FURTHEST as usize) {
             Some(_) => bulk,
             None => bulk.intersect(widened(problem, Interval::new(self.median, self.median), FURTHEST)),
-        }
+        };
+        (core, core.covers(self.middle))
     }
 
     /// The prior on a span as point masses: two for each cell, which match its first four moments.

@@ -4,12 +4,12 @@ use crate::Result;
 
 /// Estimates at rising pooled observations, joined by straight lines and constant beyond the ends.
 #[derive(Debug, Clone)]
-pub(crate) struct Steps {
+pub(crate) struct Polyline {
     pub x: Vec<f64>,
     pub action: Vec<f64>,
 }
 
-impl Steps {
+impl Polyline {
     pub fn new(x: Vec<f64>, action: Vec<f64>) -> Result<Self> {
         let sound = x.is_sorted() && x.iter().chain(&action).all(|value| value.is_finite());
         require!(

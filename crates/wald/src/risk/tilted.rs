@@ -18,13 +18,13 @@ struct Station {
 }
 
 /// Nodes for a closed span of θ, which is cut into stretches of about one standard error.
-pub(crate) struct Stations {
+pub(crate) struct TiltedNodes {
     pub nodes: Nodes,
     edges: Vec<f64>,
     stations: Vec<OnceLock<Station>>,
 }
 
-impl Stations {
+impl TiltedNodes {
     pub fn new(nodes: Nodes, edges: Vec<f64>) -> Self {
         Self { stations: (1..edges.len()).map(|_| OnceLock::new()).collect(), nodes, edges }
     }

@@ -1,0 +1,92 @@
+//! What a cap costs and gives, in numbers and in words.
+
+use crate::Belief;
+use crate::command::estimate::{Fit, Tally};
+use crate::minimax::Capped;
+use crate::spec::RuleSpec;
+use crate::words::{digits, exact, percent, short};
+
+/// What the cap costs and gives, over the rows.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(in crate::command::estimate) struct Trade {
+    /// The Bayes risk saved against the raw estimates, with the cap and without.
+    savings: [f64; 2],
+    /// The largest ratio of a row's risk to its raw estimate's.
+    worst: f64,
+    pinned: bool,
+}
+
+impl Trade {
+    pub(super) fn of(capped: &Capped, rows: f64) -> Self {
+        Self { savings: capped.savings.map(|saving| rows * saving), worst: capped.worst, pinned: capped.pinned }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.savings = [0, 1].map(|i| self.savings[i] + other.savings[i]);
+        (self.worst, self.pinned) = (self.worst.max(other.worst), self.pinned || other.pinned);
+    }
+
+    /// The share of the uncapped rule's saving that is kept.
+    pub fn kept(&self) -> Option<f64> {
+        (self.savings[1] > 0.0).then(|| (self.savings[0] / self.savings[1]).min(1.0))
+    }
+
+    pub fn to_json(self) -> serde_json::Value {
+        serde_json::json!({"saving_kept": self.kept(), "max_risk_ratio": self.worst})
+    }
+}
+
+impl Fit {
+    /// The trade that the cap makes.
+    pub(in crate::command::estimate) fn cap_summary(&self, tally: &Tally) -> Vec<String> {
+        let (Some((_, cost, &RuleSpec::Capped(_, ratio))), Trade { savings, worst, pinned }) =
+            (self.parts(), tally.trade)
+        else {
+            return Vec::new();
+        };
+        let mut lines = vec![format!(
+            "`estimate` is the best estimate of {} whose risk stays under {} times the raw estimate's, whatever theta is. \
+             `lower` to `upper` is the prior's own {} posterior interval.",
+            cost.target(),
+            exact(ratio),
+            percent(self.level())
+        )];
+        if let Some(kept) = tally.trade.kept() {
+            let most = digits(worst, 4);
+            lines.push(format!(
+                "The cap keeps {} of what the prior's own rule saves against the raw estimates. In return, the worst case is \
+                 {most} times the raw estimate's risk.",
+                percent(kept)
+            ));
+        }
+        lines.extend(self.belief().filter(|_| pinned && savings[1] > 0.0).map(range_advice));
+        lines
+    }
+}
+
+/// Which counts must keep their raw estimates, and a range that would free them.
+fn range_advice(belief: &Belief) -> String {
+    let (range, space) = (belief.range(), belief.family().parameters());
+    let quantile = |p: f64| belief.distribution().map_or(f64::NAN, |prior| prior.quantile(crate::Tails::below(p)));
+    let (low, median, high) = (quantile(1e-4), quantile(0.5), quantile(1.0 - 1e-4));
+    let (at_low, at_high) = (range.low == space.low, range.high == space.high && space.is_bounded());
+    let forced = match (at_low, at_high) {
+        (true, true) => {
+            "0 and 1, where the raw estimate has no risk, so a count of 0 must be estimated as 0 and a full count as 1"
+        }
+        (true, false) => "0, where the raw estimate has no risk, so a count of 0 must be estimated as 0",
+        _ => "1, where the raw estimate has no risk, so the one count that is then possible must be estimated as 1",
+    };
+    // A bound that is all but at the edge would free nothing.
+    let useful = (!at_low || low > 0.01 * median) && (!at_high || 1.0 - high > 0.01 * (1.0 - median));
+    let end = |moved: bool, to: f64, from: f64| match (moved, from.is_finite()) {
+        (true, _) => short(to),
+        (false, true) => exact(from),
+        (false, false) => String::new(),
+    };
+    let example = format!(", such as `--range {}..{}`", end(at_low, low, range.low), end(at_high, high, range.high));
+    format!(
+        "The range reaches {forced}. If theta cannot be so extreme, give a --range{}.",
+        if useful { &example } else { "" }
+    )
+}

@@ -1,0 +1,106 @@
+//! E h(θ, δ(X)) as an integral: for a continuous model, or for counts too many to sum.
+
+use super::{DEPTH, Nodes, RiskCurve, mean};
+use crate::Result;
+use crate::error::FirstError;
+use crate::expression::Expr;
+use crate::loss::{Loss, Shape};
+use crate::numeric::chart::{Chart, Point, Points};
+use crate::numeric::interval::Interval;
+use crate::numeric::quadrature::{ACCURACY, Failure, Integrand};
+use crate::numeric::search::root_between;
+use crate::numeric::{sorted, spaced};
+use crate::rule::{Polyline, Problem};
+
+impl RiskCurve {
+    /// A polyline has too many kinks for adaptive quadrature, but is so plain between them that Gauss's rule is exact.
+    pub(super) fn integrate_by_cell(&self, h: &Expr, theta: f64, line: &Polyline) -> Result<f64> {
+        let Problem { model, cost, monitor } = &self.rule.problem;
+        let (span, (chart, around)) = (model.likely(theta, DEPTH), model.outcome_chart(theta));
+        let mut edges = vec![span.low, span.high];
+        if chart.space == Interval::LINE {
+            edges = spaced(span.low, span.high, 100);
+        } else {
+            let (domain, sd) = (chart.domain(span), ((around[3] - around[2]) / 3.5).min(0.6));
+            edges.extend(chart.points(&spaced(domain.low, domain.high, (5.0 * domain.width() / sd) as usize)).0.value);
+        }
+        let mut corners: Vec<f64> = cost.corners().iter().map(|corner| cost.target.at(theta) + corner).collect();
+        if matches!(cost.loss, Loss::Typed(_)) && cost.shape != Shape::Pinball {
+            corners.extend(cost.expr.landmarks(&sorted(line.action.clone()), |expr, d| expr.over(&[theta], d)));
+        }
+        let crossings = corners.into_iter().flat_map(|corner| line.crossings(corner));
+        edges.extend(line.x.iter().copied().chain(crossings).filter(|y| span.contains(*y)));
+        let nodes = Nodes::between(model, &sorted(edges), DEPTH);
+        let actions: Vec<f64> = nodes.y.iter().map(|&y| line.at(y)).collect();
+        monitor.spend(60 * nodes.len())?;
+        Ok(mean(&nodes.probabilities(theta, 0..nodes.len()), &h.over(&[theta], &actions)))
+    }
+
+    pub(super) fn integrate(&self, h: &Expr, theta: f64) -> Result<f64> {
+        let (model, at) = (&self.rule.problem.model, Point::new(theta));
+        let (chart, around) = model.outcome_chart(theta);
+        // A costly rule is not followed past where its probability has underflowed, or nearly so.
+        let depth = if self.rule.is_costly() { 200.0 } else { f64::INFINITY };
+        let (failure, theta_point) = (FirstError::default(), Points::from(at));
+        let f: Integrand = &|points, weight| {
+            let logs = model.log_densities(&points.value, at);
+            let reachable = |i: &usize| {
+                weight[*i] + logs[*i] > -depth
+                    && points.log[*i] < 700.0
+                    && (points.log[*i] > -700.0 || chart.space.low < 0.0)
+            };
+            let live: Vec<usize> = (0..logs.len()).filter(reachable).collect();
+            let y: Vec<f64> = live.iter().map(|&i| points.value[i]).collect();
+            let mut live_weight: Vec<f64> = live.iter().map(|&i| weight[i] + logs[i]).collect();
+            let actions = self.rule.problem.monitor.spend(1000 + 100 * logs.len()).and_then(|()| self.actions(&y));
+            let actions = failure.or(actions, || vec![f64::NAN; y.len()]);
+            let mut factor = vec![if depth.is_finite() { 0.0 } else { f64::NAN }; logs.len()];
+            let values =
+                if y.is_empty() { Vec::new() } else { h.evaluate_scaled(&theta_point, &actions, &mut live_weight) };
+            weight.fill(f64::NEG_INFINITY);
+            for (k, &i) in live.iter().enumerate() {
+                (weight[i], factor[i]) = (
+                    live_weight[k],
+                    if values[k].is_nan() && !actions[k].is_nan() && actions[k].is_finite() {
+                        f64::INFINITY
+                    } else {
+                        values[k]
+                    },
+                );
+            }
+            factor
+        };
+        let reach = Interval::new(around[0] - 3.0 * (around[2] - around[0]), around[4] + 3.0 * (around[4] - around[2]));
+        let kinks =
+            self.kinks.iter().map(|&y| chart.coordinate(y)).filter(|u| self.kinks.len() < 20 || reach.contains(*u));
+        let mut hints: Vec<f64> = kinks.chain(self.corners(theta, &chart, &around)?).collect();
+        let rough: Vec<f64> = hints.iter().filter(|u| reach.contains(**u)).take(20).map(|&u| chart.value(u)).collect();
+        hints.extend(around);
+        let outcome = model.over_outcomes(f, &chart, &hints, chart.space, ACCURACY);
+        let outcome = outcome.map(|(value, error)| (value + model.roughness(f, &rough), error));
+        failure.raise()?;
+        match outcome {
+            Ok((value, _)) | Err(Failure::Diverges(value)) => Ok(value),
+            Err(Failure::Undefined(y)) => Err(self.undefined(y)),
+        }
+    }
+
+    /// The coordinates at which the estimate passes a corner of the loss.
+    fn corners(&self, theta: f64, chart: &Chart, around: &[f64]) -> Result<Vec<f64>> {
+        let cost = &self.rule.problem.cost;
+        let corners = cost.corners();
+        if corners.is_empty() {
+            return Ok(corners);
+        }
+        let (g, u) = (cost.target.at(theta), spaced(around[0], around[4], 24));
+        let actions = self.actions(&chart.points(&u).0.value)?;
+        let mut found = Vec::new();
+        for level in corners.iter().map(|corner| g + corner) {
+            for i in (1..u.len()).filter(|&i| (actions[i - 1] > level) != (actions[i] > level)) {
+                let excess = |u: f64| self.actions(&[chart.value(u)]).map_or(0.0, |d| d[0] - level);
+                found.push(root_between(excess, (u[i - 1], actions[i - 1] - level), (u[i], actions[i] - level), 1e-15));
+            }
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,67 @@
+//! Risk curves whose features are easy to miss.
+
+use crate::calls::{number, options, risk, try_risk, with_saved};
+use crate::support::assert_close;
+
+/// P(X = k) for each k, with X ~ binomial(n, p).
+fn binomial(n: u32, p: f64) -> Vec<f64> {
+    let step = |log: &mut f64, k: u32| {
+        let here = *log;
+        *log += (f64::from(n - k) * p / (f64::from(k + 1) * (1.0 - p))).ln();
+        Some(here.exp())
+    };
+    (0..=n).scan(f64::from(n) * (1.0 - p).ln(), step).collect()
+}
+
+#[test]
+fn an_estimate_on_the_edge_of_the_window_is_within_it() {
+    for (n, eps, theta, inside) in [(10, 0.1, 0.3, 2..=4), (10, 0.1, 0.7, 6..=8), (100, 0.05, 0.5, 45..=55)] {
+        let result = risk(&format!("binomial({n})"), &format!("--loss within({eps}) --at {theta}"));
+        let expected = 1.0 - binomial(n, theta)[inside].iter().sum::<f64>();
+        assert_close(number(&result["rules"][0]["at"][0]["risk"]), expected, 1e-11);
+    }
+}
+
+/// Between two jumps the same counts are inside the window, and the risk is highest at one end.
+#[test]
+fn the_worst_case_is_found_among_dense_corners() {
+    let (n, eps) = (1000, 0.0203);
+    let jumps = (400..600).flat_map(|k| [-eps, eps].map(|side| f64::from(k) / f64::from(n) + side));
+    let miss = |theta: f64| {
+        let outside =
+            (0..=n).zip(binomial(n, theta)).filter(|(k, _)| (f64::from(*k) / f64::from(n) - theta).abs() > eps);
+        outside.map(|(_, p)| p).sum::<f64>()
+    };
+    let expected = jumps.flat_map(|theta| [theta - 1e-13, theta + 1e-13]).map(miss).fold(0.0, f64::max);
+    assert_close(number(&risk("binomial(1000)", "--loss within(0.0203)")["rules"][0]["max_risk"]), expected, 1e-9);
+}
+
+/// The rule is x + 5 on a stretch 20 standard errors long, where its risk is all but 1 + 25.
+#[test]
+fn a_far_feature_of_a_typed_rule_is_found_and_labelled() {
+    let result = risk("normal(1)", "--range 0..100000 --rule x + 5/(1+exp(37770-x)) - 5/(1+exp(37790-x))");
+    assert_close(number(&result["rules"][0]["max_risk"]), 26.0, 1e-3);
+    assert_eq!(result["rules"][0]["found_by_search"], true);
+}
+
+#[test]
+fn two_rules_with_the_same_risk_share_their_lead() {
+    let result = risk("binomial(10)", "--rule raw --rule x/10 --rule minimax");
+    assert_eq!(result["rules"][0]["best_on"], result["rules"][1]["best_on"]);
+    assert_eq!(result["rules"][1]["best_on"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn each_limit_is_named() {
+    for (model, call, cause) in [
+        ("variance(1e-6)", "--range 0..1", "shape"),
+        ("gamma(1e100)", "--range 1..2", "shape"),
+        ("normal(1)", "--tol 0.1", "--tol"),
+        ("normal(1)", "--rule capped(normal(1e16, 100), 1.25)", "standard errors"),
+    ] {
+        assert!(try_risk(model, call).is_err_and(|error| error.message.contains(cause)), "{model} {call}");
+    }
+    let saved = r#"{"format": 1, "model": "normal", "prior": {"family": "uniform", "a": 0, "b": 1}}"#;
+    let call = with_saved(options("--prior @saved").unwrap(), saved.into());
+    assert!(wald::risk("poisson", &call).is_err_and(|error| error.message.contains("not for `poisson`")));
+}
