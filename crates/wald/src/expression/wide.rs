@@ -77,10 +77,10 @@ impl Expr {
         if extremes.len() == values.len() && vectorised!(values.iter().zip(&extremes).fold(0, awkward)) == 0 {
             return values;
         }
-        let opaque = self.calls_out();
+        let (opaque, exact_zeros) = (self.calls_out(), !self.may_underflow());
         for (i, (value, weight)) in values.iter_mut().zip(weight).enumerate() {
             let place = i.min(extremes.len() - 1);
-            if extremes[place] <= 300.0 && is_safe(*value) {
+            if extremes[place] <= 300.0 && (is_safe(*value) || *value == 0.0 && exact_zeros) {
                 continue;
             }
             let at = theta.at(place);
@@ -103,6 +103,16 @@ impl Expr {
             }
         }
         values
+    }
+
+    /// Whether a value of 0 may stand for one that is too small to hold. Sums, multiples and choices lose none.
+    fn may_underflow(&self) -> bool {
+        self.any(|node| match &*node.0 {
+            Node::Unary(op, _) => matches!(op, Unary::Exp | Unary::ExpRemainder),
+            Node::Binary(Binary::Multiply, a, b) => a.number().is_none() && b.number().is_none(),
+            Node::Binary(op, ..) => matches!(op, Binary::Divide | Binary::Power),
+            _ => false,
+        })
     }
 
     fn wide(&self, variables: &[Wide; 3]) -> Wide {

@@ -5,6 +5,7 @@
 
 use crate::Result;
 use crate::numeric::curve::Curve;
+use crate::numeric::vector::exp;
 use crate::numeric::work::{SECOND, measured};
 use crate::numeric::{sorted, spaced};
 use crate::risk::{Nodes, TiltedNodes, mean};
@@ -21,7 +22,7 @@ const MOST_TERMS: usize = 30_000_000;
 /// The most resolutions of the span that one θ's observations may reach across, which is the solver's bandwidth.
 const MOST_BLURRED: usize = 80;
 /// The most work on a game: this much, and the second for each standard error of its span.
-const MOST_WORK: [usize; 2] = [4 * SECOND, SECOND / 1000];
+const MOST_WORK: [usize; 2] = [8 * SECOND, SECOND / 1000];
 /// Below this many terms, a pass is quicker on one thread.
 const SHARED: usize = 60_000;
 
@@ -249,17 +250,25 @@ impl Objective for Game<'_> {
         let (support, weights) = all.into_iter().unzip();
         let (cost, nodes) = (&self.problem.cost, self.nodes());
         let atoms = Atoms::new(support, weights, cost);
-        let decide = |&j: &usize| {
-            if let Some(pin) = self.pins.iter().find(|pin| pin.0 == nodes.y[j]) {
-                return (pin.1, 0.0);
-            }
-            let choice = atoms.decide(cost, nodes.data(j), last.map(|last| last.actions[j]));
-            let hessian_scale = (-0.5 * (nodes.offset[j] + choice.log_evidence)).min(300.0).exp() / choice.bend.sqrt();
-            (choice.action, if hessian_scale.is_finite() { hessian_scale } else { 0.0 })
+        let decide = |&start: &usize| {
+            let batch = start..nodes.len().min(start + Atoms::BATCH);
+            let data: Vec<_> = batch.clone().map(|j| nodes.data(j)).collect();
+            measured(|| atoms.decide(cost, &data, last.map(|last| &last.actions[batch])))
         };
-        let decisions = self.each(&(0..nodes.len()).collect::<Vec<_>>(), 48, |j| measured(|| decide(j)))?;
-        self.afford(decisions.iter().map(|(_, work)| work).sum());
-        let (actions, hessian_scale) = decisions.into_iter().map(|(decision, _)| decision).unzip();
+        let starts: Vec<usize> = (0..nodes.len()).step_by(Atoms::BATCH).collect();
+        let batches = self.each(&starts, 48 * Atoms::BATCH, decide)?;
+        self.afford(batches.iter().map(|(_, work)| work).sum());
+        let choices = batches.iter().flat_map(|batch| &batch.0);
+        let (mut actions, logs, bends): (Vec<f64>, Vec<f64>, Vec<f64>) =
+            choices.map(|choice| (choice.action, choice.log_evidence, choice.bend)).collect();
+        let scale = each!(&logs, &nodes.offset, |log, offset| exp((-0.5 * (offset + log)).min(300.0)));
+        let mut hessian_scale =
+            each!(&scale, &bends, |scale, bend| Some(scale / bend.sqrt()).filter(|s| s.is_finite()).unwrap_or(0.0));
+        for &(count, action) in &self.pins {
+            if let Some(j) = [0, nodes.len() - 1].into_iter().find(|&j| nodes.y[j] == count) {
+                (actions[j], hessian_scale[j]) = (action, 0.0);
+            }
+        }
         Ok(BayesRule { atoms, actions, hessian_scale })
     }
 

@@ -1,6 +1,6 @@
 //! One polynomial on one panel, held as a Chebyshev series.
 
-use super::vector::{add_scaled, dot};
+use super::vector::{LANES, add_scaled, dot};
 use std::f64::consts::PI;
 use std::sync::{LazyLock, OnceLock};
 
@@ -28,13 +28,23 @@ static TRANSFORM: LazyLock<[[f64; ORDER]; ORDER]> = LazyLock::new(transform);
 static AREAS: LazyLock<[f64; ORDER]> =
     LazyLock::new(|| std::array::from_fn(|k| if k % 2 == 0 { 2.0 / (1.0 - (k * k) as f64) } else { 0.0 }));
 
-/// Σ cₖ Tₖ(t), by Clenshaw's recurrence.
-fn series(coefficients: &[f64], t: f64) -> f64 {
-    let (mut next, mut after) = (0.0, 0.0);
+/// Σ cₖ Tₖ(t) at each t, by Clenshaw's recurrence.
+#[inline(always)]
+fn series_at<const N: usize>(coefficients: &[f64], t: &[f64; N]) -> [f64; N] {
+    let (mut next, mut after) = ([0.0; N], [0.0; N]);
     for c in coefficients[1..].iter().rev() {
-        (next, after) = (2.0 * t * next + (c - after), next);
+        for i in 0..N {
+            (next[i], after[i]) = (2.0 * t[i] * next[i] + (c - after[i]), next[i]);
+        }
     }
-    coefficients[0] + t * next - after
+    for i in 0..N {
+        next[i] = coefficients[0] + t[i] * next[i] - after[i];
+    }
+    next
+}
+
+fn series(coefficients: &[f64], t: f64) -> f64 {
+    series_at(coefficients, &[t])[0]
 }
 
 /// The interpolant of a function's values at a panel's nodes.
@@ -74,9 +84,12 @@ impl Panel {
     fn coefficients(&self) -> &[f64; ORDER] {
         self.coefficients.get_or_init(|| {
             let (mut coefficients, transform) = ([0.0; ORDER], &*TRANSFORM);
+            // With the middle value taken out first, a constant is reproduced exactly.
+            let middle = Some(self.values[ORDER / 2]).filter(|value| value.is_finite()).unwrap_or(0.0);
             vectorised!(for (row, value) in transform.iter().zip(self.values) {
-                add_scaled(&mut coefficients, value, row);
+                add_scaled(&mut coefficients, value - middle, row);
             });
+            coefficients[0] += middle;
             coefficients
         })
     }
@@ -85,12 +98,22 @@ impl Panel {
         self.high - self.low
     }
 
+    /// Whether the panel is wider than a few rounding errors.
+    pub fn is_divisible(&self) -> bool {
+        self.width() > 16.0 * f64::EPSILON * (0.5 * self.low + 0.5 * self.high).abs()
+    }
+
     fn local(&self, x: f64) -> f64 {
         (((x - self.low) - (self.high - x)) / self.width()).clamp(-1.0, 1.0)
     }
 
     pub fn at(&self, x: f64) -> f64 {
         series(self.coefficients(), self.local(x))
+    }
+
+    pub fn at_each(&self, x: [f64; LANES]) -> [f64; LANES] {
+        let (coefficients, t) = (self.coefficients(), x.map(|x| self.local(x)));
+        vectorised!(series_at(coefficients, &t))
     }
 
     pub fn integral(&self) -> f64 {
@@ -130,13 +153,8 @@ impl Panel {
             derivative[k - 1] = derivative[k + 1] + 2.0 * k as f64 * self.coefficients()[k];
         }
         derivative[0] *= 0.5;
-        let (grid, mut next, mut after) = (&*GRID, [0.0; SAMPLES], [0.0; SAMPLES]);
-        vectorised!(for c in derivative[1..].iter().rev() {
-            for i in 0..SAMPLES {
-                (next[i], after[i]) = (2.0 * grid[i] * next[i] + (c - after[i]), next[i]);
-            }
-        });
-        let slope: [f64; SAMPLES] = std::array::from_fn(|i| derivative[0] + grid[i] * next[i] - after[i]);
+        let grid = &*GRID;
+        let slope = vectorised!(series_at(&derivative, grid));
         let turns = (1..SAMPLES).filter(|&i| slope[i - 1] > 0.0 && slope[i] <= 0.0);
         turns
             .map(|i| {

@@ -1,6 +1,7 @@
 //! A function as piecewise Chebyshev series with a checked error. Integrals, suprema and tabulated rules all use it.
 
 use super::chebyshev::{ORDER, Panel};
+use super::vector::LANES;
 use super::{largest, sorted};
 
 /// What a fit must get right.
@@ -71,9 +72,8 @@ impl Curve {
                     Goal::Area(share) => panel.error * panel.width() > share * scale,
                 };
                 let middle = 0.5 * panel.low + 0.5 * panel.high;
-                let divisible = panel.width() > 16.0 * f64::EPSILON * middle.abs();
                 let split = rough
-                    && divisible
+                    && panel.is_divisible()
                     && panel.error > noise * panel.height
                     && noisy.binary_search_by(|low| low.total_cmp(&panel.low)).is_err();
                 if split {
@@ -108,6 +108,25 @@ impl Curve {
     /// The value at x, or at the nearer end.
     pub fn at(&self, x: f64) -> f64 {
         self.panels[self.index(x)].at(x)
+    }
+
+    /// Appends the value at each x. Neighbours that share a panel are evaluated together.
+    pub fn extend_at(&self, mut x: &[f64], values: &mut Vec<f64>) {
+        while let Some(&first) = x.first() {
+            let panel = &self.panels[self.index(first)];
+            let shared = x[1..].iter().take(LANES - 1).take_while(|x| panel.low < **x && **x <= panel.high).count();
+            let (now, later) = x.split_at(1 + shared);
+            values.extend(&panel.at_each(std::array::from_fn(|i| now[i.min(shared)]))[..now.len()]);
+            x = later;
+        }
+    }
+
+    /// The ends of the roughest panel, wherever halving closed in to less than this width. A kink or a jump lies there.
+    pub fn kinks(&self, width: f64) -> Vec<f64> {
+        let runs = self.panels.split(|panel| panel.width() >= width);
+        let roughest =
+            runs.filter_map(|run| run.iter().max_by(|a, b| (a.error / a.width()).total_cmp(&(b.error / b.width()))));
+        roughest.flat_map(|panel| [panel.low, panel.high]).collect()
     }
 
     pub fn breaks(&self) -> Vec<f64> {
@@ -154,9 +173,11 @@ impl Curve {
             }
             let mut nodes = Panel::nodes(panel.low, panel.high);
             (nodes[0], nodes[ORDER - 1]) = (panel.low, panel.high);
-            for (place, value) in nodes.into_iter().zip(panel.values).chain(panel.peaks()) {
-                if value + panel.error > best.1 {
-                    best = (place, value + panel.error);
+            // Where halving has closed in on a jump, the nodes are all the numbers that there are.
+            let (peaks, error) = if panel.is_divisible() { (panel.peaks(), panel.error) } else { (Vec::new(), 0.0) };
+            for (place, value) in nodes.into_iter().zip(panel.values).chain(peaks) {
+                if value + error > best.1 {
+                    best = (place, value + error);
                 }
             }
         }

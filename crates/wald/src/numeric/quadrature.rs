@@ -24,6 +24,8 @@ pub enum Failure {
     Diverges(f64),
     /// The integrand is not a number here.
     Undefined(f64),
+    /// The integrand is bounded, but too ragged near here for the error to be brought down.
+    Ragged(f64),
 }
 
 /// The integrand as e^`log_scale` × `curve`(u).
@@ -129,7 +131,7 @@ pub fn integrate_to(
             if summit.0.is_nan() { Ok(values) } else { Err(None) }
         };
         match Curve::fit(scaled, &survey.breaks, Goal::Area(accuracy), survey.noise) {
-            Ok(curve) => return checked(curve, survey),
+            Ok(curve) => return checked(curve, survey, chart),
             Err(Some(failure)) => return Err(failure),
             Err(None) => hints.push(summit.0),
         }
@@ -137,11 +139,17 @@ pub fn integrate_to(
     Ok(nothing)
 }
 
-/// An error that halving could not remove, beyond rounding, comes from a pole that is not integrable.
-fn checked(curve: Curve, survey: Survey) -> Result<Integral, Failure> {
+/// An error that halving could not remove, beyond rounding, comes from a pole that is not integrable if the integrand
+/// soars there.
+fn checked(curve: Curve, survey: Survey, chart: &Chart) -> Result<Integral, Failure> {
     let area = curve.absolute_integral().max(f64::MIN_POSITIVE);
     let error = curve.panels.iter().map(|panel| panel.error * panel.width()).sum::<f64>() / area;
     if error > 1e-6 + 100.0 * survey.noise {
+        let roughest = curve.panels.iter().max_by(|a, b| (a.error * a.width()).total_cmp(&(b.error * b.width())));
+        let length = survey.breaks[survey.breaks.len() - 1] - survey.breaks[0];
+        if let Some(panel) = roughest.filter(|panel| panel.height * length < 1e6 * area) {
+            return Err(Failure::Ragged(chart.value(panel.low)));
+        }
         let one_sign = curve.integral().abs() > 0.999 * area;
         return Err(Failure::Diverges(if one_sign { f64::INFINITY.copysign(curve.integral()) } else { f64::NAN }));
     }

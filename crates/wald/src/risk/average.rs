@@ -1,7 +1,8 @@
 //! The Bayes risk of a given rule.
 
-use super::RiskCurve;
-use super::marginal::over_marginal;
+use super::grid::MOST_CORNERS;
+use super::marginal::{over_marginal, sum_over_marginal};
+use super::{DEPTH, RiskCurve};
 use crate::error::FirstError;
 use crate::numeric::chart::{Chart, Point};
 use crate::numeric::interval::Interval;
@@ -51,10 +52,16 @@ impl RiskCurve {
         let (prior, range, core) = (belief.distribution()?, problem.range(), self.core(24));
         prior.check_resolved(true)?;
         let bends = self.bends(core)?;
-        if bends.len() > 200 && problem.model.outcomes().are_counts() && self.is_piecewise_smooth() {
+        if bends.len() > 200 && problem.model.outcomes().are_counts() {
             // In the other order, Σ q(x) E[L(θ, δ(x)) | x], the terms are smooth where R has a corner at each δ(x).
             let loss = |posterior: &Distribution, y| problem.cost.expected_loss(posterior, self.rule.actions(&[y])?[0]);
-            return Ok(over_marginal(problem, belief, &loss, problem.model.outcomes().interval(), &self.kinks)?.0);
+            let space = problem.model.outcomes().interval();
+            let counts = if problem.is_closed() { problem.model.likely_over(range, DEPTH) } else { space };
+            if self.is_piecewise_smooth() {
+                return Ok(over_marginal(problem, belief, &loss, space, &self.kinks)?.0);
+            } else if counts.width() < MOST_CORNERS {
+                return sum_over_marginal(problem, belief, &loss, counts);
+            }
         }
         let chart = Chart::new(problem.model.family.parameters());
         let (below, above) =

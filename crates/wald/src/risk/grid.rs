@@ -1,6 +1,6 @@
 //! The values of θ at which a risk curve must be looked at.
 
-use super::RiskCurve;
+use super::{DEPTH, RiskCurve};
 use crate::Result;
 use crate::loss::Shape;
 use crate::numeric::interval::Interval;
@@ -75,8 +75,9 @@ impl RiskCurve {
             estimates.clone_from(&line.action);
         } else if cost.shape != Shape::Smooth {
             // A rule that is constant for a stretch gives one estimate a positive probability.
-            let flat = self.actions(&self.kinks)?;
-            estimates = if flat.len() < 20 { flat } else { vec![flat[0], flat[flat.len() - 1]] };
+            let found = self.tabulation.found_kinks(&self.rule, &self.kinks, model.likely_over(within, DEPTH))?;
+            let flat = sorted(self.actions(&[found, self.kinks.clone()].concat())?);
+            estimates = if flat.len() < 40 { flat } else { vec![flat[0], flat[flat.len() - 1]] };
         }
         let bends = sorted(estimates).into_iter().flat_map(|d| cost.breaks(d)).chain(cost.kinks.clone());
         Ok(sorted(bends.filter(|&theta| within.low < theta && theta < within.high).collect()))

@@ -11,6 +11,7 @@ use crate::numeric::quadrature::{ACCURACY, Failure, Integrand};
 use crate::numeric::search::root_between;
 use crate::numeric::{sorted, spaced};
 use crate::rule::{Polyline, Problem};
+use crate::words::short;
 
 impl RiskCurve {
     /// A polyline has too many kinks for adaptive quadrature, but is so plain between them that Gauss's rule is exact.
@@ -82,10 +83,16 @@ impl RiskCurve {
         match outcome {
             Ok((value, _)) | Err(Failure::Diverges(value)) => Ok(value),
             Err(Failure::Undefined(y)) => Err(self.undefined(y)),
+            Err(Failure::Ragged(y)) => refuse!(
+                "the risk at theta = {} cannot be computed: near x = {} the rule or the loss is too ragged, or has lost its \
+                 digits to rounding",
+                short(theta),
+                short(y / model.pooling_factor())
+            ),
         }
     }
 
-    /// The coordinates at which the estimate passes a corner of the loss.
+    /// The coordinates at which the estimate passes a corner of the loss, or has a kink or a jump on account of one.
     fn corners(&self, theta: f64, chart: &Chart, around: &[f64]) -> Result<Vec<f64>> {
         let cost = &self.rule.problem.cost;
         let corners = cost.corners();
@@ -93,12 +100,21 @@ impl RiskCurve {
             return Ok(corners);
         }
         let (g, u) = (cost.target.at(theta), spaced(around[0], around[4], 24));
-        let actions = self.actions(&chart.points(&u).0.value)?;
-        let mut found = Vec::new();
+        let y = chart.points(&u).0.value;
+        let actions = self.actions(&y)?;
+        let rough = self.tabulation.found_kinks(&self.rule, &self.kinks, Interval::new(y[0], y[y.len() - 1]))?;
+        let mut found: Vec<f64> = rough.into_iter().take(40).map(|y| chart.coordinate(y)).collect();
         for level in corners.iter().map(|corner| g + corner) {
             for i in (1..u.len()).filter(|&i| (actions[i - 1] > level) != (actions[i] > level)) {
                 let excess = |u: f64| self.actions(&[chart.value(u)]).map_or(0.0, |d| d[0] - level);
-                found.push(root_between(excess, (u[i - 1], actions[i - 1] - level), (u[i], actions[i] - level), 1e-15));
+                let root = root_between(excess, (u[i - 1], actions[i - 1] - level), (u[i], actions[i] - level), 1e-15);
+                // Rounding leaves a jump a little to one side, so it gets a sliver of its own, too thin to matter.
+                let sliver = 1e-13 * (u[i] - u[i - 1]) + 16.0 * chart.resolution(root);
+                found.extend(if cost.shape == Shape::NotConvex {
+                    vec![root - sliver, root + sliver]
+                } else {
+                    vec![root]
+                });
             }
         }
         Ok(found)

@@ -49,10 +49,19 @@ pub(super) fn over_marginal(
     match outcome {
         Ok(integral) => Ok(integral),
         Err(Failure::Diverges(_)) => Ok((f64::INFINITY, 0.0)),
-        Err(Failure::Undefined(_)) => {
+        Err(Failure::Undefined(_) | Failure::Ragged(_)) => {
             refuse!("the Bayes risk of this prior could not be computed; use a less extreme one")
         }
     }
+}
+
+/// Σ h q over these counts, one by one, for an h that may jump anywhere.
+pub(super) fn sum_over_marginal(problem: &Problem, belief: &Belief, h: OfPosterior, counts: Interval) -> Result<f64> {
+    let weighed = |i: usize| {
+        let mut weight = 0.0;
+        term(problem, belief, h, counts.low + i as f64, &mut weight).map(|value| value * weight.exp())
+    };
+    Ok((0..=counts.width() as usize).into_par_iter().map(weighed).collect::<Result<Vec<f64>>>()?.iter().sum())
 }
 
 /// A chart of the observation's marginal law, and breakpoints through its bulk.

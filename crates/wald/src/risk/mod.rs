@@ -20,8 +20,10 @@ pub(crate) use tail::limit;
 pub(crate) use tilted::TiltedNodes;
 pub use worst::Worst;
 
+use crate::Result;
 use crate::numeric::work::SECOND;
 use crate::rule::Estimator;
+use rayon::prelude::*;
 use tabulation::Tabulation;
 
 /// How far below its peak a log-probability is followed at first.
@@ -74,6 +76,16 @@ impl Estimator {
     /// The same, with a limit on the work that is done through it.
     pub(crate) fn risk_within(&self, work: usize) -> RiskCurve {
         self.watched(&self.problem.monitor.allowing(work)).risk()
+    }
+
+    /// The estimates for pooled observations. Those of very many come from a table of the rule, to 12 digits.
+    pub(crate) fn actions_of_many(&self, y: &[f64]) -> Result<Vec<f64>> {
+        const MANY: usize = 4096;
+        if y.len() < MANY || !self.is_costly() {
+            return self.actions(y);
+        }
+        let curve = self.risk();
+        Ok(y.par_chunks(MANY).map(|y| curve.actions(y)).collect::<Result<Vec<_>>>()?.concat())
     }
 }
 

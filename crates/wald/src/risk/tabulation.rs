@@ -4,6 +4,7 @@ use crate::Result;
 use crate::numeric::chart::Chart;
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::interval::Interval;
+use crate::numeric::vector::ln;
 use crate::numeric::{largest, smallest, sorted};
 use crate::rule::Estimator;
 use rustc_hash::FxHashMap;
@@ -13,94 +14,151 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 const COUNTS: f64 = 64.0;
 /// From this count on, a rule is smooth enough to interpolate.
 const SMOOTH_COUNT: f64 = 4096.0;
+/// The most pieces that are made only to look for kinks.
+const MOST_PIECES: usize = 40;
+
+/// Which piece holds an observation.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    /// The rule's value at each count is listed.
+    Listed(i64),
+    /// The rule is a curve on the link scale.
+    Fitted(i64),
+    /// No piece: the rule itself is asked.
+    Direct,
+}
 
 enum Piece {
     Values(Vec<f64>),
-    Curve(Curve),
+    /// With the observations around which the fit found a kink or a jump.
+    Curve(Curve, Vec<f64>),
+}
+
+/// How observations fall into pieces.
+struct Layout {
+    chart: Chart,
+    counts: bool,
+    /// The width of a piece on the link scale.
+    width: f64,
+}
+
+impl Layout {
+    fn new(rule: &Estimator) -> Self {
+        let model = &rule.problem.model;
+        let (space, counts) = (model.outcomes().interval(), model.outcomes().are_counts());
+        let width = match (space == Interval::LINE, counts) {
+            (true, _) => model.outcome_chart(rule.problem.range().clip(0.5)).0.scale,
+            (_, true) => 0.25,
+            _ => (8.0 / model.size().sqrt()).min(2.0),
+        };
+        Self { chart: Chart::new(space), counts, width }
+    }
+
+    fn is_linear(&self) -> bool {
+        self.chart.space == Interval::LINE
+    }
+
+    fn linked(&self, y: &[f64]) -> Vec<f64> {
+        match self.chart.space {
+            Interval::LINE => y.to_vec(),
+            Interval::POSITIVE => each!(y, |y| ln(y)),
+            _ => y.iter().map(|&y| self.chart.coordinate(y)).collect(),
+        }
+    }
+
+    fn observed(&self, u: &[f64]) -> Vec<f64> {
+        if self.is_linear() { u.to_vec() } else { self.chart.points(u).0.value }
+    }
+
+    fn key(&self, y: f64, u: f64) -> Key {
+        let listed = self.counts && (y - self.chart.space.low).min(self.chart.space.high - y) < SMOOTH_COUNT;
+        match (listed, (u / self.width).floor()) {
+            (true, _) if y.fract() == 0.0 => Key::Listed((y / COUNTS).floor() as i64),
+            (false, index) if index.abs() <= 1e9 => Key::Fitted(index as i64),
+            _ => Key::Direct,
+        }
+    }
+
+    fn listed(&self, rule: &Estimator, index: i64) -> Result<Piece> {
+        let counts = (0..COUNTS as usize).map(|i| self.chart.space.clip(index as f64 * COUNTS + i as f64));
+        rule.actions(&counts.collect::<Vec<_>>()).map(Piece::Values)
+    }
+
+    fn fitted(&self, rule: &Estimator, kinks: &[f64], index: i64) -> Result<Piece> {
+        let ends = [index, index + 1].map(|edge| edge as f64 * self.width);
+        let at_ends = rule.actions(&self.observed(&ends))?;
+        // Off the line an estimate may change by powers of ten across a piece, and the smaller needs its digits too.
+        let sizes = || at_ends.iter().map(|d| d.abs());
+        let least = if self.is_linear() { f64::INFINITY } else { smallest(sizes()) + 1e-2 * largest(sizes()) };
+        let goal = Goal::Values(2e-12 * (at_ends[1] - at_ends[0]).abs().min(least));
+        let breaks = self.linked(kinks).into_iter().filter(|u| ends[0] < *u && *u < ends[1]).chain(ends);
+        let curve = Curve::fit(|u| rule.actions(&self.observed(u)), &sorted(breaks.collect()), goal, 1e-13)?;
+        let found = self.observed(&curve.kinks(1e-7 * self.width));
+        Ok(Piece::Curve(curve, found))
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Tabulation {
-    pieces: Mutex<FxHashMap<(bool, i64), Arc<Piece>>>,
-    /// The width of a piece on the link scale.
-    width: OnceLock<f64>,
+    pieces: Mutex<FxHashMap<Key, Arc<Piece>>>,
+    layout: OnceLock<Layout>,
 }
 
 impl Tabulation {
     /// The rule's estimates at these pooled observations.
     pub fn actions(&self, rule: &Estimator, kinks: &[f64], y: &[f64]) -> Result<Vec<f64>> {
-        let model = &rule.problem.model;
-        let (space, counts) = (model.outcomes().interval(), model.outcomes().are_counts());
         if !rule.is_costly() {
             return rule.actions(y);
         }
-        let (chart, linear) = (Chart::new(space), space == Interval::LINE);
-        let width = *self.width.get_or_init(|| match (linear, counts) {
-            (true, _) => model.outcome_chart(rule.problem.range().clip(0.5)).0.scale,
-            (_, true) => 0.25,
-            _ => (8.0 / model.size().sqrt()).min(2.0),
-        });
-        let mut current: Option<((bool, i64), Arc<Piece>)> = None;
-        let mut one = |y: f64| {
-            let listed = counts && (y - space.low).min(space.high - y) < SMOOTH_COUNT;
-            let u = if listed || linear { y } else { chart.coordinate(y) };
-            let index = (u / if listed { COUNTS } else { width }).floor();
-            if listed && y.fract() != 0.0 || index.abs() > 1e9 {
-                return Ok(rule.actions(&[y])?[0]);
+        let layout = self.layout.get_or_init(|| Layout::new(rule));
+        let u = layout.linked(y);
+        let keys: Vec<Key> = y.iter().zip(&u).map(|(&y, &u)| layout.key(y, u)).collect();
+        let mut actions = Vec::with_capacity(y.len());
+        for same in keys.chunk_by(|a, b| a == b) {
+            let run = actions.len()..actions.len() + same.len();
+            match self.piece(same[0], rule, kinks)?.as_deref() {
+                Some(Piece::Values(values)) => {
+                    actions.extend(y[run].iter().map(|y| values[y.rem_euclid(COUNTS) as usize]))
+                }
+                Some(Piece::Curve(curve, _)) => curve.extend_at(&u[run], &mut actions),
+                None => actions.extend(rule.actions(&y[run])?),
             }
-            let key = (listed, index as i64);
-            let piece = match current.take().filter(|(held, _)| *held == key) {
-                Some((_, piece)) => piece,
-                None => self.piece(key, rule, |rule| match listed {
-                    true => {
-                        let counts = (0..COUNTS as usize).map(|i| space.clip(index * COUNTS + i as f64));
-                        rule.actions(&counts.collect::<Vec<_>>()).map(Piece::Values)
-                    }
-                    false => {
-                        let observed = |u: &[f64]| if linear { u.to_vec() } else { chart.points(u).0.value };
-                        let ends = [index * width, (index + 1.0) * width];
-                        let at_ends = rule.actions(&observed(&ends))?;
-                        let size = largest(at_ends.iter().map(|d| d.abs()));
-                        let change = (at_ends[1] - at_ends[0]).abs().min(if linear {
-                            f64::INFINITY
-                        } else {
-                            smallest(at_ends.iter().map(|d| d.abs())) + 1e-2 * size
-                        });
-                        let kinks = kinks.iter().map(|&y| if linear { y } else { chart.coordinate(y) });
-                        let breaks = sorted(kinks.filter(|u| ends[0] < *u && *u < ends[1]).chain(ends).collect());
-                        Curve::fit(|u| rule.actions(&observed(u)), &breaks, Goal::Values(2e-12 * change), 1e-13)
-                            .map(Piece::Curve)
-                    }
-                })?,
-            };
-            let action = match &*piece {
-                Piece::Values(values) => values[(y - index * COUNTS) as usize],
-                Piece::Curve(curve) => curve.at(u),
-            };
-            current = Some((key, piece));
-            Ok(action)
-        };
-        y.iter().map(|&y| one(y)).collect()
+        }
+        Ok(actions)
     }
 
-    /// The lock is not held while a piece is made, so two threads may both make it. They make the same one,
-    /// and only the first is charged for it.
-    fn piece(
-        &self,
-        key: (bool, i64),
-        rule: &Estimator,
-        make: impl FnOnce(&Estimator) -> Result<Piece>,
-    ) -> Result<Arc<Piece>> {
+    /// The observations around which the rule was found not to be smooth, on the pieces that meet a span.
+    pub fn found_kinks(&self, rule: &Estimator, kinks: &[f64], span: Interval) -> Result<Vec<f64>> {
+        let (layout, mut found) = (self.layout.get_or_init(|| Layout::new(rule)), Vec::new());
+        let ends = layout.linked(&[span.low, span.high]);
+        let [first, last] = [ends[0], ends[1]].map(|u| (u / layout.width).floor().clamp(-1e9, 1e9) as i64);
+        for key in
+            (first..=last).take(if rule.is_costly() && !layout.counts { MOST_PIECES } else { 0 }).map(Key::Fitted)
+        {
+            if let Some(Piece::Curve(_, own)) = self.piece(key, rule, kinks)?.as_deref() {
+                found.extend(own);
+            }
+        }
+        Ok(found)
+    }
+
+    /// The lock is not held while a piece is made, so two threads may both make it. They make the same one, and only
+    /// the first is charged for it.
+    fn piece(&self, key: Key, rule: &Estimator, kinks: &[f64]) -> Result<Option<Arc<Piece>>> {
         let pieces = || self.pieces.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(piece) = pieces().get(&key) {
-            return Ok(piece.clone());
+            return Ok(Some(piece.clone()));
         }
-        let trial = rule.problem.monitor.on_trial();
+        let (layout, trial) = (self.layout.get_or_init(|| Layout::new(rule)), rule.problem.monitor.on_trial());
         let before = trial.left();
-        let piece = make(&rule.watched(&trial)).map(Arc::new);
+        let piece = match key {
+            Key::Listed(index) => layout.listed(&rule.watched(&trial), index).map(Arc::new),
+            Key::Fitted(index) => layout.fitted(&rule.watched(&trial), kinks, index).map(Arc::new),
+            Key::Direct => return Ok(None),
+        };
         if !piece.as_ref().is_ok_and(|piece| pieces().insert(key, piece.clone()).is_some()) {
             rule.problem.monitor.spend(before.abs_diff(trial.left()))?;
         }
-        piece
+        piece.map(Some)
     }
 }

@@ -1,49 +1,17 @@
 //! The Bayes rule for point masses under a smooth convex loss, in vector form. The solver calls it at every step.
 
-use crate::expression::{ACTION, Expr};
+use super::curvature::{Curvature, Search};
 use crate::loss::{Cost, Loss};
 use crate::model::Data;
 use crate::numeric::chart::{Point, Points};
 use crate::numeric::vector::{dot, exp, ln, sum};
-use crate::numeric::{largest, smallest, work};
+use crate::numeric::{largest, work};
 use crate::prior::Prior;
 
 /// An atom whose posterior weight is below e to the minus this, against the largest, is left out.
 const NEGLIGIBLE: f64 = 48.0;
 /// Atoms whose likelihood is computed together.
 const BLOCK: usize = 32;
-
-/// The first two derivatives of a loss in the action.
-#[derive(Clone)]
-pub(crate) struct Curvature {
-    pub slope: Expr,
-    pub bend: Expr,
-    /// The size of the two.
-    nodes: usize,
-}
-
-impl Curvature {
-    pub fn of(cost: &Cost) -> Self {
-        if let Loss::KullbackLeibler = cost.loss {
-            // As a function of the mean m = μ(d), the slope is (m − μ(θ))/V(m), and E bend = 1/V(m) at the minimum.
-            let moment = |pick: fn((f64, f64)) -> f64, variable: usize| {
-                let family = cost.family.clone();
-                let column =
-                    move |columns: &[&[f64]]| columns[0].iter().map(|&theta| pick(family.moments(theta))).collect();
-                Expr::call(std::sync::Arc::new(column), vec![Expr::variable(variable)])
-            };
-            let variance = moment(|m| m.1.max(1e-300), ACTION);
-            let slope = (moment(|m| m.0, ACTION) - moment(|m| m.0, crate::expression::THETA)) / &variance;
-            return Self::new(slope, Expr::from(1.0) / variance);
-        }
-        let slope = cost.expr.derivative(ACTION);
-        Self::new(slope.clone(), slope.derivative(ACTION))
-    }
-
-    fn new(slope: Expr, bend: Expr) -> Self {
-        Self { nodes: slope.nodes() + bend.nodes(), slope, bend }
-    }
-}
 
 /// What one observation's posterior gives.
 #[derive(Debug, Clone, Copy)]
@@ -70,6 +38,9 @@ pub(crate) struct Atoms {
 }
 
 impl Atoms {
+    /// The number of observations that are best decided together.
+    pub const BATCH: usize = 32;
+
     pub fn new(support: Vec<f64>, weights: Vec<f64>, cost: &Cost) -> Self {
         let loss_weights = cost.weight.as_ref().map_or(vec![1.0], |weight| weight.over(&support, &[0.0]));
         let log_weights = each!(&weights, &loss_weights, |w, v| ln(w * v.min(1e300)));
@@ -125,8 +96,31 @@ impl Atoms {
         (first * BLOCK, logs)
     }
 
-    /// The Bayes action for one observation. `guess` shortens the search under a typed loss.
-    pub fn decide(&self, cost: &Cost, data: Data, guess: Option<f64>) -> Choice {
+    /// The Bayes action for each observation. `guesses` shorten the search under a typed loss.
+    pub fn decide(&self, cost: &Cost, data: &[Data], guesses: Option<&[f64]>) -> Vec<Choice> {
+        let Some(curvature) = &self.curvature else {
+            return data.iter().map(|&data| self.by_formula(cost, data).0).collect();
+        };
+        let (mut choices, mut searches) = (Vec::new(), Vec::new());
+        for (j, &data) in data.iter().enumerate() {
+            let (choice, first, p) = self.by_formula(cost, data);
+            if choice.log_evidence > f64::NEG_INFINITY {
+                let (near, guess) = (first..first + p.len(), guesses.map_or(choice.action, |guesses| guesses[j]));
+                searches.push(Search::new(cost, &self.support[near.clone()], p, &self.values[near], guess));
+            }
+            choices.push(choice);
+        }
+        curvature.run(&mut searches);
+        for (choice, search) in
+            choices.iter_mut().filter(|choice| choice.log_evidence > f64::NEG_INFINITY).zip(searches)
+        {
+            (choice.action, choice.bend) = (search.action, search.bend);
+        }
+        choices
+    }
+
+    /// The choice under a named loss, or else the posterior mean, with the posterior from its first atom on.
+    fn by_formula(&self, cost: &Cost, data: Data) -> (Choice, usize, Vec<f64>) {
         // A loss that grows exponentially can make a far atom matter.
         let margin = if cost.weight.is_some() { NEGLIGIBLE } else { 10.0 * NEGLIGIBLE };
         let (first, mut p) = self.log_posterior(cost, data, margin);
@@ -141,10 +135,10 @@ impl Atoms {
             } else {
                 self.support[self.support.len() - 1]
             };
-            return Choice { action: cost.target.at(nearest), log_evidence, bend: 0.0 };
+            return (Choice { action: cost.target.at(nearest), log_evidence, bend: 0.0 }, first, p);
         }
-        let (action, bend) = match (&cost.loss, &self.curvature) {
-            (Loss::Linex(a), _) => {
+        let (action, bend) = match cost.loss {
+            Loss::Linex(a) => {
                 let excess = vectorised!(dot(
                     &p,
                     &each!(values, |g| crate::numeric::vector::exp_remainder((a * (mean - g)).min(700.0)))
@@ -152,17 +146,14 @@ impl Atoms {
                 let far = || (log_evidence - normalise(&mut tilted.clone(), values).0) / a;
                 (if excess < 1.0 { mean - excess.ln_1p() / a } else { far() }, a * a)
             }
-            (Loss::KullbackLeibler, _) => {
+            Loss::KullbackLeibler => {
                 let action = cost.family.raw(Data { x: mean, size: 1.0 });
                 (action, 1.0 / cost.family.moments(action).1.max(1e-300))
-            }
-            (_, Some(curvature)) => {
-                newton(curvature, cost, &self.support[first..first + p.len()], &p, values, guess.unwrap_or(mean))
             }
             // The loss's weight is in the evidence already.
             _ => (mean, 2.0),
         };
-        Choice { action, log_evidence, bend }
+        (Choice { action, log_evidence, bend }, first, p)
     }
 }
 
@@ -183,37 +174,4 @@ fn normalise(p: &mut [f64], values: &[f64]) -> (f64, f64) {
         }
         (top + total.ln(), dot(p, values))
     })
-}
-
-/// The root of Σ pₖ ∂L/∂d by Newton steps kept inside a bracket, with Σ pₖ ∂²L/∂d² there.
-fn newton(curvature: &Curvature, cost: &Cost, theta: &[f64], p: &[f64], values: &[f64], guess: f64) -> (f64, f64) {
-    let rest = each!(theta, |theta| 1.0 - theta);
-    let average = |expr: &Expr, d: f64| {
-        let terms = expr.evaluate(&[theta, &rest, &[d]]);
-        terms.iter().zip(p).filter(|(term, p)| **p > 0.0 && !term.is_nan()).map(|(term, p)| term * p).sum::<f64>()
-    };
-    let spread =
-        (largest(values.iter().copied()) - smallest(values.iter().copied())).max(1e-3 * guess.abs()).max(1e-300);
-    let (mut low, mut high, mut reach) = (cost.actions.low, cost.actions.high, spread);
-    let mut d = if low < guess && guess < high { guess } else { cost.actions.clip(0.5) };
-    let mut last_step = f64::INFINITY;
-    for _ in 0..200 {
-        work::count(curvature.nodes * (40 + theta.len()));
-        let (slope, bend) = (average(&curvature.slope, d), average(&curvature.bend, d));
-        *(if slope > 0.0 { &mut high } else { &mut low }) = d;
-        let step = -slope / bend;
-        let settled = f64::EPSILON * (d.abs() + 1e-3 * spread);
-        if slope == 0.0 || high - low <= settled || bend.is_finite() && step.abs() <= 4.0 * settled {
-            return (d, bend);
-        }
-        let useful = low < d + step && d + step < high && step.abs() < reach && step.abs() < 0.6 * last_step;
-        let next = match (useful, (high - low).is_finite()) {
-            (true, _) => d + step,
-            (false, true) => 0.5 * (low + high),
-            (false, false) => d - reach.copysign(slope),
-        };
-        (last_step, reach, d) =
-            (if useful { step.abs() } else { f64::INFINITY }, if useful { reach } else { 2.0 * reach }, next);
-    }
-    (d, average(&curvature.bend, d))
 }

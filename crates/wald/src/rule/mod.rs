@@ -2,11 +2,13 @@
 
 mod atoms;
 mod blend;
+mod curvature;
 mod polyline;
 mod problem;
 
-pub(crate) use atoms::{Atoms, Curvature};
+pub(crate) use atoms::Atoms;
 pub(crate) use blend::Blend;
+pub(crate) use curvature::Curvature;
 pub(crate) use polyline::Polyline;
 pub use problem::Problem;
 
@@ -82,14 +84,12 @@ impl Form {
             }
             Self::Atoms(atoms) => {
                 let block = |pooled: &[f64]| {
-                    monitor.metered(|| {
-                        Ok(pooled.iter().map(|&y| atoms.decide(cost, model.data(y), None).action).collect())
-                    })
+                    let data: Vec<_> = pooled.iter().map(|&y| model.data(y)).collect();
+                    monitor.metered(|| Ok(atoms.decide(cost, &data, None).iter().map(|choice| choice.action).collect()))
                 };
-                match pooled.len() {
-                    ..=2048 => block(pooled),
-                    _ => Ok(pooled.par_chunks(1024).map(block).collect::<Result<Vec<Vec<f64>>>>()?.concat()),
-                }
+                let blocks: Result<Vec<Vec<f64>>> =
+                    pooled.par_chunks(Atoms::BATCH).with_min_len(32).map(block).collect();
+                Ok(blocks?.concat())
             }
             Self::Polyline(line) => Ok(pooled.iter().map(|&y| line.at(y)).collect()),
             Self::Blend(blend) => blend.actions(problem, pooled),

@@ -29,11 +29,12 @@ fn the_cap_holds_far_out_and_beats_limited_translation() {
 #[test]
 fn the_cap_holds_for_counts_and_other_losses() {
     let squares = |top: f64| grid(1e-3, top.sqrt()).iter().map(|root| root * root).collect::<Vec<_>>();
-    let cases: [(&str, &str, &str, Vec<f64>); 5] = [
+    let cases: [(&str, &str, &str, Vec<f64>); 6] = [
         ("poisson(3)", "gamma(8, 2)", "", squares(1500.0)),
         ("poisson(3)", "gamma(8, 2)", "--range 1.. --loss relative", grid(1.0, 300.0)),
         ("binomial(40)", "0.8*beta(6, 24) + 0.2*beta(1, 1)", "", grid(1e-6, 1.0 - 1e-6)),
         ("binomial(300)", "beta(30, 90)", "--range 0.05..0.6", grid(0.05, 0.6)),
+        ("normal(1)", "normal(0, 1)", "--loss (d-theta)^4", grid(-120.0, 120.0)),
         ("normal(2)", "normal(1, 1)", "--loss linex(0.3)", grid(-120.0, 120.0)),
     ];
     for (model, prior, more, at) in cases {

@@ -1,6 +1,6 @@
 //! Risk curves whose features are easy to miss.
 
-use crate::calls::{number, options, risk, try_risk, with_saved};
+use crate::calls::{column, estimate, number, options, risk, try_risk, with_saved};
 use crate::support::assert_close;
 
 /// P(X = k) for each k, with X ~ binomial(n, p).
@@ -64,4 +64,24 @@ fn each_limit_is_named() {
     let saved = r#"{"format": 1, "model": "normal", "prior": {"family": "uniform", "a": 0, "b": 1}}"#;
     let call = with_saved(options("--prior @saved").unwrap(), saved.into());
     assert!(wald::risk("poisson", &call).is_err_and(|error| error.message.contains("not for `poisson`")));
+}
+
+/// Between points 0 and 1 of equal weight the rule says 1 above x = ½, so at θ = 0.9 it misses with chance Φ(−0.4).
+#[test]
+fn a_rule_with_a_jump_has_its_risk_on_the_edge_of_the_window() {
+    let result =
+        risk("normal(1)", "--range 0..1 --loss within(0.1) --rule bayes(0.5*point(0) + 0.5*point(1)) --at 0.9");
+    assert_close(number(&result["rules"][0]["at"][0]["risk"]), 0.344_578_258_389_675_8, 1e-9);
+    assert_close(number(&result["rules"][0]["max_risk"]), 1.0, 1e-9);
+}
+
+/// A long table takes its estimates from a table of the rule.
+#[test]
+fn many_rows_get_the_rule_of_each_row_alone() {
+    let x: Vec<f64> = (0..5000).map(|i| 0.01 * f64::from(i * 7919 % 5000 + 1)).collect();
+    for call in ["--prior gamma(9, 30) --cap 1.25", "--rule minimax --range 0.1..0.6"] {
+        let [long, short] =
+            [&x[..], &x[..300]].map(|x| column(&estimate("x ~ gamma(5)", &[("x", x)], call), "estimate"));
+        long.iter().zip(short).for_each(|(long, short)| assert_close(*long, short, 1e-10));
+    }
 }

@@ -69,7 +69,9 @@ impl Fit {
         let problems = Problems::new(cost, monitor, sample, if by_count { &units.n } else { &[1.0] });
         let groups = problems.groups();
         let estimates = |rule: &Estimator, group: &[u32]| {
-            rule.actions(&group.iter().map(|&row| units.pooled_value(&*cost.family, row as usize)).collect::<Vec<_>>())
+            rule.actions_of_many(
+                &group.iter().map(|&row| units.pooled_value(&*cost.family, row as usize)).collect::<Vec<_>>(),
+            )
         };
         let applied: Vec<Applied> = match self.common_form(rule, &problems, &groups)? {
             Some((form, worst)) => {

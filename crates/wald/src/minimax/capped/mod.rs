@@ -15,6 +15,7 @@ use super::game::{BayesRule, Game, cells};
 use super::guard::Guard;
 use super::smooth::solve_refining;
 use crate::loss::Shape;
+use crate::numeric::spaced;
 use crate::risk::MOST_WORK;
 use crate::rule::{Estimator, Form, Problem};
 use crate::solver::{Mass, Measure, Solution, maximise_near};
@@ -60,9 +61,21 @@ impl Cap {
         Ok(Self { prior: prior.clone(), grid: PriorGrid::new(belief)?, ratio })
     }
 
-    /// The largest bias that the cap permits, in standard errors.
-    fn bias(&self) -> f64 {
-        (self.ratio - 1.0).max(0.0).sqrt()
+    /// About the largest bias that the cap permits, in standard errors: the b at which E L(θ, g(θ + Z + b)) reaches the
+    /// ratio times its value at b = 0. That is √(ratio − 1) for a quadratic loss, and less for a steeper one.
+    fn bias(&self, problem: &Problem) -> f64 {
+        let (quadratic, cost, theta) = ((self.ratio - 1.0).max(0.0).sqrt(), &problem.cost, self.grid.median);
+        if cost.weight.is_some() {
+            return quadratic;
+        }
+        let (g, z) = (cost.target.at(theta), spaced(-6.0, 6.0, 25));
+        let error = 1e3 * (cost.target.at(theta + 1e-3 * problem.model.resolution(theta)) - g);
+        let risk = |b: f64| -> f64 {
+            let losses = cost.expr.over(&[theta], &each!(&z, |z| cost.actions.clip(g + error * (z + b))));
+            losses.iter().zip(&z).map(|(loss, z)| loss * (-0.5 * z * z).exp()).sum()
+        };
+        let permitted = |b: &f64| 0.5 * (risk(*b) + risk(-b)) <= 1.01 * self.ratio * risk(0.0);
+        (0..8).map(|k| quadratic * 0.8f64.powi(k)).find(permitted).unwrap_or(quadratic)
     }
 
     /// The capped rule. `near` is the answer for a sample of about the same size.
@@ -75,7 +88,7 @@ impl Cap {
         );
         model.check_resolved(self.grid.median)?;
         let (core, whole) = self.grid.core(problem);
-        let guard = Guard::new(problem, core, self.bias());
+        let guard = Guard::new(problem, core, self.bias(problem));
         require!(
             near.is_some()
                 || raw.risk_within(MOST_WORK).risks(&[0.5 * (guard.outer.low + guard.outer.high)])?[0].is_finite(),
@@ -164,7 +177,7 @@ impl Cap {
     ) -> Result<(Game<'a>, Solution<BayesRule>)> {
         // Under a ratio of 1 the raw estimate cannot mend an excess, so the solver aims lower.
         let mass = Mass::Priced(self.ratio * if self.ratio > 1.0 { 1.0 } else { 1.0 - 2.0 * TOLERANCE });
-        let start = start::opening(&game, prior, self.bias());
+        let start = start::opening(&game, prior, self.bias(problem));
         let near = near.filter(|near| !near.multipliers.atoms.is_empty());
         let carried = near.map(|near| start::carried(self.grid.median, near, problem, &game));
         // Nodes that were fine enough for a neighbour are not checked again, since the finished rule is judged.

@@ -87,7 +87,7 @@ impl CappedRows<'_> {
         let apply = |group: &&[u32], capped: &Arc<Capped>| {
             let (y, count): (Vec<f64>, Vec<f64>) =
                 group.iter().map(|&row| (sample.x[row as usize], times[row as usize])).unzip();
-            Ok((capped.rule.actions(&y)?, Trade::of(capped, count.iter().sum()), capped.converged))
+            Ok((capped.rule.actions_of_many(&y)?, Trade::of(capped, count.iter().sum()), capped.converged))
         };
         let applied =
             self.caps.exact.each(monitor, &groups, |group| problems.of(group), |p, near| cap.solve(p, near), apply)?;
