@@ -20,29 +20,39 @@ pub(super) struct Coarse {
 
 impl Coarse {
     pub fn of(units: &Units) -> Self {
+        Self::with_cells(units, CELLS)
+    }
+
+    /// The stand-in for fitting a mixture. The more units, the fainter the pattern that the evidence can tell, and
+    /// cells that are too wide would themselves be fitted as components.
+    pub fn fine(units: &Units) -> Self {
+        Self::with_cells(units, (CELLS as f64 * (units.count / 5e4).clamp(1.0, 200.0).powf(0.4)) as usize)
+    }
+
+    fn with_cells(units: &Units, cells: usize) -> Self {
         let of_digest =
             |digest: Digest| Self { sharp: digest.units(Focus::Sharp), blurred: digest.units(Focus::Blurred) };
         match &units.shift {
-            None => of_digest(Digest::of_table(units, CELLS)),
-            Some(_) if !units.form.is_probability() => of_digest(Digest::of_table(&units.moved_to(0.0, 0.0), CELLS)),
+            None => of_digest(Digest::of_table(units, cells)),
+            Some(_) if !units.form.is_probability() => of_digest(Digest::of_table(&units.moved_to(0.0, 0.0), cells)),
             Some(_) if units.len() <= MOST_EXACT => {
                 Self { sharp: units.subset(0..units.len()), blurred: units.subset(0..units.len()) }
             }
-            Some(shifts) => Self::by_shift(units, shifts),
+            Some(shifts) => Self::by_shift(units, shifts, cells),
         }
     }
 
     /// A beta prior's shift can be moved into the data only for a short way. So rows are grouped by shift, moved to
     /// their group's mean, and digested group by group.
-    fn by_shift(units: &Units, shifts: &[f64]) -> Self {
+    fn by_shift(units: &Units, shifts: &[f64], cells: usize) -> Self {
         let (low, high) = (smallest(shifts.iter().copied()), largest(shifts.iter().copied()));
         let (width, centre) = (GROUP_WIDTH.max((high - low) / MOST_GROUPS), units.pooled_centre());
         let mut groups = vec![Vec::new(); ((high - low) / width) as usize + 1];
         shifts.iter().enumerate().for_each(|(row, shift)| groups[((shift - low) / width) as usize].push(row));
         let digest = |rows: Vec<usize>| {
-            let (cells, group) = (2 * CELLS * rows.len() / units.len(), units.subset(rows.into_iter()));
+            let (share, group) = (2 * cells * rows.len() / units.len(), units.subset(rows.into_iter()));
             let shift = group.mean_shift();
-            (shift, Digest::binned(&group.moved_to(shift, centre), cells.min(CELLS)))
+            (shift, Digest::binned(&group.moved_to(shift, centre), share.min(cells)))
         };
         let digests: Vec<(f64, Digest)> = groups.into_iter().filter(|rows| !rows.is_empty()).map(digest).collect();
         let joined = |focus: Focus| {

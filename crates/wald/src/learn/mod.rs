@@ -66,7 +66,7 @@ pub(crate) fn learn(method: Method, evidence: &Evidence) -> Result<Learnt> {
     if method == Method::Npmle {
         return npmle::learn(&units, evidence);
     }
-    let coarse = Coarse::of(&units);
+    let coarse = if method == Method::Default { Coarse::fine(&units) } else { Coarse::of(&units) };
     let (laws, converged) = match method {
         Method::Default => {
             let mut mixture = blend::fit(&coarse.blurred, evidence.monitor)?;

@@ -103,6 +103,28 @@ fn precise_rows_in_wide_cells_are_not_taken_for_spikes() {
 }
 
 #[test]
+fn the_cells_of_a_huge_table_are_not_fitted_as_components() {
+    // Each row stands for its share of a million units, by the beta-binomial probability of its count.
+    let (mut x, mut n, mut freq) = (Vec::new(), Vec::new(), Vec::new());
+    for trials in (0..22).map(|band| (4.0 * 1.5f64.powi(band)).round()) {
+        let chance = |k: f64, a: f64, b: f64| {
+            let log_ways = -xsf::betaln(k + 1.0, trials - k + 1.0) - (trials + 1.0).ln();
+            (log_ways + xsf::betaln(a + k, b + trials - k) - xsf::betaln(a, b)).exp()
+        };
+        for k in (0..=trials as usize).map(|k| k as f64) {
+            x.push(k);
+            n.push(trials);
+            freq.push(
+                (1e6 / 22.0 * (0.7 * chance(k, 20.0, 80.0) + 0.3 * chance(k, 4.0, 2.0)) + (0.618 * k).fract()).floor(),
+            );
+        }
+    }
+    let prior = &Units::given("binomial", &x, &n).with("freq", freq).estimate("--freq freq")["prior"];
+    let parts = prior["components"].as_array().unwrap();
+    assert!(parts.iter().all(|part| number(&part["alpha"]) + number(&part["beta"]) < 120.0), "{prior}");
+}
+
+#[test]
 fn row_order_and_units_do_not_matter() {
     let random = &mut Random(5);
     for (model, rows) in MODELS.into_iter().flat_map(|model| [(model, 60), (model, 3000)]) {

@@ -11,9 +11,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// The limits on the most cells that a band may have.
+/// The limits on the most cells that a band may have, and the number in a digest that travels.
 const FEWEST_CELLS: usize = 12;
-const MOST_CELLS: usize = 256;
+const MOST_CELLS: usize = 512;
+const SHARED_CELLS: usize = 256;
 /// Bands in each factor of e in size.
 const BANDS: f64 = 2.5;
 /// The narrowest cells in each unit of the link.
@@ -37,14 +38,32 @@ pub(super) struct Grid {
     pub link: f64,
     pub log_size: f64,
     pub most_cells: usize,
-    /// Whether normal rows get no cell narrower than a fifth of a standard error. It needs an origin among them.
+    /// Whether rows get no cell much narrower than a fifth of a standard error. It needs an origin among them.
     pub noise_limits_width: bool,
+}
+
+/// The lower median. A long column is not copied, but only its values between two quantiles of a sample.
+fn median(values: &[f64]) -> f64 {
+    let nth = |mut values: Vec<f64>, n: usize| *values.select_nth_unstable_by(n, f64::total_cmp).1;
+    let (middle, some): (usize, Vec<f64>) =
+        ((values.len() - 1) / 2, values.iter().step_by(1 + values.len() / 16_384).copied().collect());
+    let [low, high] = [48, 52].map(|percent| nth(some.clone(), some.len() * percent / 100));
+    let split = |values: &[f64]| {
+        let central: Vec<f64> = values.iter().copied().filter(|value| (low <= *value) & (*value <= high)).collect();
+        (values.iter().filter(|value| **value < low).count(), central)
+    };
+    let (below, central): (Vec<usize>, Vec<Vec<f64>>) = values.par_chunks(STRETCH).map(split).unzip();
+    let central = central.concat();
+    match middle.checked_sub(below.iter().sum()).filter(|&n| n < central.len()) {
+        Some(n) => nth(central, n),
+        None => nth(values.to_vec(), middle),
+    }
 }
 
 impl Grid {
     /// The grid that needs no sight of the rows.
     pub fn shared(form: Form) -> Self {
-        Self { form, link: 0.0, log_size: 0.0, most_cells: MOST_CELLS, noise_limits_width: false }
+        Self { form, link: 0.0, log_size: 0.0, most_cells: SHARED_CELLS, noise_limits_width: false }
     }
 
     /// A grid of about this many cells, which moves with the rows' units.
@@ -55,7 +74,7 @@ impl Grid {
         let (low, high) = units.size.iter().fold((f64::INFINITY, 0.0), ends);
         let link = match units.form {
             Form::Normal if units.frequency.is_some() => units.quantile(&units.x, 0.5),
-            Form::Normal => *units.x.to_vec().select_nth_unstable_by((units.len() - 1) / 2, f64::total_cmp).1,
+            Form::Normal => median(&units.x),
             Form::Gamma | Form::Variance => smallest(units.x.iter().copied()).ln(),
             Form::Poisson => -high.ln(),
             Form::Binomial | Form::NegBinomial => 0.0,
@@ -65,8 +84,16 @@ impl Grid {
         Self { form: units.form, link, log_size: high.ln(), most_cells, noise_limits_width: true }
     }
 
-    fn least_level(&self) -> u32 {
-        if self.noise_limits_width && self.form == Form::Normal { FINEST.log2() as u32 - 4 } else { 0 }
+    fn least_level(&self, band: f64) -> u32 {
+        let size = ((band + 1.0) / BANDS + self.log_size).exp();
+        let width = match self.form {
+            // A Poisson row's precision is in its count, whatever its band.
+            _ if !self.noise_limits_width || self.form == Form::Poisson => return 0,
+            Form::Normal => 1.0 / 16.0,
+            Form::Binomial => 0.5 / size.sqrt(),
+            _ => 0.25 / size.sqrt(),
+        };
+        (FINEST * width.min(0.125)).log2() as u32
     }
 
     /// A normal row's link, and the exponential of any other's.
@@ -74,8 +101,8 @@ impl Grid {
     fn ratio(&self, Data { x, size }: Data) -> f64 {
         match self.form {
             Form::Binomial => x / (size - x),
-            Form::Poisson => x / size,
-            _ => x,
+            Form::Poisson | Form::Gamma | Form::NegBinomial => x / size,
+            Form::Normal | Form::Variance => x,
         }
     }
 
@@ -83,7 +110,7 @@ impl Grid {
         let (size, value) = (log_size.exp(), self.form.inverse_link(link));
         match self.form {
             Form::Binomial | Form::Poisson => Data { x: value * size, size },
-            Form::NegBinomial => Data { x: link.exp(), size },
+            Form::Gamma | Form::NegBinomial => Data { x: link.exp() * size, size },
             _ => Data { x: value, size },
         }
     }
@@ -121,7 +148,7 @@ impl Grid {
                 let slot = &mut slots[(band as i32 + BANDS_EACH_WAY as i32) as usize];
                 if *slot == u16::MAX {
                     *slot = bands.len() as u16;
-                    bands.push((band as i32, Band { level: self.least_level(), ..Band::default() }));
+                    bands.push((band as i32, Band { level: self.least_level(band), ..Band::default() }));
                 }
                 let band = &mut bands[*slot as usize].1;
                 match link.is_finite() {
@@ -172,15 +199,17 @@ impl Grid {
     ///
     /// Corners that are further apart than their noise look like spikes. To blur them, noise is added to the rows and
     /// taken from their size, which leaves the prior as it was. With 2.4 times a cell's sd of it, the corners of
-    /// neighbouring cells interleave evenly.
+    /// neighbouring cells interleave evenly. It sets in gradually, since a seam between blurred and sharp cells would
+    /// look like a spike too.
     fn corner(&self, [link, log_size]: [f64; 2], offset: f64, focus: Focus) -> Data {
         let (form, middle) = (self.form, self.data([link, log_size]));
         let centre = form.position(middle, 0.0);
         let information = form.information(middle.size, if form == Form::Poisson { link } else { centre });
-        if focus == Focus::Sharp || offset == 0.0 || offset.abs() * information.sqrt() < 0.7 {
+        let onset = 1.0 - 0.5 / (offset * offset * information);
+        if focus == Focus::Sharp || offset == 0.0 || onset <= 0.0 {
             return self.data([link + offset, log_size]);
         }
-        let noise = (2.4 * offset.abs()).min(if form == Form::Normal { f64::INFINITY } else { 0.7 });
+        let noise = (2.4 * offset.abs() * onset.sqrt()).min(if form == Form::Normal { f64::INFINITY } else { 0.7 });
         // On a log scale the noise must keep the mean of x, not of its log.
         let skew = match form {
             Form::Normal => 0.0,
@@ -190,5 +219,18 @@ impl Grid {
         let Data { x, size } = self.data([link + offset.hypot(noise).copysign(offset) - skew, log_size]);
         let kept = (size / information) / (1.0 / information + noise * noise);
         Data { x: if matches!(form, Form::Normal | Form::Variance) { x } else { x * (kept / size) }, size: kept }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_median_is_exact_even_where_the_sample_misleads() {
+        for period in [1, 2, 7, 1000] {
+            let mut values: Vec<f64> = (0..100_003).map(|i| f64::from(i % period) + f64::from(i).sin()).collect();
+            let median = super::median(&values);
+            values.sort_by(f64::total_cmp);
+            assert_eq!(median, values[50_001]);
+        }
     }
 }

@@ -8,15 +8,16 @@ mod kernel;
 mod objective;
 mod rows;
 mod scales;
+mod table;
 
 use super::{Digest, Evidence, Learnt, Units, described};
-use crate::numeric::curve::{Curve, Goal};
 use crate::solver::{Mass, Measure, Objective, maximise};
 use crate::words::digits;
 use crate::{Law, Prior, Result};
 use objective::Likelihood;
 use rows::Rows;
 use scales::Scales;
+use table::Table;
 
 /// Up to this many distinct rows are solved as they are.
 const FEW_ROWS: usize = 4000;
@@ -65,43 +66,36 @@ fn fit(units: &Units, coarse: &Units, scales: &Scales, evidence: &Evidence) -> R
     if scales.span.width() == 0.0 {
         return Ok((Measure { atoms: vec![scales.span.low], weights: vec![1.0] }, 0.0));
     }
-    let breaks = scales.breaks(if tolerance < 1e-4 { 8.0 } else { 12.0 });
-    let rows = |units, sort: bool| Rows::new(units, scales.span, sort, evidence);
-    // Sorting repays itself once each row reaches only a small part of the span.
-    let raw = rows(units.borrowed(), breaks.len() > 60);
+    let width = if tolerance < 1e-4 { 8.0 } else { 12.0 };
+    let breaks = scales.breaks(width);
+    let (raw, rows) =
+        (Table::new(units, scales, &breaks, width, evidence), |units| Rows::new(units, scales.span, true, evidence));
 
     let mut cells = FIRST_CELLS.max(4 * breaks.len());
     let first = if cells == FIRST_CELLS { coarse.borrowed() } else { stand_ins(units, cells) };
-    let mut stand_in = Likelihood { rows: rows(first, true), scales, breaks: &breaks, correction: None };
+    let mut stand_in = Likelihood { rows: rows(first), scales, breaks: &breaks, correction: None };
     let mut start = stand_in.start()?;
     let mut best: Option<(Measure, f64)> = None;
     for pass in 1..=MOST_PASSES {
         let solution = maximise(&stand_in, Mass::Unit, &start, (0.1 * tolerance).min(1e-5))?;
         let measure = stand_in.pruned(&solution.measure, &solution.state, tolerance)?;
-        let offsets = raw.offsets(&measure)?;
-        let gradient = Curve::fit(
-            |thetas| raw.gradients(&offsets, thetas),
-            &breaks,
-            Goal::Maximum(0.05 * tolerance),
-            raw.kernel.rounding.max(1e-13),
-        )?;
-        let gap = Some(gradient.supremum().1 - 1.0)
-            .filter(|gap| *gap > -0.5)
-            .map_or(f64::INFINITY, |gap| gap.max(0.0) + raw.kernel.rounding);
+        let (gradient, error) = raw.gradient(&measure)?;
+        let excess = gradient.supremum().1 - 1.0;
+        let gap = if excess > -0.5 && error.is_finite() { excess.max(0.0) + error } else { f64::INFINITY };
         let stalled = best.as_ref().is_some_and(|best| gap > 0.3 * best.1) || gap > 0.3;
         if best.as_ref().is_none_or(|best| gap < best.1) {
             best = Some((measure.clone(), gap));
         }
-        let exact = stand_in.rows.len() == raw.len();
+        let exact = stand_in.rows.len() == units.len();
         if gap <= tolerance || pass == MOST_PASSES || stalled && (exact || gap < stand_in.noise()) {
             break;
         }
         if stalled {
             cells *= 4;
-            stand_in.rows = rows(stand_ins(units, cells), true);
+            stand_in.rows = rows(stand_ins(units, cells));
         }
         stand_in.correction = None;
-        if stand_in.rows.len() < raw.len() && gap < 0.3 {
+        if stand_in.rows.len() < units.len() && gap < 0.3 {
             stand_in.correct(&measure, &gradient)?;
         }
         start = if gap < 0.3 { solution.measure } else { stand_in.start()? };

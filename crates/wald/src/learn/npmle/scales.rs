@@ -1,6 +1,6 @@
 //! Where the rows' likelihoods peak and how sharply, which is how finely θ must be searched there.
 
-use crate::learn::Units;
+use crate::learn::{Form, Units};
 use crate::model::{Data, OneParameter, likelihood_bump};
 use crate::numeric::{largest, smallest};
 use crate::{Interval, Result};
@@ -15,8 +15,36 @@ const FLARE: f64 = 5.0;
 pub(super) struct Scales {
     /// From the lowest peak to the highest. Every likelihood falls away outside it, so no atom lies there.
     pub span: Interval,
-    /// For each octave of widths, the least width and the sorted places of the peaks.
-    octaves: Vec<(f64, Vec<f64>)>,
+    octaves: Vec<Octave>,
+    /// Each row's octave.
+    of_row: Vec<u16>,
+}
+
+/// The rows whose likelihoods' widths have one exponent.
+#[derive(Clone)]
+struct Octave {
+    exponent: u16,
+    rows: usize,
+    /// The least width, and the sorted places of the peaks.
+    width: f64,
+    places: Vec<f64>,
+}
+
+/// The peaks are thinned to the first and last in each cell, which is as wide as the octave's widths.
+#[derive(Clone, Copy)]
+struct Cell {
+    rows: usize,
+    peaks: Interval,
+    width: f64,
+}
+
+type Cells = FxHashMap<(u16, i64), Cell>;
+
+#[inline(always)]
+fn add(cells: &mut Cells, key: (u16, i64), other: Cell) {
+    let cell = cells.entry(key).or_insert(Cell { rows: 0, ..other });
+    let peaks = Interval { low: cell.peaks.low.min(other.peaks.low), high: cell.peaks.high.max(other.peaks.high) };
+    *cell = Cell { rows: cell.rows + other.rows, peaks, width: cell.width.min(other.width) };
 }
 
 /// Where a row's likelihood is highest within the range.
@@ -27,44 +55,59 @@ pub(super) fn peak(family: &dyn OneParameter, data: Data, range: Interval) -> f6
 impl Scales {
     pub fn new(family: &dyn OneParameter, units: &Units, range: Interval) -> Result<Self> {
         const STRETCH: usize = 1 << 16;
-        // The peaks are thinned to the first and last in each cell, which is as wide as the octave's widths.
-        type Cells = FxHashMap<(u64, i64), [f64; 3]>;
-        let add = |cells: &mut Cells, key, [low, high, width]: [f64; 3]| {
-            let cell = cells.entry(key).or_insert([low, high, width]);
-            *cell = [cell[0].min(low), cell[1].max(high), cell[2].min(width)];
-        };
-        let stretch = |index: usize| {
+        let stretch = |(index, exponents): (usize, &mut [u16])| {
             let mut cells = Cells::default();
-            for data in (index * STRETCH..units.len().min((index + 1) * STRETCH)).map(|row| units.data(row)) {
-                let (theta, (centre, width)) = (peak(family, data, range), likelihood_bump(family, data));
+            for (data, exponent) in (index * STRETCH..).map(|row| units.data(row)).take(exponents.len()).zip(exponents)
+            {
+                let (theta, (centre, width)) = match units.form {
+                    Form::Normal => (range.clip(data.x), (data.x, data.size.sqrt().recip())),
+                    _ => (peak(family, data, range), likelihood_bump(family, data)),
+                };
                 // A likelihood that the range cuts far out in its tail falls the faster there.
-                let width = (width / (1.0 + (theta - centre).abs() / width)).max(1e-13 * theta.abs()).max(1e-300);
-                let octave = width.to_bits() >> 52;
-                add(&mut cells, (octave, (theta / f64::from_bits(octave << 52)) as i64), [theta, theta, width]);
+                let width = if theta == centre { width } else { width / (1.0 + (theta - centre).abs() / width) };
+                let width = width.max(1e-13 * theta.abs()).max(1e-300);
+                *exponent = (width.to_bits() >> 52) as u16;
+                let place = (theta / f64::from_bits(u64::from(*exponent) << 52)) as i64;
+                add(
+                    &mut cells,
+                    (*exponent, place),
+                    Cell { rows: 1, peaks: Interval { low: theta, high: theta }, width },
+                );
             }
             cells
         };
-        let mut cells = Cells::default();
-        for part in (0..units.len().div_ceil(STRETCH)).into_par_iter().map(stretch).collect::<Vec<_>>() {
+        let (mut cells, mut of_row) = (Cells::default(), vec![0; units.len()]);
+        for part in of_row.par_chunks_mut(STRETCH).enumerate().map(stretch).collect::<Vec<_>>() {
             part.into_iter().for_each(|(key, cell)| add(&mut cells, key, cell));
         }
         require!(cells.len() <= MOST_PLACES, "{}", super::rows::TOO_FINE);
         let mut cells: Vec<_> = cells.into_iter().collect();
         cells.sort_unstable_by_key(|cell| cell.0);
-        let octave = |cells: &[((u64, i64), [f64; 3])]| {
-            (
-                smallest(cells.iter().map(|cell| cell.1[2])),
-                cells.iter().flat_map(|cell| [cell.1[0], cell.1[1]]).collect(),
-            )
+        let octave = |cells: &[((u16, i64), Cell)]| Octave {
+            exponent: cells[0].0.0,
+            rows: cells.iter().map(|cell| cell.1.rows).sum(),
+            width: smallest(cells.iter().map(|cell| cell.1.width)),
+            places: cells.iter().flat_map(|cell| [cell.1.peaks.low, cell.1.peaks.high]).collect(),
         };
-        let span =
-            Interval::new(smallest(cells.iter().map(|cell| cell.1[0])), largest(cells.iter().map(|cell| cell.1[1])));
-        Ok(Self { span, octaves: cells.chunk_by(|a, b| a.0.0 == b.0.0).map(octave).collect() })
+        let peaks = || cells.iter().map(|cell| cell.1.peaks);
+        let span = Interval::new(smallest(peaks().map(|peaks| peaks.low)), largest(peaks().map(|peaks| peaks.high)));
+        Ok(Self { span, octaves: cells.chunk_by(|a, b| a.0.0 == b.0.0).map(octave).collect(), of_row })
+    }
+
+    /// Each octave's exponent, its number of rows, and the scales of those alone across the same span.
+    pub fn each_octave(&self) -> impl Iterator<Item = (u16, usize, Self)> {
+        let alone = |octave: &Octave| Self { span: self.span, octaves: vec![octave.clone()], of_row: Vec::new() };
+        self.octaves.iter().map(move |octave| (octave.exponent, octave.rows, alone(octave)))
+    }
+
+    /// The rows of one octave.
+    pub fn rows_of(&self, exponent: u16) -> Vec<usize> {
+        self.of_row.iter().enumerate().filter(|(_, own)| **own == exponent).map(|(row, _)| row).collect()
     }
 
     /// For each octave, its width and the distance to its nearest peak.
     fn nearest(&self, theta: f64) -> impl Iterator<Item = (f64, f64)> {
-        self.octaves.iter().map(move |(width, places)| {
+        self.octaves.iter().map(move |Octave { width, places, .. }| {
             let next = places.partition_point(|&place| place < theta);
             let beside = &places[next.saturating_sub(1)..places.len().min(next + 1)];
             (*width, smallest(beside.iter().map(|place| (place - theta).abs())))

@@ -20,6 +20,8 @@ const COEFFICIENT_SD: f64 = 2.5;
 /// How many of the raw estimates' sds from their centre an outlier lies.
 const OUTLYING: f64 = 8.0;
 const MOST_ROUNDS: usize = 24;
+/// The most rows that the first guess at a conjugate prior is taken from.
+const ROWS_FOR_A_START: usize = 50_000;
 
 pub(super) struct Fitter<'a> {
     pub units: &'a Units<'a>,
@@ -94,7 +96,8 @@ impl Fitter<'_> {
         let best_for = |coarse: &Units| vec![(1.0, scan(coarse, &|at| of_component(coarse, at)))];
         let (held, exact) = ([references, &[self.spread()]].concat(), tolerance(self.units));
         // The spread may have several peaks, so it is scanned again once the covariates have explained what they can.
-        let (first, zeros) = (best_for(&Coarse::of(self.units).sharp), vec![0.0; self.spread() + 1]);
+        let some = self.units.subset((0..self.units.len()).step_by(self.units.len().div_ceil(ROWS_FOR_A_START)));
+        let (first, zeros) = (best_for(&Coarse::of(&some).sharp), vec![0.0; self.spread() + 1]);
         let rough = self.climb(&first, zeros, &held, &[], 1e-3 * self.units.count)?.at;
         let residuals = self.coarse(self.design.shifts(&rough));
         let mut mixture = best_for(&residuals.sharp);
@@ -151,7 +154,8 @@ impl Fitter<'_> {
             }
             let shifts = fitter.honest_shifts(&mixture, &at, &covariance);
             if blends > 0 || change < 0.1 || round >= MOST_ROUNDS {
-                (mixture, blends) = (blend::fit(&self.coarse(shifts).blurred, self.monitor)?, blends + 1);
+                (mixture, blends) =
+                    (blend::fit(&Coarse::fine(&self.units.shifted(shifts)).blurred, self.monitor)?, blends + 1);
             } else {
                 mixture = blend::rough(&early.coarse(shifts).sharp);
             }

@@ -102,7 +102,9 @@ impl UnitPriors {
     /// If each prior is one conjugate law: an improper prior common to all units, and data that give each the same
     /// posterior from it. The units' own priors have become pseudo-observations.
     pub fn as_data(&self, family: &dyn OneParameter, sample: &Sample) -> Option<(Law, Sample)> {
-        let [(_, only)] = self.mixture[..] else { return None };
+        if !matches!(self.mixture[..], [(_, only)] if !only.is_point()) {
+            return None;
+        }
         let of_unit = |unit: usize| {
             let (data, prior) = (sample.data(unit), self.law(0, unit));
             let data = match data.size {
@@ -112,8 +114,9 @@ impl UnitPriors {
             };
             (data.x, data.size)
         };
-        let (x, size) =
-            (!only.is_point()).then(|| (0..sample.len()).into_par_iter().with_min_len(4096).map(of_unit).unzip())?;
-        Some((self.form.ignorance(), Sample { x, size }))
+        let mut data = Sample { x: vec![0.0; sample.len()], size: vec![0.0; sample.len()] };
+        let units = data.x.par_iter_mut().zip(&mut data.size).enumerate().with_min_len(4096);
+        units.for_each(|(unit, (x, size))| (*x, *size) = of_unit(unit));
+        Some((self.form.ignorance(), data))
     }
 }

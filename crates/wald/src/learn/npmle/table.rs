@@ -1,0 +1,66 @@
+//! The gradient on the raw rows, which certifies a prior.
+//!
+//! The few most precise rows decide how finely θ must be searched. The others' terms are smoother, so each octave of
+//! widths is summed on panels of its own.
+
+use super::rows::Rows;
+use super::scales::Scales;
+use crate::Result;
+use crate::learn::{Evidence, Units};
+use crate::numeric::curve::{Curve, Goal};
+use crate::numeric::largest;
+use crate::solver::Measure;
+
+/// The panels past which sorting repays itself, since each row then reaches only a small part of the span.
+const SORTED_PANELS: usize = 24;
+
+pub(super) struct Table<'a> {
+    /// Groups of rows, each with the edges of its panels.
+    groups: Vec<(Rows<'a>, Vec<f64>)>,
+    breaks: &'a [f64],
+    tolerance: f64,
+}
+
+impl<'a> Table<'a> {
+    /// `breaks` are for all the rows, and at most `width` resolutions apart.
+    pub fn new(units: &'a Units, scales: &Scales, breaks: &'a [f64], width: f64, evidence: &'a Evidence) -> Self {
+        let group =
+            |units, breaks: Vec<f64>| (Rows::new(units, scales.span, breaks.len() > SORTED_PANELS, evidence), breaks);
+        let octaves: Vec<_> =
+            scales.each_octave().map(|(octave, rows, own)| (octave, rows, own.breaks(width))).collect();
+        let work = |rows: usize, breaks: &[f64]| (rows + 256) * (breaks.len().min(SORTED_PANELS) + 1);
+        let apart: usize = octaves.iter().map(|(_, rows, breaks)| work(*rows, breaks)).sum();
+        let groups = if 3 * apart < 2 * work(units.len(), breaks) {
+            let part = |(octave, _, breaks)| {
+                // A row's share stays that of all the units.
+                group(Units { count: units.count, ..units.subset(scales.rows_of(octave).into_iter()) }, breaks)
+            };
+            octaves.into_iter().map(part).collect()
+        } else {
+            vec![group(units.borrowed(), breaks.to_vec())]
+        };
+        Self { groups, breaks, tolerance: super::tolerance(evidence) }
+    }
+
+    /// The gradient at this measure, and a bound on its error beyond that which the curve shows.
+    pub fn gradient(&self, measure: &Measure) -> Result<(Curve, f64)> {
+        let rounding = largest(self.groups.iter().map(|(rows, _)| rows.kernel.rounding));
+        let fit = |(rows, breaks): &(Rows, Vec<f64>), goal: Goal, noise: f64| {
+            let offsets = rows.offsets(measure)?;
+            Curve::fit(|thetas| rows.gradients(&offsets, thetas), breaks, goal, noise.max(rounding).max(1e-13))
+        };
+        let goal = Goal::Maximum(0.05 * self.tolerance);
+        if let [only] = &self.groups[..] {
+            return Ok((fit(only, goal, 0.0)?, rounding));
+        }
+        let most = 0.1 * self.tolerance / self.groups.len() as f64;
+        let curves: Vec<Curve> =
+            self.groups.iter().map(|group| fit(group, Goal::Values(most), most)).collect::<Result<_>>()?;
+        let error = |curve: &Curve| curve.panels.iter().map(|panel| panel.error).max_by(f64::total_cmp).unwrap_or(0.0);
+        let errors: f64 = curves.iter().map(error).sum();
+        let total = |theta: &f64| curves.iter().map(|curve| curve.at(*theta)).sum::<f64>();
+        let sum =
+            Curve::fit(|thetas| Result::Ok(thetas.iter().map(total).collect()), self.breaks, goal, errors.min(1e-3))?;
+        Ok((sum, errors + rounding))
+    }
+}
