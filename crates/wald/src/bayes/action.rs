@@ -3,7 +3,7 @@
 use super::closed;
 use crate::distribution::{Distribution, Tails};
 use crate::expression::{ACTION, Expr, THETA, Unary};
-use crate::loss::{Cost, Loss, Shape};
+use crate::loss::{Cost, Loss};
 use crate::model::Data;
 use crate::{Error, Result};
 use std::sync::Arc;
@@ -76,8 +76,7 @@ impl Cost {
     }
 
     pub(super) fn expect(&self, theta: &Distribution, h: &Expr, action: f64) -> Result<f64> {
-        let breaks = if self.shape == Shape::Smooth { self.kinks.clone() } else { self.breaks(action) };
-        theta.expect(h, action, &breaks).map_err(|e| Error::new(format!("the loss `{}` {e}", self.loss)))
+        theta.expect(h, action, &self.bends_at(action)).map_err(|e| Error::new(format!("the loss `{}` {e}", self.loss)))
     }
 
     /// E L(θ, d) for any d.

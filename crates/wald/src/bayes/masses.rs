@@ -1,6 +1,7 @@
 //! The answers for many rows under a prior of point masses. Their quantiles jump, so tiles would not serve, and a
 //! posterior is so few numbers that a block of rows is done at once in vector form.
 
+use super::contenders::Contenders;
 use super::rows::{Answer, Question, Sample, over_stretches};
 use crate::distribution::{ROUNDING, Tails};
 use crate::loss::Loss;
@@ -49,7 +50,7 @@ impl Masses {
     }
 
     /// Σ pₖ vₖ for each row.
-    fn mean(&self, values: impl Iterator<Item = f64>) -> Vec<f64> {
+    pub(super) fn mean(&self, values: impl Iterator<Item = f64>) -> Vec<f64> {
         let mut sum = vec![0.0; self.log_evidence.len()];
         vectorised!(for (p, value) in self.probabilities.iter().zip(values) {
             add_scaled(&mut sum, value, p);
@@ -114,38 +115,41 @@ impl Masses {
 }
 
 impl Question<'_> {
-    /// A column for each answer. The loss must have a closed form, if an action is asked for.
+    /// A column for each answer. There are none if an action has to be searched for.
     pub(super) fn under_masses(
         &self,
         belief: &Belief,
         mut atoms: Vec<(f64, f64)>,
         sample: &Sample,
-    ) -> Result<Vec<Vec<f64>>> {
+    ) -> Option<Result<Vec<Vec<f64>>>> {
         let target = &self.cost.target;
         atoms.sort_by(|a, b| target.at(a.0).total_cmp(&target.at(b.0)));
         let (theta, g): (Vec<f64>, Vec<f64>) = atoms.iter().map(|atom| (atom.0, target.at(atom.0))).unzip();
+        let contenders = if self.searches() { Some(Contenders::of(self.cost, &theta)?) } else { None };
         let atoms: Vec<(Point, f64)> = atoms.iter().map(|&(at, log_weight)| (Point::new(at), log_weight)).collect();
         let kernel = |first: usize, out: &mut [&mut [f64]]| {
             let rows = first..first + out[0].len();
             let (x, size) = (&sample.x[rows.clone()], &sample.size[rows]);
             let logs = |&(at, log_weight): &(Point, f64)| belief.family().log_likelihoods(x, size, &[log_weight], at);
             let masses = Masses::new(atoms.iter().map(logs).collect());
-            for (out, values) in out.iter_mut().zip(self.of_masses(&masses, &theta, &g)) {
+            for (out, values) in out.iter_mut().zip(self.of_masses(&masses, &theta, &g, contenders.as_ref())) {
                 // A row that is missing, exact or impossible has no finite evidence, and is left to the general path.
                 out.copy_from_slice(&each!(&values, &masses.log_evidence, |value, log| value + 0.0 * log));
             }
             self.monitor.check()
         };
-        over_stretches((sample.len(), self.answers.len()), BLOCK, kernel, |row, out| {
+        Some(over_stretches((sample.len(), self.answers.len()), BLOCK, kernel, |row, out| {
             self.answer(belief, sample.data(row), out)
-        })
+        }))
     }
 
-    fn of_masses(&self, masses: &Masses, theta: &[f64], g: &[f64]) -> Vec<Vec<f64>> {
+    fn of_masses(&self, masses: &Masses, theta: &[f64], g: &[f64], contenders: Option<&Contenders>) -> Vec<Vec<f64>> {
         let mean = masses.mean(g.iter().copied());
-        let actions = masses.actions(self.cost, theta, g, &mean);
+        let closed = || (masses.actions(self.cost, theta, g, &mean), None);
+        let (actions, losses) = contenders.map_or_else(closed, |contenders| contenders.decide(masses));
         let column = |answer: &Answer| match *answer {
             Answer::Estimate => actions.clone(),
+            Answer::ExpectedLoss if let Some(losses) = &losses => losses.clone(),
             Answer::ExpectedLoss => {
                 let terms = masses.probabilities.iter().zip(theta);
                 let terms =

@@ -1,16 +1,16 @@
 //! The general path: minimising the posterior expected loss ρ(d) numerically.
 
 use super::Decision;
+use super::expected::ExpectedLoss;
+use super::lowest::{Slope, lowest, margin, stencil_slope};
 use crate::Result;
-use crate::distribution::{Distribution, Tails};
+use crate::distribution::{Distribution, Mesh, Tails};
 use crate::expression::{ACTION, scan};
 use crate::loss::{Cost, Shape};
 use crate::numeric::chart::Chart;
-use crate::numeric::search::{minimum_between, rising_root_within, root_between};
-use crate::numeric::{sorted, spaced};
-
-/// Local minima of the scan that are refined before the best is chosen.
-const CONTENDERS: usize = 4;
+use crate::numeric::search::rising_root_within;
+use crate::numeric::{largest, sorted, spaced};
+use std::cell::RefCell;
 
 impl Cost {
     /// The median of g, and half its central 68% range.
@@ -20,48 +20,94 @@ impl Cost {
     }
 
     pub(super) fn minimise(&self, theta: &Distribution) -> Result<Decision> {
-        let (median, spread) = self.bulk(theta);
-        let integrated = if self.shape == Shape::Smooth && self.kinks.is_empty() { &theta.integrated() } else { theta };
-        let risk =
-            |d: f64| self.expected_loss(integrated, d).ok().filter(|risk| !risk.is_nan()).unwrap_or(f64::INFINITY);
-        let slope_expr = self.expr.derivative(ACTION);
-        let slope = |d: f64| self.expect(integrated, &slope_expr, d).unwrap_or(f64::NAN);
-        if self.shape != Shape::NotConvex && risk(self.actions.clip(median)).is_finite() {
-            // ρ is convex, so its minimum is where E ∂L/∂d rises through 0.
-            let chart = Chart { space: self.actions, centre: median, scale: 8.0 * spread };
-            let (start, step) = chart.bump(median, spread);
-            let action = chart.value(rising_root_within(200.0, |u| slope(chart.value(u)), start, step, 1e-12 * step));
-            let mut atoms = theta.atoms().map(|(atom, _)| self.target.at(atom));
-            let action = atoms.find(|atom| (atom - action).abs() < 1e-11 * spread).unwrap_or(action);
-            let expected_loss = risk(action);
-            if action.is_finite()
-                && expected_loss.is_finite()
-                && risk(action + 1e3 * (action - median)) >= expected_loss
-                && expected_loss + (action - median).abs() / spread < 1e300
-                && (action - median).abs() < 1e6 * spread
-            {
-                return Ok(Decision { action, expected_loss });
-            }
+        let mesh = Mesh::new(theta);
+        let quick = mesh.is_some().then(|| self.minimise_on(theta, mesh).ok()).flatten();
+        match quick {
+            Some((decision, true)) => Ok(decision),
+            _ => self.minimise_on(theta, None).map(|(decision, _)| decision),
         }
-        let centre = theta.quantile(Tails::below(0.5));
-        let bends = self.expr.landmarks(&scan(self.actions, 2), |expr, d| expr.over(&[centre], d));
-        let far = (0..14).flat_map(|i| [-1.0, 1.0].map(|side| median + side * spread * 5.0 * 4f64.powi(i)));
-        let candidates = self.candidates(theta, 0.0).into_iter().chain(bends).chain(far).chain([0.0]);
-        let candidates = sorted(candidates.map(|d| self.actions.clip(d)).filter(|d| d.is_finite()).collect());
-        let best = lowest(
-            &candidates,
-            &risk,
-            &|d| if self.shape == Shape::NotConvex { stencil_slope(&risk, d, spread) } else { slope(d) },
-            spread,
-        );
+    }
+
+    /// The decision, and whether it is confirmed.
+    fn minimise_on<'a>(&'a self, theta: &'a Distribution, mesh: Option<Mesh<'a>>) -> Result<(Decision, bool)> {
+        // A smooth loss's action is on the scale of the moments, which named laws give for nothing.
+        let has_moments = self.shape == Shape::Smooth && self.target.is_identity() && theta.laws().is_some();
+        let moments = has_moments.then(|| theta.moments()).filter(|(mean, sd)| (mean + sd).is_finite() && *sd > 0.0);
+        let (centre, spread) = moments.filter(|_| mesh.is_some()).unwrap_or_else(|| self.bulk(theta));
+        let (derivative, mesh) = (self.expr.derivative(ACTION), mesh.map(RefCell::new));
+        let risk = ExpectedLoss { cost: self, theta, centre, spread, derivative, mesh };
+        let root = if self.shape == Shape::NotConvex { None } else { self.convex_minimum(&risk) };
+        let decision = root.map_or_else(|| self.scanned_minimum(&risk), Ok)?;
+        Ok((decision, risk.confirms(decision)))
+    }
+
+    /// The actions at which a point mass meets a corner of the loss.
+    pub(super) fn corners_of_atoms(&self, atoms: impl Iterator<Item = f64>) -> Vec<f64> {
+        let corners = atoms.flat_map(|atom| self.anatomy.corners.actions(self.target.at(atom)));
+        sorted(corners.filter(|&d| self.actions.contains(d)).collect())
+    }
+
+    /// A convex ρ is least where E ∂L/∂d rises through 0.
+    fn convex_minimum(&self, risk: &ExpectedLoss) -> Option<Decision> {
+        let ExpectedLoss { theta, centre, spread, .. } = *risk;
+        if !risk.at(self.actions.clip(centre)).is_finite() {
+            return None;
+        }
+        let corners = if self.shape == Shape::Smooth {
+            Vec::new()
+        } else {
+            self.corners_of_atoms(theta.atoms().map(|atom| atom.0))
+        };
+        let first = corners.partition_point(|&d| risk.slope(d + margin(d, centre)) < 0.0);
+        let action = corners.get(first).copied().filter(|&d| risk.slope(d - margin(d, centre)) < 0.0);
+        let action = action.unwrap_or_else(|| {
+            let chart = Chart { space: self.actions, centre, scale: 8.0 * spread };
+            let (start, step) = chart.bump(centre, spread);
+            // Beside a heavy point mass the spread may be less than the action's last digit.
+            let (rounding, slope) = (chart.resolution(start), |u: f64| risk.slope(chart.value(u)));
+            let (step, tolerance) = (step.max(1e3 * rounding), rounding.max(1e-12 * step));
+            let root = chart.value(rising_root_within(200.0, slope, start, step, tolerance));
+            let mut atoms = theta.atoms().map(|(atom, _)| self.target.at(atom));
+            atoms.find(|atom| (atom - root).abs() < 1e-11 * spread).unwrap_or(root)
+        });
+        // A root far outside every part may be only where a falling slope has underflowed.
+        let places = theta.parts.iter().flat_map(|part| part.1.bumps()).map(|bump| self.target.at(bump.0));
+        let reach = largest(places.map(|g| (g - centre).abs()).filter(|reach| reach.is_finite())).max(spread);
+        let (expected_loss, distance) = (risk.at(action), (action - centre).abs() / reach);
+        let settled = distance < 1e6
+            && expected_loss < 1e300
+            && (distance < 1.0 || risk.at(action + 1e3 * (action - centre)) >= expected_loss);
+        settled.then_some(Decision { action, expected_loss })
+    }
+
+    /// The least ρ among values of d near the posterior and far from it.
+    fn scanned_minimum(&self, risk: &ExpectedLoss) -> Result<Decision> {
+        let ExpectedLoss { theta, centre, spread, .. } = *risk;
+        let bends = match self.shape == Shape::NotConvex && self.anatomy.corners.complete {
+            true => self.anatomy.corners.actions(centre).collect(),
+            false => {
+                let median = theta.quantile(Tails::below(0.5));
+                self.expr.landmarks(&scan(self.actions, 2), |expr, d| expr.over(&[median], d))
+            }
+        };
+        let far = (0..14).flat_map(|i| [-1.0, 1.0].map(|side| centre + side * spread * 5.0 * 4f64.powi(i)));
+        let near =
+            [self.candidates(theta, 0.0), self.corners_of_atoms(theta.atoms().map(|atom| atom.0)), bends].concat();
+        let candidates = near.into_iter().chain(far).chain([0.0]).map(|d| self.actions.clip(d));
+        let candidates = sorted(candidates.filter(|d| d.is_finite()).collect());
+        let (value, stencil) = (|d: f64| risk.at(d), |d: f64| stencil_slope(&|d| risk.at(d), d, spread));
+        let best = match self.shape == Shape::NotConvex && self.expr.may_jump() {
+            true => lowest(&candidates, &value, Slope::Rough(&stencil), spread),
+            false => lowest(&candidates, &value, Slope::Exact(&|d| risk.slope(d)), spread),
+        };
         if best.expected_loss.is_infinite() {
-            self.expected_loss(theta, self.actions.clip(median))?;
+            self.expected_loss(theta, self.actions.clip(centre))?;
             return Ok(Decision { action: f64::NAN, ..best });
         }
         let outermost = [candidates[0], candidates[candidates.len() - 1]]
             .into_iter()
             .filter(|&d| d != self.actions.low && d != self.actions.high);
-        let mut escapes = outermost.filter(|&d| risk(d) <= best.expected_loss);
+        let mut escapes = outermost.filter(|&d| risk.at(d) <= best.expected_loss);
         let loss = &self.loss;
         require!(
             escapes.next().is_none(),
@@ -83,40 +129,47 @@ impl Cost {
     /// The least of a ρ that has features at ± ε from those of g's distribution.
     pub(super) fn search(&self, theta: &Distribution, risk: &dyn Fn(f64) -> f64, eps: f64) -> Decision {
         let spread = self.bulk(theta).1;
-        lowest(&self.candidates(theta, eps), risk, &|d| stencil_slope(risk, d, spread.min(eps)), spread)
+        lowest(&self.candidates(theta, eps), risk, Slope::Rough(&|d| stencil_slope(risk, d, spread.min(eps))), spread)
     }
 }
 
-/// ρ′(d) by a fourth-order central difference.
-fn stencil_slope(risk: &dyn Fn(f64) -> f64, d: f64, spread: f64) -> f64 {
-    let step = 1e-3 * spread;
-    (8.0 * (risk(d + step) - risk(d - step)) - (risk(d + 2.0 * step) - risk(d - 2.0 * step))) / (12.0 * step)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Belief, Interval, Model};
 
-/// The least ρ near the sorted candidates. A minimum found from values has half the digits, so it is finished as a
-/// root of `slope`, which need only have the sign of ρ′.
-fn lowest(candidates: &[f64], risk: &dyn Fn(f64) -> f64, slope: &dyn Fn(f64) -> f64, spread: f64) -> Decision {
-    let values: Vec<f64> = candidates.iter().map(|&d| risk(d)).collect();
-    let sides = |i: usize| (i.saturating_sub(1), (i + 1).min(values.len() - 1));
-    let mut dips: Vec<usize> =
-        (0..values.len()).filter(|&i| values[i] <= values[sides(i).0].min(values[sides(i).1])).collect();
-    dips.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-    let refine = |&i: &usize| {
-        let (ends, start) = ((candidates[sides(i).0], candidates[sides(i).1]), (candidates[i], values[i]));
-        let reach = 1e-4 * spread.min(ends.1 - ends.0);
-        let (d, least) = minimum_between(risk, ends, start, 1e-2 * reach);
-        let [left, right] = [d - reach, d + reach].map(|d| (d, slope(d)));
-        let root = if left.1 < 0.0 && right.1 > 0.0 { root_between(slope, left, right, 1e-13 * spread) } else { d };
-        let polished = risk(root);
-        let (action, expected_loss) = if polished <= least * (1.0 + 1e-12) {
-            (root, polished)
-        } else {
-            minimum_between(risk, (left.0, right.0), (d, least), 0.0)
-        };
-        if expected_loss > start.1 * (1.0 + 1e-12) { start } else { (action, expected_loss) }
-    };
-    let best =
-        dips.iter().take(CONTENDERS).filter(|&&i| values[i].is_finite()).map(refine).min_by(|a, b| a.1.total_cmp(&b.1));
-    let (action, expected_loss) = best.unwrap_or((f64::NAN, f64::INFINITY));
-    Decision { action, expected_loss }
+    const LOSSES: [&str; 10] = [
+        "(d-theta)^4",
+        "sqrt(1e-4+(d-theta)^2)",
+        "abs(d-theta)^1.5",
+        "abs(d-theta)*(1+theta^2)",
+        "max(abs(d-theta)-0.05,0)",
+        "min(abs(d-theta),0.03)*(2*abs(d-theta)-min(abs(d-theta),0.03))",
+        "max(d-1.2*theta,0)+3*max(0.9*theta-d,0)+(d-theta)^2",
+        "1-exp(-(20*(d-theta))^2)",
+        "min((d-theta)^2,0.002)",
+        "1-exp(-(3000*(d-theta-0.01))^2)",
+    ];
+
+    #[test]
+    fn the_mesh_gives_the_decisions_of_integrals_taken_one_by_one() {
+        let problems = [
+            ("normal(0.1)", 0.45, "0.3*point(0.3) + 0.6*normal(0.3, 0.05) + 0.1*normal(0.4, 0.3)"),
+            ("binomial(12)", 3.0, "0.8*beta(6, 14) + 0.2*beta(0.5, 3)"),
+            ("poisson(4)", 0.0, "gamma(1.5, 3)"),
+            ("variance(9)", 0.4, "invgamma(3, 1)"),
+            ("gamma(400)", 1300.0, "density(exp(-abs(theta - 0.31)*30))"),
+        ];
+        for ((model, x, prior), loss) in problems.into_iter().flat_map(|problem| LOSSES.map(|loss| (problem, loss))) {
+            let model: Model = model.parse().unwrap();
+            let belief = Belief::new(&prior.parse().unwrap(), model.family(), Interval::LINE).unwrap();
+            let theta = belief.posterior(model.observe(x).unwrap()).unwrap();
+            let cost = Cost::new(loss.parse().unwrap(), None, model.family(), Interval::LINE).unwrap();
+            let (quick, confirmed) = cost.minimise_on(&theta, Some(Mesh::new(&theta).unwrap())).unwrap();
+            let (general, sd) = (cost.minimise_on(&theta, None).unwrap().0, theta.moments().1);
+            let agrees = (quick.action - general.action).abs() < 1e-9 * sd
+                && (quick.expected_loss / general.expected_loss - 1.0).abs() < 1e-10;
+            assert!(confirmed && agrees, "{model}, {prior}, {loss}: {quick:?} ({confirmed}), not {general:?}");
+        }
+    }
 }

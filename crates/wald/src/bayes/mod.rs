@@ -2,10 +2,14 @@
 
 mod action;
 mod closed;
+mod contenders;
+mod expected;
 mod gamma_rows;
+mod lowest;
 mod masses;
 mod minimise;
 mod normal_rows;
+mod plane;
 mod posterior;
 mod predictive;
 mod rows;

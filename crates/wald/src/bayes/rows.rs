@@ -3,10 +3,10 @@
 //! Repeated rows are answered once. The answers are smooth in the data, so many distinct rows are read off checked
 //! Chebyshev tiles.
 
+use super::plane::Plane;
 use crate::distribution::{Distribution, Tails};
 use crate::loss::{Cost, Loss};
-use crate::model::{Data, OneParameter, Outcomes};
-use crate::numeric::interval::Interval;
+use crate::model::{Data, OneParameter};
 use crate::numeric::tiles::{self, Outputs, Site};
 use crate::prior::Belief;
 use crate::{Monitor, Result};
@@ -80,6 +80,12 @@ pub(crate) enum Answer {
     LogEvidence,
 }
 
+impl Answer {
+    fn decides(self) -> bool {
+        matches!(self, Self::Estimate | Self::ExpectedLoss)
+    }
+}
+
 /// What is asked of every row.
 pub(crate) struct Question<'a> {
     pub cost: &'a Cost,
@@ -130,6 +136,11 @@ impl Question<'_> {
         Ok(())
     }
 
+    /// Whether an answer needs an action that has no closed form.
+    pub(super) fn searches(&self) -> bool {
+        !self.cost.has_closed_form() && self.answers.iter().any(|answer| answer.decides())
+    }
+
     /// A column for each answer.
     pub fn columns(&self, belief: &Belief, sample: &Sample) -> Result<Vec<Vec<f64>>> {
         let laws = (sample.len() > 1 && belief.is_closed_form()).then(|| belief.distribution().ok()?.laws()).flatten();
@@ -139,14 +150,12 @@ impl Question<'_> {
         if let Some(columns) = self.by_scaling(belief, sample) {
             return columns;
         }
-        let decides = |answer: &Answer| matches!(answer, Answer::Estimate | Answer::ExpectedLoss);
-        let (decided, described): (Vec<Answer>, Vec<Answer>) = self.answers.iter().partition(|answer| decides(answer));
-        let searches = !self.cost.has_closed_form() && !decided.is_empty();
-        if let Some(atoms) = belief.point_masses().filter(|_| !searches) {
-            return self.under_masses(belief, atoms, sample);
+        if let Some(columns) = belief.point_masses().and_then(|atoms| self.under_masses(belief, atoms, sample)) {
+            return columns;
         }
+        let (decided, described): (Vec<Answer>, Vec<Answer>) = self.answers.iter().partition(|answer| answer.decides());
         // An action that is searched for is costly, and need not share the small tiles that a rough quantile takes.
-        if !searches || !belief.is_closed_form() || described.is_empty() {
+        if !self.searches() || !belief.is_closed_form() || described.is_empty() {
             return self.tiled(belief, sample);
         }
         let mut decided =
@@ -155,7 +164,7 @@ impl Question<'_> {
         Ok(self
             .answers
             .iter()
-            .filter_map(|answer| if decides(answer) { decided.next() } else { described.next() })
+            .filter_map(|answer| if answer.decides() { decided.next() } else { described.next() })
             .collect())
     }
 
@@ -229,7 +238,7 @@ pub(crate) fn over_rows(
     f: RowFunction,
     floors: &(dyn Fn(&[f64]) -> Vec<f64> + Sync),
 ) -> Result<Vec<Vec<f64>>> {
-    let plane = Plane::of(family);
+    let plane = Plane::of(family, sample);
     let site = |(index, (&x, &size)): (usize, (&f64, &f64))| Site {
         place: plane.place(Data { x, size }),
         index: index as u32,
@@ -247,60 +256,15 @@ pub(crate) fn over_rows(
     let sink = tiles::Sink::new(&mut columns);
     let smooth = |place: [f64; 2]| -> Option<Outputs> {
         let mut values = vec![0.0; width];
-        f(plane.data(place), &mut values).ok()?;
+        f(plane.data(place)?, &mut values).ok()?;
         Some(values.iter().copied().zip(floors(&values)).collect())
     };
     let direct = |row: u32, out: &mut [f64]| f(sample.data(row as usize), out).map_err(|e| e.at_row(row as usize));
     let (regular, special) = sites.split_at_mut(regular);
     let outcomes = [
-        tiles::evaluate(regular, &sink, 64, &smooth, &direct),
+        tiles::evaluate(regular, &sink, 24, &smooth, &direct),
         tiles::evaluate(special, &sink, usize::MAX, &smooth, &direct),
     ];
     outcomes.into_iter().filter_map(Result::err).min_by_key(|error| error.row).map_or(Ok(()), Err)?;
     Ok(columns)
-}
-
-/// Coordinates in which posteriors change slowly.
-#[derive(Clone, Copy)]
-enum Plane {
-    /// ln(1 + successes) and ln(1 + failures).
-    Trials,
-    /// ln(1 + count) and ln size.
-    Counts,
-    /// ln x and ln size.
-    Positive,
-    /// x and ln size.
-    Line,
-}
-
-impl Plane {
-    fn of(family: &dyn OneParameter) -> Self {
-        match family.outcomes(1.0) {
-            _ if family.pooling() == crate::Pooling::Statistic => Self::Line,
-            Outcomes::Counts(counts) if counts.is_bounded() => Self::Trials,
-            Outcomes::Counts(_) => Self::Counts,
-            Outcomes::Continuous(Interval::POSITIVE) => Self::Positive,
-            Outcomes::Continuous(_) => Self::Line,
-        }
-    }
-
-    #[inline]
-    fn place(self, Data { x, size }: Data) -> [f64; 2] {
-        match self {
-            Self::Trials if size == 0.0 => [f64::NAN; 2],
-            Self::Trials => [(1.0 + x).ln(), (1.0 + (size - x)).ln()],
-            Self::Counts => [(1.0 + x).ln(), size.ln()],
-            Self::Positive => [x.ln(), size.ln()],
-            Self::Line => [x, size.ln()],
-        }
-    }
-
-    fn data(self, [a, b]: [f64; 2]) -> Data {
-        match self {
-            Self::Trials => Data { x: a.exp_m1(), size: a.exp_m1() + b.exp_m1() },
-            Self::Counts => Data { x: a.exp_m1(), size: b.exp() },
-            Self::Positive => Data { x: a.exp(), size: b.exp() },
-            Self::Line => Data { x: a, size: b.exp() },
-        }
-    }
 }

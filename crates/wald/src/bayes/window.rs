@@ -3,20 +3,21 @@
 use super::Decision;
 use crate::Result;
 use crate::distribution::{Distribution, Law};
-use crate::loss::Cost;
+use crate::loss::{Cost, window_reach};
 use crate::numeric::chart::Points;
 use crate::numeric::search::root_between;
 use crate::numeric::{largest, smallest, sorted};
 
-/// The window's half-width, widened by a rounding error so that an atom on its edge counts as inside.
-fn reach(d: f64, eps: f64) -> f64 {
-    eps + 2.0 * f64::EPSILON * (d.abs() + eps)
+/// For each value of the target, the window that starts there, centred on the values that it holds.
+pub(super) fn windows_of_atoms(g: &[f64], eps: f64) -> Vec<f64> {
+    let held = |first: f64| g.iter().copied().filter(move |g| g - first <= 2.0 * window_reach(first.abs(), eps));
+    g.iter().map(|&first| 0.5 * first + 0.5 * largest(held(first))).collect()
 }
 
 impl Cost {
     /// P(|d − g| > ε).
     pub(super) fn miss_probability(&self, theta: &Distribution, d: f64, eps: f64) -> f64 {
-        let reach = reach(d, eps);
+        let reach = window_reach(d.abs(), eps);
         (self.target.tails(theta, d - reach).below + self.target.tails(theta, d + reach).above).min(1.0)
     }
 
@@ -24,11 +25,7 @@ impl Cost {
         let risk = |d: f64| self.miss_probability(theta, d, eps);
         let atoms: Vec<f64> = theta.atoms().filter(|atom| atom.1 > 0.0).map(|atom| self.target.at(atom.0)).collect();
         let contenders = match theta.law() {
-            _ if theta.parts.iter().all(|part| part.1.atom().is_some()) => {
-                // Each window that starts at an atom, centred on those that it holds.
-                let held = |first: f64| atoms.iter().copied().filter(move |g| g - first <= 2.0 * reach(first, eps));
-                atoms.iter().map(|&first| 0.5 * first + 0.5 * largest(held(first))).collect()
-            }
+            _ if theta.parts.iter().all(|part| part.1.atom().is_some()) => windows_of_atoms(&atoms, eps),
             _ if !self.target.is_identity() => return Ok(self.search(theta, &risk, eps)),
             Some(Law::Normal { mean: centre, .. } | Law::Student { centre, .. }) => vec![centre],
             _ => [balanced_windows(theta, eps), atoms.iter().flat_map(|g| [*g, g - eps, g + eps]).collect()].concat(),

@@ -106,18 +106,10 @@ impl Distribution {
         Ok(())
     }
 
-    /// The same distribution with each continuous law integrated once, so that many expectations cost little more.
-    pub(crate) fn integrated(&self) -> Self {
-        let integrated = |(weight, part): &(f64, Part)| match *part {
-            Part::Law(law) if part.atom().is_none() => {
-                let kernel =
-                    std::sync::Arc::new(move |points: &Points, out: &mut [f64]| law.add_log_density(points, out));
-                let density = super::Density::new(kernel, law.support(), self.range, &part.bumps());
-                (*weight, density.map_or(part.clone(), |density| Part::Density(density.into())))
-            }
-            _ => (*weight, part.clone()),
-        };
-        Self { parts: self.parts.iter().map(integrated).collect(), ..*self }
+    /// Whether a pole at one of the kinks makes E h(θ, d) infinite.
+    pub(crate) fn meets_pole(&self, h: &Expr, action: f64, kinks: &[f64]) -> bool {
+        let f: Integrand = &|points, weight| h.evaluate_scaled(points, &[action], weight);
+        self.parts.iter().any(|(_, part)| part.atom().is_none() && self.check_poles(part, f, kinks).is_err())
     }
 
     /// The mean and sd of g(θ), by quadrature about a central value so that neither loses digits.

@@ -147,7 +147,7 @@ impl Law {
 
     /// The mode on the link scale (θ, logit θ or ln θ), and the width in θ of the bump there.
     pub(crate) fn bump(&self) -> (Point, f64) {
-        match *self {
+        vectorised!(match *self {
             Self::Beta { alpha, beta } => {
                 let (value, rest) = (alpha / (alpha + beta), beta / (alpha + beta));
                 (Point { value, rest, log: ln(value), log_rest: ln(rest) }, (value * rest / (alpha + beta)).sqrt())
@@ -155,7 +155,7 @@ impl Law {
             Self::InvGamma { shape, scale } => (Point::new(scale / shape), scale / shape / shape.sqrt()),
             Self::Student { centre, scale, .. } => (Point::new(centre), scale),
             _ => (Point::new(self.moments().0), self.moments().1),
-        }
+        })
     }
 
     /// A chart that suits this law, and breakpoints around its bulk.
@@ -236,8 +236,7 @@ impl Law {
         if !support.contains(value) || value.is_infinite() {
             return 0.0;
         }
-        let at = Point::new(value);
-        let log = self.log_kernel(at);
+        let log = vectorised!(self.log_kernel(Point::new(value)));
         if !log.is_nan() {
             return (self.log_constant() + log).exp();
         }
@@ -294,6 +293,9 @@ impl Law {
     pub fn quantile(&self, at: Tails) -> f64 {
         let low = at.below <= at.above;
         let gamma = |a: f64, at: Tails| match at.below <= at.above {
+            _ if (LARGE_SHAPE..1e15).contains(&a) && at.below.min(at.above) > 1e-30 => {
+                super::quantile::gamma_quantile(a, at)
+            }
             true => gamma_below_inverse(a, at.below),
             false => gamma_above_inverse(a, at.above),
         };

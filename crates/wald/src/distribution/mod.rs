@@ -3,18 +3,20 @@
 mod density;
 mod expectation;
 mod law;
+mod linked;
+mod mesh;
 mod quantile;
 
 pub(crate) use density::{Density, Kernel};
 pub(crate) use expectation::mixed_moments;
 pub use law::{Law, Tails};
+pub(crate) use mesh::Mesh;
 pub(crate) use quantile::ROUNDING;
 
 use crate::numeric::chart::Points;
-use crate::numeric::special::log_add;
-
 use crate::numeric::interval::Interval;
 use crate::numeric::largest;
+use crate::numeric::vector::{exp, ln_1p};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -148,18 +150,31 @@ impl Distribution {
         self.parts.iter().filter(|part| part.0 > 0.0).map(|(weight, part)| weight * density(part)).sum()
     }
 
+    /// Adds a part's log-density at each point, which is −∞ outside a range of the part's own.
+    fn add_log_density_of(&self, part: &Part, points: &Points, out: &mut [f64]) {
+        part.add_log_density(points, out);
+        if let Part::Density(density) = part
+            && density.range != self.range
+        {
+            let outside = out.iter_mut().zip(&points.value).filter(|(_, value)| !density.range.contains(**value));
+            outside.for_each(|(log, _)| *log = f64::NEG_INFINITY);
+        }
+    }
+
     /// The log-density of the continuous parts, at points in the range.
     pub(crate) fn log_densities(&self, points: &Points) -> Vec<f64> {
         let of_part = |(weight, part): &(f64, Part)| {
             let mut logs = vec![weight.ln(); points.len()];
-            part.add_log_density(points, &mut logs);
-            let range = if let Part::Density(density) = part { density.range } else { self.range };
-            let outside = logs.iter_mut().zip(&points.value).filter(|(_, value)| !range.contains(**value));
-            outside.for_each(|(log, _)| *log = f64::NEG_INFINITY);
+            self.add_log_density_of(part, points, &mut logs);
             logs
         };
         let parts = self.parts.iter().filter(|part| part.1.atom().is_none() && part.0 > 0.0).map(of_part);
-        let total = parts.reduce(|sum, logs| sum.into_iter().zip(logs).map(|(a, b)| log_add(a, b)).collect());
+        let total = parts.reduce(|sum, logs| {
+            each!(&sum, &logs, |a, b| {
+                let (low, high) = if a < b { (a, b) } else { (b, a) };
+                if high.is_infinite() { high } else { high + ln_1p(exp(low - high)) }
+            })
+        });
         total.unwrap_or_else(|| vec![f64::NEG_INFINITY; points.len()])
     }
 

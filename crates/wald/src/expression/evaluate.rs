@@ -33,7 +33,10 @@ impl Unary {
             Self::Exp => each!(a, |a| exp(a)),
             Self::Log => each!(a, |a| ln(a)),
             Self::ExpRemainder => each!(a, |a| exp_remainder(a)),
-            _ => each!(a, |a| self.apply(a)),
+            Self::Negate => each!(a, |a| -a),
+            Self::Sqrt => each!(a, |a| a.sqrt()),
+            Self::Abs => each!(a, |a| a.abs()),
+            Self::Sign => each!(a, |a| sign(a)),
         }
     }
 }
@@ -64,9 +67,24 @@ impl Binary {
             (Self::Power, [2.0]) => each!(a, |a| a * a),
             (Self::Power, [3.0]) => each!(a, |a| a * a * a),
             (Self::Power, [4.0]) => each!(a, |a| (a * a) * (a * a)),
+            (Self::Power, &[power]) => powers(a, power),
             (Self::Power, _) => each!(a, b, |a, b| a.powf(b)),
         }
     }
+}
+
+/// Each base to one power, in vector form where that loses no more than a few rounding errors.
+fn powers(bases: &[f64], power: f64) -> Vec<f64> {
+    if !(0.0..=16.0).contains(&power) || (2.0 * power).fract() != 0.0 {
+        return each!(bases, |base| base.powf(power));
+    }
+    let mut values = if power.fract() == 0.0 { vec![1.0; bases.len()] } else { each!(bases, |base| base.sqrt()) };
+    vectorised!(for _ in 0..power as usize {
+        for (value, base) in values.iter_mut().zip(bases) {
+            *value *= base;
+        }
+    });
+    values
 }
 
 enum Values<'a> {

@@ -29,22 +29,36 @@ pub(crate) fn crossings(f: impl Fn(&[f64]) -> Vec<f64>, grid: &[f64]) -> Vec<f64
     changes.take(64).map(|pair| root(pair[0], pair[1])).collect()
 }
 
+/// Which of an expression's parts to find the zeros of.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Switches {
+    /// Those that make corners, jumps and cusps.
+    Corners,
+    /// Those of every [landmark](Expr::landmarks).
+    All,
+}
+
 impl Expr {
     /// The zeros of whatever lies under `abs`, `sign`, a root, a log, a power, a division or `exp`, and the ties of
     /// `min` and `max`. Kinks, jumps, poles, and the centres of narrow peaks and steep steps are all among them.
     ///
     /// `evaluate` gives an expression's values along the variable in which `grid` lies.
     pub fn landmarks(&self, grid: &[f64], evaluate: impl Fn(&Expr, &[f64]) -> Vec<f64>) -> Vec<f64> {
+        self.zeros(Switches::All, grid, evaluate)
+    }
+
+    /// The same for one kind of switch.
+    pub fn zeros(&self, kind: Switches, grid: &[f64], evaluate: impl Fn(&Expr, &[f64]) -> Vec<f64>) -> Vec<f64> {
         let (mut switches, mut exponents) = (Vec::new(), Vec::new());
         self.walk(&mut |node| match &*node.0 {
-            Node::Unary(Unary::Abs | Unary::Sign | Unary::Sqrt | Unary::Log, a) | Node::Binary(Binary::Power, a, _) => {
-                switches.push(a.clone());
-            }
+            Node::Unary(Unary::Abs | Unary::Sign, a) => switches.push(a.clone()),
+            Node::Binary(Binary::Min | Binary::Max, a, b) => switches.push(a.clone() - b),
+            _ if kind == Switches::Corners => switches.extend(node.radicand().cloned()),
+            Node::Unary(Unary::Sqrt | Unary::Log, a) | Node::Binary(Binary::Power, a, _) => switches.push(a.clone()),
             Node::Binary(Binary::Divide, _, b) => switches.push(b.clone()),
             Node::Binary(Binary::Multiply, a, b) if a.number().is_none() && b.number().is_none() => {
                 switches.extend([a.clone(), b.clone()]);
             }
-            Node::Binary(Binary::Min | Binary::Max, a, b) => switches.push(a.clone() - b),
             Node::Unary(Unary::Exp, a) => exponents.push(a.clone()),
             _ => {}
         });

@@ -6,7 +6,7 @@ mod landmarks;
 mod rounded;
 mod wide;
 
-pub(crate) use landmarks::{crossings, scan};
+pub(crate) use landmarks::{Switches, crossings, scan};
 use std::sync::Arc;
 
 /// The variables of an expression in θ. A rule's x takes θ's place.
@@ -139,6 +139,25 @@ impl Expr {
     /// Whether this variable itself appears, in an expression whose variables are columns.
     pub fn mentions(&self, index: usize) -> bool {
         self.any(|node| node.is_variable(index))
+    }
+
+    /// Whether the value may jump.
+    pub fn may_jump(&self) -> bool {
+        self.any(|node| matches!(*node.0, Node::Call(..) | Node::Unary(Unary::Sign, _)))
+    }
+
+    /// Whether a root or a fractional power is taken of something that is 0 at this θ and d.
+    pub fn has_cusp(&self, theta: f64, action: f64) -> bool {
+        self.any(|node| node.radicand().is_some_and(|a| a.at(theta, action) == 0.0))
+    }
+
+    /// What is under the root or the fractional power, if this is one.
+    fn radicand(&self) -> Option<&Expr> {
+        match &*self.0 {
+            Node::Unary(Unary::Sqrt, a) => Some(a),
+            Node::Binary(Binary::Power, a, b) if b.number().is_none_or(|power| power.fract() != 0.0) => Some(a),
+            _ => None,
+        }
     }
 
     /// Whether a caller's function is involved, about which nothing is known between the points tried.

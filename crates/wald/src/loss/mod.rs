@@ -1,9 +1,10 @@
 //! What errors cost.
 
+mod bends;
 mod shape;
 mod target;
 
-pub(crate) use shape::Shape;
+pub(crate) use shape::{Anatomy, Shape};
 pub(crate) use target::Target;
 
 use crate::Result;
@@ -83,6 +84,7 @@ pub struct Cost {
     /// Where L is defined in d.
     pub(crate) actions: Interval,
     pub(crate) shape: Shape,
+    pub(crate) anatomy: Anatomy,
 }
 
 impl Cost {
@@ -104,7 +106,7 @@ impl Cost {
             Loss::Weighted(weight) => Some(checked_weight(weight, range)?),
             _ => None,
         };
-        let (mut actions, mut shape) = (Interval::LINE, Shape::Smooth);
+        let (mut actions, mut shape, mut anatomy) = (Interval::LINE, Shape::Smooth, None);
         let expr = match &loss {
             Loss::Squared => error.power(2.0),
             Loss::Relative => (error / &g).power(2.0),
@@ -130,12 +132,14 @@ impl Cost {
             }
             Loss::Typed(typed) => {
                 let expr = typed.expr.substitute(TARGET, &g);
-                (actions, shape) = shape::examine(typed, &expr, &g, range)?;
+                let examined = shape::examine(typed, &expr, &g, range)?;
+                (actions, shape, anatomy) = (examined.0, examined.1, Some(examined.2));
                 expr
             }
         };
         let kinks = [target.kinks.clone(), weight.as_ref().map_or(Vec::new(), |w| w.kinks_in(range))].concat();
-        Ok(Self { loss, target, family: family.clone(), range, expr, weight, kinks, actions, shape })
+        let anatomy = anatomy.unwrap_or_default();
+        Ok(Self { loss, target, family: family.clone(), range, expr, weight, kinks, actions, shape, anatomy })
     }
 
     /// The loss.
@@ -180,6 +184,18 @@ impl Cost {
             _ => self.corners(),
         };
         corners.iter().flat_map(|corner| self.target.breaks(action - corner)).chain(self.kinks.clone()).collect()
+    }
+
+    /// The values of θ at which an integral of L(θ, d) should break.
+    pub(crate) fn bends_at(&self, action: f64) -> Vec<f64> {
+        match (&self.loss, self.shape) {
+            (Loss::Typed(_), _) => {
+                let bends = self.anatomy.corners.targets(action).flat_map(|g| self.target.crossings(g));
+                bends.chain(self.kinks.iter().copied()).collect()
+            }
+            (_, Shape::Smooth) => self.kinks.clone(),
+            _ => self.breaks(action),
+        }
     }
 
     /// Whether the user typed any part of L, so that its far tails are known only by search.

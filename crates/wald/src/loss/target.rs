@@ -126,7 +126,12 @@ impl Target {
 
     /// The values of θ at which g is `value` or is not smooth.
     pub fn breaks(&self, value: f64) -> Vec<f64> {
-        self.stretches.iter().map(|stretch| self.crossing(stretch, value)).chain(self.kinks.iter().copied()).collect()
+        self.crossings(value).chain(self.kinks.iter().copied()).collect()
+    }
+
+    /// The values of θ at which g is `value`, or comes nearest to it, one for each stretch.
+    pub fn crossings(&self, value: f64) -> impl Iterator<Item = f64> {
+        self.stretches.iter().map(move |stretch| self.crossing(stretch, value))
     }
 
     /// P(g ≤ value) and P(g > value).

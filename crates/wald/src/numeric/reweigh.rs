@@ -9,6 +9,32 @@ use super::vector::{dot, ln};
 const ACCURACY: f64 = 3e-12;
 const NEGLIGIBLE: f64 = -34.0;
 
+/// An integral over panels, that of the integrand's size, and the size of the panels' last Chebyshev terms.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Sums {
+    pub sum: f64,
+    pub size: f64,
+    pub error: f64,
+}
+
+impl Sums {
+    /// Adds panels, given the integrand at each one's nodes times its width.
+    pub fn add(&mut self, terms: &[f64]) {
+        let (weights, last_terms) = (Panel::weights(), Panel::last_terms());
+        vectorised!(for terms in terms.as_chunks::<ORDER>().0 {
+            let mut sizes = *terms;
+            for size in &mut sizes {
+                *size = size.abs();
+            }
+            self.sum += dot(terms, weights);
+            self.size += dot(&sizes, weights);
+            for row in last_terms {
+                self.error += dot(terms, row).abs();
+            }
+        });
+    }
+}
+
 /// The nodes of an integral's panels, followed by the probes beyond them.
 pub struct Nodes {
     points: Points,
@@ -39,15 +65,9 @@ impl Nodes {
         let mut factor = f(&self.points, &mut weight);
         factor.resize(weight.len(), factor.first().copied().unwrap_or(1.0));
         let terms = each!(&factor[..count], &self.masses, |factor, mass| factor * mass);
-        let sizes = each!(&terms, |term| term.abs());
-        let (weights, last_terms) = (Panel::weights(), Panel::last_terms());
-        let (mut sum, mut size, mut error) = (0.0, 0.0, 0.0);
-        vectorised!(for (terms, sizes) in terms.chunks_exact(ORDER).zip(sizes.chunks_exact(ORDER)) {
-            (sum, size) = (sum + dot(terms, weights), size + dot(sizes, weights));
-            for row in last_terms {
-                error += dot(terms, row).abs();
-            }
-        });
+        let mut sums = Sums::default();
+        sums.add(&terms);
+        let Sums { sum, size, error } = sums;
         let floor = size.ln() + NEGLIGIBLE;
         let heights = each!(&weight[count..], &factor[count..], |weight, factor| weight + ln(factor.abs()));
         // A factor past the range of an f64 comes with a weight.

@@ -3,6 +3,7 @@
 //! Sums run in eight fixed lanes, so that results don't depend on the vector width.
 
 use std::f64::consts::{LOG2_E, SQRT_2};
+use std::mem::MaybeUninit;
 
 /// Compiles the body for each vector width, and runs the widest that this processor has.
 /// Whatever the body calls must be `#[inline(always)]` to benefit.
@@ -193,42 +194,69 @@ pub fn add_scaled(y: &mut [f64], a: f64, x: &[f64]) {
     }
 }
 
+/// A column that `fill` writes in full. Zeroing it first would cost a short column more than its arithmetic does.
+///
+/// # Safety
+/// `fill` must write every place.
+#[inline(always)]
+unsafe fn column(length: usize, fill: impl FnOnce(&mut [MaybeUninit<f64>])) -> Vec<f64> {
+    let mut out = Vec::with_capacity(length);
+    vectorised!(fill(&mut out.spare_capacity_mut()[..length]));
+    // SAFETY: the caller has written that many.
+    unsafe { out.set_len(length) };
+    out
+}
+
 /// f(xᵢ) for each i, at the widest vector width.
 #[inline(always)]
 pub fn map(x: &[f64], f: impl Fn(f64) -> f64) -> Vec<f64> {
-    let mut out = vec![0.0; x.len()];
-    vectorised!(for (out, x) in out.iter_mut().zip(x) {
-        *out = f(*x);
-    });
-    out
+    // SAFETY: the output is as long as x.
+    unsafe {
+        column(
+            x.len(),
+            #[inline(always)]
+            |out| {
+                for (out, x) in out.iter_mut().zip(x) {
+                    out.write(f(*x));
+                }
+            },
+        )
+    }
 }
 
 /// f(aᵢ, bᵢ) for each i. An argument of length 1 stands for every i.
 #[inline(always)]
 pub fn map_pairs(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64 + Copy) -> Vec<f64> {
-    let mut out = vec![0.0; if a.len() == 1 { b.len() } else { a.len() }];
-    vectorised!({
-        // What a copy has captured by `move` cannot share memory with the output, which a long kernel needs.
-        let (f, out) = ({ f }, &mut out[..]);
-        match (a, b) {
-            (&[a], b) => {
-                for (out, b) in out.iter_mut().zip(b) {
-                    *out = f(a, *b);
+    let length = if a.len() == 1 { b.len() } else { a.len() };
+    // SAFETY: each arm writes as many places as it has values, and the last also any that remain.
+    unsafe {
+        column(
+            length,
+            #[inline(always)]
+            |out| {
+                // What a copy has captured by `move` cannot share memory with the output, which a long kernel needs.
+                let f = { f };
+                match (a, b) {
+                    (&[a], b) => {
+                        for (out, b) in out.iter_mut().zip(b) {
+                            out.write(f(a, *b));
+                        }
+                    }
+                    (a, &[b]) => {
+                        for (out, a) in out.iter_mut().zip(a) {
+                            out.write(f(*a, b));
+                        }
+                    }
+                    (a, b) => {
+                        for ((out, a), b) in out.iter_mut().zip(a).zip(b) {
+                            out.write(f(*a, *b));
+                        }
+                        out[b.len().min(length)..].fill(MaybeUninit::new(0.0));
+                    }
                 }
-            }
-            (a, &[b]) => {
-                for (out, a) in out.iter_mut().zip(a) {
-                    *out = f(*a, b);
-                }
-            }
-            (a, b) => {
-                for ((out, a), b) in out.iter_mut().zip(a).zip(b) {
-                    *out = f(*a, *b);
-                }
-            }
-        }
-    });
-    out
+            },
+        )
+    }
 }
 
 /// A closure that is always inlined, as the argument of [`map`] must be.

@@ -54,3 +54,46 @@ fn rows_that_repeat_are_learnt_from_as_a_frequency_table() {
     }
     assert!(got[7].is_nan());
 }
+
+#[test]
+fn tiles_and_contenders_give_what_each_row_gets_alone() {
+    let masses = "0.2*point(0.2) + 0.5*point(0.3) + 0.1*point(0.33) + 0.2*point(0.6)";
+    let mut random = crate::support::Random(8);
+    for (model, prior, loss) in [
+        ("gamma", "0.3*point(0.3) + 0.7*gamma(3, 6)", "(d-theta)^4"),
+        ("poisson", "0.8*gamma(9, 30) + 0.2*gamma(3, 6)", "within(0.02)"),
+        ("binomial", "0.8*beta(6, 14) + 0.2*beta(3, 0.8)", "absolute"),
+        ("poisson", masses, "within(0.02)"),
+        ("gamma", masses, "max(abs(d-theta)-0.02, 0)*theta"),
+        ("binomial", masses, "max(abs(d-theta)-0.02, 0) + (d-theta)^2"),
+    ] {
+        let row = |_| {
+            let (size, theta) = (random.between(1.0, 8.0).exp(), random.between(0.1, 1.0));
+            match model {
+                "gamma" => (size / theta, size),
+                "poisson" => ((size * theta).round(), size),
+                _ => ((size.ceil() * theta).round(), size.ceil()),
+            }
+        };
+        let ((x, size), options): ((Vec<f64>, Vec<f64>), _) = ((0..ROWS).map(row).unzip(), options(prior, loss));
+        let formula = format!("x ~ {model}(size)");
+        let (fit, all) = estimate(&formula, &[("x", &x), ("size", &size)], &options).unwrap();
+        let names = ["estimate", "expected_loss", "lower"];
+        let columns = names.map(|name| all.column(name).unwrap());
+        for row in (0..ROWS).step_by(97) {
+            let model = format!("{model}({})", size[row]).parse().unwrap();
+            let alone = wald::Posterior::new(&model, &prior.parse().unwrap(), x[row]).unwrap();
+            let decision = fit.cost().decide(&alone).unwrap();
+            for (k, want) in [decision.action, decision.expected_loss, alone.interval(0.95).low].into_iter().enumerate()
+            {
+                let got = columns[k][row];
+                assert!(
+                    (got - want).abs() <= 1e-9 * want + 1e-15,
+                    "{} ~ {model}, {loss}, {}: {got}, not {want}",
+                    x[row],
+                    names[k]
+                );
+            }
+        }
+    }
+}
