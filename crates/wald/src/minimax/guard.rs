@@ -7,7 +7,7 @@
 use super::game::{BayesRule, Game, Unit, cells};
 use crate::rule::{Blend, Estimator, Form, Problem};
 use crate::solver::Measure;
-use crate::{Interval, Result};
+use crate::{Interval, Loss, Result};
 use std::sync::Arc;
 
 /// The flat prior's mass in one standard error.
@@ -78,7 +78,11 @@ impl<'a> Guard<'a> {
         let faded = widened(self.problem, self.span, FADE);
         let within = within.intersect(self.observed(self.span));
         let reach = reach.intersect(self.observed(faded));
-        Blend { inner: Form::Atoms(Arc::new(bayes.atoms)), outer: Form::Raw, share: 1.0, within, reach }
+        // Clipping an estimate of θ to the range only lowers a named loss.
+        let cost = &self.problem.cost;
+        let clips = cost.target.is_identity() && !matches!(cost.loss, Loss::Typed(_));
+        let outer = if clips && cost.range != cost.family.parameters() { Form::Mle } else { Form::Raw };
+        Blend { inner: Form::Atoms(Arc::new(bayes.atoms)), outer, share: 1.0, within, reach }
     }
 
     /// The observations that are typical of a span. There is no limit on a side where the range itself ends nearby.

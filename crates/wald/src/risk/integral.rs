@@ -77,7 +77,8 @@ impl RiskCurve {
         let mut hints: Vec<f64> = kinks.chain(self.corners(theta, &chart, &around)?).collect();
         let rough: Vec<f64> = hints.iter().filter(|u| reach.contains(**u)).take(20).map(|&u| chart.value(u)).collect();
         hints.extend(around);
-        let outcome = model.over_outcomes(f, &chart, &hints, chart.space, ACCURACY);
+        let outcome =
+            model.over_outcomes(f, &chart, &hints, chart.space, ACCURACY.max(0.5 * self.noise(theta).min(1e-6)));
         let outcome = outcome.map(|(value, error)| (value + model.roughness(f, &rough), error));
         failure.raise()?;
         match outcome {

@@ -226,3 +226,14 @@ fn a_frequency_counts_toward_the_saving_as_so_many_rows() {
     let listed = kept(&[("x", &[1.0, 1.0, 1.0, 2.0]), ("s", &[1.0, 1.0, 1.0, 3.0])], "");
     assert_close(kept(&[("x", &[1.0, 2.0]), ("s", &[1.0, 3.0]), ("f", &[3.0, 1.0])], " --freq f"), listed, 1e-12);
 }
+
+#[test]
+fn a_capped_estimate_stays_in_the_range() {
+    for (formula, call, expected) in [
+        ("2 ~ normal(2)", "--prior uniform(0, 9) --range 1..1", 1.0),
+        ("3 ~ binomial(20)", "--prior beta(2, 3) --range 0.5..0.5", 0.5),
+        ("1 ~ gamma(1e4)", "--prior gamma(900, 3e4) --range ..0.5", 0.5),
+    ] {
+        assert_eq!(crate::calls::row(formula, &format!("{call} --cap 1.25"))["estimate"], expected, "{formula} {call}");
+    }
+}

@@ -36,7 +36,10 @@ impl Setting<'_> {
         let saddle = (!wide).then(|| solve(self.problem, tolerance.min(1e-8), None)).transpose()?;
         let converged = saddle.as_ref().is_none_or(|saddle| saddle.bracket().gap() <= tolerance);
         let ours = self.assess("minimax", saddle.map_or(Estimator::mle(self.problem), |saddle| saddle.rule))?;
-        let regret = Bracket { lower: ours.regret * (1.0 - 3.0 * self.oracle.error), upper: ours.regret };
+        let regret = Bracket {
+            lower: (ours.regret * (1.0 - 3.0 * self.oracle.error)).max(1.0).min(ours.regret),
+            upper: ours.regret,
+        };
         Ok((ours, regret, converged))
     }
 

@@ -97,6 +97,7 @@ pub fn risk(model: &str, options: &Options) -> Result<Comparison> {
     };
     let views: Vec<Interval> = specs.iter().zip(&curves).map(shown).collect::<Result<_>>()?;
     let view = views.into_iter().reduce(Interval::hull).unwrap_or(range);
+    problem.model.check_resolved(view.low).or(problem.model.check_resolved(view.high))?;
     let at = if options.at.is_empty() { round_points(view) } else { options.at.clone() };
     let standings = standings(&curves, range)?;
     let assess = |((name, curve), standing): ((String, RiskCurve), Standing)| {
@@ -108,6 +109,10 @@ pub fn risk(model: &str, options: &Options) -> Result<Comparison> {
         if let Some(point) = highest.filter(|point| point.risk > worst.risk * (1.0 + 1e-9)) {
             worst = Worst::at(point.theta, point.risk, true);
         }
+        require!(
+            bayes_risk.is_none_or(|average| worst.by_search || average <= worst.risk * (1.0 + 1e-6)),
+            "rule `{name}`: its Bayes risk came out above its worst case, which is impossible; use a less extreme --prior"
+        );
         let (curve, Standing { best_on, dominates, same_as }) = (curve.watched(&options.monitor), standing);
         Ok(Assessment { name, curve, worst, bayes_risk, at, best_on, dominates, same_as })
     };

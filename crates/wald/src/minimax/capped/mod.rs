@@ -50,6 +50,14 @@ pub(crate) struct Capped {
     fineness: i32,
 }
 
+impl Capped {
+    /// A rule that needed no solving, with its worst ratio.
+    fn plain(rule: Estimator, worst: f64) -> Self {
+        let multipliers = Measure::default();
+        Self { rule, worst, savings: [0.0; 2], pinned: false, converged: true, multipliers, fineness: 0 }
+    }
+}
+
 impl Cap {
     pub fn new(prior: &Prior, belief: &Belief, ratio: f64) -> Result<Self> {
         require!(ratio > 0.0 && ratio <= 1e4, "a cap is a ratio from 0 to 10000, such as 1.25, not {}", exact(ratio));
@@ -86,6 +94,9 @@ impl Cap {
             "a cap needs a smooth convex loss, such as squared, relative or linex, and `{}` is not one",
             problem.cost.loss
         );
+        if problem.range().width() == 0.0 {
+            return Ok(Capped::plain(Estimator::mle(problem), 0.0));
+        }
         model.check_resolved(self.grid.median)?;
         let (core, whole) = self.grid.core(problem);
         let guard = Guard::new(problem, core, self.bias(problem));
@@ -107,9 +118,8 @@ impl Cap {
         // A prior that is too wide to follow saves next to nothing, and the part that is followed would overstate that.
         let counted = if whole { &prior[..] } else { &[] };
         let most = coarse.greatest_saving(counted);
-        let (pinned, multipliers) = (guard.is_pinned(), Measure::default());
-        let as_raw =
-            Capped { rule: raw, worst: 1.0, savings: [0.0, most], pinned, converged: true, multipliers, fineness: 0 };
+        let pinned = guard.is_pinned();
+        let as_raw = Capped { savings: [0.0, most], pinned, ..Capped::plain(raw, 1.0) };
         if ratio <= 1.0 && !self.leaves_room(problem, &guard, &game)? {
             return Ok(as_raw);
         }
