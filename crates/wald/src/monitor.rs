@@ -86,9 +86,9 @@ impl Monitor {
         self.check()
     }
 
-    /// Runs `f` on this thread, and spends the work that it did.
-    pub(crate) fn metered<T>(&self, f: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// Runs `f` on this thread, and spends the work that it did, with that of forming so many posteriors.
+    pub(crate) fn metered<T>(&self, posteriors: usize, f: impl FnOnce() -> Result<T>) -> Result<T> {
         let (value, work) = work::measured(f);
-        self.spend(work + 200).and(value)
+        self.spend(work + 200 * posteriors).and(value)
     }
 }

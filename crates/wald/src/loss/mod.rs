@@ -168,34 +168,31 @@ impl Cost {
         [-1.0, 1.0].map(|side| self.at(theta, g + side * (g.abs() + 1.0)) / (g.abs() + 1.0))
     }
 
-    /// The values of d − g at which a named loss is not smooth. A typed one is likeliest to bend at 0.
-    pub(crate) fn corners(&self) -> Vec<f64> {
+    /// The estimates at which L is not smooth, for this value of the target.
+    pub(crate) fn corners(&self, g: f64) -> Vec<f64> {
         match self.loss {
-            Loss::Absolute | Loss::Quantile(_) | Loss::Typed(_) => vec![0.0],
-            Loss::Within(eps) => vec![-eps, eps],
-            _ => Vec::new(),
+            Loss::Absolute | Loss::Quantile(_) => vec![g],
+            Loss::Within(eps) => vec![g - eps, g + eps],
+            _ => self.anatomy.corners.actions(g).collect(),
         }
     }
 
-    /// The values of θ at which L(θ, d) may not be smooth.
-    pub(crate) fn breaks(&self, action: f64) -> Vec<f64> {
-        let corners = match self.loss {
-            Loss::Within(eps) => [-1.0, 1.0].map(|side| side * window_reach(action.abs(), eps)).to_vec(),
-            _ => self.corners(),
-        };
-        corners.iter().flat_map(|corner| self.target.breaks(action - corner)).chain(self.kinks.clone()).collect()
+    /// Whether L has no corner but those.
+    pub(crate) fn has_known_corners(&self) -> bool {
+        !matches!(self.loss, Loss::Typed(_)) || self.anatomy.corners.complete && !self.calls_out()
     }
 
-    /// The values of θ at which an integral of L(θ, d) should break.
+    /// The values of θ at which L(θ, d) is not smooth.
     pub(crate) fn bends_at(&self, action: f64) -> Vec<f64> {
-        match (&self.loss, self.shape) {
-            (Loss::Typed(_), _) => {
-                let bends = self.anatomy.corners.targets(action).flat_map(|g| self.target.crossings(g));
-                bends.chain(self.kinks.iter().copied()).collect()
+        let bends: Vec<f64> = match self.loss {
+            Loss::Absolute | Loss::Quantile(_) => self.target.breaks(action),
+            Loss::Within(eps) => {
+                let reach = window_reach(action.abs(), eps);
+                [action - reach, action + reach].into_iter().flat_map(|g| self.target.breaks(g)).collect()
             }
-            (_, Shape::Smooth) => self.kinks.clone(),
-            _ => self.breaks(action),
-        }
+            _ => self.anatomy.corners.targets(action).flat_map(|g| self.target.crossings(g)).collect(),
+        };
+        [bends, self.kinks.clone()].concat()
     }
 
     /// Whether the user typed any part of L, so that its far tails are known only by search.

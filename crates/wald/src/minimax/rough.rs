@@ -46,7 +46,7 @@ fn judge(problem: &Problem, y: Vec<f64>, actions: Vec<f64>, measure: Measure) ->
         Nodes::covering(model, cost.range, if model.outcomes().are_counts() { f64::INFINITY } else { 48.0 }, 30.0)?;
     let term = |j: usize| match belief.update(nodes.data(j), true) {
         Ok((posterior, evidence)) => {
-            Ok((nodes.offset[j] + evidence).exp() * monitor.metered(|| cost.decide(&posterior))?.expected_loss)
+            Ok((nodes.offset[j] + evidence).exp() * monitor.metered(1, || cost.decide(&posterior))?.expected_loss)
         }
         Err(_) => problem.monitor.check().map(|()| 0.0),
     };

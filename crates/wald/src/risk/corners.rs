@@ -5,7 +5,7 @@
 use super::RiskCurve;
 use super::grid::MOST_CORNERS;
 use crate::Result;
-use crate::loss::{Loss, Shape};
+use crate::loss::Shape;
 use crate::numeric::chebyshev::{ORDER, Panel};
 use crate::numeric::interval::Interval;
 use crate::numeric::{largest, sorted, spaced};
@@ -43,8 +43,8 @@ impl RiskCurve {
             stretches = stretches.iter().map(|edges| sorted(edges.windows(2).flat_map(halved).collect())).collect();
         }
         // A typed loss may have corners that get no panel.
-        let typed = matches!(problem.cost.loss, Loss::Typed(_));
-        let (hidden, mut contenders) = (|theta, risk| if typed { self.tooth(theta, risk) } else { 0.0 }, Vec::new());
+        let known = problem.cost.has_known_corners();
+        let (hidden, mut contenders) = (|theta, risk| if known { 0.0 } else { self.tooth(theta, risk) }, Vec::new());
         for edges in stretches {
             let stretch = Interval::new(edges[0], edges[edges.len() - 1]);
             let slack = self.tooth(stretch.low, top).max(self.tooth(stretch.high, top));

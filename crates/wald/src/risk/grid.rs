@@ -79,7 +79,7 @@ impl RiskCurve {
             let flat = sorted(self.actions(&[found, self.kinks.clone()].concat())?);
             estimates = if flat.len() < 40 { flat } else { vec![flat[0], flat[flat.len() - 1]] };
         }
-        let bends = sorted(estimates).into_iter().flat_map(|d| cost.breaks(d)).chain(cost.kinks.clone());
+        let bends = sorted(estimates).into_iter().flat_map(|d| cost.bends_at(d)).chain(cost.kinks.clone());
         Ok(sorted(bends.filter(|&theta| within.low < theta && theta < within.high).collect()))
     }
 

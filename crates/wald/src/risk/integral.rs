@@ -4,7 +4,7 @@ use super::{DEPTH, Nodes, RiskCurve, mean};
 use crate::Result;
 use crate::error::FirstError;
 use crate::expression::Expr;
-use crate::loss::{Loss, Shape};
+use crate::loss::Shape;
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::{ACCURACY, Failure, Integrand};
@@ -25,8 +25,8 @@ impl RiskCurve {
             let (domain, sd) = (chart.domain(span), ((around[3] - around[2]) / 3.5).min(0.6));
             edges.extend(chart.points(&spaced(domain.low, domain.high, (5.0 * domain.width() / sd) as usize)).0.value);
         }
-        let mut corners: Vec<f64> = cost.corners().iter().map(|corner| cost.target.at(theta) + corner).collect();
-        if matches!(cost.loss, Loss::Typed(_)) && cost.shape != Shape::Pinball {
+        let mut corners = cost.corners(cost.target.at(theta));
+        if !cost.has_known_corners() && cost.shape != Shape::Pinball {
             corners.extend(cost.expr.landmarks(&sorted(line.action.clone()), |expr, d| expr.over(&[theta], d)));
         }
         let crossings = corners.into_iter().flat_map(|corner| line.crossings(corner));
@@ -96,16 +96,16 @@ impl RiskCurve {
     /// The coordinates at which the estimate passes a corner of the loss, or has a kink or a jump on account of one.
     fn corners(&self, theta: f64, chart: &Chart, around: &[f64]) -> Result<Vec<f64>> {
         let cost = &self.rule.problem.cost;
-        let corners = cost.corners();
+        let corners = cost.corners(cost.target.at(theta));
         if corners.is_empty() {
             return Ok(corners);
         }
-        let (g, u) = (cost.target.at(theta), spaced(around[0], around[4], 24));
+        let u = spaced(around[0], around[4], 24);
         let y = chart.points(&u).0.value;
         let actions = self.actions(&y)?;
         let rough = self.tabulation.found_kinks(&self.rule, &self.kinks, Interval::new(y[0], y[y.len() - 1]))?;
         let mut found: Vec<f64> = rough.into_iter().take(40).map(|y| chart.coordinate(y)).collect();
-        for level in corners.iter().map(|corner| g + corner) {
+        for level in corners {
             for i in (1..u.len()).filter(|&i| (actions[i - 1] > level) != (actions[i] > level)) {
                 let excess = |u: f64| self.actions(&[chart.value(u)]).map_or(0.0, |d| d[0] - level);
                 let root = root_between(excess, (u[i - 1], actions[i - 1] - level), (u[i], actions[i] - level), 1e-15);

@@ -22,7 +22,7 @@ fn term(problem: &Problem, belief: &Belief, h: OfPosterior, y: f64, weight: &mut
     if y > 2.0 * REACH {
         return Ok(f64::NAN);
     }
-    problem.monitor.metered(|| {
+    problem.monitor.metered(1, || {
         let update = belief.update(model.data(y), true).ok();
         *weight += update.as_ref().map_or(f64::NEG_INFINITY, |(_, log)| log + model.family.log_peak(y, model.size()));
         update.filter(|_| *weight > -600.0).map_or(Ok(0.0), |(posterior, _)| h(&posterior, y))

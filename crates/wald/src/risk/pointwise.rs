@@ -110,7 +110,7 @@ impl RiskCurve {
     /// Whether the loss of the rule's estimate is smooth in the observation, but for the known kinks and corners.
     pub(super) fn is_piecewise_smooth(&self) -> bool {
         let cost = &self.rule.problem.cost;
-        let known_corners = cost.shape == Shape::Smooth || !matches!(cost.loss, Loss::Typed(_));
+        let known_corners = cost.shape == Shape::Smooth || cost.has_known_corners();
         known_corners
             && match &self.rule.form {
                 Form::Raw | Form::Mle => true,

@@ -78,18 +78,19 @@ impl Form {
                 &[model.argument],
             ])),
             Self::Bayes(_, belief) => {
-                let action = |&y: &f64| monitor.metered(|| cost.action(&belief.posterior(model.data(y))?));
-                let cheap = belief.is_closed_form() && cost.target.is_identity();
-                pooled.par_iter().with_min_len(if cheap { 4096 } else { 16 }).map(action).collect()
+                let action = |&y: &f64| cost.action(&belief.posterior(model.data(y))?);
+                let block = |pooled: &[f64]| monitor.metered(pooled.len(), || pooled.iter().map(action).collect());
+                let cheap =
+                    belief.is_closed_form() && cost.target.is_identity() && !matches!(cost.loss, crate::Loss::Typed(_));
+                in_blocks(pooled, if cheap { 1024 } else { 8 }, block)
             }
             Self::Atoms(atoms) => {
                 let block = |pooled: &[f64]| {
                     let data: Vec<_> = pooled.iter().map(|&y| model.data(y)).collect();
-                    monitor.metered(|| Ok(atoms.decide(cost, &data, None).iter().map(|choice| choice.action).collect()))
+                    let choices = data.chunks(Atoms::BATCH).flat_map(|data| atoms.decide(cost, data, None));
+                    monitor.metered(0, || Ok(choices.map(|choice| choice.action).collect()))
                 };
-                let blocks: Result<Vec<Vec<f64>>> =
-                    pooled.par_chunks(Atoms::BATCH).with_min_len(32).map(block).collect();
-                Ok(blocks?.concat())
+                in_blocks(pooled, 1024, block)
             }
             Self::Polyline(line) => Ok(pooled.iter().map(|&y| line.at(y)).collect()),
             Self::Blend(blend) => blend.actions(problem, pooled),
@@ -114,6 +115,18 @@ impl Form {
             }),
         }
     }
+}
+
+/// The estimates of each block of observations, on as many threads as there are blocks.
+fn in_blocks(
+    pooled: &[f64],
+    size: usize,
+    block: impl Fn(&[f64]) -> Result<Vec<f64>> + Sync + Send,
+) -> Result<Vec<f64>> {
+    if pooled.len() <= 2 * size {
+        return block(pooled);
+    }
+    Ok(pooled.par_chunks(size).map(block).collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// A rule for one problem.

@@ -18,8 +18,8 @@ fn a_sequence_that_is_still_climbing_is_not_taken_to_diverge() {
 /// e^(d − θ) falls to 0 as d does, so no prior's Bayes risk is above 0.
 #[test]
 fn a_posterior_with_no_bayes_action_proves_nothing() {
-    let call = options("--range -1..1 --loss exp(d-theta) --prior uniform(-1, 1) --rule x --tol 0.9");
-    let claim = wald::minimax("normal(1)", &call).unwrap();
+    let call = options("--range 0.4..0.6 --loss exp(d-theta) --prior uniform(0, 1) --rule x --tol 0.9");
+    let claim = wald::minimax("bernoulli", &call).unwrap();
     assert!(claim.risk.lower == 0.0 && claim.verdict != Verdict::Minimax, "{:?}", claim.summary());
 }
 

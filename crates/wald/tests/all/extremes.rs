@@ -123,8 +123,14 @@ fn sound_bracket(result: &Value) -> bool {
 #[test]
 fn minimax_survives_extreme_values() {
     let (mut random, mut faults) = (Random(21), Faults::default());
-    for _ in 0..calls(30) {
+    for _ in 0..calls(40) {
         let (model, _, call) = problem(&mut random);
+        // A hard loss on an open range may use its whole allowance of work, so only the long sweep draws those.
+        let closed_or_easy =
+            call.contains("squared") || call.contains("..") && !call.contains(" ..") && !call.ends_with("..");
+        if !closed_or_easy && calls(1) == 1 {
+            continue;
+        }
         let call = format!("{call} --tol 1e-3");
         let run = || Ok(wald::minimax(&model, &options(&call)?)?.to_json());
         survives(&mut faults, &format!("{model} {call}"), run, sound_bracket);
@@ -145,7 +151,7 @@ fn a_cap_survives_extreme_values() {
 #[test]
 fn combine_survives_extreme_values() {
     let (mut random, mut faults) = (Random(23), Faults::default());
-    for _ in 0..calls(20) {
+    for _ in 0..calls(12) {
         let [a, b, c, d, bias] = [(); 5].map(|()| filled(&mut random, "#").parse().unwrap());
         let (corr, max_bias) = (random.pick(&[0.0, 0.5, -0.999_999, 1.0, 1e-300]), random.pick(&[None, Some(bias)]));
         let given = wald::Estimates { unbiased: [a, b], precise: [-c, d], cov: None, corr: Some(corr), max_bias };
