@@ -60,7 +60,7 @@ pub(super) struct BayesRule {
     pub atoms: Atoms,
     pub actions: Vec<f64>,
     /// 1/√(Σ w p L_dd).
-    hessian_scale: Vec<f64>,
+    pub hessian_scale: Vec<f64>,
 }
 
 /// Points across a span, `step` resolutions apart, if it is within the size limit.
@@ -118,6 +118,16 @@ impl<'a> Game<'a> {
 
     pub fn is_typed(&self) -> bool {
         matches!(self.problem.cost.loss, crate::Loss::Typed(_))
+    }
+
+    /// Whether the game is its own mirror image, and is wide. Folding leaves a slight atom at the centre, which on a
+    /// short range would stand out.
+    pub fn folds(&self) -> bool {
+        let Problem { model, cost, .. } = self.problem;
+        let location = model.family.quadratic_variance().is_some_and(|form| form.coefficients[1..] == [0.0; 2]);
+        let plain =
+            matches!(cost.loss, crate::Loss::Squared) && cost.target.is_identity() && self.base.atoms.is_empty();
+        location && plain && self.marks.len() > 48
     }
 
     /// The same game on nodes that break at these pooled observations, for a continuous model's rule with kinks there.
@@ -183,6 +193,37 @@ impl<'a> Game<'a> {
         }
     }
 
+    /// The Bayes rule for the base and a measure, on the nodes from `first` on.
+    pub fn bayes_rule_from(&self, first: usize, measure: &Measure, last: Option<&BayesRule>) -> Result<BayesRule> {
+        let scaled = measure.atoms.iter().zip(&measure.weights).map(|(&theta, w)| (theta, w / (self.unit)(theta)));
+        let mut all: Vec<(f64, f64)> =
+            self.base.atoms.iter().copied().zip(self.base.weights.iter().copied()).chain(scaled).collect();
+        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (support, weights) = all.into_iter().unzip();
+        let (cost, nodes) = (&self.problem.cost, self.nodes());
+        let atoms = Atoms::new(support, weights, cost);
+        let decide = |&start: &usize| {
+            let batch = start..nodes.len().min(start + Atoms::BATCH);
+            let data: Vec<_> = batch.clone().map(|j| nodes.data(j)).collect();
+            measured(|| atoms.decide(cost, &data, last.map(|last| &last.actions[batch])))
+        };
+        let starts: Vec<usize> = (first..nodes.len()).step_by(Atoms::BATCH).collect();
+        let batches = self.each(&starts, 48 * Atoms::BATCH, decide)?;
+        self.afford(batches.iter().map(|(_, work)| work).sum());
+        let choices = batches.iter().flat_map(|batch| &batch.0);
+        let (mut actions, logs, bends): (Vec<f64>, Vec<f64>, Vec<f64>) =
+            choices.map(|choice| (choice.action, choice.log_evidence, choice.bend)).collect();
+        let scale = each!(&logs, &nodes.offset[first..], |log, offset| exp((-0.5 * (offset + log)).min(300.0)));
+        let mut hessian_scale =
+            each!(&scale, &bends, |scale, bend| Some(scale / bend.sqrt()).filter(|s| s.is_finite()).unwrap_or(0.0));
+        for &(count, action) in &self.pins {
+            if let Some(j) = [0, nodes.len() - 1].into_iter().find(|&j| nodes.y[j] == count) {
+                (actions[j - first], hessian_scale[j - first]) = (action, 0.0);
+            }
+        }
+        Ok(BayesRule { atoms, actions, hessian_scale })
+    }
+
     /// E L(θ, δ(X)), for a rule given by its action at each node.
     pub fn risk(&self, actions: &[f64], theta: f64) -> f64 {
         self.risk_near(actions, theta, theta).0
@@ -243,33 +284,7 @@ impl Objective for Game<'_> {
     }
 
     fn state(&self, measure: &Measure, last: Option<&BayesRule>) -> Result<BayesRule> {
-        let scaled = measure.atoms.iter().zip(&measure.weights).map(|(&theta, w)| (theta, w / (self.unit)(theta)));
-        let mut all: Vec<(f64, f64)> =
-            self.base.atoms.iter().copied().zip(self.base.weights.iter().copied()).chain(scaled).collect();
-        all.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (support, weights) = all.into_iter().unzip();
-        let (cost, nodes) = (&self.problem.cost, self.nodes());
-        let atoms = Atoms::new(support, weights, cost);
-        let decide = |&start: &usize| {
-            let batch = start..nodes.len().min(start + Atoms::BATCH);
-            let data: Vec<_> = batch.clone().map(|j| nodes.data(j)).collect();
-            measured(|| atoms.decide(cost, &data, last.map(|last| &last.actions[batch])))
-        };
-        let starts: Vec<usize> = (0..nodes.len()).step_by(Atoms::BATCH).collect();
-        let batches = self.each(&starts, 48 * Atoms::BATCH, decide)?;
-        self.afford(batches.iter().map(|(_, work)| work).sum());
-        let choices = batches.iter().flat_map(|batch| &batch.0);
-        let (mut actions, logs, bends): (Vec<f64>, Vec<f64>, Vec<f64>) =
-            choices.map(|choice| (choice.action, choice.log_evidence, choice.bend)).collect();
-        let scale = each!(&logs, &nodes.offset, |log, offset| exp((-0.5 * (offset + log)).min(300.0)));
-        let mut hessian_scale =
-            each!(&scale, &bends, |scale, bend| Some(scale / bend.sqrt()).filter(|s| s.is_finite()).unwrap_or(0.0));
-        for &(count, action) in &self.pins {
-            if let Some(j) = [0, nodes.len() - 1].into_iter().find(|&j| nodes.y[j] == count) {
-                (actions[j], hessian_scale[j]) = (action, 0.0);
-            }
-        }
-        Ok(BayesRule { atoms, actions, hessian_scale })
+        self.bayes_rule_from(0, measure, last)
     }
 
     fn gradients(&self, bayes: &BayesRule, thetas: &[f64]) -> Result<Vec<f64>> {

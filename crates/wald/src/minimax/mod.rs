@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod capped;
+mod folded;
 mod game;
 mod guard;
 mod open;

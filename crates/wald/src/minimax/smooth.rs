@@ -1,7 +1,7 @@
 //! Minimax on a closed span under a smooth convex loss, by the solver.
 
 use super::game::{BayesRule, Game};
-use super::{Proof, Saddle};
+use super::{Proof, Saddle, folded};
 use crate::numeric::largest;
 use crate::rule::{Estimator, Form, Problem};
 use crate::solver::{Mass, Measure, Objective, Solution, assess, maximise_near};
@@ -42,7 +42,10 @@ pub(super) fn solve_refining<'a>(
     let mut aim = if game.is_typed() { tolerance.max(2e-2) } else { tolerance };
     let mut last_change = 0.0;
     loop {
-        let mut solution = maximise_near(&game, mass, near.as_ref(), start, 0.7 * aim)?;
+        let mut solution = match mass == Mass::Unit && game.folds() {
+            true => folded::maximise(&game, near.as_ref(), start, 0.7 * aim)?,
+            false => maximise_near(&game, mass, near.as_ref(), start, 0.7 * aim)?,
+        };
         if solution.gap > aim.max(game.noise()) && game.afford(0) {
             // A path that starts from the best measure shares out its barrier better.
             let again = maximise_near(&game, mass, None, &solution.measure, 0.7 * aim)?;

@@ -45,8 +45,10 @@ impl Nodes {
         let charts = [range.low, range.high].map(|theta| model.outcome_chart(theta));
         let (y, log_weight): (Vec<f64>, Vec<f64>) = if charts[0].0.space == Interval::LINE {
             let step = charts[0].0.scale.min(charts[1].0.scale) / 8.0 / per_sd;
-            let count = too_many((span.width() / step).ceil())?;
-            (0..=count).map(|i| (span.low + step * i as f64, step.ln())).unzip()
+            // The nodes are symmetric about the middle of the range.
+            let centre = 0.5 * (charts[0].0.centre + charts[1].0.centre);
+            let each_side = too_many((2.0 * (span.high - centre).max(centre - span.low) / step).ceil())? as i32 / 2 + 1;
+            (-each_side..=each_side).map(|i| (centre + step * f64::from(i), step.ln())).unzip()
         } else {
             let chart = Chart::new(charts[0].0.space);
             let [a, b] = charts.map(|(_, around)| (around[3] - around[2]) / 3.5);

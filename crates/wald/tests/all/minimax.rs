@@ -51,6 +51,19 @@ fn the_linear_rule_is_within_the_ibragimov_hasminskii_constant() {
     assert!((1.245..1.25).contains(&worst), "{worst}");
 }
 
+/// Squared error is solved on half of a symmetric range, and the same loss with a weight of 1 on all of it.
+#[test]
+fn a_symmetric_range_has_the_bracket_of_the_general_path() {
+    for range in ["-9..9", "3..24.5", "-40..9"] {
+        let [half, whole] =
+            ["squared", "weighted(1)"].map(|loss| solved("normal(1)", &format!("--range {range} --loss {loss}")));
+        assert!(
+            half.converged() && half.risk.lower <= whole.risk.upper && whole.risk.lower <= half.risk.upper,
+            "{range}"
+        );
+    }
+}
+
 /// Bickel (1981): r = 1 − π²/τ² + o(1/τ²). The van Trees inequality gives the lower bound.
 #[test]
 fn a_wide_range_follows_bickel() {
