@@ -22,17 +22,11 @@ impl Question<'_> {
     /// A column for each answer, if the prior is a gamma, every answer scales with θ, and shapes repeat.
     pub(super) fn by_scaling(&self, belief: &Belief, sample: &Sample) -> Option<Result<Vec<Vec<f64>>>> {
         let suits = sample.len() >= TRIAL && self.cost.target.is_identity();
-        let Some(Law::Gamma { shape, rate }) = belief.conjugate().filter(|_| suits) else { return None };
+        let prior = belief.conjugate().filter(|prior| suits && matches!(prior, Law::Gamma { .. }))?;
         let dimensions: Vec<i32> = self.answers.iter().map(|answer| self.dimension(answer)).collect::<Option<_>>()?;
-        // A count adds to the shape, and a waiting time to the rate.
-        let [events, exposures] = if belief.family().outcomes(1.0).are_counts() {
-            [&sample.x, &sample.size]
-        } else {
-            [&sample.size, &sample.x]
-        };
-        let posterior = |row: usize| {
-            Some((shape + events[row], rate + exposures[row]))
-                .filter(|&(shape, rate)| shape > 0.0 && (1e-100..1e100).contains(&rate))
+        let posterior = |row: usize| match belief.family().update(prior, sample.data(row))? {
+            Law::Gamma { shape, rate } if shape > 0.0 && (1e-100..1e100).contains(&rate) => Some((shape, rate)),
+            _ => None,
         };
         let key = |shape: f64| shape.to_bits().swap_bytes();
         let at_unit_rate = |shape: f64| {

@@ -90,7 +90,10 @@ impl Cost {
                 self.expr.landmarks(&scan(self.actions, 2), |expr, d| expr.over(&[median], d))
             }
         };
-        let far = (0..14).flat_map(|i| [-1.0, 1.0].map(|side| centre + side * spread * 5.0 * 4f64.powi(i)));
+        // A point mass at 0 has no scale, so the steps go on at least to a million.
+        let growing = std::iter::successors(Some(5.0 * spread), |step| Some(4.0 * step)).take(14);
+        let beyond = [1e-12, 1e-6, 1.0, 1e6].into_iter().filter(|step| *step > 5.0 * spread * 4f64.powi(13));
+        let far = growing.chain(beyond).flat_map(|step| [centre - step, centre + step]);
         let near =
             [self.candidates(theta, 0.0), self.corners_of_atoms(theta.atoms().map(|atom| atom.0)), bends].concat();
         let candidates = near.into_iter().chain(far).chain([0.0]).map(|d| self.actions.clip(d));
@@ -100,6 +103,9 @@ impl Cost {
             true => lowest(&candidates, &value, Slope::Rough(&stencil), spread),
             false => lowest(&candidates, &value, Slope::Exact(&|d| risk.slope(d)), spread),
         };
+        // Around such a point mass the loss may be flat to the last digit.
+        let on_atom = spread < 1e-100 && risk.at(centre) <= best.expected_loss;
+        let best = if on_atom { Decision { action: centre, ..best } } else { best };
         if best.expected_loss.is_infinite() {
             self.expected_loss(theta, self.actions.clip(centre))?;
             return Ok(Decision { action: f64::NAN, ..best });

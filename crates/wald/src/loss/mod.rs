@@ -132,7 +132,7 @@ impl Cost {
             }
             Loss::Typed(typed) => {
                 let expr = typed.expr.substitute(TARGET, &g);
-                let examined = shape::examine(typed, &expr, &g, range)?;
+                let examined = shape::examine(typed, &expr, &target, range)?;
                 (actions, shape, anatomy) = (examined.0, examined.1, Some(examined.2));
                 expr
             }

@@ -1,5 +1,6 @@
 //! What a typed loss is like, found by trying it on a grid.
 
+use super::Target;
 use super::bends::{Bends, Trial};
 use crate::Result;
 use crate::expression::{ACTION, Expr, Function, Switches, scan};
@@ -35,7 +36,7 @@ const BEND_TRIALS: usize = 5;
 pub(super) fn examine(
     loss: &Function,
     expr: &Expr,
-    target: &Expr,
+    target: &Target,
     range: Interval,
 ) -> Result<(Interval, Shape, Anatomy)> {
     require!(expr.uses(ACTION), "the loss {loss} does not depend on the estimate d, so it has no minimum");
@@ -44,11 +45,12 @@ pub(super) fn examine(
     let actions = match (defined(-0.7) && defined(-1e3), defined(1.7)) {
         (true, _) => Interval::LINE,
         (false, true) => Interval::POSITIVE,
-        (false, false) => Interval::UNIT,
+        (false, false) if defined(0.3) => Interval::UNIT,
+        (false, false) => target.hull(),
     };
     let (steps, everywhere) = (each!(&spaced(-5.0, 3.0, 41), |power| 10f64.powf(power)), scan(actions, 1));
     let trial = |theta: f64| {
-        let g = target.at(theta, 0.0);
+        let g = target.at(theta);
         let around = steps.iter().flat_map(|step| [-1.0, 1.0].map(|side| g + side * (step * (g.abs() + 1e-3))));
         let mut grid: Vec<f64> = around.chain(everywhere.iter().copied()).collect();
         grid.retain(|d| actions.low < *d && *d < actions.high && d.abs() < 1e4 * (1.0 + g.abs()));
@@ -61,6 +63,13 @@ pub(super) fn examine(
         require_positive(loss, trial, &values)?;
         convex &= is_convex(trial, &values);
         straight &= is_straight(expr, trial, &values);
+    }
+    // Those grids are of a moderate size. A loss in other units has its features far inside them, or far beyond.
+    let central = [range.clip(0.0)].into_iter().chain(trials.first().map(|trial| trial.theta));
+    for trial in central.filter_map(|theta| at_every_scale(expr, theta, target.at(theta), actions)) {
+        let values = expr.over(&[trial.theta], &trial.grid);
+        convex &= !bends_down(expr, &slope, &trial, &values);
+        straight &= is_straight(expr, &trial, &values);
     }
     let shape = match (convex, straight) {
         (false, _) => Shape::NotConvex,
@@ -92,6 +101,26 @@ fn moderate_thetas(range: Interval) -> Vec<f64> {
     thetas.truncate(24);
     thetas.extend((range.width() == 0.0).then_some(range.low));
     thetas
+}
+
+/// Actions at every distance from g that an f64 resolves, if the loss is defined at this θ.
+fn at_every_scale(expr: &Expr, theta: f64, g: f64, actions: Interval) -> Option<Trial> {
+    let steps =
+        spaced(-60.0, 60.0, 241).into_iter().map(|power| 10f64.powf(power)).filter(|step| *step > 1e-10 * g.abs());
+    let grid = steps.flat_map(|step| [g - step, g + step]).filter(|d| actions.low < *d && *d < actions.high);
+    expr.at(theta, g).is_finite().then(|| Trial { theta, g, grid: sorted(grid.collect()) })
+}
+
+/// Whether the slope falls, going outward from g. Rounding errors can make it seem to, so the two actions before must
+/// have a rise that agrees with their slopes.
+fn bends_down(expr: &Expr, slope: &Expr, &Trial { theta, g, ref grid }: &Trial, values: &[f64]) -> bool {
+    let (slopes, least) = (slope.over(&[theta], grid), expr.at(theta, g));
+    let sound = |i: usize| (0.01..1.000_001).contains(&((values[i] - least) / (slopes[i] * (grid[i] - g))));
+    let falls = |[a, b, c]: [usize; 3]| {
+        let outward = (grid[c] - grid[b]) * (grid[a] - g) > 0.0;
+        outward && sound(a) && sound(b) && values[c].is_finite() && slopes[c] / slopes[b] < 0.999
+    };
+    (2..grid.len()).any(|i| falls([i - 2, i - 1, i]) || falls([i, i - 1, i - 2]))
 }
 
 fn require_positive(loss: &Function, Trial { theta, g, grid }: &Trial, values: &[f64]) -> Result<()> {

@@ -39,7 +39,7 @@ pub(super) fn solve_refining<'a>(
     tolerance: f64,
 ) -> Result<Outcome<'a>> {
     // A typed loss may not be analytic. It is solved roughly at first, and never past what its nodes can tell.
-    let mut aim = if game.is_typed() { tolerance.max(2e-2) } else { tolerance };
+    let mut aim = if game.is_typed() && !game.nodes().are_every_count() { tolerance.max(2e-2) } else { tolerance };
     let mut last_change = 0.0;
     loop {
         let mut solution = match mass == Mass::Unit && game.folds() {

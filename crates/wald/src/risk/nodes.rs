@@ -86,6 +86,11 @@ impl Nodes {
         self.y.len()
     }
 
+    /// Whether sums over the nodes are exact.
+    pub fn are_every_count(&self) -> bool {
+        self.model.outcomes().are_counts() && self.y[self.len() - 1] - self.y[0] < self.len() as f64
+    }
+
     pub fn data(&self, j: usize) -> crate::Data {
         crate::Data { x: self.statistic[j], size: self.model.size() }
     }

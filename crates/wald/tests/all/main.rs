@@ -20,4 +20,5 @@ mod simulated;
 mod summaries;
 pub mod support;
 mod sweep;
+mod typed_losses;
 mod vectors;

@@ -37,3 +37,34 @@ fn each_row_has_its_own_future() {
     // So long a future adds no noise of its own to the rate's interval.
     assert_close(column(&result, "predicted_upper")[3], 4e9 * column(&result, "upper")[3], 1e-8);
 }
+
+#[test]
+fn a_last_batch_of_one_row_is_not_explained() {
+    let plan = wald::Estimate::new("x ~ normal(1)", &crate::minimax::options("--prior normal(0, 1)")).unwrap();
+    let frame = |x: &'static [f64]| wald::Frame { rows: x.len(), columns: vec![wald::Column::Numbers(x)] };
+    let (fit, mut tally) = (plan.fit(&frame(&[1.0])).unwrap(), wald::Tally::default());
+    for batch in [&[1.0, 2.0][..], &[3.0]] {
+        tally.add(fit.apply(&frame(batch), wald::Detail::Table).unwrap().tally);
+    }
+    assert!(!fit.summary(&tally).concat().contains("Posterior of"));
+}
+
+#[test]
+fn a_category_may_share_a_name_with_a_field() {
+    let result =
+        estimate("(weight, sd) ~ multinomial", &[("weight", &[3.0]), ("sd", &[1.0])], "--prior dirichlet(1, 1)");
+    assert_close(number(&result["rows"][0]["data_weight"]), 4.0 / 6.0, 1e-14);
+    assert_eq!(result["rows"][0]["posterior_sd"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn exact_values_that_differ_cannot_be_pooled() {
+    let pooled = |x: &[f64]| crate::calls::try_estimate("x ~ normal(s)", &[("x", x), ("s", &[0.0, 0.0])], "--pool");
+    assert!(pooled(&[1.0, 2.0]).is_err_and(|error| error.row == Some(1)) && pooled(&[2.0, 2.0]).is_ok());
+}
+
+#[test]
+fn a_row_with_no_estimate_is_remarked_on() {
+    let result = estimate("x ~ binomial(n)", &[("x", &[0.0, 2.0]), ("n", &[0.0, 5.0])], "--rule mle");
+    assert!(result["rows"][0]["estimate"].is_null() && result["summary"].to_string().contains("no estimate"));
+}

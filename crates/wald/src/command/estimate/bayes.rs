@@ -35,7 +35,7 @@ impl Fit {
         let mut rows = self.posterior_rows(belief, units, future, detail)?;
         self.count_beyond(&mut rows, units.frequency.as_deref());
         if units.sample.len() == 1 && !units.sample.x[0].is_nan() && !self.collapsed() {
-            rows.tally.notes = self.explain(belief, units)?;
+            rows.tally.explanation = self.explain(belief, units)?;
         }
         Ok(rows)
     }

@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 
 /// The expected share of the named units that are not in truth beyond the threshold.
 const FALSE_DISCOVERY_RATE: f64 = 0.05;
+/// A very long table's probabilities are kept as the mean of each of this many bins. That leaves the expected number as
+/// it is, and moves the number named by far less than the four digits that are printed.
+const BINS: usize = 1 << 16;
 const SIDES: [&str; 2] = ["above", "below"];
 
 /// Each distinct result's probability of lying beyond a threshold, and the number of units that have it.
@@ -15,6 +18,15 @@ pub(super) struct Beyond(Vec<(f64, f64)>);
 impl Beyond {
     pub fn add(&mut self, next: Self) {
         self.0.extend(next.0);
+        if self.0.len() > 4 * BINS {
+            let mut bins = vec![(0.0, 0.0); BINS + 1];
+            for (p, units) in self.0.drain(..) {
+                let bin = &mut bins[(p * BINS as f64) as usize];
+                *bin = (bin.0 + p * units, bin.1 + units);
+            }
+            self.0
+                .extend(bins.into_iter().filter(|bin| bin.1 > 0.0).map(|(expected, units)| (expected / units, units)));
+        }
     }
 
     fn units(&self) -> f64 {

@@ -74,31 +74,7 @@ pub fn estimate(formula: &str, table: &[(&str, &[f64])], options: &Options) -> R
 impl Estimate {
     /// Parses the formula and the options, and checks that they fit together.
     pub fn new(text: &str, options: &Options) -> Result<Self> {
-        let taken = [
-            "prior",
-            "rule",
-            "loss",
-            "target",
-            "range",
-            "n",
-            "pool",
-            "pool-by",
-            "freq",
-            "level",
-            "above",
-            "below",
-            "cap",
-            "tol",
-            "predict",
-            "covariates",
-        ];
-        options.only("`estimate`", &taken)?;
-        require!(!(options.pool && options.pool_by.is_some()), "give --pool or --pool-by, not both");
-        require!(options.rules.len() <= 1, "`estimate` applies one --rule; `risk` compares several");
-        require!(
-            options.rules.is_empty() || options.prior.is_none(),
-            "--prior P is short for --rule 'bayes(P)', so give only one of them"
-        );
+        check_options(options)?;
         let (scope, mut names) = (&options.scope, Vec::new());
         let formula = scope.formula(text, &mut names)?;
         let tabular = !names.is_empty();
@@ -113,19 +89,7 @@ impl Estimate {
         let frequency = quoted.map(|name| scope.column_expr(&Syntax::parse(&name)?, &mut names)).transpose()?;
         let future =
             options.predict.as_ref().map(|size| scope.column_expr(&Syntax::parse(size)?, &mut names)).transpose()?;
-        let mut needs: Vec<Need> = names.into_iter().map(|name| Need { name, role: Role::Number }).collect();
-        let mut counts: Vec<&ColumnExpr> = frequency.iter().collect();
-        match &formula.likelihood {
-            Likelihood::One { family, argument } if family.outcomes(1.0).are_counts() => {
-                counts.extend(formula.observed.iter().filter(|_| options.n.is_none()));
-                counts.extend(family.size(0.5).is_err().then_some(argument));
-            }
-            Likelihood::Multinomial => counts.extend(&formula.observed),
-            _ => {}
-        }
-        for (i, need) in needs.iter_mut().enumerate() {
-            need.role = if counts.iter().any(|count| count.expr.is_variable(i)) { Role::Count } else { need.role };
-        }
+        let mut needs = needs_of(names, &formula, frequency.as_ref(), options);
         let group = options.pool_by.as_ref().map(|name| {
             needs.push(Need { name: bare(name), role: Role::Label });
             needs.len() - 1
@@ -185,6 +149,33 @@ impl Estimate {
     }
 }
 
+fn check_options(options: &Options) -> Result<()> {
+    let taken = "prior rule loss target range n pool pool-by freq level above below cap tol predict covariates";
+    options.only("`estimate`", &taken.split(' ').collect::<Vec<_>>())?;
+    require!(!(options.pool && options.pool_by.is_some()), "give --pool or --pool-by, not both");
+    require!(options.rules.len() <= 1, "`estimate` applies one --rule; `risk` compares several");
+    require!(
+        options.rules.is_empty() || options.prior.is_none(),
+        "--prior P is short for --rule 'bayes(P)', so give only one of them"
+    );
+    Ok(())
+}
+
+/// The named columns, of which those that stand alone for a count must be whole numbers.
+fn needs_of(names: Vec<String>, formula: &Formula, frequency: Option<&ColumnExpr>, options: &Options) -> Vec<Need> {
+    let mut counts: Vec<&ColumnExpr> = frequency.into_iter().collect();
+    match &formula.likelihood {
+        Likelihood::One { family, argument } if family.outcomes(1.0).are_counts() => {
+            counts.extend(formula.observed.iter().filter(|_| options.n.is_none()));
+            counts.extend(family.size(0.5).is_err().then_some(argument));
+        }
+        Likelihood::Multinomial => counts.extend(&formula.observed),
+        _ => {}
+    }
+    let role = |i: usize| if counts.iter().any(|count| count.expr.is_variable(i)) { Role::Count } else { Role::Number };
+    names.into_iter().enumerate().map(|(i, name)| Need { name, role: role(i) }).collect()
+}
+
 /// The rule that the options name. A table of many units learns its prior, and anything else takes Jeffreys's.
 fn choose_rule(options: &Options, family: &SharedFamily, many_units: bool) -> Result<RuleSpec> {
     let rule = match (options.rules.first(), &options.prior) {
@@ -203,11 +194,11 @@ fn choose_rule(options: &Options, family: &SharedFamily, many_units: bool) -> Re
         (_, Some(_)) => refuse!("--cap limits the risk of a prior's rule; give it with --prior, not with this --rule"),
         (rule, None) => rule,
     };
-    let solves = matches!(
-        rule,
-        RuleSpec::Minimax | RuleSpec::Bayes(PriorSpec::Learn(_)) | RuleSpec::Capped(PriorSpec::Learn(_), _)
-    );
-    require!(options.tol.is_none() || solves, "--tol applies to `--rule minimax` and to a learnt prior; leave it out");
+    let solves = match &rule {
+        RuleSpec::Bayes(prior) | RuleSpec::Capped(prior, _) => matches!(prior, PriorSpec::Learn(Method::Npmle)),
+        rule => matches!(rule, RuleSpec::Minimax),
+    };
+    require!(options.tol.is_none() || solves, "--tol applies to `--rule minimax` and to `learn(npmle)`; leave it out");
     match &rule {
         RuleSpec::Bayes(prior) | RuleSpec::Capped(prior, _) => {
             let learnable = many_units || !matches!(prior, PriorSpec::Learn(_));

@@ -214,10 +214,10 @@ impl Estimate {
             repeats: Default::default(),
             missing,
         };
-        Ok(match self.groups(frame) {
+        match self.groups(frame) {
             Some(groups) => rows.pooled(family, groups),
-            None => rows,
-        })
+            None => Ok(rows),
+        }
     }
 }
 
@@ -244,7 +244,7 @@ impl Observations<'_> {
         family.log_peak(self.pooled_value(family, row), data.size) + jacobian
     }
 
-    fn pooled(self, family: &dyn OneParameter, mut groups: Groups) -> Observations<'static> {
+    fn pooled(self, family: &dyn OneParameter, mut groups: Groups) -> Result<Observations<'static>> {
         let pooling = family.pooling();
         let (mut data, mut n) = (vec![Data::NONE; groups.count], vec![0.0; groups.count]);
         let times = |row: usize| self.frequency.as_ref().map_or(1.0, |frequency| frequency[row]);
@@ -253,6 +253,10 @@ impl Observations<'_> {
             || (0..self.sample.len()).filter(|&row| times(row) > 0.0).filter_map(|row| Some((row, groups.of(row)?)));
         for (row, group) in used() {
             let one = self.sample.data(row);
+            if one.size.min(data[group].size) == f64::INFINITY && one.x != data[group].x {
+                let message = "this value and an earlier one of its sample are both exact, and differ; correct a standard error of 0";
+                return Err(crate::Error::new(message).at_row(row));
+            }
             let repeated = Data {
                 x: if pooling == Pooling::Mean { one.x } else { one.x * times(row) },
                 size: one.size * times(row),
@@ -280,7 +284,7 @@ impl Observations<'_> {
         let mean = sample.x.iter().zip(&n).map(|(x, n)| if pooling == Pooling::Mean { *x } else { x / n }).collect();
         let argument = sample.size.iter().zip(&n).map(|(size, n)| argument_of(family, size / n)).collect();
         let missing = groups.rows_left_out();
-        Observations {
+        Ok(Observations {
             sample,
             x: mean,
             argument,
@@ -290,6 +294,6 @@ impl Observations<'_> {
             pooled_constant: of_rows + of_samples,
             repeats: Default::default(),
             missing,
-        }
+        })
     }
 }

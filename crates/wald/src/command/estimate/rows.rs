@@ -31,8 +31,12 @@ pub struct Tally {
     pub(super) beyond: [super::beyond::Beyond; 2],
     /// What a cap costs and gives.
     pub(super) trade: super::cap::Trade,
-    /// Sentences about these rows.
-    pub(super) notes: Vec<String>,
+    /// Whether a rule had no estimate for some row that has a value.
+    pub(super) unanswered: bool,
+    /// The posterior in words, where there is only one.
+    pub(super) explanation: Vec<String>,
+    /// A range to suggest for a minimax rule.
+    pub(super) advice: Option<String>,
 }
 
 impl Tally {
@@ -40,15 +44,15 @@ impl Tally {
     pub fn add(&mut self, next: Self) {
         let both = self.log_likelihood.zip(next.log_likelihood).map(|(a, b)| a + b);
         self.log_likelihood = if self.rows == 0 { next.log_likelihood } else { both };
+        self.explanation = if self.rows == 0 { next.explanation } else { Vec::new() };
         self.rows += next.rows;
         self.missing += next.missing;
         self.without_sd += next.without_sd;
         self.unconverged += next.unconverged;
         self.trade.add(next.trade);
         self.beyond.iter_mut().zip(next.beyond).for_each(|(side, next)| side.add(next));
-        if self.notes.is_empty() {
-            self.notes = next.notes;
-        }
+        self.unanswered |= next.unanswered;
+        self.advice = self.advice.take().or(next.advice);
     }
 }
 
@@ -107,15 +111,14 @@ impl Rows {
 
     /// The JSON fields: each name with its columns, of which a vector has several.
     fn fields(&self) -> Vec<(&str, Vec<usize>)> {
-        let mut fields: Vec<(&str, Vec<usize>)> = Vec::new();
-        for (i, name) in self.names.iter().enumerate() {
-            let stems =
-                self.components.iter().filter_map(|component| name.strip_suffix(component.as_str())?.strip_suffix('_'));
-            let stem = stems.min_by_key(|stem| stem.len()).unwrap_or(name);
-            match fields.last_mut().filter(|field| field.0 == stem) {
-                Some(field) => field.1.push(i),
-                None => fields.push((stem, vec![i])),
-            }
+        let (mut fields, mut i) = (Vec::new(), 0);
+        while i < self.names.len() {
+            let stem =
+                |k: usize| self.names.get(i + k)?.strip_suffix(self.components.get(k)?.as_str())?.strip_suffix('_');
+            let vector = stem(0).filter(|_| (1..self.components.len()).all(|k| stem(k) == stem(0)));
+            let count = vector.map_or(1, |_| self.components.len());
+            fields.push((vector.unwrap_or(&self.names[i]), (i..i + count).collect()));
+            i += count;
         }
         fields
     }

@@ -23,7 +23,7 @@ impl Fit {
             (None, Some(prior)) => lines.push(format!("Prior: {}.", prior.brief())),
             (None, None) => lines.extend(self.vector().iter().flat_map(|vector| vector.describe(options))),
         }
-        lines.extend(tally.notes.iter().cloned());
+        lines.extend(tally.explanation.iter().chain(&tally.advice).cloned());
         if matches!(self.parts(), None | Some((_, _, RuleSpec::Bayes(_)))) && !self.collapsed() {
             let cost = self.cost();
             let action = match cost.loss {
@@ -38,7 +38,7 @@ impl Fit {
             ));
         }
         lines.extend(self.cap_summary(tally));
-        lines.extend(self.rule_summary(tally.unconverged));
+        lines.extend(self.rule_summary(tally));
         if options.predict.is_some() {
             lines.push(format!(
                 "`predicted` is the mean of the future observation, and `predicted_lower` to `predicted_upper` is its {} interval.",

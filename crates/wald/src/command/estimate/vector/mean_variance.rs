@@ -85,7 +85,7 @@ impl Fit {
             rows.tally.log_likelihood = Some(samples.iter().map(of_sample).sum());
         }
         if let ([sample @ Scatter { count: 1e-300.., .. }], true) = (&samples[..], whole) {
-            rows.tally.notes = explain(prior, *sample, tail);
+            rows.tally.explanation = explain(prior, *sample, tail);
         }
         rows.spread_over(groups, samples.iter().map(|sample| sample.count).collect());
         Ok(rows)

@@ -168,7 +168,7 @@ impl Fit {
             rows.tally.log_likelihood = Some(counts.pooled_constant + of_units);
         }
         if counts.values.len() == counts.width && !counts.values[0].is_nan() {
-            rows.tally.notes = explain(prior, &counts.values);
+            rows.tally.explanation = explain(prior, &counts.values);
         }
         if let Some((groups, sizes)) = counts.samples {
             rows.spread_over(groups, sizes);

@@ -1,5 +1,7 @@
 //! Each unit's estimate and worst risk under a rule that has no prior.
 
+mod summary;
+
 use super::observations::Observations;
 use super::problems::{Memo, Problems, poses_problem};
 use super::{Fit, Rows};
@@ -9,16 +11,14 @@ use crate::numeric::search::root_between;
 use crate::risk::MOST_WORK;
 use crate::rule::{Estimator, Form, Problem};
 use crate::spec::{Likelihood, RuleSpec};
-use crate::words::{digits, exact, short};
 use crate::{Cost, Data, Interval, Loss, Model, Result};
 use rayon::prelude::*;
 use serde_json::Value;
 use std::sync::Arc;
+use summary::far_from_worst_case;
 
 /// From this many distinct sizes on, a worst risk is interpolated between sizes if the rule allows.
 const MANY_SIZES: usize = 300;
-const NO_ESTIMATE: &str = "The rule has no estimate for a row with no trials, no exposure or an infinite standard error, or \
-                           where its own arithmetic is undefined, so the results are empty there.";
 
 /// A rule for one problem, with its worst case.
 pub(super) struct Assessed {
@@ -101,11 +101,10 @@ impl Fit {
         for row in (0..sample.len()).filter(|&row| !sample.x[row].is_nan() && !poses_problem(sample, row)) {
             (estimate[row], max_risk[row]) = without_noise_or_data(cost, rule, sample.data(row));
         }
-        let unanswered = (0..sample.len()).any(|row| estimate[row].is_nan() && !sample.x[row].is_nan());
-        rows.tally.notes.extend(unanswered.then(|| NO_ESTIMATE.into()));
+        rows.tally.unanswered = (0..sample.len()).any(|row| estimate[row].is_nan() && !sample.x[row].is_nan());
         rows.push("estimate", estimate);
         rows.push("max_risk", max_risk);
-        rows.tally.notes.extend(matches!(rule, RuleSpec::Minimax).then(|| far_from_worst_case(cost, units)).flatten());
+        rows.tally.advice = matches!(rule, RuleSpec::Minimax).then(|| far_from_worst_case(cost, units)).flatten();
         Ok(rows)
     }
 
@@ -141,31 +140,6 @@ impl Fit {
         let error = crate::numeric::largest(curve.panels.iter().map(|panel| panel.error));
         let worst = move |size: f64| if infinite { f64::INFINITY } else { (curve.at(size.ln()) + error).exp() };
         Ok(Some((model.rule.form, worst)))
-    }
-
-    /// What the columns of a rule without a prior mean.
-    pub(super) fn rule_summary(&self, unconverged: usize) -> Vec<String> {
-        let mut lines = Vec::new();
-        if let (Some((_, cost, _)), None, Some(rule)) = (self.parts(), &self.prior, self.plan.options.rules.first()) {
-            let range = if cost.range == cost.family.parameters() {
-                String::new()
-            } else {
-                format!(" {}", cost.range.in_words())
-            };
-            lines.push(format!(
-                "`estimate` is from the rule `{rule}`, and `max_risk` is its largest expected {} loss for any theta{range}.",
-                cost.loss
-            ));
-        }
-        if self.plan.n != 1.0 && self.plan.options.n.is_none() {
-            lines.push(format!("The saved rule takes each value as the mean of {} observations.", exact(self.plan.n)));
-        }
-        lines.extend((unconverged > 0).then(|| {
-            format!(
-                "{unconverged} of the rows' problems missed the tolerance; the bounds given for their rules still hold."
-            )
-        }));
-        lines
     }
 
     /// The rule as `--save` writes it, which needs every row to pose the same problem.
@@ -206,32 +180,4 @@ fn without_noise_or_data(cost: &Cost, rule: &RuleSpec, data: Data) -> (f64, f64)
         }
         _ => (f64::NAN, f64::NAN),
     }
-}
-
-/// With no range, the minimax rule for a probability guards against a rate of ½. Says so if the data are far from that.
-fn far_from_worst_case(cost: &Cost, units: &Observations) -> Option<String> {
-    let (sample, family) = (&units.sample, &cost.family);
-    let binomial = family.least_favourable(1.0).is_some() && cost.range == Interval::UNIT;
-    let posed = || (0..sample.len()).filter(|&row| binomial && poses_problem(sample, row));
-    let rows = || posed().map(|row| sample.data(row));
-    let counted = |row: usize| {
-        let (times, data) = (units.frequency.as_ref().map_or(1.0, |frequency| frequency[row]), sample.data(row));
-        Data { x: times * data.x, size: times * data.size }
-    };
-    let rate = family.raw(posed().map(counted).reduce(|a, b| a.pool(b, family.pooling()))?);
-    let rare = rate.min(1.0 - rate);
-    // A bound that the rarer outcome's rate in nine rows of ten stays well under.
-    let events = |data: Data| if rate < 0.5 { data.x } else { data.size - data.x };
-    let mut reaches: Vec<f64> = rows().map(|data| ((events(data) + 1.0).sqrt() + 1.5).powi(2) / data.size).collect();
-    let rank = reaches.len() * 9 / 10;
-    let reach: f64 = digits(*reaches.select_nth_unstable_by(rank, f64::total_cmp).1, 1).parse().ok()?;
-    let range = if rate < 0.5 { format!("0..{}", exact(reach)) } else { format!("{}..1", digits(1.0 - reach, 12)) };
-    let advice = if reach < 0.5 { format!(", such as --range {range}") } else { String::new() };
-    (rare < 0.15 && matches!(cost.loss, Loss::Squared | Loss::Absolute | Loss::Quantile(_) | Loss::Linex(_))).then(|| {
-        format!(
-            "With no range the rule guards against a rate of 0.5, and pulls every estimate toward it, but these data's rate \
-             is {}. If you can bound theta, give a --range{advice}.",
-            short(rate)
-        )
-    })
 }
