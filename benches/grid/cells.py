@@ -88,7 +88,8 @@ class Cell:
 
 
 def covering(task: str, size: int | str, priors: Sequence[str], losses: Sequence[str], step: int) -> Iterator[Cell]:
-    """Every cell under squared error, and each other pair of prior and loss for one model in `step`, in turns."""
+    """Every cell under squared error, and each other pair of prior and loss for one model in `step`, in turns.
+    A step past the number of models leaves some pairs out."""
     for (m, model), (p, prior), (k, loss) in product(*map(enumerate, (MODELS, priors, losses))):
         if loss == "squared" or (p + k - m) % step == 0:
             yield Cell(task, size, model, prior, loss)
@@ -97,7 +98,8 @@ def covering(task: str, size: int | str, priors: Sequence[str], losses: Sequence
 def cells() -> Iterator[Cell]:
     yield from covering("estimate", 1, GIVEN_PRIORS, LOSSES, 3)
     yield from covering("estimate", 1000, GIVEN_PRIORS + LEARNT_PRIORS, LOSSES, 3)
-    yield from covering("estimate", MILLION, GIVEN_PRIORS + LEARNT_PRIORS, LOSSES, 6)
+    yield from covering("estimate", MILLION, GIVEN_PRIORS, LOSSES, 6)
+    yield from covering("estimate", MILLION, LEARNT_PRIORS, LOSSES, 12)
     for rows in (1, 1000, MILLION):
         priors = ["conjugate", "learn"] if rows > 1 else ["conjugate", "mixture", "typed density"]
         yield from covering(CAP, rows, priors, SMOOTH_LOSSES if rows == 1 else ["squared"], 6)

@@ -81,7 +81,7 @@ def growth(interfaces: Interfaces) -> Table:
     rows = []
     for cell, larger in [
         (Cell("estimate", MILLION, "normal", "conjugate", "(d-theta)^4"), 10 * MILLION),
-        (Cell("estimate", MILLION, "normal", "learn(npmle)", "squared"), 10 * MILLION),
+        (Cell("estimate", MILLION, "normal", "point masses", "within(0.02)"), 10 * MILLION),
         (Cell("estimate", MILLION, "binomial", "learn", "squared"), 10 * MILLION),
         (Cell(CAP, 100_000, "poisson", "conjugate", "squared"), MILLION),
         (Cell("risk", "wide", "binomial", "mixture", "squared"), "400"),
