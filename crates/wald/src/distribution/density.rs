@@ -2,6 +2,7 @@
 
 use super::Tails;
 use crate::numeric::chart::{Chart, Points};
+use crate::numeric::chebyshev::Panel;
 use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::{Failure, Integral, Integrand, integrate, modes};
 use crate::numeric::reweigh::Nodes;
@@ -67,6 +68,16 @@ impl Density {
         self.nodes.get_or_init(|| Nodes::new(&self.integral, &self.chart)).mean(f)
     }
 
+    /// The mean and the sd, if the density's own nodes serve for them.
+    pub fn quick_moments(&self) -> Option<(f64, f64)> {
+        let centre = self.modes.first()?.0;
+        // A narrow bump keeps its digits when it is measured from its mode.
+        let centre = if self.modes[0].1 < 1e-2 * centre.abs() && self.modes.len() == 1 { centre } else { 0.0 };
+        let mean = centre + self.quick_mean(&|points, _| each!(&points.value, |theta| theta - centre))?;
+        let variance = self.quick_mean(&|points, _| each!(&points.value, |theta| (theta - mean) * (theta - mean)))?;
+        (variance > 1e-250).then(|| (mean, variance.sqrt()))
+    }
+
     pub fn add_log_density(&self, points: &Points, out: &mut [f64]) {
         (self.kernel)(points, out);
         out.iter_mut().for_each(|log| *log -= self.log_mass);
@@ -114,17 +125,35 @@ impl Density {
         for panel in &self.integral.curve.panels {
             let area = panel.integral();
             if area >= left {
-                let ends = ((panel.low, -left), (panel.high, area - left));
-                let primitive = panel.primitive();
-                let excess =
-                    |u: f64| Some(primitive(u) - left).filter(|excess| excess.abs() > 1e-15 * self.area).unwrap_or(0.0);
-                let u = root_between(excess, ends.0, ends.1, 1e-14 * panel.width());
+                let u = place_of_area(panel, left, 1e-15 * self.area);
                 return self.range.clip(self.chart.value(u));
             }
             left -= area;
         }
         self.range.high
     }
+}
+
+/// Where the integral from a panel's start reaches `area`, to within `rounding`.
+fn place_of_area(panel: &Panel, area: f64, rounding: f64) -> f64 {
+    let primitive = panel.primitive();
+    let excess = |u: f64| Some(primitive(u) - area).filter(|excess| excess.abs() > rounding).unwrap_or(0.0);
+    // The trapezoid rule on the nodes comes near enough for Newton's steps.
+    let (nodes, mut left) = (Panel::nodes(panel.low, panel.high), area);
+    let start = nodes.array_windows().zip(panel.values.array_windows()).find_map(|([low, high], [a, b])| {
+        let piece = 0.5 * (a + b) * (high - low);
+        left -= piece;
+        (left <= 0.0).then(|| high + left / piece * (high - low))
+    });
+    let mut u = start.unwrap_or(panel.high);
+    for _ in 0..4 {
+        let step = excess(u) / panel.at(u);
+        u -= step;
+        if step.abs() < 1e-9 * panel.width() && (panel.low..=panel.high).contains(&u) {
+            return u;
+        }
+    }
+    root_between(excess, (panel.low, -area), (panel.high, panel.integral() - area), 1e-14 * panel.width())
 }
 
 fn hints<'a>(chart: &Chart, bumps: impl Iterator<Item = &'a (f64, f64)>) -> Vec<f64> {

@@ -132,6 +132,7 @@ impl Distribution {
     pub fn moments(&self) -> (f64, f64) {
         let of_part = |part: &Part| match part {
             Part::Law(law) if law.moments().1.is_finite() || self.range.covers(law.support()) => law.moments(),
+            Part::Density(density) if let Some(moments) = density.quick_moments() => moments,
             _ => self.only(part).moments_of(&Expr::variable(THETA), &[]).unwrap_or((f64::NAN, f64::NAN)),
         };
         if let [(_, part)] = &self.parts[..] {
