@@ -85,3 +85,10 @@ fn many_rows_get_the_rule_of_each_row_alone() {
         long.iter().zip(short).for_each(|(long, short)| assert_close(*long, short, 1e-10));
     }
 }
+
+/// The variance of any estimate of θ² grows as θ³, though here rounding errors swamp the risk's last rungs.
+#[test]
+fn a_risk_that_grows_past_what_can_be_resolved_is_unbounded() {
+    let result = risk("poisson(1e9)", "--target theta^2 --rule bayes(gamma(1e6, 1e-6)) --at 1");
+    assert_eq!(result["rules"][0]["max_risk"], "inf");
+}
