@@ -1,7 +1,6 @@
 //! What a sequence of values on a geometric ladder tends to.
 
 use crate::numeric::interval::Interval;
-use crate::numeric::largest;
 
 /// The limit of `values` with a bound on its error, or infinity if they grow without bound.
 /// `noise` is each value's relative rounding error.
@@ -12,9 +11,7 @@ pub(crate) fn limit(values: &[f64], noise: &[f64]) -> (f64, f64) {
     // Polyline that stand clear of the noise and do not shrink add up to infinity.
     let grows =
         n > 4 && (n - 3..n).all(|i| rise(i) > 4.0 * error(i) && rise(i) + 2.0 * error(i) >= 0.9999 * rise(i - 1));
-    // So does a last stretch that towers over all before it, even if rounding errors have left it uneven.
-    let towers = n > 10 && largest(values[n - 3..].iter().copied()) > 8.0 * largest(values[..n - 6].iter().copied());
-    if grows || towers && noise[n - 1] > 1e-5 || values.contains(&f64::INFINITY) {
+    if grows || values.contains(&f64::INFINITY) {
         return (f64::INFINITY, 0.0);
     }
     // Aitken's Δ² is exact for a power of θ.

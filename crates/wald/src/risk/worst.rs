@@ -112,6 +112,12 @@ impl RiskCurve {
     fn in_tail(&self, start: f64, end: f64) -> Result<Option<Vec<Worst>>> {
         let ladder = self.ladder(start, end);
         let (risks, noise) = (self.risks(&ladder)?, ladder.iter().map(|&theta| self.noise(theta)).collect::<Vec<_>>());
+        require!(
+            ladder.len() > 4 || end.is_finite() || matches!(risks[..], [first, .., last] if last <= 1.01 * first),
+            "the risk cannot be followed past theta = {}, where a standard error is lost in rounding; give a bounded \
+             --range, or shift the units",
+            short(start)
+        );
         let (limit, error) = tail::limit(&risks, &noise);
         if limit == f64::INFINITY && risks.first().is_some_and(|risk| risk.is_finite()) {
             return Ok(None);

@@ -56,6 +56,7 @@ fn each_limit_is_named() {
     for (model, call, cause) in [
         ("variance(1e-6)", "--range 0..1", "shape"),
         ("gamma(1e100)", "--range 1..2", "shape"),
+        ("poisson(1e9)", "--target theta^2 --rule bayes(gamma(1e6, 1e-6)) --at 1", "rounding"),
         ("normal(1)", "--tol 0.1", "--tol"),
         ("normal(1)", "--rule capped(normal(1e16, 100), 1.25)", "standard errors"),
     ] {
@@ -84,11 +85,4 @@ fn many_rows_get_the_rule_of_each_row_alone() {
             [&x[..], &x[..300]].map(|x| column(&estimate("x ~ gamma(5)", &[("x", x)], call), "estimate"));
         long.iter().zip(short).for_each(|(long, short)| assert_close(*long, short, 1e-10));
     }
-}
-
-/// The variance of any estimate of θ² grows as θ³, though here rounding errors swamp the risk's last rungs.
-#[test]
-fn a_risk_that_grows_past_what_can_be_resolved_is_unbounded() {
-    let result = risk("poisson(1e9)", "--target theta^2 --rule bayes(gamma(1e6, 1e-6)) --at 1");
-    assert_eq!(result["rules"][0]["max_risk"], "inf");
 }
