@@ -7,7 +7,7 @@ use crate::progress::Progress;
 use std::ffi::OsString;
 use wald::{Detail, Estimate, Frame, Role, Rows};
 use wald_table::{Added, Batch, Column, Kind, ReadOptions, Table, Want};
-use wald_view::{Cells, Digest, Estimates, Grid, Inputs};
+use wald_view::{Cells, Estimates, Excerpt, Grid, Inputs};
 
 fn frame(batch: &Batch) -> Frame<'_> {
     let columns = batch.columns.iter().map(|column| match column {
@@ -100,11 +100,11 @@ pub fn run(words: &[OsString], arguments: &arguments::Estimate) -> Outcome<bool>
     delivery.stage_saved(|| fit.saved())?;
 
     progress.stage.begin("Estimating");
-    let (names, mut digest) = (fit.names(Detail::Table)?, Digest::new(delivery.is_pictured()));
+    let (names, mut excerpt) = (fit.names(Detail::Table)?, Excerpt::new(delivery.is_pictured()));
     let mut apply = |frame: &Frame, first_row: usize| -> Outcome<Rows> {
         let rows = fit.apply(frame, if json { Detail::Full } else { Detail::Table });
         let rows = rows.map_err(|error| placed(first_row, error))?;
-        digest.add(&fit, frame, &rows, &names)?;
+        excerpt.add(&fit, frame, &rows, &names)?;
         Ok(rows)
     };
     let settled = together.then(|| apply(&all, 0)).transpose()?;
@@ -124,9 +124,9 @@ pub fn run(words: &[OsString], arguments: &arguments::Estimate) -> Outcome<bool>
         _ => {}
     }
 
-    let inputs = table.filter(|_| delivery.is_viewed()).map(|table| inputs(table, digest.rows())).transpose()?;
-    let estimates = Estimates { fit, digest, inputs: inputs.unwrap_or_default() };
-    let Estimates { fit, digest, .. } = &estimates;
+    let inputs = table.filter(|_| delivery.is_viewed()).map(|table| inputs(table, excerpt.rows())).transpose()?;
+    let estimates = Estimates { fit, excerpt, inputs: inputs.unwrap_or_default() };
+    let Estimates { fit, excerpt, .. } = &estimates;
     let json = settled.as_ref().filter(|_| json).map(|rows| fit.to_json(rows));
-    delivery.finish(progress, &estimates, json, fit.converged(&digest.tally))
+    delivery.finish(progress, &estimates, json, fit.converged(&excerpt.tally))
 }

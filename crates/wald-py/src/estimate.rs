@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use rayon::prelude::*;
 use std::sync::Arc;
 use wald::{Detail, Fit, Rows, Scope};
-use wald_view::{Digest, Inputs};
+use wald_view::{Excerpt, Inputs};
 
 /// Below this many rows, one thread copies a column sooner than two.
 const FEW_ROWS: usize = 1 << 15;
@@ -97,12 +97,12 @@ impl Estimates {
         used: Vec<usize>,
         cells: &Bound<PyAny>,
     ) -> PyResult<View> {
-        let (frame, mut digest) = (frame(&columns)?, Digest::new(true));
-        self.session.run(cells.py(), || digest.add(&self.fit, &frame, &self.rows, &self.rows.names))?;
-        let texts: Vec<Vec<String>> = cells.call1((digest.rows(),))?.extract()?;
+        let (frame, mut excerpt) = (frame(&columns)?, Excerpt::new(true));
+        self.session.run(cells.py(), || excerpt.add(&self.fit, &frame, &self.rows, &self.rows.names))?;
+        let texts: Vec<Vec<String>> = cells.call1((excerpt.rows(),))?.extract()?;
         let inputs =
-            Inputs { name: String::new(), header, used, cells: digest.rows().into_iter().zip(texts).collect() };
-        let result = Arc::new(wald_view::Estimates { fit: self.fit.clone(), digest, inputs });
+            Inputs { name: String::new(), header, used, cells: excerpt.rows().into_iter().zip(texts).collect() };
+        let result = Arc::new(wald_view::Estimates { fit: self.fit.clone(), excerpt, inputs });
         Ok(View { result, session: self.session.clone() })
     }
 }

@@ -11,5 +11,5 @@ pub mod terminal;
 pub use chart::Chart;
 pub use grid::{Cells, Grid};
 pub use picture::{Format, Picture};
-pub use results::estimate::{Digest, Estimates, Inputs};
+pub use results::estimate::{Estimates, Excerpt, Inputs};
 pub use results::{Answer, Show};

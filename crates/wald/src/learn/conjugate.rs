@@ -1,7 +1,7 @@
 //! `learn(conjugate)`: one conjugate prior, by marginal maximum likelihood.
 
 use super::ascent::{Local, Summit, ascend};
-use super::form::{Component, Form};
+use super::form::{Component, ConjugateForm};
 use super::likelihood::of_component;
 use super::units::Units;
 use crate::numeric::{largest, smallest, spaced};
@@ -10,8 +10,8 @@ use crate::numeric::{largest, smallest, spaced};
 pub(super) const WIDEST: f64 = 20.0;
 
 /// How far one step may move a centre.
-pub(super) fn centre_reach(form: Form) -> f64 {
-    if form == Form::Normal { f64::INFINITY } else { 2.0 }
+pub(super) fn centre_reach(form: ConjugateForm) -> f64 {
+    if form == ConjugateForm::Normal { f64::INFINITY } else { 2.0 }
 }
 
 /// The gain below which a last Newton step leaves an error near 1e-9 in the prior.
@@ -27,7 +27,7 @@ pub(super) fn profile(units: &Units, objective: &impl Fn(Component) -> Local, st
 
 /// The best centre and spread, from a start nearby.
 pub(super) fn climb(units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> (Component, Summit) {
-    let in_both = |at: &[f64]| match units.form == Form::Normal || at[1] <= WIDEST {
+    let in_both = |at: &[f64]| match units.form == ConjugateForm::Normal || at[1] <= WIDEST {
         true => objective(Component { centre: at[0], spread: at[1] }),
         false => Local { value: f64::NEG_INFINITY, ..Local::zero(2) },
     };
@@ -43,7 +43,7 @@ pub(super) fn scan(units: &Units, objective: &impl Fn(Component) -> Local) -> Co
     let width = largest(positions.iter().copied()) - smallest(positions);
     let least = form.component(centre, 0.02 / largest(informations.iter().copied()) / units.count.sqrt()).spread;
     let most = match form {
-        Form::Normal => (width * width + 4.0 / units.quantile(&informations, 0.5)).ln(),
+        ConjugateForm::Normal => (width * width + 4.0 / units.quantile(&informations, 0.5)).ln(),
         _ => 4.0,
     };
     let least = least.min(most - 8.0);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// A family whose marginal likelihood has a closed form.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Form {
+pub(crate) enum ConjugateForm {
     Normal,
     Poisson,
     Gamma,
@@ -36,7 +36,7 @@ impl Component {
 /// Components, each with its probability.
 pub(crate) type Mixture = Vec<(f64, Component)>;
 
-impl Form {
+impl ConjugateForm {
     pub fn of(family: &dyn OneParameter) -> Result<Self> {
         Ok(match (family.name(), family.flat()) {
             ("normal", Some(_)) => Self::Normal,

@@ -1,7 +1,7 @@
 //! The marginal log-likelihood of a mixture of conjugate components.
 
 use super::ascent::Local;
-use super::form::{Component, Form};
+use super::form::{Component, ConjugateForm};
 use super::marginal::{BLOCK, Terms};
 use super::units::Units;
 use crate::numeric::vector::{dot, exp, ln};
@@ -20,7 +20,7 @@ impl Block {
     }
 
     /// Computes the terms of the rows with this x, size and shift.
-    fn fill(&mut self, form: Form, mixture: &[(f64, Component)], columns: [&[f64]; 3]) {
+    fn fill(&mut self, form: ConjugateForm, mixture: &[(f64, Component)], columns: [&[f64]; 3]) {
         self.terms.iter_mut().zip(mixture).for_each(|(terms, part)| terms.fill(form, part.1, columns));
         let rows = columns[0].len();
         let (mut top, mut total) = ([f64::NEG_INFINITY; BLOCK], [0.0; BLOCK]);
@@ -52,7 +52,7 @@ impl Block {
     }
 
     /// The mixture's own terms, where all its centres move together, and so do all its spreads.
-    pub fn joint(&mut self, form: Form, mixture: &[(f64, Component)], columns: [&[f64]; 3], out: &mut Terms) {
+    pub fn joint(&mut self, form: ConjugateForm, mixture: &[(f64, Component)], columns: [&[f64]; 3], out: &mut Terms) {
         if let [(_, only)] = mixture {
             return out.fill(form, *only, columns);
         }

@@ -3,7 +3,7 @@
 //! The values are ln ∫ e^−deviance dΛ in saddle-point form: the large terms cancel on paper, so counts and shapes of
 //! any size keep their digits.
 
-use super::form::{Component, Form};
+use super::form::{Component, ConjugateForm};
 use crate::Data;
 use crate::numeric::vector::{atanh_remainder, exp, horner, ln};
 
@@ -38,15 +38,15 @@ impl Terms {
     }
 
     /// Computes the terms of at most [`BLOCK`] rows. `shift` is added to the centre, row by row, unless it is empty.
-    pub fn fill(&mut self, form: Form, component: Component, [x, size, shift]: [&[f64]; 3]) {
+    pub fn fill(&mut self, form: ConjugateForm, component: Component, [x, size, shift]: [&[f64]; 3]) {
         let (mut first, mut second) = ([0.0; BLOCK], [0.0; BLOCK]);
         let pairs = first.iter_mut().zip(&mut second).zip(x.iter().zip(size));
         pairs.for_each(|((first, second), (&x, &size))| (*first, *second) = form.pair(Data { x, size }));
         // Each row's centre, or its exponential.
         let (rows, mut centres) = (x.len().min(BLOCK), [component.centre; BLOCK]);
         centres.iter_mut().zip(shift).for_each(|(centre, shift)| *centre += shift);
-        let sign = if form == Form::Variance { -1.0 } else { 1.0 };
-        if form != Form::Normal {
+        let sign = if form == ConjugateForm::Variance { -1.0 } else { 1.0 };
+        if form != ConjugateForm::Normal {
             let farthest = if form.is_probability() { 0.5 * FARTHEST_CENTRE } else { FARTHEST_CENTRE };
             vectorised!(for centre in &mut centres {
                 *centre = exp(sign * centre.max(-farthest).min(farthest));
@@ -65,8 +65,8 @@ impl Terms {
             };
         }
         match form {
-            Form::Normal => each_row!(normal, component.spread.exp()),
-            Form::Binomial | Form::NegBinomial => each_row!(beta, strength),
+            ConjugateForm::Normal => each_row!(normal, component.spread.exp()),
+            ConjugateForm::Binomial | ConjugateForm::NegBinomial => each_row!(beta, strength),
             _ => each_row!(gamma, (strength, sign)),
         }
     }
@@ -198,7 +198,7 @@ mod tests {
     use super::*;
     use crate::{Belief, Interval, Model};
 
-    fn terms(form: Form, centre: f64, spread: f64, data: Data) -> [f64; 6] {
+    fn terms(form: ConjugateForm, centre: f64, spread: f64, data: Data) -> [f64; 6] {
         let mut t = Terms::ZERO;
         t.fill(form, Component { centre, spread }, [&[data.x], &[data.size], &[]]);
         [t.value, t.centre, t.spread, t.centre_centre, t.centre_spread, t.spread_spread].map(|column| column[0])
@@ -208,7 +208,7 @@ mod tests {
     fn kernels_match_the_general_evidence_and_their_own_differences() {
         for name in ["normal", "poisson", "gamma", "variance", "binomial", "negbinomial"] {
             let family = format!("{name}(1)").parse::<Model>().unwrap().family;
-            let form = Form::of(&*family).unwrap();
+            let form = ConjugateForm::of(&*family).unwrap();
             let rows =
                 [(0.0, 3.0), (3.0, 3.0), (2.0, 11.0), (40.0, 90.0), (3e11, 1e12)].map(|(x, size)| Data { x, size });
             for data in rows.into_iter().filter(|data| form.informs(*data)) {

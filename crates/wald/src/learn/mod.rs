@@ -17,7 +17,7 @@ mod units;
 pub use digest::Digest;
 pub(crate) use digest::Focus;
 pub(crate) use dirichlet::{FEWEST_ROWS, learn_dirichlet};
-pub(crate) use form::Form;
+pub(crate) use form::ConjugateForm;
 pub(crate) use regression::{Covariate, Regression, UnitPriors, learn_with_covariates};
 pub(crate) use units::Units;
 
@@ -35,7 +35,7 @@ pub(crate) enum Method {
 }
 
 /// The rows to learn from.
-pub(crate) struct Evidence<'a> {
+pub(crate) struct Training<'a> {
     pub family: &'a SharedFamily,
     pub sample: &'a Sample,
     /// How many units each row stands for, if not one.
@@ -58,46 +58,46 @@ pub(crate) struct Learnt {
     pub notes: Vec<String>,
 }
 
-pub(crate) fn learn(method: Method, evidence: &Evidence) -> Result<Learnt> {
-    let form = Form::of(&**evidence.family)?;
-    let (units, _) = Units::select(form, evidence.sample, evidence.frequency);
+pub(crate) fn learn(method: Method, training: &Training) -> Result<Learnt> {
+    let form = ConjugateForm::of(&**training.family)?;
+    let (units, _) = Units::select(form, training.sample, training.frequency);
     require_enough(&units, method)?;
     let units = units.without_repeats().unwrap_or(units);
     if method == Method::Npmle {
-        return npmle::learn(&units, evidence);
+        return npmle::learn(&units, training);
     }
     let coarse = if method == Method::Default { Coarse::fine(&units) } else { Coarse::of(&units) };
     let (laws, converged) = match method {
         Method::Default => {
-            let mut mixture = blend::fit(&coarse.blurred, evidence.monitor)?;
-            if evidence.range.width() > 0.0 {
-                mixture = blend::within(form, mixture, evidence.range);
+            let mut mixture = blend::fit(&coarse.blurred, training.monitor)?;
+            if training.range.width() > 0.0 {
+                mixture = blend::within(form, mixture, training.range);
             }
             (mixture.into_iter().map(|(weight, part)| (weight, form.law(part))).collect(), true)
         }
         _ => match conjugate::fit(&units, &coarse.sharp) {
             Some((component, converged)) => (vec![(1.0, form.law(component))], converged),
-            None => (vec![(1.0, Law::Point(evidence.family.raw(units.pooled())))], true),
+            None => (vec![(1.0, Law::Point(training.family.raw(units.pooled())))], true),
         },
     };
-    described(laws, converged, &coarse.sharp, evidence)
+    described(laws, converged, &coarse.sharp, training)
 }
 
 /// A fitted prior, with what the summary says about it.
-fn described(mut laws: Vec<(f64, Law)>, converged: bool, coarse: &Units, evidence: &Evidence) -> Result<Learnt> {
+fn described(mut laws: Vec<(f64, Law)>, converged: bool, coarse: &Units, training: &Training) -> Result<Learnt> {
     if let [(_, Law::Point(value))] = &mut laws[..] {
-        *value = evidence.range.clip(*value);
+        *value = training.range.clip(*value);
     }
     let (prior, collapsed) = (prior_of(&laws), matches!(laws[..], [(_, Law::Point(_))]));
     let mut notes = vec![format!("Prior, learnt from {} units: {}.", short(coarse.count), prior.brief())];
     if collapsed {
         notes.push(COLLAPSED.into());
     } else {
-        notes.push(report::shape(&Belief::new(&prior, evidence.family, evidence.range)?.distribution()?));
-        notes.extend(report::shrinkage(&coarse.moved_to(0.0, coarse.pooled_centre()), evidence.family, &prior)?);
+        notes.push(report::shape(&Belief::new(&prior, training.family, training.range)?.distribution()?));
+        notes.extend(report::shrinkage(&coarse.moved_to(0.0, coarse.pooled_centre()), training.family, &prior)?);
     }
     notes.extend(report::caveat(coarse).filter(|_| !collapsed));
-    notes.extend(report::precision(coarse, &laws, evidence.argument));
+    notes.extend(report::precision(coarse, &laws, training.argument));
     if !converged {
         notes.push("The search stopped short of the maximum likelihood, so this prior is approximate.".into());
     }
@@ -128,7 +128,7 @@ fn require_enough(units: &Units, method: Method) -> Result<()> {
     let farthest = if units.form.is_probability() { 140.0 } else { 400.0 };
     let first = units.subset(0..1).pooled_centre();
     require!(
-        units.form == Form::Normal || first.abs() < farthest || units.pooled_centre().abs() < farthest,
+        units.form == ConjugateForm::Normal || first.abs() < farthest || units.pooled_centre().abs() < farthest,
         "theta is too near 0 or infinity here to learn a prior; change the units of the values or of their argument"
     );
     Ok(())

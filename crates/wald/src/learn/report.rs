@@ -1,6 +1,6 @@
 //! What was learnt, in sentences for an analyst.
 
-use super::form::{Component, Form};
+use super::form::{Component, ConjugateForm};
 use super::likelihood::by_row;
 use super::units::Units;
 use crate::words::{digits, percent, short};
@@ -75,7 +75,7 @@ pub(super) fn precision(units: &Units, laws: &[(f64, Law)], argument: Option<&st
         return Some("There is no sign that the true values shift with the rows' precision.".into());
     }
     let option = argument.map_or("--covariates".into(), |argument| format!("--covariates 'log({argument})'"));
-    let precise = if units.form == Form::Normal { "More precise rows" } else { "Larger, more precise rows" };
+    let precise = if units.form == ConjugateForm::Normal { "More precise rows" } else { "Larger, more precise rows" };
     Some(format!(
         "{precise} tend to have {} true values (z = {}), so one prior for all pulls the noisy rows too {}. \
          To let the prior shift with precision, add {option}.",
@@ -89,7 +89,7 @@ pub(super) fn precision(units: &Units, laws: &[(f64, Law)], argument: Option<&st
 pub(super) fn caveat(units: &Units) -> Option<String> {
     let cause = match units.form {
         _ if units.lie_at_one_end() => "Every count is at the same end of its range, which only bounds theta",
-        Form::Binomial if units.size.iter().all(|trials| *trials == 1.0) => {
+        ConjugateForm::Binomial if units.size.iter().all(|trials| *trials == 1.0) => {
             "Single trials cannot tell units that differ from units that are alike (--pool-by joins a unit's trials)"
         }
         _ => return None,

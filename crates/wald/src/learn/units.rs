@@ -1,6 +1,6 @@
 //! The rows that a prior is fitted to.
 
-use super::form::Form;
+use super::form::ConjugateForm;
 use super::marginal::BLOCK;
 use crate::bayes::{Sample, distinct};
 use crate::{Data, Interval};
@@ -14,7 +14,7 @@ const STRETCH: usize = 1 << 16;
 /// Rows that all inform the prior.
 #[derive(Clone)]
 pub(crate) struct Units<'a> {
-    pub form: Form,
+    pub form: ConjugateForm,
     pub x: Cow<'a, [f64]>,
     pub size: Cow<'a, [f64]>,
     /// How many units each row stands for, if not one.
@@ -27,7 +27,7 @@ pub(crate) struct Units<'a> {
 
 impl<'a> Units<'a> {
     /// The rows that inform the prior, and their places if that is not all of them.
-    pub fn select(form: Form, sample: &'a Sample, frequency: Option<&'a [f64]>) -> (Self, Option<Vec<usize>>) {
+    pub fn select(form: ConjugateForm, sample: &'a Sample, frequency: Option<&'a [f64]>) -> (Self, Option<Vec<usize>>) {
         let informs = |row: &usize| form.informs(sample.data(*row)) && frequency.is_none_or(|f| f[*row] > 0.0);
         let all = || 0..sample.len();
         let stretches = (0..sample.len().div_ceil(STRETCH)).into_par_iter();
@@ -39,13 +39,18 @@ impl<'a> Units<'a> {
         (Self::new(form, pick(&sample.x), pick(&sample.size), frequency.map(pick)), kept)
     }
 
-    pub fn new(form: Form, x: Cow<'a, [f64]>, size: Cow<'a, [f64]>, frequency: Option<Cow<'a, [f64]>>) -> Self {
+    pub fn new(
+        form: ConjugateForm,
+        x: Cow<'a, [f64]>,
+        size: Cow<'a, [f64]>,
+        frequency: Option<Cow<'a, [f64]>>,
+    ) -> Self {
         let count = frequency.as_ref().map_or(x.len() as f64, |frequency| frequency.iter().sum());
         Self { form, x, size, frequency, shift: None, count }
     }
 
     /// From each row's x, size and frequency.
-    pub fn of_rows(form: Form, rows: &[[f64; 3]]) -> Self {
+    pub fn of_rows(form: ConjugateForm, rows: &[[f64; 3]]) -> Self {
         let column = |i: usize| rows.iter().map(|row| row[i]).collect();
         Self::new(form, column(0), column(1), Some(column(2)))
     }
@@ -153,10 +158,10 @@ impl<'a> Units<'a> {
         let total = |column: &dyn Fn(usize) -> f64| (0..self.len()).map(|row| self.weight(row) * column(row)).sum();
         let size: f64 = total(&|row| self.size[row]);
         let x = match self.form {
-            Form::Normal | Form::Variance => {
+            ConjugateForm::Normal | ConjugateForm::Variance => {
                 // Distances from the most precise row keep equal values exact.
                 let best = (0..self.len()).max_by(|&a, &b| self.size[a].total_cmp(&self.size[b]));
-                let base = best.filter(|_| self.form == Form::Normal).map_or(0.0, |row| self.x[row]);
+                let base = best.filter(|_| self.form == ConjugateForm::Normal).map_or(0.0, |row| self.x[row]);
                 base + total(&|row| self.size[row] / size * (self.x[row] - base))
             }
             _ => total(&|row| self.x[row]),
@@ -167,14 +172,14 @@ impl<'a> Units<'a> {
     /// Whether every count is 0, or every trial a success.
     pub fn lie_at_one_end(&self) -> bool {
         let pairs = || (0..self.len()).map(|row| self.form.pair(self.data(row)));
-        self.form != Form::Normal && (pairs().all(|pair| pair.0 == 0.0) || pairs().all(|pair| pair.1 == 0.0))
+        self.form != ConjugateForm::Normal && (pairs().all(|pair| pair.0 == 0.0) || pairs().all(|pair| pair.1 == 0.0))
     }
 
     /// The rows with their raw estimates moved into an interval of the link.
     pub fn clipped(&self, within: Interval) -> Units<'_> {
         let positions = self.positions(0.5 * (within.low + within.high));
         let clipped = |(row, &position): (usize, &f64)| match (self.form, self.data(row)) {
-            (Form::Normal, data) => (within.clip(data.x), data.size),
+            (ConjugateForm::Normal, data) => (within.clip(data.x), data.size),
             (form, data) => {
                 let Data { x, size } = form.moved(data, position - within.clip(position), form.inverse_link(position));
                 (x, size)
@@ -188,8 +193,8 @@ impl<'a> Units<'a> {
     pub fn pooled_centre(&self) -> f64 {
         let (a, b) = self.form.pair(self.pooled());
         let centre = match self.form {
-            Form::Poisson => a.max(0.5).ln() - b.ln(),
-            Form::Binomial | Form::NegBinomial => (a + 0.5).ln() - (b + 0.5).ln(),
+            ConjugateForm::Poisson => a.max(0.5).ln() - b.ln(),
+            ConjugateForm::Binomial | ConjugateForm::NegBinomial => (a + 0.5).ln() - (b + 0.5).ln(),
             form => form.position(self.pooled(), 0.0),
         };
         centre - self.mean_shift()

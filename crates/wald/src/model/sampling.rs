@@ -3,7 +3,8 @@
 use super::Model;
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
-use crate::numeric::quadrature::{Failure, Integrand, gauss, integrate_to, modes};
+use crate::numeric::modes::modes;
+use crate::numeric::quadrature::{Failure, Integrand, gauss, integrate_to};
 use crate::numeric::search::rising_root;
 use crate::numeric::sorted;
 use crate::numeric::special::normal_below;

@@ -6,6 +6,7 @@ pub mod chart;
 pub mod chebyshev;
 pub mod curve;
 pub mod interval;
+pub mod modes;
 pub mod quadrature;
 pub mod reweigh;
 pub mod search;

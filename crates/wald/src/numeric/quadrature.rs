@@ -210,16 +210,20 @@ fn survey(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Resul
     let (from, to) = (from.saturating_sub(1), (to + 1).min(u.len() - 1));
     let heights = if of_integrand.is_some() { &height } else { &weight };
     let top = known.iter().copied().max_by(|&a, &b| heights[a].total_cmp(&heights[b])).unwrap_or(first);
-    // Rounding θ blurs the integrand in proportion to its slope, which the width of its bulk shows.
+    let noise = 1e-14 + 8.0 * f64::EPSILON * weight[top].abs() + blur(chart, &u, heights, [from, top, to]);
+    let outside = (0..u.len()).filter(|&i| i <= from && u[from] > domain.low || i >= to && u[to] < domain.high);
+    let beyond = outside.map(|i| (u[i], height[i] + log_reach[i])).collect();
+    Ok(Some(Survey { beyond, breaks: u[from..=to].to_vec(), log_scale: heights[top], noise }))
+}
+
+/// Rounding θ blurs the integrand in proportion to its slope, which the width of its bulk shows. The three probes are
+/// the bulk's first, highest and last.
+fn blur(chart: &Chart, u: &[f64], heights: &[f64], [from, top, to]: [usize; 3]) -> f64 {
     let (resolution, near_top) = (chart.resolution(u[top]), heights[top] - 30.0);
     let low =
         (from..top).rfind(|&i| heights[i] < near_top).filter(|_| (from..top).all(|i| heights[i] <= heights[i + 1]));
     let high = (top..=to).find(|&i| heights[i] < near_top).filter(|_| (top..to).all(|i| heights[i] >= heights[i + 1]));
-    let blur = resolution * 200.0 / (u[high.unwrap_or(to)] - u[low.unwrap_or(from)]);
-    let noise = 1e-14 + 8.0 * f64::EPSILON * weight[top].abs() + blur;
-    let outside = (0..u.len()).filter(|&i| i <= from && u[from] > domain.low || i >= to && u[to] < domain.high);
-    let beyond = outside.map(|i| (u[i], height[i] + log_reach[i])).collect();
-    Ok(Some(Survey { beyond, breaks: u[from..=to].to_vec(), log_scale: heights[top], noise }))
+    resolution * 200.0 / (u[high.unwrap_or(to)] - u[low.unwrap_or(from)])
 }
 
 /// The least [`pole_order`] at which an integral diverges, less a margin for rounding.
@@ -236,38 +240,4 @@ pub fn pole_order(f: Integrand, at: f64, range: Interval) -> f64 {
     let log = |i: usize| logs[i] + factor.get(i).or(factor.first()).map_or(0.0, |factor| factor.abs().ln());
     let sides = [0, 2].into_iter().filter(|&i| range.contains(places[i + 1]));
     largest(sides.map(|i| (log(i) - log(i + 1)) / RATIO.ln()))
-}
-
-/// The modes of e^weight, each found by zooming in from a probe that tops its neighbours, as (u, width in u, height).
-pub fn modes(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Vec<(f64, f64, f64)> {
-    let heights = |u: &[f64]| each!(&sample(f, chart, u).0, |w| if w < f64::INFINITY { w } else { f64::NEG_INFINITY });
-    let u = probes(domain, hints);
-    let height = heights(&u);
-    let sides = |i: usize, count: usize| (i.saturating_sub(1), (i + 1).min(count - 1));
-    let mut modes = Vec::new();
-    for i in (0..u.len()).filter(|&i| height[i].is_finite() && u[i].abs() < 1e6) {
-        let (left, right) = sides(i, u.len());
-        if height[i] < height[right] || (left < i && height[i] <= height[left]) {
-            continue;
-        }
-        let mut three = [left, i, right].map(|i| (u[i], height[i]));
-        for _ in 0..24 {
-            let [left, top, right] = three;
-            if top.1 - left.1.min(right.1) < 8.0 || right.0 - left.0 < 64.0 * chart.resolution(top.0) {
-                break;
-            }
-            let grid = sorted([super::spaced(left.0, top.0, 8), super::spaced(top.0, right.0, 8)].concat());
-            let height = heights(&grid);
-            let i = (0..grid.len()).max_by(|&a, &b| height[a].total_cmp(&height[b])).unwrap_or(0);
-            let (left, right) = sides(i, grid.len());
-            three = [left, i, right].map(|i| (grid[i], height[i]));
-        }
-        // A normal bump falls by h²/2 at h widths from its top.
-        let [left, top, right] = three;
-        let width = |side: (f64, f64)| (side.0 - top.0).abs() / (2.0 * (top.1 - side.1).clamp(0.02, 8.0)).sqrt();
-        let fall = if left.1 < right.1 { left } else { right };
-        modes.push((top.0, width(fall).min(1.5), top.1));
-    }
-    modes.sort_by(|a, b| b.2.total_cmp(&a.2));
-    modes
 }

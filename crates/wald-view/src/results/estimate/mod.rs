@@ -1,18 +1,18 @@
 //! `wald estimate`.
 
-mod digest;
+mod excerpt;
 mod pictures;
 
-pub use digest::Digest;
+pub use excerpt::Excerpt;
 
 use super::Show;
 use crate::grid::{ENDS, WHOLE, count};
 use crate::{Cells, Chart, Grid};
-use digest::Unit;
+use excerpt::Unit;
 use std::collections::BTreeMap;
 use wald::{Fit, Result, words};
 
-/// The input's cells, for the rows that [`Digest::rows`] lists.
+/// The input's cells, for the rows that [`Excerpt::rows`] lists.
 #[derive(Clone, Default)]
 pub struct Inputs {
     /// What the table is called.
@@ -30,12 +30,12 @@ pub struct Estimates {
     /// The prior or rule.
     pub fit: Fit,
     /// The results.
-    pub digest: Digest,
+    pub excerpt: Excerpt,
     /// The input beside them.
     pub inputs: Inputs,
 }
 
-impl Digest {
+impl Excerpt {
     /// The input rows whose cells are shown. There are none if rows were pooled.
     pub fn rows(&self) -> Vec<usize> {
         let shown = self.first.iter().chain(&self.last).chain(self.extremes.iter().flatten());
@@ -71,9 +71,9 @@ impl Estimates {
 
     /// The significant digits that show an estimate to at least two digits of its uncertainty.
     fn digits(&self, units: &[&Unit]) -> usize {
-        let digest = &self.digest;
+        let excerpt = &self.excerpt;
         let spread =
-            digest.column("posterior_sd").map(|sd| (sd, 1.0)).or(digest.column("max_risk").map(|risk| (risk, 0.5)));
+            excerpt.column("posterior_sd").map(|sd| (sd, 1.0)).or(excerpt.column("max_risk").map(|risk| (risk, 0.5)));
         let ratio = |unit: &&Unit| spread.map(|(i, power)| unit.values[0].abs() / unit.values[i].powf(power));
         let sharpest = units.iter().filter_map(ratio).filter(|ratio| ratio.is_finite()).fold(1.0, f64::max);
         (sharpest.log10() as usize + 3).clamp(4, 15)
@@ -81,7 +81,7 @@ impl Estimates {
 
     fn grid(&self, title: &str, units: &[&Unit]) -> Grid {
         let (mut grid, digits) = (self.described(title, units), self.digits(units));
-        for (i, name) in self.digest.names.iter().enumerate() {
+        for (i, name) in self.excerpt.names.iter().enumerate() {
             let located = ["estimate", "lower", "upper"].contains(&&**name);
             grid = grid.precise(name, units.iter().map(|unit| unit.values[i]), if located { digits } else { 4 });
         }
@@ -102,7 +102,7 @@ impl Estimates {
                 cells.shown().iter().map(|cell| format!("{name} {cell}")).collect()
             }
             Some((_, cells)) => cells.shown(),
-            None if self.digest.units == 1 => vec![String::new(); units.len()],
+            None if self.excerpt.units == 1 => vec![String::new(); units.len()],
             None => units.iter().map(|unit| format!("row {}", unit.place + 1)).collect(),
         }
     }
@@ -110,7 +110,7 @@ impl Estimates {
 
 impl Show for Estimates {
     fn question(&self) -> String {
-        let head = self.fit.head(&self.digest.tally);
+        let head = self.fit.head(&self.excerpt.tally);
         let formula = head["formula"].as_str().unwrap_or_default();
         let target = match (&*self.target(), self.fit.belief().map(|belief| belief.family().name())) {
             ("theta", Some("normal")) => "the true mean".into(),
@@ -121,25 +121,25 @@ impl Show for Estimates {
         };
         let of = if self.inputs.name.is_empty() { String::new() } else { format!(" of {}", self.inputs.name) };
         let units = if self.fit.plan().pools() { "samples" } else { "rows" };
-        match self.digest.units {
+        match self.excerpt.units {
             1 => format!("What is {target}, given {formula}?"),
             all => format!("What is {target} in each of the {} {units}{of}, given {formula}?", count(all)),
         }
     }
 
     fn sentences(&self) -> Vec<String> {
-        self.fit.summary(&self.digest.tally)
+        self.fit.summary(&self.excerpt.tally)
     }
 
     fn headlines(&self) -> Vec<String> {
-        let digest = &self.digest;
-        let ends = digest.extremes.iter().filter(|_| digest.components.is_empty());
+        let excerpt = &self.excerpt;
+        let ends = excerpt.extremes.iter().filter(|_| excerpt.components.is_empty());
         let units: Vec<&Unit> = ends.filter_map(|units| units.first()).collect();
         let labels = self.labels(&units);
         let [highest, lowest] = units[..] else { return Vec::new() };
         let value = |unit: &Unit| {
             let shown = |i: usize| words::digits(unit.values[i], self.digits(&[unit]));
-            let bounds = digest.column("lower").zip(digest.column("upper"));
+            let bounds = excerpt.column("lower").zip(excerpt.column("upper"));
             match bounds.filter(|bounds| !unit.values[bounds.0].is_nan()) {
                 Some((lower, upper)) => format!("{} (from {} to {})", shown(0), shown(lower), shown(upper)),
                 None => shown(0),
@@ -159,7 +159,7 @@ impl Show for Estimates {
     }
 
     fn tables(&self) -> Vec<Grid> {
-        let Digest { first, last, units, .. } = &self.digest;
+        let Excerpt { first, last, units, .. } = &self.excerpt;
         vec![match *units <= WHOLE {
             true => self.grid("The estimates", &first.iter().collect::<Vec<_>>()),
             false => Grid {
@@ -174,13 +174,13 @@ impl Show for Estimates {
     }
 
     fn details(&self) -> Result<(Vec<Grid>, Vec<Chart>)> {
-        let (digest, mut charts) = (&self.digest, self.panels());
-        if digest.units == 1 || !digest.components.is_empty() {
+        let (excerpt, mut charts) = (&self.excerpt, self.panels());
+        if excerpt.units == 1 || !excerpt.components.is_empty() {
             return Ok((self.tables(), charts));
         }
-        let [highest, lowest] = &digest.extremes;
-        if digest.units <= WHOLE {
-            let mut units: Vec<&Unit> = digest.first.iter().collect();
+        let [highest, lowest] = &excerpt.extremes;
+        if excerpt.units <= WHOLE {
+            let mut units: Vec<&Unit> = excerpt.first.iter().collect();
             let key = |unit: &Unit| if unit.values[0].is_nan() { f64::INFINITY } else { -unit.values[0] };
             units.sort_by(|a, b| key(a).total_cmp(&key(b)));
             charts.push(self.forest("Each unit", &units));

@@ -27,14 +27,14 @@ impl Estimates {
     }
 
     pub(super) fn panels(&self) -> Vec<Chart> {
-        let digest = &self.digest;
-        match &digest.posterior {
+        let excerpt = &self.excerpt;
+        match &excerpt.posterior {
             Some(posterior) => vec![self.update(posterior)],
-            None if !digest.components.is_empty() => {
+            None if !excerpt.components.is_empty() => {
                 let panel = |name: &String| self.first_units(name, "probability", &format!("_{name}"));
-                digest.components.iter().take(MOST_PANELS).map(panel).collect()
+                excerpt.components.iter().take(MOST_PANELS).map(panel).collect()
             }
-            None if digest.sample.iter().all(|drawn| drawn.1.raw.is_nan()) => {
+            None if excerpt.sample.iter().all(|drawn| drawn.1.raw.is_nan()) => {
                 vec![self.first_units("Estimates", &self.target(), "")]
             }
             None => [self.shrinkage()].into_iter().chain(self.population()).collect(),
@@ -55,7 +55,7 @@ impl Estimates {
         let mut drawn: Vec<_> = prior.iter().map(|prior| ("prior", Ink::Series(1), prior)).collect();
         drawn.push(("posterior", Ink::Series(0), posterior));
         draw(&mut chart, &drawn, span, 0.0);
-        if let (Some(unit), "theta") = (self.digest.first.first(), &*self.target()) {
+        if let (Some(unit), "theta") = (self.excerpt.first.first(), &*self.target()) {
             for (label, ink, theta) in [("estimate", Ink::Black, unit.values[0]), ("raw", Ink::Grey, unit.raw)] {
                 if span.contains(theta) {
                     chart.add(label, Mark::Guide, ink, [[theta, f64::NEG_INFINITY], [theta, f64::INFINITY]]);
@@ -67,9 +67,9 @@ impl Estimates {
 
     /// The units that stand for the table: a fair sample, and the extremes.
     fn scattered(&self) -> Vec<&Unit> {
-        let digest = &self.digest;
+        let excerpt = &self.excerpt;
         let mut units: Vec<&Unit> =
-            digest.sample.iter().map(|drawn| &drawn.1).chain(digest.extremes.iter().flatten()).collect();
+            excerpt.sample.iter().map(|drawn| &drawn.1).chain(excerpt.extremes.iter().flatten()).collect();
         units.sort_by_key(|unit| unit.place);
         units.dedup_by_key(|unit| unit.place);
         units
@@ -86,7 +86,7 @@ impl Estimates {
         let near = widened(estimates, 0.75).intersect(widened(hull(raws, estimates), 0.04));
         chart.y.span = (estimates.width() > 1e-3 * raws.width()).then_some(near);
         let present =
-            self.digest.units.saturating_sub(if self.fit.plan().pools() { 0 } else { self.digest.tally.missing });
+            self.excerpt.units.saturating_sub(if self.fit.plan().pools() { 0 } else { self.excerpt.tally.missing });
         let label = match units.len() < present {
             true => format!("{} of {} units", count(units.len()), count(present)),
             false => "a unit".into(),
@@ -99,12 +99,12 @@ impl Estimates {
     fn population(&self) -> Option<Chart> {
         let prior = self.prior()?;
         let title = if self.fit.plan().learns() { "The learnt prior" } else { "The prior" };
-        let moves = self.fit.head(&self.digest.tally)["prior"].get("covariates").is_some();
+        let moves = self.fit.head(&self.excerpt.tally)["prior"].get("covariates").is_some();
         let mut chart =
             Chart::new(format!("{title}{}", if moves { ", at the covariates' means" } else { "" }), "theta", "density");
         let comparable = self.target() == "theta" && !self.fit.plan().has_frequencies();
         let mut raws: Vec<f64> =
-            self.digest.sample.iter().map(|drawn| drawn.1.raw).filter(|raw| comparable && raw.is_finite()).collect();
+            self.excerpt.sample.iter().map(|drawn| drawn.1.raw).filter(|raw| comparable && raw.is_finite()).collect();
         raws.sort_by(f64::total_cmp);
         let (mut span, mut height) = (bulk(&prior, 0.01), 0.0);
         let trimmed = raws.len() / 100;
@@ -137,7 +137,7 @@ impl Estimates {
     fn intervals(&self, title: &str, axis: &str, units: &[&Unit], suffix: &str) -> Chart {
         let mut chart = Chart::new(title, axis, "");
         chart.y.names = self.labels(units).iter().map(|label| clipped(label, 24)).collect();
-        let column = |name: &str| self.digest.column(&format!("{name}{suffix}"));
+        let column = |name: &str| self.excerpt.column(&format!("{name}{suffix}"));
         let rows = || units.iter().zip(0..).map(|(unit, i)| (&unit.values, f64::from(i)));
         if let (Some(lower), Some(upper)) = (column("lower"), column("upper")) {
             let bars = rows().flat_map(|(values, i)| [[values[lower], i], [values[upper], i], BREAK]);
@@ -150,8 +150,8 @@ impl Estimates {
 
     /// The same for the units at the top of the table.
     fn first_units(&self, title: &str, axis: &str, suffix: &str) -> Chart {
-        let units: Vec<&Unit> = self.digest.first.iter().collect();
-        match units.len() < self.digest.units {
+        let units: Vec<&Unit> = self.excerpt.first.iter().collect();
+        match units.len() < self.excerpt.units {
             true => self.intervals(&format!("{title}, in the first {} units", units.len()), axis, &units, suffix),
             false => self.intervals(title, axis, &units, suffix),
         }

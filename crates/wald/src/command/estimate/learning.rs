@@ -4,7 +4,7 @@ use super::observations::Observations;
 use super::{Detail, Estimate, Fit, Rows, Task};
 use crate::bayes::Sample;
 use crate::command::Frame;
-use crate::learn::{Digest, Evidence, Focus, Form, Learnt, Method, Units, learn};
+use crate::learn::{ConjugateForm, Digest, Focus, Learnt, Method, Training, Units, learn};
 use crate::spec::{Likelihood, PriorSpec, RuleSpec};
 use crate::{Belief, Interval, Result, SharedFamily};
 
@@ -20,13 +20,13 @@ impl Estimate {
         require!(!self.pools(), "--pool-by needs the whole table; add up each group's rows first");
         require!(self.options.covariates.is_none(), "--covariates needs the whole table, not a digest of its parts");
         let units = self.unfitted().observations(frame)?;
-        Ok(Digest::of_part(&Units::select(Form::of(&**family)?, &units.sample, units.frequency.as_deref()).0))
+        Ok(Digest::of_part(&Units::select(ConjugateForm::of(&**family)?, &units.sample, units.frequency.as_deref()).0))
     }
 
     /// Learns the prior from the merged digests of a table's parts. The `gap` of `learn(npmle)` is then the digest's.
     pub fn fit_digest(&self, digest: &Digest) -> Result<Fit> {
         let units = digest.units(Focus::Blurred);
-        let suits = units.form == Form::of(&**self.learning()?.0)?;
+        let suits = units.form == ConjugateForm::of(&**self.learning()?.0)?;
         require!(suits, "this digest is for another model; make it with the same formula");
         let sample = Sample { x: units.x.to_vec(), size: units.size.to_vec() };
         self.fit_sample(&sample, units.frequency.as_deref())
@@ -70,27 +70,27 @@ impl Estimate {
     }
 
     /// The method, and what it learns from.
-    pub(super) fn evidence<'a>(
+    pub(super) fn training<'a>(
         &'a self,
         sample: &'a Sample,
         frequency: Option<&'a [f64]>,
-    ) -> Result<(Method, Evidence<'a>)> {
+    ) -> Result<(Method, Training<'a>)> {
         let (family, range, method) = self.learning()?;
         let argument = match &self.formula.likelihood {
             Likelihood::One { argument, .. } if !self.pools() => Some(argument.text.as_str()),
             _ => None,
         };
         let (tolerance, monitor) = (self.options.tol, &self.options.monitor);
-        Ok((method, Evidence { family, sample, frequency, argument, range, tolerance, monitor }))
+        Ok((method, Training { family, sample, frequency, argument, range, tolerance, monitor }))
     }
 
     pub(super) fn fit_sample(&self, sample: &Sample, frequency: Option<&[f64]>) -> Result<Fit> {
-        let (method, evidence) = self.evidence(sample, frequency)?;
-        self.fitted(learn(method, &evidence)?, &evidence)
+        let (method, training) = self.training(sample, frequency)?;
+        self.fitted(learn(method, &training)?, &training)
     }
 
-    pub(super) fn fitted(&self, learnt: Learnt, evidence: &Evidence) -> Result<Fit> {
-        let belief = Belief::new(&learnt.prior, evidence.family, evidence.range)?;
+    pub(super) fn fitted(&self, learnt: Learnt, training: &Training) -> Result<Fit> {
+        let belief = Belief::new(&learnt.prior, training.family, training.range)?;
         Ok(Fit { prior: Some((learnt.prior.clone(), belief)), learnt: Some(learnt), ..self.unfitted() })
     }
 }

@@ -3,7 +3,7 @@
 use super::hyperprior::Hyperprior;
 use crate::learn::ascent::{Local, ascend};
 use crate::learn::conjugate::centre_reach;
-use crate::learn::form::{Component, Form, Mixture};
+use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::likelihood::of_mixture;
 use crate::learn::units::Units;
 use crate::numeric::largest;
@@ -19,7 +19,7 @@ pub(super) enum Shared {
 
 /// A kind of mixture.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Shape {
+pub(super) struct MixtureKind {
     pub shared: Shared,
     /// Whether the first component is a point.
     pub spike: bool,
@@ -27,7 +27,7 @@ pub(super) struct Shape {
 
 #[derive(Clone)]
 pub(super) struct Candidate {
-    pub shape: Shape,
+    pub shape: MixtureKind,
     pub mode: Mixture,
     /// The posterior variance of each centre and each spread, with all else held. A shared spread's is that
     /// which one component alone would leave.
@@ -35,7 +35,7 @@ pub(super) struct Candidate {
     pub log_evidence: f64,
 }
 
-impl Shape {
+impl MixtureKind {
     /// The prior odds of a mixture against a lone component, for each number of components. Simpler shapes get more.
     /// Few units cannot show a shape, and a smooth prior's steep edge passes for a minor spike; either mistake would
     /// make intervals too narrow.
@@ -100,7 +100,7 @@ impl Shape {
             }
             local
         };
-        let stride = if units.form == Form::Normal { hyperprior.scale } else { centre_reach(units.form) };
+        let stride = if units.form == ConjugateForm::Normal { hyperprior.scale } else { centre_reach(units.form) };
         let reach: Vec<f64> = roles.iter().map(|&role| if role == 0 { stride } else { 1.5 }).collect();
         let summit = ascend(log_posterior, at, &reach, (1e-15 * units.count.powi(2)).clamp(1e-9, 1e-3));
         let factors = summit.local.factors(|_| 0.0);
@@ -124,7 +124,7 @@ impl Shape {
 }
 
 /// Whether two components are all but the same.
-fn has_twins(form: Form, mixture: &Mixture) -> bool {
+fn has_twins(form: ConjugateForm, mixture: &Mixture) -> bool {
     let alike = |a: Component, b: Component| {
         (a.spread - b.spread).abs() < 0.1 && (a.centre - b.centre).powi(2) < 0.01 * form.link_variance(a)
     };

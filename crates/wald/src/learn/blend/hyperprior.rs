@@ -1,7 +1,7 @@
 //! What is believed about a mixture before the rows are seen. It is vague, and it moves with the rows' units.
 
 use crate::learn::ascent::Local;
-use crate::learn::form::{Component, Form};
+use crate::learn::form::{Component, ConjugateForm};
 use crate::learn::units::Units;
 use crate::numeric::special::{ln_gamma, log_add};
 use std::f64::consts::{LN_2, PI};
@@ -20,7 +20,7 @@ impl Hyperprior {
         let distances: Vec<f64> = positions.iter().map(|position| (position - centre).abs()).collect();
         let noise = units.quantile(&units.informations(centre), 0.5).sqrt().recip();
         // A normal's 60% point of |z| is 0.84. On a log scale, rows that say little do not justify a scale past 1.
-        let limit = if units.form == Form::Normal { f64::INFINITY } else { 1.0 };
+        let limit = if units.form == ConjugateForm::Normal { f64::INFINITY } else { 1.0 };
         let scale = (units.quantile(&distances, 0.6) / 0.84).max(noise.min(limit));
         Self { typical: units.form.component(centre, scale * scale), scale }
     }

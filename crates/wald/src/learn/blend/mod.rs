@@ -8,7 +8,7 @@ mod hyperprior;
 mod search;
 
 use super::conjugate::{climb, profile, scan};
-use super::form::{Component, Form, Mixture};
+use super::form::{Component, ConjugateForm, Mixture};
 use super::likelihood::of_component;
 use super::units::Units;
 use crate::numeric::special::{LN_ROOT_TWO_PI, log_add};
@@ -54,7 +54,7 @@ pub(super) fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
 fn without_events(units: &Units) -> Option<Component> {
     let (events, rest) = units.form.pair(units.pooled());
     let law = match units.form {
-        Form::Poisson => Law::Gamma { shape: events + 0.5, rate: rest },
+        ConjugateForm::Poisson => Law::Gamma { shape: events + 0.5, rate: rest },
         _ => Law::Beta { alpha: events + 0.5, beta: rest + 0.5 },
     };
     units.lie_at_one_end().then(|| units.form.of_law(law))
@@ -64,10 +64,10 @@ fn without_events(units: &Units) -> Option<Component> {
 fn tamed(units: &Units, part: Component) -> Component {
     const LEAST_SHAPE: f64 = 1e-3;
     let least_strength = match units.form {
-        Form::Normal => 0.0,
-        Form::Poisson | Form::Gamma => LEAST_SHAPE,
-        Form::Variance => LEAST_SHAPE.max(1.1 - 0.5 * smallest(units.size.iter().copied())),
-        Form::Binomial | Form::NegBinomial => LEAST_SHAPE * (1.0 + part.centre.abs().exp()),
+        ConjugateForm::Normal => 0.0,
+        ConjugateForm::Poisson | ConjugateForm::Gamma => LEAST_SHAPE,
+        ConjugateForm::Variance => LEAST_SHAPE.max(1.1 - 0.5 * smallest(units.size.iter().copied())),
+        ConjugateForm::Binomial | ConjugateForm::NegBinomial => LEAST_SHAPE * (1.0 + part.centre.abs().exp()),
     };
     Component { spread: part.spread.min(-least_strength.ln()), ..part }
 }
@@ -85,7 +85,7 @@ pub(super) fn bulk(units: &Units) -> (f64, f64) {
 
 /// The blend with the mass that lies beyond each end of a range put back just inside it. Truncation alone would all
 /// but remove a spike that sits on an end and was fitted a little outside.
-pub(super) fn within(form: Form, mut blend: Mixture, range: Interval) -> Mixture {
+pub(super) fn within(form: ConjugateForm, mut blend: Mixture, range: Interval) -> Mixture {
     let mut edges = Mixture::new();
     for (end, is_low) in [(range.low, true), (range.high, false)] {
         let outside = |part: Component| {
@@ -143,7 +143,7 @@ fn lone_component(units: &Units, hyperprior: &Hyperprior) -> (Component, Mixture
 /// Merges the most alike components, keeping their mean and variance, while that changes less than the rows could
 /// tell. The change is the fall in entropy on the link scale, which bounds the Kullback–Leibler divergence; its square
 /// is nearer the truth for components that overlap.
-fn simplified(form: Form, mut mixture: Mixture, units: f64) -> Mixture {
+fn simplified(form: ConjugateForm, mut mixture: Mixture, units: f64) -> Mixture {
     let join = |(a, first): (f64, Component), (b, second): (f64, Component)| {
         let merged = form.merged(first, second, b / (a + b));
         let growth = |part: Component| (form.link_variance(merged) / form.link_variance(part)).ln();

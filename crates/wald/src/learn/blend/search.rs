@@ -1,8 +1,8 @@
 //! The search for mixtures of two components or more, each grown from the best of one fewer.
 
-use super::candidate::{Candidate, Shape, Shared};
+use super::candidate::{Candidate, MixtureKind, Shared};
 use super::hyperprior::Hyperprior;
-use crate::learn::form::{Component, Form, Mixture};
+use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::likelihood::by_row;
 use crate::learn::units::Units;
 use crate::numeric::largest;
@@ -22,7 +22,7 @@ pub(super) struct Search<'a> {
 impl Search<'_> {
     /// The best mixture found of each shape and number of components, given the best lone component and its evidence.
     pub fn run(&self, lone: Component, lone_evidence: f64) -> Result<Vec<Candidate>> {
-        let plain = |shared| Shape { shared, spike: false };
+        let plain = |shared| MixtureKind { shared, spike: false };
         // An outlier ruins the lone fit, so the typical component is a parent too.
         let mut starts = vec![(plain(Shared::Nothing), self.with_outlier(&vec![(1.0, self.hyperprior.typical)]))];
         if lone.spread > self.hyperprior.typical.spread + 1.0 {
@@ -53,14 +53,18 @@ impl Search<'_> {
 
     /// Whether a candidate is near the best, or is the free mixture, from which any shape can be reached.
     fn is_promising(&self, candidate: &Candidate, level: &[Candidate], best: f64) -> bool {
-        let free = candidate.shape == Shape { shared: Shared::Nothing, spike: false };
+        let free = candidate.shape == MixtureKind { shared: Shared::Nothing, spike: false };
         let rivals = level.iter().filter(|other| other.shape.shared == candidate.shape.shared);
         let leads = rivals.into_iter().all(|other| other.log_evidence <= candidate.log_evidence + HOPELESS);
         free || leads && candidate.log_evidence > best - HOPELESS - 2e-3 * self.units.count.min(5e3)
     }
 
-    fn best_of_each_shape(&self, mut best: Vec<Candidate>, starts: Vec<(Shape, Mixture)>) -> Result<Vec<Candidate>> {
-        let fit = |(shape, start): &(Shape, Mixture)| {
+    fn best_of_each_shape(
+        &self,
+        mut best: Vec<Candidate>,
+        starts: Vec<(MixtureKind, Mixture)>,
+    ) -> Result<Vec<Candidate>> {
+        let fit = |(shape, start): &(MixtureKind, Mixture)| {
             self.monitor.check().map(|()| shape.fit(self.units, self.hyperprior, start))
         };
         let fits: Vec<Option<Candidate>> = starts.par_iter().map(fit).collect::<Result<_>>()?;
@@ -79,7 +83,8 @@ impl Search<'_> {
         let form = self.units.form;
         let mut children = Vec::new();
         for (k, &(weight, part)) in parent.iter().enumerate().filter(|(_, part)| !part.1.is_point()) {
-            let variance = form.link_variance(part).min(if form == Form::Normal { f64::INFINITY } else { 4.0 });
+            let variance =
+                form.link_variance(part).min(if form == ConjugateForm::Normal { f64::INFINITY } else { 4.0 });
             let moved = |by: f64, ratio: f64| Component {
                 centre: part.centre + by * variance.sqrt(),
                 spread: part.spread + ratio.ln(),
@@ -117,13 +122,13 @@ impl Search<'_> {
     }
 
     /// Starts for the other shapes with as many components: freed of its ties, or with its narrowest part a point.
-    fn variants(&self, candidate: &Candidate, level: &[Candidate]) -> Vec<(Shape, Mixture)> {
+    fn variants(&self, candidate: &Candidate, level: &[Candidate]) -> Vec<(MixtureKind, Mixture)> {
         let (shape, mut variants) = (candidate.shape, Vec::new());
         if level.iter().any(|other| other.log_evidence > candidate.log_evidence + 2.0 * HOPELESS) {
             return variants;
         }
         if shape.shared != Shared::Nothing {
-            variants.push((Shape { shared: Shared::Nothing, ..shape }, candidate.mode.clone()));
+            variants.push((MixtureKind { shared: Shared::Nothing, ..shape }, candidate.mode.clone()));
         }
         let mut sorted = candidate.mode.clone();
         sorted.sort_by(|a, b| a.1.spread.total_cmp(&b.1.spread));
@@ -131,7 +136,7 @@ impl Search<'_> {
             sorted[0].1.spread = sorted[1].1.spread.min(self.hyperprior.typical.spread) - 3.0;
         }
         if shape.shared != Shared::Spread {
-            variants.push((Shape { spike: !shape.spike, ..shape }, sorted));
+            variants.push((MixtureKind { spike: !shape.spike, ..shape }, sorted));
         }
         variants
     }

@@ -2,7 +2,7 @@
 
 use super::cells::{Band, Cell, Moments};
 use crate::Data;
-use crate::learn::form::Form;
+use crate::learn::form::ConjugateForm;
 use crate::learn::marginal::BLOCK;
 use crate::learn::units::Units;
 use crate::numeric::smallest;
@@ -34,7 +34,7 @@ pub(crate) enum Focus {
 /// Where cells are measured from, and how many a band may have.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Grid {
-    pub form: Form,
+    pub form: ConjugateForm,
     pub link: f64,
     pub log_size: f64,
     pub most_cells: usize,
@@ -62,7 +62,7 @@ fn median(values: &[f64]) -> f64 {
 
 impl Grid {
     /// The grid that needs no sight of the rows.
-    pub fn shared(form: Form) -> Self {
+    pub fn shared(form: ConjugateForm) -> Self {
         Self { form, link: 0.0, log_size: 0.0, most_cells: SHARED_CELLS, noise_limits_width: false }
     }
 
@@ -73,11 +73,11 @@ impl Grid {
         };
         let (low, high) = units.size.iter().fold((f64::INFINITY, 0.0), ends);
         let link = match units.form {
-            Form::Normal if units.frequency.is_some() => units.quantile(&units.x, 0.5),
-            Form::Normal => median(&units.x),
-            Form::Gamma | Form::Variance => smallest(units.x.iter().copied()).ln(),
-            Form::Poisson => -high.ln(),
-            Form::Binomial | Form::NegBinomial => 0.0,
+            ConjugateForm::Normal if units.frequency.is_some() => units.quantile(&units.x, 0.5),
+            ConjugateForm::Normal => median(&units.x),
+            ConjugateForm::Gamma | ConjugateForm::Variance => smallest(units.x.iter().copied()).ln(),
+            ConjugateForm::Poisson => -high.ln(),
+            ConjugateForm::Binomial | ConjugateForm::NegBinomial => 0.0,
         };
         let bands = (BANDS * (high.ln() - low.ln()) + 1.371) as usize;
         let most_cells = (cells / bands).clamp(FEWEST_CELLS, MOST_CELLS);
@@ -88,9 +88,9 @@ impl Grid {
         let size = ((band + 1.0) / BANDS + self.log_size).exp();
         let width = match self.form {
             // A Poisson row's precision is in its count, whatever its band.
-            _ if !self.noise_limits_width || self.form == Form::Poisson => return 0,
-            Form::Normal => 1.0 / 16.0,
-            Form::Binomial => 0.5 / size.sqrt(),
+            _ if !self.noise_limits_width || self.form == ConjugateForm::Poisson => return 0,
+            ConjugateForm::Normal => 1.0 / 16.0,
+            ConjugateForm::Binomial => 0.5 / size.sqrt(),
             _ => 0.25 / size.sqrt(),
         };
         (FINEST * width.min(0.125)).log2() as u32
@@ -100,17 +100,17 @@ impl Grid {
     #[inline(always)]
     fn ratio(&self, Data { x, size }: Data) -> f64 {
         match self.form {
-            Form::Binomial => x / (size - x),
-            Form::Poisson | Form::Gamma | Form::NegBinomial => x / size,
-            Form::Normal | Form::Variance => x,
+            ConjugateForm::Binomial => x / (size - x),
+            ConjugateForm::Poisson | ConjugateForm::Gamma | ConjugateForm::NegBinomial => x / size,
+            ConjugateForm::Normal | ConjugateForm::Variance => x,
         }
     }
 
     fn data(&self, [link, log_size]: [f64; 2]) -> Data {
         let (size, value) = (log_size.exp(), self.form.inverse_link(link));
         match self.form {
-            Form::Binomial | Form::Poisson => Data { x: value * size, size },
-            Form::Gamma | Form::NegBinomial => Data { x: link.exp() * size, size },
+            ConjugateForm::Binomial | ConjugateForm::Poisson => Data { x: value * size, size },
+            ConjugateForm::Gamma | ConjugateForm::NegBinomial => Data { x: link.exp() * size, size },
             _ => Data { x: value, size },
         }
     }
@@ -122,7 +122,7 @@ impl Grid {
         let band = (BANDS * (log_size - self.log_size) + 0.371).floor();
         let errors = (link - self.link) * exp(0.5 * (band / BANDS + self.log_size)) + 0.0137;
         let compressed = ln(1.0 + errors.abs() / 3.0).copysign(errors);
-        [band, FINEST * if self.form == Form::Normal { compressed } else { link - self.link + 0.0137 }]
+        [band, FINEST * if self.form == ConjugateForm::Normal { compressed } else { link - self.link + 0.0137 }]
     }
 
     fn bin_stretch(&self, units: &Units, rows: std::ops::Range<usize>) -> Bands {
@@ -139,7 +139,8 @@ impl Grid {
                 let (grid, [links, sizes, bands, keys]) = (*self, &mut columns);
                 for i in 0..BLOCK {
                     let log = ln(links[i]);
-                    (links[i], sizes[i]) = (if grid.form == Form::Normal { links[i] } else { log }, ln(sizes[i]));
+                    (links[i], sizes[i]) =
+                        (if grid.form == ConjugateForm::Normal { links[i] } else { log }, ln(sizes[i]));
                     [bands[i], keys[i]] = grid.keys([links[i], sizes[i]]);
                 }
             });
@@ -204,21 +205,25 @@ impl Grid {
     fn corner(&self, [link, log_size]: [f64; 2], offset: f64, focus: Focus) -> Data {
         let (form, middle) = (self.form, self.data([link, log_size]));
         let centre = form.position(middle, 0.0);
-        let information = form.information(middle.size, if form == Form::Poisson { link } else { centre });
+        let information = form.information(middle.size, if form == ConjugateForm::Poisson { link } else { centre });
         let onset = 1.0 - 0.5 / (offset * offset * information);
         if focus == Focus::Sharp || offset == 0.0 || onset <= 0.0 {
             return self.data([link + offset, log_size]);
         }
-        let noise = (2.4 * offset.abs() * onset.sqrt()).min(if form == Form::Normal { f64::INFINITY } else { 0.7 });
+        let noise =
+            (2.4 * offset.abs() * onset.sqrt()).min(if form == ConjugateForm::Normal { f64::INFINITY } else { 0.7 });
         // On a log scale the noise must keep the mean of x, not of its log.
         let skew = match form {
-            Form::Normal => 0.0,
-            Form::Binomial => 0.5 * noise * noise * (1.0 - 2.0 * form.inverse_link(link)),
+            ConjugateForm::Normal => 0.0,
+            ConjugateForm::Binomial => 0.5 * noise * noise * (1.0 - 2.0 * form.inverse_link(link)),
             _ => 0.5 * noise * noise,
         };
         let Data { x, size } = self.data([link + offset.hypot(noise).copysign(offset) - skew, log_size]);
         let kept = (size / information) / (1.0 / information + noise * noise);
-        Data { x: if matches!(form, Form::Normal | Form::Variance) { x } else { x * (kept / size) }, size: kept }
+        Data {
+            x: if matches!(form, ConjugateForm::Normal | ConjugateForm::Variance) { x } else { x * (kept / size) },
+            size: kept,
+        }
     }
 }
 

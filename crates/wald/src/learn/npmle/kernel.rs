@@ -1,6 +1,6 @@
 //! Each row's log-likelihood at one θ, up to a term of the row's own, in the cheapest form that keeps enough digits.
 
-use crate::learn::{Form, Units};
+use crate::learn::{ConjugateForm, Units};
 use crate::model::{Data, Normal, OneParameter};
 use crate::numeric::chart::Point;
 use crate::numeric::largest;
@@ -13,9 +13,9 @@ const ROUNDING_SHARE: f64 = 1e-3;
 
 pub(super) struct Kernel<'a> {
     family: &'a dyn OneParameter,
-    /// The form, if the columns are its [pair](Form::pair), in which the log-likelihood is linear. If not, they are x
+    /// The form, if the columns are its [pair](ConjugateForm::pair), in which the log-likelihood is linear. If not, they are x
     /// and the size, and it is minus the deviance.
-    linear: Option<Form>,
+    linear: Option<ConjugateForm>,
     columns: [Cow<'a, [f64]>; 2],
     /// Whether the rows are normal, and the tolerance so loose that [`rough_exp`] will do for them.
     rough: bool,
@@ -24,10 +24,10 @@ pub(super) struct Kernel<'a> {
 }
 
 /// What the log-likelihood is for each unit of a form's pair.
-fn slopes(form: Form, at: Point) -> [f64; 2] {
+fn slopes(form: ConjugateForm, at: Point) -> [f64; 2] {
     let slopes = match form {
-        Form::Binomial | Form::NegBinomial => [at.log, at.log_rest],
-        Form::Variance => [-at.log, -1.0 / at.value],
+        ConjugateForm::Binomial | ConjugateForm::NegBinomial => [at.log, at.log_rest],
+        ConjugateForm::Variance => [-at.log, -1.0 / at.value],
         _ => [at.log, -at.value],
     };
     // A count of 0 must cancel an infinite slope.
@@ -37,7 +37,7 @@ fn slopes(form: Form, at: Point) -> [f64; 2] {
 impl<'a> Kernel<'a> {
     pub fn new(family: &'a dyn OneParameter, units: Units<'a>, tolerance: f64) -> Self {
         let form = units.form;
-        if form != Form::Normal {
+        if form != ConjugateForm::Normal {
             let (a, b): (Vec<f64>, Vec<f64>) = (0..units.len()).map(|row| form.pair(units.data(row))).unzip();
             // Near its peak, neither of a row's two terms is larger than this.
             let size = |(a, b): (f64, f64)| match form.is_probability() {
@@ -49,7 +49,7 @@ impl<'a> Kernel<'a> {
                 return Self { family, linear: Some(form), columns: [a.into(), b.into()], rough: false, rounding };
             }
         }
-        let rough = form == Form::Normal && 10.0 * ROUGH_EXP_ERROR < ROUNDING_SHARE * tolerance;
+        let rough = form == ConjugateForm::Normal && 10.0 * ROUGH_EXP_ERROR < ROUNDING_SHARE * tolerance;
         let rounding = if rough { 2.0 * ROUGH_EXP_ERROR } else { 1e-14 };
         Self { family, linear: None, columns: [units.x, units.size], rough, rounding }
     }

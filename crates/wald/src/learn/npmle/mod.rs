@@ -10,12 +10,12 @@ mod rows;
 mod scales;
 mod table;
 
-use super::{Digest, Evidence, Learnt, Units, described};
+use super::{Digest, Learnt, Training, Units, described};
 use crate::solver::{Mass, Measure, Objective, maximise};
 use crate::words::digits;
 use crate::{Law, Prior, Result};
-use objective::Likelihood;
-use rows::Rows;
+use objective::MeanLogLikelihood;
+use rows::RowKernels;
 use scales::Scales;
 use table::Table;
 
@@ -27,19 +27,19 @@ const FIRST_CELLS: usize = 100;
 const MOST_PASSES: usize = 12;
 
 /// The gap to reach.
-fn tolerance(evidence: &Evidence) -> f64 {
-    evidence.tolerance.unwrap_or(1e-6)
+fn tolerance(training: &Training) -> f64 {
+    training.tolerance.unwrap_or(1e-6)
 }
 
 /// The prior, with what the summary says about it.
-pub(super) fn learn(units: &Units, evidence: &Evidence) -> Result<Learnt> {
+pub(super) fn learn(units: &Units, training: &Training) -> Result<Learnt> {
     let (scales, coarse) =
-        rayon::join(|| Scales::new(&**evidence.family, units, evidence.range), || stand_ins(units, FIRST_CELLS));
-    let (Measure { atoms, weights }, gap) = fit(units, &coarse, &scales?, evidence)?;
+        rayon::join(|| Scales::new(&**training.family, units, training.range), || stand_ins(units, FIRST_CELLS));
+    let (Measure { atoms, weights }, gap) = fit(units, &coarse, &scales?, training)?;
     require!(gap.is_finite(), "no prior could be fitted to these rows; check them and the --range, or give a --prior");
-    let converged = gap <= tolerance(evidence);
+    let converged = gap <= tolerance(training);
     let laws = weights.iter().zip(&atoms).map(|(weight, atom)| (*weight, Law::Point(*atom))).collect();
-    let mut learnt = described(laws, converged, &coarse, evidence)?;
+    let mut learnt = described(laws, converged, &coarse, training)?;
     let prior = Prior::Discrete { support: atoms, weights };
     learnt.notes[0] = learnt.notes[0].replace(&learnt.prior.brief(), &prior.brief());
     learnt.notes.push(format!(
@@ -61,19 +61,20 @@ fn stand_ins<'a>(units: &'a Units, cells: usize) -> Units<'a> {
 }
 
 /// The prior and its gap on the raw rows. `coarse` are the first stand-ins.
-fn fit(units: &Units, coarse: &Units, scales: &Scales, evidence: &Evidence) -> Result<(Measure, f64)> {
-    let tolerance = tolerance(evidence);
+fn fit(units: &Units, coarse: &Units, scales: &Scales, training: &Training) -> Result<(Measure, f64)> {
+    let tolerance = tolerance(training);
     if scales.span.width() == 0.0 {
         return Ok((Measure { atoms: vec![scales.span.low], weights: vec![1.0] }, 0.0));
     }
     let width = if tolerance < 1e-4 { 8.0 } else { 12.0 };
     let breaks = scales.breaks(width);
-    let (raw, rows) =
-        (Table::new(units, scales, &breaks, width, evidence), |units| Rows::new(units, scales.span, true, evidence));
+    let (raw, rows) = (Table::new(units, scales, &breaks, width, training), |units| {
+        RowKernels::new(units, scales.span, true, training)
+    });
 
     let mut cells = FIRST_CELLS.max(4 * breaks.len());
     let first = if cells == FIRST_CELLS { coarse.borrowed() } else { stand_ins(units, cells) };
-    let mut stand_in = Likelihood { rows: rows(first), scales, breaks: &breaks, correction: None };
+    let mut stand_in = MeanLogLikelihood { rows: rows(first), scales, breaks: &breaks, correction: None };
     let mut start = stand_in.start()?;
     let mut best: Option<(Measure, f64)> = None;
     for pass in 1..=MOST_PASSES {

@@ -1,6 +1,6 @@
 //! The mean log-likelihood of a prior, as the solver sees it.
 
-use super::rows::{Rows, TOO_FINE};
+use super::rows::{RowKernels, TOO_FINE};
 use super::scales::Scales;
 use crate::Result;
 use crate::numeric::chart::Point;
@@ -14,15 +14,15 @@ use rayon::prelude::*;
 const MOST_WORK: f64 = 3e10;
 
 /// F = mean ln q(xᵢ) + ∫ c dΛ, whose Hessian has uᵢ(θ) = √shareᵢ p_θ(xᵢ)/q(xᵢ).
-pub(super) struct Likelihood<'a> {
-    pub rows: Rows<'a>,
+pub(super) struct MeanLogLikelihood<'a> {
+    pub rows: RowKernels<'a>,
     pub scales: &'a Scales,
     pub breaks: &'a [f64],
     /// c: the gradient of the raw rows less that of these, at the last measure.
     pub correction: Option<Curve>,
 }
 
-impl Likelihood<'_> {
+impl MeanLogLikelihood<'_> {
     /// Atoms near every row, with weights from a few steps of EM.
     pub fn start(&self) -> Result<Measure> {
         let atoms = self.scales.first_atoms();
@@ -70,7 +70,7 @@ impl Likelihood<'_> {
     }
 }
 
-impl Objective for Likelihood<'_> {
+impl Objective for MeanLogLikelihood<'_> {
     /// The rows' offsets.
     type State = Vec<f64>;
 

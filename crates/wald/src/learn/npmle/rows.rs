@@ -3,7 +3,7 @@
 use super::kernel::Kernel;
 use super::scales::peak;
 use crate::bayes::Masses;
-use crate::learn::{Evidence, Units};
+use crate::learn::{Training, Units};
 use crate::numeric::chart::Point;
 use crate::numeric::search::root_between;
 use crate::numeric::smallest;
@@ -24,7 +24,7 @@ const NEGLIGIBLE: f64 = 45.0;
 pub(super) const TOO_FINE: &str = "these rows are so precise, against their spread, that learn(npmle) would need too many \
     point masses; use the default, --prior learn, or --rule raw";
 
-pub(super) struct Rows<'a> {
+pub(super) struct RowKernels<'a> {
     pub kernel: Kernel<'a>,
     /// The root of each row's share of the units. Unsorted rows with equal shares keep one block of them.
     roots: Vec<f64>,
@@ -33,10 +33,10 @@ pub(super) struct Rows<'a> {
     monitor: &'a Monitor,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> RowKernels<'a> {
     /// If `sort` says so, the rows are put in order of their peaks, which narrows each block's window.
-    pub fn new(mut units: Units<'a>, span: Interval, sort: bool, evidence: &'a Evidence) -> Self {
-        let (family, mut order) = (&**evidence.family, Vec::new());
+    pub fn new(mut units: Units<'a>, span: Interval, sort: bool, training: &'a Training) -> Self {
+        let (family, mut order) = (&**training.family, Vec::new());
         if sort {
             order.extend((0..units.len()).map(|row| (peak(family, units.data(row), span), row)));
             order.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
@@ -46,7 +46,7 @@ impl<'a> Rows<'a> {
             Some(frequency) => each!(frequency, |frequency| (frequency / units.count).sqrt()),
             None => vec![(1.0 / units.count).sqrt(); if sort { units.len() } else { BLOCK }],
         };
-        let kernel = Kernel::new(family, units, super::tolerance(evidence));
+        let kernel = Kernel::new(family, units, super::tolerance(training));
         let mut windows = vec![span; kernel.len().div_ceil(BLOCK)];
         windows.par_iter_mut().zip(order.par_chunks(BLOCK)).enumerate().for_each(|(block, (window, peaks))| {
             *window = reach(&kernel, block * BLOCK, &peaks.iter().map(|peak| peak.0).collect::<Vec<f64>>(), span);
@@ -56,7 +56,7 @@ impl<'a> Rows<'a> {
             windows[block].high = windows[block].high.max(windows[block - 1].high);
             windows[back].low = windows[back].low.min(windows[back + 1].low);
         }
-        Self { kernel, roots, windows, monitor: evidence.monitor }
+        Self { kernel, roots, windows, monitor: training.monitor }
     }
 
     pub fn len(&self) -> usize {

@@ -1,6 +1,6 @@
 //! Where the rows' likelihoods peak and how sharply, which is how finely θ must be searched there.
 
-use crate::learn::{Form, Units};
+use crate::learn::{ConjugateForm, Units};
 use crate::model::{Data, OneParameter, likelihood_bump};
 use crate::numeric::{largest, smallest};
 use crate::{Interval, Result};
@@ -60,7 +60,7 @@ impl Scales {
             for (data, exponent) in (index * STRETCH..).map(|row| units.data(row)).take(exponents.len()).zip(exponents)
             {
                 let (theta, (centre, width)) = match units.form {
-                    Form::Normal => (range.clip(data.x), (data.x, data.size.sqrt().recip())),
+                    ConjugateForm::Normal => (range.clip(data.x), (data.x, data.size.sqrt().recip())),
                     _ => (peak(family, data, range), likelihood_bump(family, data)),
                 };
                 // A likelihood that the range cuts far out in its tail falls the faster there.

@@ -3,10 +3,10 @@
 //! The few most precise rows decide how finely θ must be searched. The others' terms are smoother, so each octave of
 //! widths is summed on panels of its own.
 
-use super::rows::Rows;
+use super::rows::RowKernels;
 use super::scales::Scales;
 use crate::Result;
-use crate::learn::{Evidence, Units};
+use crate::learn::{Training, Units};
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::largest;
 use crate::solver::Measure;
@@ -16,16 +16,17 @@ const SORTED_PANELS: usize = 24;
 
 pub(super) struct Table<'a> {
     /// Groups of rows, each with the edges of its panels.
-    groups: Vec<(Rows<'a>, Vec<f64>)>,
+    groups: Vec<(RowKernels<'a>, Vec<f64>)>,
     breaks: &'a [f64],
     tolerance: f64,
 }
 
 impl<'a> Table<'a> {
     /// `breaks` are for all the rows, and at most `width` resolutions apart.
-    pub fn new(units: &'a Units, scales: &Scales, breaks: &'a [f64], width: f64, evidence: &'a Evidence) -> Self {
-        let group =
-            |units, breaks: Vec<f64>| (Rows::new(units, scales.span, breaks.len() > SORTED_PANELS, evidence), breaks);
+    pub fn new(units: &'a Units, scales: &Scales, breaks: &'a [f64], width: f64, training: &'a Training) -> Self {
+        let group = |units, breaks: Vec<f64>| {
+            (RowKernels::new(units, scales.span, breaks.len() > SORTED_PANELS, training), breaks)
+        };
         let octaves: Vec<_> =
             scales.each_octave().map(|(octave, rows, own)| (octave, rows, own.breaks(width))).collect();
         let work = |rows: usize, breaks: &[f64]| (rows + 256) * (breaks.len().min(SORTED_PANELS) + 1);
@@ -39,13 +40,13 @@ impl<'a> Table<'a> {
         } else {
             vec![group(units.borrowed(), breaks.to_vec())]
         };
-        Self { groups, breaks, tolerance: super::tolerance(evidence) }
+        Self { groups, breaks, tolerance: super::tolerance(training) }
     }
 
     /// The gradient at this measure, and a bound on its error beyond that which the curve shows.
     pub fn gradient(&self, measure: &Measure) -> Result<(Curve, f64)> {
         let rounding = largest(self.groups.iter().map(|(rows, _)| rows.kernel.rounding));
-        let fit = |(rows, breaks): &(Rows, Vec<f64>), goal: Goal, noise: f64| {
+        let fit = |(rows, breaks): &(RowKernels, Vec<f64>), goal: Goal, noise: f64| {
             let offsets = rows.offsets(measure)?;
             Curve::fit(|thetas| rows.gradients(&offsets, thetas), breaks, goal, noise.max(rounding).max(1e-13))
         };

@@ -5,7 +5,7 @@ use super::design::{Dense, Design};
 use super::priors::{leverage, shifted_terms};
 use crate::learn::ascent::{Local, Summit, ascend};
 use crate::learn::conjugate::{WIDEST, centre_reach, scan, tolerance};
-use crate::learn::form::{Component, Form, Mixture};
+use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::likelihood::{Block, of_component};
 use crate::learn::marginal::Terms;
 use crate::learn::units::Units;
@@ -39,7 +39,7 @@ impl Fitter<'_> {
         let (units, design, change) = (self.units, self.design, at[self.spread()]);
         let mixture: Mixture =
             mixture.iter().map(|&(w, part)| (w, Component { spread: part.spread + change, ..part })).collect();
-        let too_wide = units.form != Form::Normal && change > 0.0 && mixture[0].1.spread > WIDEST;
+        let too_wide = units.form != ConjugateForm::Normal && change > 0.0 && mixture[0].1.spread > WIDEST;
         if too_wide || self.monitor.check().is_err() {
             return Local { value: f64::NEG_INFINITY, ..Local::zero(at.len()) };
         }
@@ -131,7 +131,7 @@ impl Fitter<'_> {
         let mut mixture = blend::rough(&coarse.clipped(bulk));
         let mut precisions = vec![scale.powi(-2); intercept];
         precisions.push(0.0);
-        precisions.resize(self.spread(), if form == Form::Normal { 0.0 } else { COEFFICIENT_SD.powi(-2) });
+        precisions.resize(self.spread(), if form == ConjugateForm::Normal { 0.0 } else { COEFFICIENT_SD.powi(-2) });
         let (mut at, mut blends) = (vec![0.0; self.spread() + 1], 0);
         for round in 0.. {
             let fitter = if blends == 0 { &early } else { self };

@@ -3,7 +3,7 @@
 use super::design::Design;
 use super::{Covariate, Regression};
 use crate::bayes::Sample;
-use crate::learn::form::{Component, Form, Mixture};
+use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::likelihood::Block;
 use crate::learn::marginal::{BLOCK, Terms};
 use crate::{Law, OneParameter, Prior, Result};
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 /// A mixture, and how each unit moves and widens it on the link scale.
 pub(crate) struct UnitPriors {
-    form: Form,
+    form: ConjugateForm,
     mixture: Mixture,
     pub shift: Vec<f64>,
     /// Empty if no prior is widened.
@@ -24,7 +24,7 @@ pub(super) fn leverage(variance: f64, information: f64) -> f64 {
 }
 
 /// Each row's score and observed information for its shift, from its x, size and shift.
-pub(super) fn shifted_terms(form: Form, mixture: &Mixture, columns: [&[f64]; 3]) -> Vec<(f64, f64)> {
+pub(super) fn shifted_terms(form: ConjugateForm, mixture: &Mixture, columns: [&[f64]; 3]) -> Vec<(f64, f64)> {
     let mut out = vec![(0.0, 0.0); columns[0].len()];
     let fill = |(block, joint): &mut (Block, Terms), (index, out): (usize, &mut [(f64, f64)])| {
         block.joint(form, mixture, columns.map(|column| &column[index * BLOCK..][..out.len()]), joint);
@@ -63,7 +63,7 @@ impl Regression {
         covariates: &[Covariate],
         sample: &Sample,
     ) -> Result<UnitPriors> {
-        let (form, design) = (Form::of(family)?, Design::new(&self.terms, covariates, sample.len()));
+        let (form, design) = (ConjugateForm::of(family)?, Design::new(&self.terms, covariates, sample.len()));
         let mixture: Mixture = laws_of(prior)?.into_iter().map(|(weight, law)| (weight, form.of_law(law))).collect();
         let mut shift = design.shifts(&self.unknowns(&design.layout));
         let mut widening = if self.covariance.is_empty() { Vec::new() } else { design.variances(&self.covariance) };

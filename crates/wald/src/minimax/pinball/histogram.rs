@@ -33,14 +33,14 @@ impl Bar {
 pub(super) struct Histogram(Vec<Bar>);
 
 /// Masses at places, with what the loss needs to know about each.
-struct Masses {
+struct Charged {
     points: Points,
     target: Vec<f64>,
     /// The mass times the loss's slope under the target, and over it.
     charges: [Vec<f64>; 2],
 }
 
-impl Masses {
+impl Charged {
     fn new(problem: &Problem, nodes: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let (theta, mass): (Vec<f64>, Vec<f64>) = nodes.into_iter().unzip();
         let slopes: Vec<[f64; 2]> = theta.iter().map(|&theta| problem.cost.slopes(theta)).collect();
@@ -98,8 +98,8 @@ impl Histogram {
     /// ∫ min_d ∫ p_θ(x) L(θ, d) dΛ dx over the observations between the first and last knots, less its error.
     pub fn bayes_risk(&self, problem: &Problem, knots: &[f64]) -> Result<f64> {
         // Runs of bars, so that an observation need only meet those near it.
-        let runs: Vec<(&[Bar], Masses)> = (self.0.chunks(32))
-            .map(|bars| (bars, Masses::new(problem, bars.iter().flat_map(|bar| bar.nodes(0.0, 1.0)))))
+        let runs: Vec<(&[Bar], Charged)> = (self.0.chunks(32))
+            .map(|bars| (bars, Charged::new(problem, bars.iter().flat_map(|bar| bar.nodes(0.0, 1.0)))))
             .collect();
         let losses = |y: &[f64]| -> Result<Vec<f64>> {
             problem.monitor.check()?;
@@ -115,20 +115,20 @@ impl Histogram {
 }
 
 /// The marginal density of an observation times its least posterior expected loss.
-fn least_loss(problem: &Problem, runs: &[(&[Bar], Masses)], y: f64) -> f64 {
+fn least_loss(problem: &Problem, runs: &[(&[Bar], Charged)], y: f64) -> f64 {
     let (family, data) = (&problem.model.family, problem.model.data(y));
     let (raw, at_best) =
         (problem.range().clip(family.raw(data)), |theta: f64| family.deviance(data, Point::new(theta)));
     let floor = at_best(raw) + 40.0;
     let near = runs.iter().filter(|(bars, _)| at_best(raw.clamp(bars[0].low, bars[bars.len() - 1].high)) < floor);
-    let near: Vec<(&[Bar], &Masses, Vec<f64>)> =
+    let near: Vec<(&[Bar], &Charged, Vec<f64>)> =
         near.map(|(bars, masses)| (*bars, masses, masses.densities(problem, y))).collect();
     // As d passes a mass in rising θ, the slope of the expected loss goes up by both of its charges.
     let before = usize::from(problem.cost.target.rising() != Some(true));
-    let charge = |masses: &Masses, densities: &[f64], side: usize, nodes: std::ops::Range<usize>| -> f64 {
+    let charge = |masses: &Charged, densities: &[f64], side: usize, nodes: std::ops::Range<usize>| -> f64 {
         nodes.map(|i| densities[i] * masses.charges[side][i]).sum()
     };
-    let both = |masses: &Masses, p: &[f64], nodes: std::ops::Range<usize>| {
+    let both = |masses: &Charged, p: &[f64], nodes: std::ops::Range<usize>| {
         charge(masses, p, 0, nodes.clone()) + charge(masses, p, 1, nodes)
     };
     let mut slope: f64 = -near.iter().map(|(_, masses, p)| charge(masses, p, before, 0..p.len())).sum::<f64>();
@@ -142,12 +142,12 @@ fn least_loss(problem: &Problem, runs: &[(&[Bar], Masses)], y: f64) -> f64 {
     let Some((run, index)) = turning else { return 0.0 };
     let bar = near[run].0[index];
     let slope_at = |share: f64| {
-        let part = Masses::new(problem, bar.nodes(0.0, share));
+        let part = Charged::new(problem, bar.nodes(0.0, share));
         slope - rise + both(&part, &part.densities(problem, y), 0..4)
     };
     let share = if bar.low == bar.high { 0.5 } else { root_between(slope_at, (0.0, slope - rise), (1.0, slope), 1e-5) };
     let action = problem.cost.target.at(bar.place(share));
-    let halves = Masses::new(problem, bar.nodes(0.0, share).into_iter().chain(bar.nodes(share, 1.0)));
+    let halves = Charged::new(problem, bar.nodes(0.0, share).into_iter().chain(bar.nodes(share, 1.0)));
     let others = near
         .iter()
         .enumerate()

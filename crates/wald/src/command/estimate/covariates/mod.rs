@@ -173,9 +173,9 @@ impl Estimate {
     pub(super) fn fit_covariates(&self, frame: &Frame, mut units: Observations) -> Result<Fit> {
         let covariates = self.unit_covariates(frame, &mut units)?;
         let terms: Vec<_> = self.covariates.terms.iter().map(|term| term.text.as_str()).zip(covariates).collect();
-        let (method, evidence) = self.evidence(&units.sample, units.frequency.as_deref())?;
-        let (learnt, regression) = learn_with_covariates(method, &evidence, &terms)?;
-        let mut fit = self.fitted(learnt, &evidence)?;
+        let (method, training) = self.training(&units.sample, units.frequency.as_deref())?;
+        let (learnt, regression) = learn_with_covariates(method, &training, &terms)?;
+        let mut fit = self.fitted(learnt, &training)?;
         fit.plan.covariates.regression = Some(Arc::new(regression));
         Ok(fit)
     }

@@ -19,7 +19,7 @@ pub(super) struct Unit {
 
 /// What is kept of a table's results for its tables and pictures.
 #[derive(Clone, Default)]
-pub struct Digest {
+pub struct Excerpt {
     /// The totals of all batches.
     pub tally: Tally,
     pub(super) names: Vec<String>,
@@ -36,8 +36,8 @@ pub struct Digest {
     pictured: bool,
 }
 
-impl Digest {
-    /// A digest that is enough for a terminal, or for pictures and reports too.
+impl Excerpt {
+    /// An excerpt that is enough for a terminal, or for pictures and reports too.
     pub fn new(pictured: bool) -> Self {
         Self { pictured, ..Self::default() }
     }
