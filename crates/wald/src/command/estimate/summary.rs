@@ -23,6 +23,9 @@ impl Fit {
             (None, Some(prior)) => lines.push(format!("Prior: {}.", prior.brief())),
             (None, None) => lines.extend(self.vector().iter().flat_map(|vector| vector.describe(options))),
         }
+        if let Some(advice) = lines.iter_mut().find(|line| capped && line.contains("--covariates")) {
+            advice.push_str(" That takes the place of --cap, which needs one prior for all.");
+        }
         lines.extend(tally.explanation.iter().chain(&tally.advice).cloned());
         if matches!(self.parts(), None | Some((_, _, RuleSpec::Bayes(_)))) && !self.collapsed() {
             let cost = self.cost();
