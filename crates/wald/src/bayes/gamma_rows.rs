@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 /// The rows whose shapes are answered ahead, and the most shapes among them that repay it.
 const TRIAL: usize = 1 << 14;
 const MOST_SHAPES: usize = TRIAL / 16;
+/// Fewer rows than this are not worth the trial.
+const FEWEST: usize = 64;
 
 impl Question<'_> {
     /// The power of θ's unit that an answer carries, if it has one.
@@ -21,7 +23,7 @@ impl Question<'_> {
 
     /// A column for each answer, if the prior is a gamma, every answer scales with θ, and shapes repeat.
     pub(super) fn by_scaling(&self, belief: &Belief, sample: &Sample) -> Option<Result<Vec<Vec<f64>>>> {
-        let suits = sample.len() >= TRIAL && self.cost.target.is_identity();
+        let suits = sample.len() >= FEWEST && self.cost.target.is_identity();
         let prior = belief.conjugate().filter(|prior| suits && matches!(prior, Law::Gamma { .. }))?;
         let dimensions: Vec<i32> = self.answers.iter().map(|answer| self.dimension(answer)).collect::<Option<_>>()?;
         let posterior = |row: usize| match belief.family().update(prior, sample.data(row))? {
@@ -33,9 +35,9 @@ impl Question<'_> {
             let mut answers = vec![0.0; self.answers.len()];
             self.describe(&Law::Gamma { shape, rate: 1.0 }.into(), f64::NAN, &mut answers).ok().map(|()| answers)
         };
-        let trial = (0..sample.len()).step_by(sample.len() / TRIAL).filter_map(posterior);
+        let trial = (0..sample.len()).step_by((sample.len() / TRIAL).max(1)).filter_map(posterior);
         let shapes: FxHashMap<u64, f64> = trial.map(|(shape, _)| (key(shape), shape)).collect();
-        if shapes.len() > MOST_SHAPES {
+        if shapes.len() > MOST_SHAPES.min(sample.len() / 2) {
             return None;
         }
         let (mut places, mut known) = (FxHashMap::default(), vec![Vec::new(); self.answers.len()]);

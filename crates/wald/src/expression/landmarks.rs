@@ -8,9 +8,10 @@ use crate::numeric::{sorted, spaced};
 /// Points inside the range at every scale, measured from 0 and from each end.
 pub(crate) fn scan(range: Interval, per_decade: usize) -> Vec<f64> {
     let steps: Vec<f64> = spaced(-12.0, 14.0, 26 * per_decade).iter().map(|power| 10f64.powf(*power)).collect();
-    let origins = sorted(vec![0.0, range.low, range.high]);
-    let mut points: Vec<f64> =
-        origins.iter().flat_map(|origin| steps.iter().flat_map(move |step| [origin - step, origin + step])).collect();
+    // Each origin's points are made in order, so sorting has only to merge them.
+    let signed: Vec<f64> = steps.iter().rev().map(|step| -step).chain(steps.iter().copied()).collect();
+    let origins = sorted([0.0, range.low, range.high].into_iter().filter(|origin| origin.is_finite()).collect());
+    let mut points: Vec<f64> = origins.iter().flat_map(|origin| signed.iter().map(move |step| origin + step)).collect();
     if range.is_bounded() {
         points.extend(spaced(range.low, range.high, 16 * per_decade));
     }

@@ -21,8 +21,12 @@ pub(super) fn tolerance(units: &Units) -> f64 {
 
 /// The best centre at one spread, for an objective in both.
 pub(super) fn profile(units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> Summit {
+    profile_to(1e-8, units, objective, start)
+}
+
+fn profile_to(gain: f64, units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> Summit {
     let in_centre = |at: &[f64]| objective(Component { centre: at[0], ..start }).tied(&[Some(0), None], 1);
-    ascend(in_centre, vec![start.centre], &[centre_reach(units.form)], 1e-8)
+    ascend(in_centre, vec![start.centre], &[centre_reach(units.form)], gain)
 }
 
 /// The best centre and spread, from a start nearby.
@@ -49,7 +53,8 @@ pub(super) fn scan(units: &Units, objective: &impl Fn(Component) -> Local) -> Co
     let least = least.min(most - 8.0);
     let mut best = (f64::NEG_INFINITY, Component { centre, spread: most });
     for spread in spaced(least, most, ((most - least) / 1.5).min(100.0) as usize + 2) {
-        let summit = profile(units, objective, Component { centre, spread });
+        // Only the best place to start from is wanted, so a hundredth of a unit of log-likelihood is near enough.
+        let summit = profile_to(1e-2, units, objective, Component { centre, spread });
         centre = summit.at[0];
         if summit.local.value > best.0 {
             best = (summit.local.value, Component { centre, spread });

@@ -81,10 +81,14 @@ impl RiskCurve {
             model.over_outcomes(f, &chart, &hints, chart.space, ACCURACY.max(0.5 * self.noise(theta).min(1e-6)));
         let outcome = outcome.map(|(value, error)| (value + model.roughness(f, &rough), error));
         failure.raise()?;
+        let beside = |side: f64| self.rule.problem.cost.target.at(theta + 0.5 * side * model.resolution(theta));
+        let usual = || h.at(theta, beside(-1.0)).abs().min(h.at(theta, beside(1.0)).abs());
         match outcome {
             Ok((value, _)) | Err(Failure::Diverges(value)) => Ok(value),
             Err(Failure::Undefined(y)) => Err(self.undefined(y)),
-            Err(Failure::Ragged(y)) => refuse!(
+            // A rule that is all but exact at θ has errors that are mostly rounding, and too small to matter.
+            Err(Failure::Ragged(_, value)) if value.abs() < 1e-8 * usual() => Ok(value),
+            Err(Failure::Ragged(y, _)) => refuse!(
                 "the risk at theta = {} cannot be computed: near x = {} the rule or the loss is too ragged, or has lost its \
                  digits to rounding",
                 short(theta),

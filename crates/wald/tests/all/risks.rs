@@ -86,3 +86,13 @@ fn many_rows_get_the_rule_of_each_row_alone() {
         long.iter().zip(short).for_each(|(long, short)| assert_close(*long, short, 1e-10));
     }
 }
+
+/// At an atom the rule is all but exact. Midway between two its error is h tanh(hZ/σ), for half their distance h,
+/// and E sech²(aZ) is about 2φ(0)/a.
+#[test]
+fn a_rule_that_is_exact_at_some_theta_has_a_risk_curve() {
+    let call = "--range 0.3..0.45 --rule bayes(0.5*point(0.3) + 0.5*point(0.45)) --at 0.45 --at 0.375";
+    let at = risk("normal(0.00875)", call)["rules"][0]["at"].take();
+    assert!(number(&at[0]["risk"]) < 1e-17);
+    assert_close(number(&at[1]["risk"]), 0.075 * 0.075 * (1.0 - 2.0 * 0.398_942 * 0.00875 / 0.075), 1e-3);
+}
