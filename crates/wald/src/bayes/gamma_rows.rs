@@ -1,7 +1,7 @@
 //! Answers under one gamma prior for many rows. A posterior's rate only scales them, and counts give few shapes.
 
 use super::rows::{Answer, Question, Sample, over_stretches};
-use crate::{Belief, Law, Loss, Result};
+use crate::{Belief, Data, Law, Loss, Result};
 use rustc_hash::FxHashMap;
 
 /// The rows whose shapes are answered ahead, and the most shapes among them that repay it.
@@ -24,11 +24,18 @@ impl Question<'_> {
     /// A column for each answer, if the prior is a gamma, every answer scales with θ, and shapes repeat.
     pub(super) fn by_scaling(&self, belief: &Belief, sample: &Sample) -> Option<Result<Vec<Vec<f64>>>> {
         let suits = sample.len() >= FEWEST && self.cost.target.is_identity();
-        let prior = belief.conjugate().filter(|prior| suits && matches!(prior, Law::Gamma { .. }))?;
+        let Some(Law::Gamma { shape, rate }) = belief.conjugate().filter(|_| suits) else { return None };
         let dimensions: Vec<i32> = self.answers.iter().map(|answer| self.dimension(answer)).collect::<Option<_>>()?;
-        let posterior = |row: usize| match belief.family().update(prior, sample.data(row))? {
-            Law::Gamma { shape, rate } if shape > 0.0 && (1e-100..1e100).contains(&rate) => Some((shape, rate)),
-            _ => None,
+        // The update only adds, so one unit of x shows whether x goes to the shape, as a count does, or to the rate.
+        let added = belief.family().update(Law::Gamma { shape: 0.0, rate: 0.0 }, Data { x: 1.0, size: 0.0 })?;
+        let [events, exposures] = if added == (Law::Gamma { shape: 1.0, rate: 0.0 }) {
+            [&sample.x, &sample.size]
+        } else {
+            [&sample.size, &sample.x]
+        };
+        let posterior = |row: usize| {
+            Some((shape + events[row], rate + exposures[row]))
+                .filter(|&(shape, rate)| shape > 0.0 && (1e-100..1e100).contains(&rate))
         };
         let key = |shape: f64| shape.to_bits().swap_bytes();
         let at_unit_rate = |shape: f64| {

@@ -23,7 +23,9 @@ impl Distribution {
                 Ok((factor, log)) if log.abs() < 600.0 => factor * log.exp(),
                 Ok((factor, log)) => (factor.abs().ln() + log).exp().copysign(factor),
                 Err(Failure::Diverges(infinity)) => infinity,
-                Err(Failure::Ragged(theta, _)) => refuse!("is too ragged to integrate near theta = {}", short(theta)),
+                Err(Failure::Ragged { near: theta, .. }) => {
+                    refuse!("is too ragged to integrate near theta = {}", short(theta))
+                }
                 Err(Failure::Undefined(theta)) => {
                     refuse!(
                         "is not a number at theta = {}; change it, or give a --range that avoids this",

@@ -24,8 +24,8 @@ pub enum Failure {
     Diverges(f64),
     /// The integrand is not a number here.
     Undefined(f64),
-    /// The integrand is bounded, but too ragged near here for the error to be brought down. The second is a rough value.
-    Ragged(f64, f64),
+    /// The integrand is bounded, but too ragged `near` a place for the absolute error to be brought down.
+    Ragged { near: f64, value: f64, error: f64 },
 }
 
 /// The integrand as e^`log_scale` × `curve`(u).
@@ -148,7 +148,8 @@ fn checked(curve: Curve, survey: Survey, chart: &Chart) -> Result<Integral, Fail
         let roughest = curve.panels.iter().max_by(|a, b| (a.error * a.width()).total_cmp(&(b.error * b.width())));
         let length = survey.breaks[survey.breaks.len() - 1] - survey.breaks[0];
         if let Some(panel) = roughest.filter(|panel| panel.height * length < 1e6 * area) {
-            return Err(Failure::Ragged(chart.value(panel.low), curve.integral() * survey.log_scale.exp()));
+            let [value, error] = [curve.integral(), error * area].map(|scaled| scaled * survey.log_scale.exp());
+            return Err(Failure::Ragged { near: chart.value(panel.low), value, error });
         }
         let one_sign = curve.integral().abs() > 0.999 * area;
         return Err(Failure::Diverges(if one_sign { f64::INFINITY.copysign(curve.integral()) } else { f64::NAN }));

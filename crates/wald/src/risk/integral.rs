@@ -87,8 +87,8 @@ impl RiskCurve {
             Ok((value, _)) | Err(Failure::Diverges(value)) => Ok(value),
             Err(Failure::Undefined(y)) => Err(self.undefined(y)),
             // A rule that is all but exact at θ has errors that are mostly rounding, and too small to matter.
-            Err(Failure::Ragged(_, value)) if value.abs() < 1e-8 * usual() => Ok(value),
-            Err(Failure::Ragged(y, _)) => refuse!(
+            Err(Failure::Ragged { value, error, .. }) if error < 1e-10 * usual() => Ok(value),
+            Err(Failure::Ragged { near: y, .. }) => refuse!(
                 "the risk at theta = {} cannot be computed: near x = {} the rule or the loss is too ragged, or has lost its \
                  digits to rounding",
                 short(theta),

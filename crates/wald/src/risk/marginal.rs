@@ -49,7 +49,7 @@ pub(super) fn over_marginal(
     match outcome {
         Ok(integral) => Ok(integral),
         Err(Failure::Diverges(_)) => Ok((f64::INFINITY, 0.0)),
-        Err(Failure::Undefined(_) | Failure::Ragged(..)) => {
+        Err(Failure::Undefined(_) | Failure::Ragged { .. }) => {
             refuse!("the Bayes risk of this prior could not be computed; use a less extreme one")
         }
     }

@@ -96,7 +96,9 @@ pub(super) fn explain(failure: Failure) -> Error {
         Failure::Diverges(_) => "the posterior is improper: prior times likelihood has no finite integral. \
             Use a proper prior, or a --range"
             .to_string(),
-        Failure::Ragged(theta, _) => format!("the density is too ragged to integrate near theta = {}", short(theta)),
+        Failure::Ragged { near: theta, .. } => {
+            format!("the density is too ragged to integrate near theta = {}", short(theta))
+        }
         Failure::Undefined(theta) => {
             format!("the prior's density is negative or undefined at theta = {}", short(theta))
         }
