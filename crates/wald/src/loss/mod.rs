@@ -106,7 +106,7 @@ impl Cost {
             Loss::Weighted(weight) => Some(checked_weight(weight, range)?),
             _ => None,
         };
-        let (mut actions, mut shape, mut anatomy) = (Interval::LINE, Shape::Smooth, None);
+        let (mut actions, mut shape, mut anatomy) = (Interval::LINE, Shape::Smooth, Anatomy::default());
         let expr = match &loss {
             Loss::Squared => error.power(2.0),
             Loss::Relative => (error / &g).power(2.0),
@@ -132,13 +132,11 @@ impl Cost {
             }
             Loss::Typed(typed) => {
                 let expr = typed.expr.substitute(TARGET, &g);
-                let examined = shape::examine(typed, &expr, &target, range)?;
-                (actions, shape, anatomy) = (examined.0, examined.1, Some(examined.2));
+                (actions, shape, anatomy) = shape::examine(typed, &expr, &target, range)?;
                 expr
             }
         };
         let kinks = [target.kinks.clone(), weight.as_ref().map_or(Vec::new(), |w| w.kinks_in(range))].concat();
-        let anatomy = anatomy.unwrap_or_default();
         Ok(Self { loss, target, family: family.clone(), range, expr, weight, kinks, actions, shape, anatomy })
     }
 

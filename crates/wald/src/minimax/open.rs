@@ -54,8 +54,7 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
     // The limits of Bayes rules as the prior grows vague, or piles up at an end.
     let rule =
         if range == problem.model.family.parameters() { Estimator::raw(problem) } else { Estimator::mle(problem) };
-    let core = rule.risk().core(1);
-    problem.model.check_resolved(core.low).or(problem.model.check_resolved(core.high))?;
+    problem.model.check_partly_resolved(rule.risk().core(1))?;
     let unknown = Worst { attained: false, ..Worst::at(range.high, f64::INFINITY, true) };
     let mut best = BestRule { worst: rule.risk_within(ON_LIMITS).worst().unwrap_or(unknown), rule };
     for action in [range.low, range.high].map(|end| problem.cost.target.at(end)) {

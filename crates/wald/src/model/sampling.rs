@@ -186,6 +186,11 @@ impl Model {
         Ok(())
     }
 
+    /// Refuses a span of θ that is resolved at neither end.
+    pub(crate) fn check_partly_resolved(&self, span: Interval) -> crate::Result<()> {
+        self.check_resolved(span.low).or_else(|_| self.check_resolved(span.high))
+    }
+
     /// Points from `start` to `end`, `step` resolutions apart, or `None` if that takes more than `most`.
     pub(crate) fn march(&self, start: f64, end: f64, step: f64, most: usize) -> Option<Vec<f64>> {
         let (mut points, mut theta) = (vec![start], start);

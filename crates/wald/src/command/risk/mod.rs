@@ -97,7 +97,7 @@ pub fn risk(model: &str, options: &Options) -> Result<Comparison> {
     };
     let views: Vec<Interval> = specs.iter().zip(&curves).map(shown).collect::<Result<_>>()?;
     let view = views.into_iter().reduce(Interval::hull).unwrap_or(range);
-    problem.model.check_resolved(view.low).or(problem.model.check_resolved(view.high))?;
+    problem.model.check_partly_resolved(view)?;
     let at = if options.at.is_empty() { round_points(view) } else { options.at.clone() };
     let standings = standings(&curves, range)?;
     let assess = |((name, curve), standing): ((String, RiskCurve), Standing)| {
