@@ -8,7 +8,7 @@ pub(crate) fn limit(values: &[f64], noise: &[f64]) -> (f64, f64) {
     let n = values.len();
     let error = |i: usize| noise[i] * values[i].abs();
     let rise = |i: usize| values[i] - values[i - 1];
-    // Polyline that stand clear of the noise and do not shrink add up to infinity.
+    // Steps that stand clear of the noise and do not shrink add up to infinity.
     let grows =
         n > 4 && (n - 3..n).all(|i| rise(i) > 4.0 * error(i) && rise(i) + 2.0 * error(i) >= 0.9999 * rise(i - 1));
     if grows || values.contains(&f64::INFINITY) {
