@@ -3,5 +3,6 @@
 
 mod manual;
 mod outputs;
+mod saved;
 mod support;
 mod views;
