@@ -67,8 +67,8 @@ fn inputs(table: &Table, rows: Vec<usize>) -> Outcome<Inputs> {
 }
 
 /// Runs the command, and says whether it reached its tolerance.
-pub fn run(words: &[OsString], arguments: &arguments::Estimate) -> Outcome<bool> {
-    let (options, json) = (arguments.options(), arguments.outputs.json);
+pub fn run(words: &[OsString], arguments: &arguments::Estimate, options: wald::Options) -> Outcome<bool> {
+    let json = arguments.outputs.json;
     let plan = Estimate::new(&arguments.formula, &options)?;
     let mut delivery = Delivery::new(words, &arguments.outputs, arguments.save.as_deref(), arguments.file.as_deref())?;
     let progress = Progress::start("Reading", &options.monitor);

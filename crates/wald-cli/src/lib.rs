@@ -8,13 +8,14 @@ mod console;
 mod delivery;
 mod estimate;
 mod memory;
+mod options;
 mod progress;
 
 pub use delivery::table_of;
 pub use estimate::wants;
 
 use arguments::Command;
-use clap::{CommandFactory, Parser};
+use clap::FromArgMatches;
 use delivery::Delivery;
 use failure::{Failure, Outcome};
 use std::ffi::OsString;
@@ -29,14 +30,15 @@ const LARGEST_SAVED: u64 = 1 << 28;
 
 /// Runs the command line, and returns its exit status.
 pub fn run(words: &[OsString]) -> u8 {
-    let command = match Command::try_parse_from(words) {
-        Ok(command) => command,
+    let parsed = options::grammar().try_get_matches_from(words);
+    let (command, matches) = match parsed.and_then(|matches| Ok((Command::from_arg_matches(&matches)?, matches))) {
+        Ok(parsed) => parsed,
         Err(error) => {
             let _ = error.print();
             return error.exit_code() as u8;
         }
     };
-    match answer(words, &command) {
+    match options::read(&matches).and_then(|options| answer(words, &command, options)) {
         Ok(true) | Err(Failure::ClosedPipe) => 0,
         Ok(false) => 3,
         Err(Failure::Refused(message)) => {
@@ -62,27 +64,18 @@ pub fn scope() -> wald::Scope {
 }
 
 /// Whether the tolerance was reached.
-fn answer(words: &[OsString], command: &Command) -> Outcome<bool> {
+fn answer(words: &[OsString], command: &Command, options: wald::Options) -> Outcome<bool> {
     match command {
-        Command::Estimate(arguments) => estimate::run(words, arguments),
-        Command::Risk(arguments) => {
-            let options = arguments.options();
-            Delivery::new(words, &arguments.outputs, None, None)?
-                .answer(&options, || wald::risk(&arguments.model, &options))
-        }
-        Command::Minimax(arguments) => {
-            let options = arguments.options();
-            Delivery::new(words, &arguments.outputs, arguments.save.as_deref(), None)?
-                .answer(&options, || wald::minimax(&arguments.model, &options))
-        }
-        Command::Combine(arguments) => {
-            let options = arguments.options();
-            Delivery::new(words, &arguments.outputs, None, None)?
-                .answer(&options, || wald::combine(&arguments.estimates(), &options))
-        }
+        Command::Estimate(arguments) => estimate::run(words, arguments, options),
+        Command::Risk(arguments) => Delivery::new(words, &arguments.outputs, None, None)?
+            .answer(&options, || wald::risk(&arguments.model, &options)),
+        Command::Minimax(arguments) => Delivery::new(words, &arguments.outputs, arguments.save.as_deref(), None)?
+            .answer(&options, || wald::minimax(&arguments.model, &options)),
+        Command::Combine(arguments) => Delivery::new(words, &arguments.outputs, None, None)?
+            .answer(&options, || wald::combine(&arguments.estimates(), &options)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(*shell, &mut Command::command(), "wald", &mut script);
+            clap_complete::generate(*shell, &mut options::grammar(), "wald", &mut script);
             console::print(&script).map(|()| true)
         }
     }

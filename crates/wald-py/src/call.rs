@@ -37,7 +37,7 @@ fn set(Call { options, estimates, .. }: &mut Call, name: &str, value: &Bound<PyA
         "rules" => options.rules = value.extract()?,
         "loss" => options.loss = value.extract()?,
         "target" => options.target = value.extract()?,
-        "range" => options.range = Some(value.extract::<&str>()?.parse::<Interval>().map_err(refusal)?),
+        "range" => options.range = Some(wald::parse::<Interval>(value.extract()?).map_err(refusal)?),
         "n" => options.n = value.extract()?,
         "pool" => options.pool = value.is_truthy()?,
         "pool_by" => options.pool_by = value.extract()?,
@@ -110,7 +110,7 @@ impl Call {
 
     /// A prior's JSON.
     fn prior(&self, text: &str) -> PyResult<String> {
-        self.session.quickly(|| Ok(self.options.scope.prior(text)?.to_json().to_string()))
+        self.session.quickly(|| Ok(wald::ToJson::to_json(&self.options.scope.prior(text)?).to_string()))
     }
 
     /// A prior in a few words.

@@ -15,45 +15,16 @@
 #![warn(missing_docs)]
 
 #[macro_use]
-mod error;
-#[macro_use]
-mod numeric;
+extern crate wald_core;
 
-mod bayes;
 mod command;
-mod distribution;
-mod expression;
-mod learn;
-mod loss;
-mod minimax;
-mod model;
-mod monitor;
-mod prior;
-mod risk;
-mod rule;
-mod solver;
+mod json;
+mod request;
 mod spec;
 pub mod words;
 
-pub use bayes::{Decision, Posterior, Predictive};
-pub use command::{
-    Alternative, Assessment, Column, Combination, Comparison, Detail, Estimate, Estimates, Fit, Frame, Minimax, Need,
-    Options, Role, Rows, Tally, Verdict, combine, estimate, minimax, risk,
-};
-pub use distribution::{Distribution, Law, Tails};
-pub use error::{Error, Result};
-pub use expression::{Callback, Function};
-pub use learn::Digest;
-pub use loss::{Cost, Loss};
-pub use minimax::{Bracket, Proof, Term};
-pub use model::{
-    Binomial, Conjugate, Data, Family, Gamma, MeanAndVariance, Model, Multinomial, NegBinomial, Normal, NormalInvGamma,
-    OneParameter, Outcomes, Poisson, Pooling, QuadraticVariance, Scatter, SharedFamily, Statistic, Variance,
-};
-pub use monitor::Monitor;
-pub use numeric::chart::Point;
-pub use numeric::interval::Interval;
-pub use prior::{Belief, Prior};
-pub use risk::{RiskCurve, RiskPoint, Worst};
-pub use rule::{Estimator, Problem};
-pub use spec::{Scope, number};
+pub use command::*;
+pub use json::{ToJson, saved_rule};
+pub use request::*;
+pub use spec::{FromText, Scope, number, parse};
+pub use wald_core::*;

@@ -4,12 +4,12 @@ mod combine;
 mod estimate;
 mod frame;
 mod minimax;
-mod options;
+mod problem;
 mod risk;
 
+use crate::Options;
 pub use combine::{Alternative, Combination, Estimates, combine};
 pub use estimate::{Detail, Estimate, Fit, Rows, Tally, estimate};
 pub use frame::{Column, Frame, Need, Role};
 pub use minimax::{Minimax, Verdict, minimax};
-pub use options::Options;
 pub use risk::{Assessment, Comparison, risk};

@@ -3,7 +3,7 @@
 use super::{Kind, Scope, Syntax};
 use crate::Result;
 use crate::expression::{ACTION, Binary, Expr, Function, REST, THETA, Unary};
-use crate::model::MAGNITUDES;
+use crate::numeric::MAGNITUDES;
 use crate::words::{exact, suggestion};
 
 const UNARY: [(&str, Unary); 6] = [

@@ -9,7 +9,6 @@ mod saved;
 mod syntax;
 mod vector_prior;
 
-pub(crate) use crate::rule::FORMAT;
 pub(crate) use formula::{ColumnExpr, Formula, Likelihood};
 pub(crate) use prior::PriorSpec;
 pub(crate) use rule::RuleSpec;
@@ -19,8 +18,7 @@ pub(crate) use vector_prior::DirichletSpec;
 
 use crate::expression::Callback;
 use crate::model::{Model, SharedFamily};
-use crate::{Error, Interval, Loss, Prior, Result};
-use std::str::FromStr;
+use crate::{Interval, Loss, Prior, Result};
 use std::sync::Arc;
 
 /// Gives the text of the saved prior or rule that `@name` stands for.
@@ -51,46 +49,37 @@ pub fn number(text: &str) -> Result<f64> {
     Scope::default().constant(&Syntax::parse(text)?)
 }
 
+/// A value that the language can state.
+pub trait FromText: Sized {
+    /// The value, with the caller's additions to the language.
+    fn from_text(scope: &Scope, text: &str) -> Result<Self>;
+}
+
+/// A model, prior, loss, target or range, from its text.
+///
+/// ```
+/// let model: wald::Model = wald::parse("binomial(20)")?;
+/// assert_eq!(model.size(), 20.0);
+/// # Ok::<(), wald::Error>(())
+/// ```
+pub fn parse<T: FromText>(text: &str) -> Result<T> {
+    T::from_text(&Scope::default(), text)
+}
+
 macro_rules! from_text {
-    ($type:ty, $parse:expr) => {
-        impl FromStr for $type {
-            type Err = Error;
-            fn from_str(text: &str) -> Result<Self> {
-                ($parse)(&Scope::default(), text)
+    ($($type:ty: $parse:expr),*) => {$(
+        impl FromText for $type {
+            fn from_text(scope: &Scope, text: &str) -> Result<Self> {
+                ($parse)(scope, text)
             }
         }
-    };
-}
-from_text!(Model, Scope::model);
-from_text!(Prior, Scope::prior);
-from_text!(Loss, Scope::loss);
-from_text!(crate::Function, Scope::target);
-
-impl FromStr for Interval {
-    type Err = Error;
-
-    /// `A..B`, where either end may be left out.
-    fn from_str(text: &str) -> Result<Self> {
-        let Some((low, high)) = text.split_once("..").filter(|(_, high)| !high.starts_with('.')) else {
-            refuse!(
-                "`{text}` is not a range; write A..B, as in -3..3 or 0.1..0.4, and leave out an end that is infinite"
-            )
-        };
-        let end = |text: &str, infinity: f64| if text.trim().is_empty() { Ok(infinity) } else { number(text) };
-        Self::new(end(low, f64::NEG_INFINITY)?, end(high, f64::INFINITY)?).checked()
-    }
+    )*};
 }
 
-impl Interval {
-    /// The interval, if it will do as a range.
-    pub(crate) fn checked(self) -> Result<Self> {
-        let ordered = self.low <= self.high && self.low < f64::INFINITY && self.high > f64::NEG_INFINITY;
-        require!(ordered, "the range {}..{} is empty; put the lower end first", self.low, self.high);
-        let in_reach = |end: f64| end == 0.0 || end.is_infinite() || crate::model::MAGNITUDES.contains(&end.abs());
-        require!(
-            in_reach(self.low) && in_reach(self.high),
-            "the range {self} is outside the limits of 1e-100 to 1e100; change its units"
-        );
-        Ok(self)
-    }
-}
+from_text!(
+    Model: Scope::model,
+    Prior: Scope::prior,
+    Loss: Scope::loss,
+    crate::Function: Scope::target,
+    Interval: |_, text| Interval::read(text, number)
+);

@@ -2,8 +2,9 @@
 
 use super::Scope;
 use super::prior::checked;
-use crate::prior::{from_number, range_from_json, to_numbers};
-use crate::rule::{Blend, Estimator, FORMAT, Form, Polyline, Problem};
+use crate::json::FORMAT;
+use crate::json::{from_number, range_from_json, to_numbers};
+use crate::rule::{Blend, Estimator, Form, Polyline, Problem};
 use crate::{Cost, Error, Interval, Law, Prior, Result};
 use serde_json::Value;
 use std::sync::Arc;

@@ -1,9 +1,10 @@
 //! Priors for the models whose θ is a vector, from text and from saved files.
 
 use super::{Kind, PriorSpec, Scope, Syntax};
+use crate::json::{from_number, to_numbers};
 use crate::learn::Method;
-use crate::model::{Dirichlet, MAGNITUDES, NormalInvGamma};
-use crate::prior::{from_number, to_numbers};
+use crate::model::{Dirichlet, NormalInvGamma};
+use crate::numeric::MAGNITUDES;
 use crate::words::exact;
 use crate::{Prior, Result};
 use serde_json::Value;

@@ -2,10 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-/// The library's modules, lowest first.
-const LAYERS: &str = "error words numeric monitor expression distribution model prior loss bayes rule risk solver \
-                      minimax learn spec command";
-
 fn sources(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
         Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
@@ -19,9 +15,10 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 #[test]
 fn a_module_imports_only_from_those_below_it() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let (layers, lib): (Vec<&str>, _) =
-        (words(LAYERS).collect(), std::fs::read_to_string(root.join("lib.rs")).unwrap());
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../wald-core/src");
+    let lib = std::fs::read_to_string(root.join("lib.rs")).unwrap();
+    // The modules are declared lowest first.
+    let layers: Vec<&str> = lib.lines().filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';')).collect();
     // A name is a module's own, or one that the root exports from it.
     let layer_of = |name: &str| {
         let mut exports = lib.split("pub use ").skip(1).map(|export| export.split(';').next().unwrap());

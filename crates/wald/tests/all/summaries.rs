@@ -40,7 +40,7 @@ fn each_row_has_its_own_future() {
 
 #[test]
 fn a_last_batch_of_one_row_is_not_explained() {
-    let plan = wald::Estimate::new("x ~ normal(1)", &crate::minimax::options("--prior normal(0, 1)")).unwrap();
+    let plan = wald::Estimate::new("x ~ normal(1)", &crate::calls::options("--prior normal(0, 1)").unwrap()).unwrap();
     let frame = |x: &'static [f64]| wald::Frame { rows: x.len(), columns: vec![wald::Column::Numbers(x)] };
     let (fit, mut tally) = (plan.fit(&frame(&[1.0])).unwrap(), wald::Tally::default());
     for batch in [&[1.0, 2.0][..], &[3.0]] {

@@ -8,8 +8,8 @@ mod rules;
 mod summary;
 
 use super::Options;
+use crate::json::number;
 use crate::minimax::{Bracket, Oracle, unit_normal};
-use crate::prior::number;
 use crate::words::exact;
 use crate::{Interval, Result, RiskCurve};
 pub use pair::Estimates;
@@ -60,7 +60,7 @@ pub struct Combination {
 /// # Ok::<(), wald::Error>(())
 /// ```
 pub fn combine(given: &Estimates, options: &Options) -> Result<Combination> {
-    options.only("`combine`", &["cap", "tol"])?;
+    options.check(crate::Command::Combine)?;
     let (pair, tolerance, monitor) = (Pair::new(given)?, options.tol.unwrap_or(1e-4), &options.monitor);
     require!(
         options.cap.is_none() || given.max_bias.is_none(),

@@ -1,7 +1,7 @@
 //! Two estimates, checked and put in standard form.
 
 use crate::Result;
-use crate::model::MAGNITUDES;
+use crate::numeric::MAGNITUDES;
 use crate::rule::Estimator;
 use crate::words::{exact, short};
 

@@ -3,7 +3,7 @@
 use super::observations::Observations;
 use super::predict::PREDICTED;
 use super::{Detail, Fit, Rows};
-use crate::bayes::{Answer, Question, Sample};
+use crate::posterior::{Answer, Question, Sample};
 use crate::{Belief, Error, Result, Tails};
 use rayon::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use super::Fit;
 use super::observations::{Observations, of_row};
-use crate::bayes::Predictive;
+use crate::posterior::Predictive;
 use crate::words::{percent, short};
 use crate::{Belief, Data, Distribution, Model, Pooling, Prior, Result};
 

@@ -3,10 +3,12 @@
 use super::covariates::unit_belief;
 use super::observations::Observations;
 use super::{Detail, Estimate, Rows, Tally, Task};
+use crate::ToJson;
 use crate::command::Frame;
+use crate::json::FORMAT;
+use crate::json::{number, range_json};
 use crate::learn::Learnt;
-use crate::prior::{number, range_json};
-use crate::spec::{FORMAT, Likelihood, PriorSpec, RuleSpec};
+use crate::spec::{Likelihood, PriorSpec, RuleSpec};
 use crate::{Belief, Cost, Posterior, Prior, Result, SharedFamily};
 use serde::Serialize;
 use serde_json::{Value, json};

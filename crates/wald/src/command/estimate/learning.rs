@@ -2,9 +2,9 @@
 
 use super::observations::Observations;
 use super::{Detail, Estimate, Fit, Rows, Task};
-use crate::bayes::Sample;
 use crate::command::Frame;
 use crate::learn::{ConjugateForm, Digest, Focus, Learnt, Method, Training, Units, learn};
+use crate::posterior::Sample;
 use crate::spec::{Likelihood, PriorSpec, RuleSpec};
 use crate::{Belief, Interval, Result, SharedFamily};
 

@@ -151,6 +151,7 @@ impl Estimate {
 
 fn check_options(options: &Options) -> Result<()> {
     let taken = "prior rule loss target range n pool pool-by freq level above below cap tol predict covariates";
+    options.check(crate::Command::Estimate)?;
     options.only("`estimate`", &taken.split(' ').collect::<Vec<_>>())?;
     require!(!(options.pool && options.pool_by.is_some()), "give --pool or --pool-by, not both");
     require!(options.rules.len() <= 1, "`estimate` applies one --rule; `risk` compares several");

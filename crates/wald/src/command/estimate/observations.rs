@@ -1,10 +1,10 @@
 //! From a table's columns to checked observations, pooled if the call says so.
 
 use super::Estimate;
-use crate::bayes::Sample;
 use crate::command::{Column, Frame};
 use crate::model::{Data, OneParameter, Pooling, argument_of, pooled, size_of};
 use crate::numeric::chart::Point;
+use crate::posterior::Sample;
 use crate::spec::ColumnExpr;
 use crate::words::exact;
 use crate::{Error, Result};
@@ -224,7 +224,7 @@ impl Estimate {
 impl Observations<'_> {
     /// The distinct units and each unit's place among them, if they repeat enough to pay.
     pub fn repeats(&self) -> Option<&(Sample, Vec<u32>)> {
-        self.repeats.get_or_init(|| crate::bayes::distinct(&self.sample.x, &self.sample.size)).as_ref()
+        self.repeats.get_or_init(|| crate::posterior::distinct(&self.sample.x, &self.sample.size)).as_ref()
     }
 
     /// The pooled observation of one unit, on the scale of the model's outcomes.

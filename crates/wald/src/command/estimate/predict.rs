@@ -3,9 +3,9 @@
 use super::observations::{Groups, of_row};
 
 use super::{Estimate, Fit};
-use crate::bayes::{Predictive, Sample, over_rows, over_units};
 use crate::command::Frame;
 use crate::model::{OneParameter, size_of};
+use crate::posterior::{Predictive, Sample, over_rows, over_units};
 use crate::{Belief, Distribution, Error, Result};
 
 /// The columns that a prediction adds.
@@ -26,6 +26,7 @@ impl Estimate {
             false => size_of(family, argument).map_err(|error| Error {
                 message: format!("--predict {}: {error}", future.text),
                 row: (!constant).then_some(row),
+                ..error
             }),
         };
         let sizes: Vec<f64> = self.values(future, frame)?.iter().enumerate().map(size).collect::<Result<_>>()?;

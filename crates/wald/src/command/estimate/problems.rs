@@ -1,7 +1,7 @@
 //! Rows that differ in trials, exposure or standard error pose different problems. Each is solved once.
 
 use super::observations::of_row;
-use crate::bayes::Sample;
+use crate::posterior::Sample;
 use crate::rule::Problem;
 use crate::{Cost, Model, Monitor, Result};
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! The results for a table's rows.
 
-use crate::prior::number;
+use crate::json::number;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 

@@ -3,9 +3,10 @@
 mod summary;
 
 use super::Options;
+use crate::ToJson;
+use crate::json::number;
 use crate::loss::Shape;
 use crate::minimax::{Bracket, Proof, Saddle, follow, solve, usual_worst_cases};
-use crate::prior::number;
 use crate::risk::MOST_WORK;
 use crate::rule::{Estimator, Problem};
 use crate::{Interval, Loss, Prior, Result, Worst};
@@ -77,6 +78,7 @@ pub struct Minimax {
 /// # Ok::<(), wald::Error>(())
 /// ```
 pub fn minimax(model: &str, options: &Options) -> Result<Minimax> {
+    options.check(crate::Command::Minimax)?;
     options.only("`minimax`", &["prior", "rule", "loss", "target", "range", "n", "sequence", "tol"])?;
     require!(options.rules.len() <= 1, "`minimax` checks one --rule at a time; use `risk` to compare several");
     require!(
@@ -181,8 +183,7 @@ impl Minimax {
 
     /// What `--json` prints.
     pub fn to_json(&self) -> Value {
-        let mut object = json!({});
-        self.problem.describe(&mut object);
+        let mut object = self.problem.to_json();
         object["risk"] = json!({"lower": number(self.risk.lower), "upper": number(self.risk.upper)});
         object["gap"] = self.risk.gap().into();
         object["tolerance"] = self.tolerance.into();
@@ -208,7 +209,7 @@ impl Minimax {
     /// What `--save` writes: the rule with its problem, and the least favourable prior if there is one.
     pub fn to_save(&self) -> Result<Value> {
         let saddle = Saddle { rule: self.rule.clone(), worst: self.worst, proof: self.proof.clone() };
-        let mut saved = saddle.useful_rule()?.to_json()?;
+        let mut saved = crate::saved_rule(&saddle.useful_rule()?)?;
         if let Some(prior) = self.prior() {
             saved["prior"] = prior.to_json();
         }

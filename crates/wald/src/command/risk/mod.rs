@@ -4,7 +4,8 @@ mod dominance;
 mod summary;
 
 use super::Options;
-use crate::prior::number;
+use crate::ToJson;
+use crate::json::number;
 use crate::risk::MOST_WORK;
 use crate::spec::RuleSpec;
 use crate::words::exact;
@@ -55,6 +56,7 @@ pub struct Comparison {
 /// # Ok::<(), wald::Error>(())
 /// ```
 pub fn risk(model: &str, options: &Options) -> Result<Comparison> {
+    options.check(crate::Command::Risk)?;
     options.only("`risk`", &["prior", "rule", "loss", "target", "range", "n", "at", "tol"])?;
     let mut options = options.clone();
     if options.rules.is_empty() {
@@ -148,13 +150,12 @@ impl Comparison {
                 "attained": rule.worst.attained,
                 "found_by_search": rule.worst.by_search,
                 "bayes_risk": rule.bayes_risk.map(number),
-                "best_on": rule.best_on.iter().map(|range| crate::prior::range_json(*range)).collect::<Value>(),
+                "best_on": rule.best_on.iter().map(|range| crate::json::range_json(*range)).collect::<Value>(),
                 "dominates": rule.dominates.iter().map(|&other| &self.rules[other].name).collect::<Vec<_>>(),
                 "at": rule.at.iter().map(point).collect::<Value>(),
             })
         };
-        let mut object = json!({});
-        self.problem.describe(&mut object);
+        let mut object = self.problem.to_json();
         object["prior"] = self.prior.as_ref().map(Prior::to_json).into();
         object["rules"] = self.rules.iter().map(rule).collect();
         object["converged"] = self.converged.into();

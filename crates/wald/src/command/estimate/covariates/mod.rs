@@ -9,6 +9,7 @@ use crate::learn::{Covariate, Method, Regression, UnitPriors, learn_with_covaria
 use crate::spec::{ColumnExpr, Kind, PriorSpec, RuleSpec, Syntax};
 use crate::words::exact;
 use crate::{Belief, Error, Options, Prior, Result};
+use serde::Deserialize;
 use std::sync::Arc;
 
 /// One term, as a call reads it.
@@ -40,7 +41,9 @@ impl Covariates {
     pub fn new(options: &Options, rule: Option<&RuleSpec>, needs: &mut Vec<Need>) -> Result<Self> {
         let saved = match rule {
             Some(RuleSpec::Bayes(PriorSpec::Saved(_, saved)) | RuleSpec::Capped(PriorSpec::Saved(_, saved), _)) => {
-                let read = |json| Regression::from_json(json).map_err(|error| saved.damaged(error));
+                let damaged = |error| Error::new(format!("its `covariates` are damaged ({error})"));
+                let read = |json| Regression::deserialize(json).map_err(damaged).and_then(Regression::checked);
+                let read = |json| read(json).map_err(|error| saved.damaged(error));
                 saved.json["prior"].get("covariates").map(read).transpose()?
             }
             _ => None,

@@ -1,12 +1,12 @@
 //! Each unit's results under a prior of its own.
 
 use super::unit_belief;
-use crate::bayes::{Answer, NormalMixture, Question, over_units};
 use crate::command::estimate::bayes::log_likelihood;
 use crate::command::estimate::observations::{Observations, of_row};
 use crate::command::estimate::predict::PREDICTED;
 use crate::command::estimate::{Detail, Fit, Rows};
 use crate::learn::UnitPriors;
+use crate::posterior::{Answer, NormalMixture, Question, over_units};
 use crate::{Belief, Interval, Result};
 
 /// Fills in a unit's values, given its belief and its place.

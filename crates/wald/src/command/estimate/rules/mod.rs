@@ -5,6 +5,7 @@ mod summary;
 use super::observations::Observations;
 use super::problems::{Memo, Problems, poses_problem};
 use super::{Fit, Rows};
+use crate::ToJson;
 use crate::minimax::{Saddle, known, solve};
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::search::root_between;
@@ -155,7 +156,7 @@ impl Fit {
             )
         };
         let problem = Problem::new(Model::new(family.clone(), argument)?.repeated(self.plan.n)?, cost.clone())?;
-        self.plan.options.estimator(rule, &problem)?.0.to_json()
+        crate::saved_rule(&self.plan.options.estimator(rule, &problem)?.0)
     }
 }
 

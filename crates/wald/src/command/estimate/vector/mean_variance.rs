@@ -4,9 +4,9 @@ use super::super::observations::{Groups, of_row};
 use super::super::predict::PREDICTED;
 use super::super::{Detail, Estimate, Fit, Rows};
 use super::written;
-use crate::bayes::{Question, over_units};
 use crate::command::Frame;
 use crate::model::{Normal, NormalInvGamma, Poisson, Scatter, pooled};
+use crate::posterior::{Question, over_units};
 use crate::words::{percent, short};
 use crate::{Belief, Cost, Distribution, Error, Interval, Law, Result, Tails};
 

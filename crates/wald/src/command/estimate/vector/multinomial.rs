@@ -3,10 +3,10 @@
 use super::super::observations::{Groups, Observations, of_row};
 use super::super::{Detail, Estimate, Fit, Rows};
 use super::{Vector, VectorPrior, written};
-use crate::bayes::Sample;
 use crate::command::Frame;
 use crate::learn::{FEWEST_ROWS, Method, learn_dirichlet};
 use crate::model::{Binomial, Dirichlet, Family, Multinomial, others, pooled};
+use crate::posterior::Sample;
 use crate::spec::Formula;
 use crate::words::short;
 use crate::{Belief, Error, Interval, Result};

@@ -1,0 +1,1 @@
+//! Many normal means at once, where only lengths matter.

@@ -1,0 +1,1 @@
+//! Units against each other: ranks, the best arm, and differences.

@@ -1,0 +1,85 @@
+//! Where an expression may do something abrupt, so that quadrature can put a break there.
+
+use super::{Binary, Expr, Node, Unary};
+use crate::numeric::interval::Interval;
+use crate::numeric::search::root_between;
+use crate::numeric::{sorted, spaced};
+
+/// Points inside the range at every scale, measured from 0 and from each end.
+pub fn scan(range: Interval, per_decade: usize) -> Vec<f64> {
+    let steps: Vec<f64> = spaced(-12.0, 14.0, 26 * per_decade).iter().map(|power| 10f64.powf(*power)).collect();
+    // Each origin's points are made in order, so sorting has only to merge them.
+    let signed: Vec<f64> = steps.iter().rev().map(|step| -step).chain(steps.iter().copied()).collect();
+    let origins = sorted([0.0, range.low, range.high].into_iter().filter(|origin| origin.is_finite()).collect());
+    let mut points: Vec<f64> = origins.iter().flat_map(|origin| signed.iter().map(move |step| origin + step)).collect();
+    if range.is_bounded() {
+        points.extend(spaced(range.low, range.high, 16 * per_decade));
+    }
+    points.retain(|point| range.low < *point && *point < range.high);
+    sorted(points)
+}
+
+/// The places where f changes sign between the sorted points of a grid.
+pub fn crossings(f: impl Fn(&[f64]) -> Vec<f64>, grid: &[f64]) -> Vec<f64> {
+    let signed: Vec<(f64, f64)> = grid.iter().copied().zip(f(grid)).filter(|(_, value)| value.abs() > 0.0).collect();
+    let changes = signed.windows(2).filter(|pair| (pair[0].1 > 0.0) != (pair[1].1 > 0.0));
+    let root = |a: (f64, f64), b: (f64, f64)| match a.0 < 0.0 && b.0 > 0.0 && b.0 - a.0 < 1e-9 {
+        true => 0.0,
+        false => root_between(|x| f(&[x])[0], a, b, 0.0),
+    };
+    changes.take(64).map(|pair| root(pair[0], pair[1])).collect()
+}
+
+/// Which of an expression's parts to find the zeros of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Switches {
+    /// Those that make corners, jumps and cusps.
+    Corners,
+    /// Those of every [landmark](Expr::landmarks).
+    All,
+}
+
+impl Expr {
+    /// The zeros of whatever lies under `abs`, `sign`, a root, a log, a power, a division or `exp`, and the ties of
+    /// `min` and `max`. Kinks, jumps, poles, and the centres of narrow peaks and steep steps are all among them.
+    ///
+    /// `evaluate` gives an expression's values along the variable in which `grid` lies.
+    pub fn landmarks(&self, grid: &[f64], evaluate: impl Fn(&Expr, &[f64]) -> Vec<f64>) -> Vec<f64> {
+        self.zeros(Switches::All, grid, evaluate)
+    }
+
+    /// The same for one kind of switch.
+    pub fn zeros(&self, kind: Switches, grid: &[f64], evaluate: impl Fn(&Expr, &[f64]) -> Vec<f64>) -> Vec<f64> {
+        let (mut switches, mut exponents) = (Vec::new(), Vec::new());
+        self.walk(&mut |node| match &*node.0 {
+            Node::Unary(Unary::Abs | Unary::Sign, a) => switches.push(a.clone()),
+            Node::Binary(Binary::Min | Binary::Max, a, b) => switches.push(a.clone() - b),
+            _ if kind == Switches::Corners => switches.extend(node.radicand().cloned()),
+            Node::Unary(Unary::Sqrt | Unary::Log, a) | Node::Binary(Binary::Power, a, _) => switches.push(a.clone()),
+            Node::Binary(Binary::Divide, _, b) => switches.push(b.clone()),
+            Node::Binary(Binary::Multiply, a, b) if a.number().is_none() && b.number().is_none() => {
+                switches.extend([a.clone(), b.clone()]);
+            }
+            Node::Unary(Unary::Exp, a) => exponents.push(a.clone()),
+            _ => {}
+        });
+        let zeros = |of: Vec<Expr>| {
+            of.into_iter().filter(|a| a.number().is_none()).flat_map(|a| crossings(|x| evaluate(&a, x), grid))
+        };
+        // Every grid is fine near 0 already.
+        sorted(zeros(switches).chain(zeros(exponents).filter(|zero| *zero != 0.0)).collect())
+    }
+
+    /// The places where an expression in θ alone may not be smooth.
+    pub fn kinks_in(&self, range: Interval) -> Vec<f64> {
+        if self.polynomial().is_some() { Vec::new() } else { self.landmarks_in(range) }
+    }
+
+    /// The landmarks of an expression in θ alone.
+    pub fn landmarks_in(&self, range: Interval) -> Vec<f64> {
+        match self.monomial() {
+            Some((_, 0.0 | 1.0, 0.0)) => Vec::new(),
+            _ => self.landmarks(&scan(range, 12), |expr, theta| expr.over(theta, &[0.0])),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The two-level prior, for rows that lie in groups.

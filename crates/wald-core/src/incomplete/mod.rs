@@ -1,0 +1,1 @@
+//! Rows whose variance is estimated, or whose count is hidden or left out.

@@ -1,0 +1,1 @@
+//! Several metrics for each unit, under one prior.

@@ -1,0 +1,163 @@
+//! Sums of likelihood ratios over many rows, a block at a time and with no matrix of rows by atoms.
+
+use super::kernel::Kernel;
+use super::scales::peak;
+use crate::learn::{Training, Units};
+use crate::numeric::chart::Point;
+use crate::numeric::search::root_between;
+use crate::numeric::smallest;
+use crate::numeric::vector::{dot, ln};
+use crate::posterior::Masses;
+use crate::solver::Measure;
+use crate::{Interval, Monitor, Result};
+use rayon::prelude::*;
+
+use std::ops::Range;
+
+const BLOCK: usize = 256;
+/// The blocks that one thread takes at a time.
+const STRETCH: usize = 32;
+/// A row is left out where its likelihood is below e to the minus this of its peak. Its term in g at its peak is at
+/// most sup g, so what is left out of g is under 3e-20 sup g for each row.
+const NEGLIGIBLE: f64 = 45.0;
+
+pub(super) const TOO_FINE: &str = "these rows are so precise, against their spread, that learn(npmle) would need too many \
+    point masses; use the default, --prior learn, or --rule raw";
+
+pub(super) struct RowKernels<'a> {
+    pub kernel: Kernel<'a>,
+    /// The root of each row's share of the units. Unsorted rows with equal shares keep one block of them.
+    roots: Vec<f64>,
+    /// For each block, the values of θ at which it counts. Both ends rise from block to block.
+    windows: Vec<Interval>,
+    monitor: &'a Monitor,
+}
+
+impl<'a> RowKernels<'a> {
+    /// If `sort` says so, the rows are put in order of their peaks, which narrows each block's window.
+    pub fn new(mut units: Units<'a>, span: Interval, sort: bool, training: &'a Training) -> Self {
+        let (family, mut order) = (&**training.family, Vec::new());
+        if sort {
+            order.extend((0..units.len()).map(|row| (peak(family, units.data(row), span), row)));
+            order.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            units = units.subset(order.iter().map(|row| row.1));
+        }
+        let roots = match &units.frequency {
+            Some(frequency) => each!(frequency, |frequency| (frequency / units.count).sqrt()),
+            None => vec![(1.0 / units.count).sqrt(); if sort { units.len() } else { BLOCK }],
+        };
+        let kernel = Kernel::new(family, units, super::tolerance(training));
+        let mut windows = vec![span; kernel.len().div_ceil(BLOCK)];
+        windows.par_iter_mut().zip(order.par_chunks(BLOCK)).enumerate().for_each(|(block, (window, peaks))| {
+            *window = reach(&kernel, block * BLOCK, &peaks.iter().map(|peak| peak.0).collect::<Vec<f64>>(), span);
+        });
+        for block in 1..windows.len() {
+            let back = windows.len() - 1 - block;
+            windows[block].high = windows[block].high.max(windows[block - 1].high);
+            windows[back].low = windows[back].low.min(windows[back + 1].low);
+        }
+        Self { kernel, roots, windows, monitor: training.monitor }
+    }
+
+    pub fn len(&self) -> usize {
+        self.kernel.len()
+    }
+
+    pub fn roots(&self, rows: Range<usize>) -> &[f64] {
+        if self.roots.len() == self.len() { &self.roots[rows] } else { &self.roots[..rows.len()] }
+    }
+
+    /// The share of the units in the lightest row.
+    pub fn least_share(&self) -> f64 {
+        smallest(self.roots.iter().copied()).powi(2)
+    }
+
+    /// Those of some sorted values of θ at which a block counts.
+    fn within(&self, block: usize, thetas: &[f64]) -> Range<usize> {
+        let window = self.windows[block];
+        thetas.partition_point(|&theta| theta < window.low)..thetas.partition_point(|&theta| theta <= window.high)
+    }
+
+    /// The rows that count at θ.
+    pub fn reaching(&self, theta: f64) -> Range<usize> {
+        let first = self.windows.partition_point(|window| window.high < theta);
+        let end = self.windows.partition_point(|window| window.low <= theta).max(first);
+        self.len().min(first * BLOCK)..self.len().min(end * BLOCK)
+    }
+
+    /// The multiplications in one Newton step for atoms at these places.
+    pub fn work(&self, atoms: &[f64]) -> f64 {
+        (0..self.windows.len())
+            .map(|block| BLOCK as f64 * (2.0 * self.within(block, atoms).len() as f64).powi(2) / 2.0)
+            .sum()
+    }
+
+    /// ln(root/q) for each row, where q is its marginal likelihood under the measure.
+    pub fn offsets(&self, measure: &Measure) -> Result<Vec<f64>> {
+        self.monitor.check()?;
+        let atoms: Vec<(Point, f64)> =
+            measure.atoms.iter().zip(&measure.weights).map(|(at, w)| (Point::new(*at), w.ln())).collect();
+        let mut offsets = vec![0.0; self.len()];
+        offsets.par_chunks_mut(BLOCK).enumerate().with_min_len(STRETCH).for_each(|(block, out)| {
+            let (rows, near) = (block * BLOCK..block * BLOCK + out.len(), self.within(block, &measure.atoms));
+            // The nearest atom on each side keeps q positive under any measure.
+            let near = &atoms[near.start.saturating_sub(1)..atoms.len().min(near.end + 1)];
+            let masses = Masses::new(
+                near.iter().map(|&(at, log_weight)| self.kernel.logs(rows.clone(), log_weight, at)).collect(),
+            );
+            out.copy_from_slice(&each!(self.roots(rows), &masses.log_evidence, |root, log| ln(root) - log));
+        });
+        Ok(offsets)
+    }
+
+    /// u = root × p_θ/q for these rows.
+    pub fn ratios(&self, offsets: &[f64], rows: Range<usize>, at: Point, out: &mut [f64]) {
+        self.kernel.scaled(rows, offsets, at, out);
+    }
+
+    /// g = Σ root × u at each θ. The rows are cut up in the same way on any number of threads.
+    pub fn gradients(&self, offsets: &[f64], thetas: &[f64]) -> Result<Vec<f64>> {
+        let mut order: Vec<usize> = (0..thetas.len()).collect();
+        order.sort_by(|&a, &b| thetas[a].total_cmp(&thetas[b]));
+        let sorted: Vec<f64> = order.iter().map(|&k| thetas[k]).collect();
+        let points: Vec<Point> = sorted.iter().map(|&theta| Point::new(theta)).collect();
+        let stretch = |index: usize| {
+            self.monitor.check()?;
+            let blocks = index * STRETCH..self.windows.len().min((index + 1) * STRETCH);
+            let first = self.within(blocks.start, &sorted).start;
+            let (mut sums, mut u) = (vec![0.0; self.within(blocks.end - 1, &sorted).end - first], [0.0; BLOCK]);
+            for block in blocks {
+                let rows = block * BLOCK..self.len().min((block + 1) * BLOCK);
+                for k in self.within(block, &sorted) {
+                    self.ratios(offsets, rows.clone(), points[k], &mut u[..rows.len()]);
+                    sums[k - first] += vectorised!(dot(&u, self.roots(rows.clone())));
+                }
+            }
+            Ok((first, sums))
+        };
+        let parts: Vec<_> =
+            (0..self.windows.len().div_ceil(STRETCH)).into_par_iter().map(stretch).collect::<Result<_>>()?;
+        let mut gradients = vec![0.0; thetas.len()];
+        for (first, sums) in parts {
+            order[first..].iter().zip(sums).for_each(|(&k, sum)| gradients[k] += sum);
+        }
+        Ok(gradients)
+    }
+}
+
+/// The values of θ in the span at which any row counts, of those from `first` on that have these sorted peaks.
+fn reach(kernel: &Kernel, first: usize, peaks: &[f64], span: Interval) -> Interval {
+    let tops: Vec<f64> = peaks.iter().enumerate().map(|(i, &peak)| kernel.log(first + i, Point::new(peak))).collect();
+    // By how many standard errors θ is past the reach of every row. Anywhere in the first will do as the edge.
+    let excess = |theta: f64| {
+        let logs = kernel.logs(first..first + peaks.len(), 0.0, Point::new(theta));
+        let fall = smallest(logs.iter().zip(&tops).map(|(log, top)| top - log)).max(0.0);
+        let excess = (2.0 * fall).sqrt() - (2.0 * NEGLIGIBLE).sqrt();
+        if (0.0..1.0).contains(&excess) { 0.0 } else { excess - 0.5 }
+    };
+    let edge = |inner: f64, end: f64| match excess(end) {
+        ..=0.0 => end,
+        outer => root_between(excess, (inner, excess(inner)), (end, outer), 0.0),
+    };
+    Interval::new(edge(peaks[0], span.low), edge(peaks[peaks.len() - 1], span.high))
+}

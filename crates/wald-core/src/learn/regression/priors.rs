@@ -1,0 +1,122 @@
+//! Each unit's own prior under a regression.
+
+use super::design::Design;
+use super::{Covariate, Regression};
+use crate::learn::form::{Component, ConjugateForm, Mixture};
+use crate::learn::likelihood::Block;
+use crate::learn::marginal::{BLOCK, Terms};
+use crate::posterior::Sample;
+use crate::{Law, OneParameter, Prior, Result};
+use rayon::prelude::*;
+
+/// A mixture, and how each unit moves and widens it on the link scale.
+pub struct UnitPriors {
+    form: ConjugateForm,
+    mixture: Mixture,
+    pub shift: Vec<f64>,
+    /// Empty if no prior is widened.
+    pub widening: Vec<f64>,
+}
+
+/// The share of a row's fitted centre that comes from the row itself.
+pub(super) fn leverage(variance: f64, information: f64) -> f64 {
+    (variance * information).clamp(0.0, 0.95)
+}
+
+/// Each row's score and observed information for its shift, from its x, size and shift.
+pub(super) fn shifted_terms(form: ConjugateForm, mixture: &Mixture, columns: [&[f64]; 3]) -> Vec<(f64, f64)> {
+    let mut out = vec![(0.0, 0.0); columns[0].len()];
+    let fill = |(block, joint): &mut (Block, Terms), (index, out): (usize, &mut [(f64, f64)])| {
+        block.joint(form, mixture, columns.map(|column| &column[index * BLOCK..][..out.len()]), joint);
+        out.iter_mut().enumerate().for_each(|(i, out)| *out = (joint.centre[i], -joint.centre_centre[i]));
+    };
+    let scratch = || (Block::new(mixture.len()), Terms::ZERO);
+    out.par_chunks_mut(BLOCK).enumerate().with_min_len(32).for_each_init(scratch, fill);
+    out
+}
+
+/// The laws of a prior that a regression can move.
+fn laws_of(prior: &Prior) -> Result<Vec<(f64, Law)>> {
+    let law = |part: &Prior| match part {
+        Prior::Law(law) if law.is_proper() => Ok(*law),
+        Prior::Discrete { support, .. } if support.len() == 1 => Ok(Law::Point(support[0])),
+        _ => refuse!("covariates move only a learnt prior, not {}", part.brief()),
+    };
+    match prior {
+        Prior::Truncated(prior, _) => laws_of(prior),
+        Prior::Mixture(parts) => parts.iter().map(|(weight, part)| Ok((*weight, law(part)?))).collect(),
+        _ => Ok(vec![(1.0, law(prior)?)]),
+    }
+}
+
+impl Regression {
+    /// The priors of these units. A factor's codes must be places in its effect's levels.
+    ///
+    /// Under the default, a unit's prior is widened by the variance v of its fitted centre. The unit also helped to fit
+    /// that centre, and must not count twice, so one Newton step takes it out again: v becomes v/(1 − h) at leverage h,
+    /// and the centre moves back by that times the unit's score. For normal rows the posterior is then exactly the one
+    /// that integrates over the coefficients. For a new row it is the one that leaves them as they are.
+    pub fn priors(
+        &self,
+        prior: &Prior,
+        family: &dyn OneParameter,
+        covariates: &[Covariate],
+        sample: &Sample,
+    ) -> Result<UnitPriors> {
+        let (form, design) = (ConjugateForm::of(family)?, Design::new(&self.terms, covariates, sample.len()));
+        let mixture: Mixture = laws_of(prior)?.into_iter().map(|(weight, law)| (weight, form.of_law(law))).collect();
+        let mut shift = design.shifts(&self.unknowns(&design.layout));
+        let mut widening = if self.covariance.is_empty() { Vec::new() } else { design.variances(&self.covariance) };
+        if !widening.is_empty() {
+            let terms = shifted_terms(form, &mixture, [&sample.x, &sample.size, &shift]);
+            let units = shift.iter_mut().zip(&mut widening).zip(terms).enumerate();
+            for (_, ((shift, variance), (score, information))) in units.filter(|unit| form.informs(sample.data(unit.0)))
+            {
+                *variance = variance.max(0.0) / (1.0 - leverage(*variance, information));
+                *shift -= (*variance * score).max(-3.0 * variance.sqrt()).min(3.0 * variance.sqrt());
+            }
+        }
+        Ok(UnitPriors { form, mixture, shift, widening })
+    }
+}
+
+impl UnitPriors {
+    /// The laws before any unit moves them.
+    pub fn common(&self) -> Vec<(f64, Law)> {
+        self.mixture.iter().map(|&(weight, part)| (weight, self.form.law(part))).collect()
+    }
+
+    /// One component's law for one unit.
+    pub fn law(&self, component: usize, unit: usize) -> Law {
+        let part = self.mixture[component].1;
+        let moved = Component { centre: self.form.within_reach(part.centre + self.shift[unit]), ..part };
+        self.form.law(self.widening.get(unit).map_or(moved, |variance| self.form.widened(moved, *variance)))
+    }
+
+    pub fn prior(&self, unit: usize) -> Prior {
+        let laws: Vec<(f64, Law)> =
+            self.mixture.iter().enumerate().map(|(k, part)| (part.0, self.law(k, unit))).collect();
+        crate::learn::prior_of(&laws)
+    }
+
+    /// If each prior is one conjugate law: an improper prior common to all units, and data that give each the same
+    /// posterior from it. The units' own priors have become pseudo-observations.
+    pub fn as_data(&self, family: &dyn OneParameter, sample: &Sample) -> Option<(Law, Sample)> {
+        if !matches!(self.mixture[..], [(_, only)] if !only.is_point()) {
+            return None;
+        }
+        let of_unit = |unit: usize| {
+            let (data, prior) = (sample.data(unit), self.law(0, unit));
+            let data = match data.size {
+                _ if data.x.is_nan() || data.size.is_infinite() => data,
+                0.0 => self.form.as_data(prior),
+                _ => family.update(prior, data).map_or(data, |posterior| self.form.as_data(posterior)),
+            };
+            (data.x, data.size)
+        };
+        let mut data = Sample { x: vec![0.0; sample.len()], size: vec![0.0; sample.len()] };
+        let units = data.x.par_iter_mut().zip(&mut data.size).enumerate().with_min_len(4096);
+        units.for_each(|(unit, (x, size))| (*x, *size) = of_unit(unit));
+        Some((self.form.ignorance(), data))
+    }
+}

@@ -1,0 +1,237 @@
+//! Sampling models: one short file a family, behind one trait.
+
+mod binomial;
+mod conjugate;
+mod family;
+mod gamma;
+mod mean_variance;
+mod multinomial;
+mod negbinomial;
+mod normal;
+mod poisson;
+mod prelude;
+mod sampling;
+mod variance;
+
+pub use binomial::Binomial;
+pub use conjugate::{Conjugate, Statistic};
+pub use family::{Family, OneParameter, Outcomes, Pooling, QuadraticVariance};
+pub use family::{likelihood_bump, log_evidence};
+pub use gamma::Gamma;
+pub use mean_variance::{MeanAndVariance, NormalInvGamma, Scatter};
+pub use multinomial::Multinomial;
+pub use multinomial::{Dirichlet, others};
+pub use negbinomial::NegBinomial;
+pub use normal::Normal;
+pub use poisson::Poisson;
+pub use variance::Variance;
+
+use crate::Result;
+use crate::numeric::MAGNITUDES;
+use crate::numeric::chart::Point;
+use crate::words::exact;
+use std::fmt;
+use std::sync::Arc;
+
+/// A one-parameter family, shared.
+pub type SharedFamily = Arc<dyn OneParameter>;
+
+/// All that a sample says about θ.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Data {
+    /// The pooled statistic: a sum or a mean, as the family's [`Pooling`] says.
+    pub x: f64,
+    /// The number of unit-size observations that it is worth. 0 is no information, and infinity is an exact value.
+    pub size: f64,
+}
+
+impl Data {
+    /// No information.
+    pub const NONE: Self = Self { x: 0.0, size: 0.0 };
+
+    /// Two independent samples as one.
+    pub fn pool(self, other: Self, pooling: Pooling) -> Self {
+        let size = self.size + other.size;
+        let x = match pooling {
+            Pooling::Mean if self.size == 0.0 || other.size == f64::INFINITY => other.x,
+            Pooling::Mean => self.x + (other.x - self.x) * (other.size / size),
+            Pooling::Sum | Pooling::Statistic => self.x + other.x,
+        };
+        Self { x, size }
+    }
+}
+
+/// The whole number that a value is, up to the rounding of the arithmetic that gave it.
+#[inline]
+pub fn whole(value: f64) -> Option<f64> {
+    let rounded = if value == (value as i64) as f64 { value } else { value.round() };
+    ((value - rounded).abs() <= 1e-12 * value.abs()).then_some(rounded)
+}
+
+/// A family with its argument and a sample size: the law of what is observed, given θ.
+///
+/// ```
+/// let model: wald::Model = wald::parse("normal(sd=2)")?;
+/// assert_eq!(model.repeated(10.0)?.size(), 2.5);
+/// # Ok::<(), wald::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Model {
+    pub family: SharedFamily,
+    pub argument: f64,
+    pub n: f64,
+    size: f64,
+}
+
+impl Model {
+    /// One observation with this argument: its sd, trials, exposure and so on. A family with no argument takes 1.
+    pub fn new(family: SharedFamily, argument: f64) -> Result<Self> {
+        let size = size_of(&*family, argument)?;
+        Ok(Self { family, argument, n: 1.0, size })
+    }
+
+    /// n equal observations that are together worth this size.
+    pub fn of_size(family: &SharedFamily, size: f64, n: f64) -> Result<Self> {
+        let one = Self { family: family.clone(), argument: argument_of(&**family, size / n), n: 1.0, size };
+        Ok(Self { size, ..one.repeated(n)? })
+    }
+
+    /// n independent observations, of which the mean is reported.
+    pub fn repeated(&self, n: f64) -> Result<Self> {
+        require!(
+            whole(n).is_some_and(|n| (1.0..=1e18).contains(&n)),
+            "--n must be a whole number from 1 to 1e18, not {}",
+            exact(n)
+        );
+        let name = self.family.name();
+        let known = n == 1.0 || self.family.pooling() != Pooling::Statistic;
+        require!(known, "the mean of several `{name}` observations is not sufficient; use --pool on the rows, not --n");
+        Ok(Self { n, size: self.size / self.n * n, ..self.clone() })
+    }
+
+    /// The family.
+    pub fn family(&self) -> &SharedFamily {
+        &self.family
+    }
+
+    /// The number of unit-size observations that the sample is worth.
+    pub fn size(&self) -> f64 {
+        self.size
+    }
+
+    /// The values that the pooled observation can take.
+    pub fn outcomes(&self) -> Outcomes {
+        self.family.outcomes(self.size)
+    }
+
+    /// The pooled observation over the reported one: n where observations add, and otherwise 1.
+    pub fn pooling_factor(&self) -> f64 {
+        if self.family.pooling() == Pooling::Sum { self.n } else { 1.0 }
+    }
+
+    /// The pooled observation, from a reported value that is checked to be possible.
+    pub fn pooled(&self, x: f64) -> Result<f64> {
+        pooled(&*self.family, x, self.pooling_factor(), self.size)
+    }
+
+    /// What a pooled observation says about θ.
+    pub fn data(&self, pooled: f64) -> Data {
+        Data { x: self.family.statistic(pooled), size: self.size }
+    }
+
+    /// What a reported value says about θ.
+    pub fn observe(&self, x: f64) -> Result<Data> {
+        Ok(self.data(self.pooled(x)?))
+    }
+
+    /// The statistic and the log-peak of each pooled observation, ready for [`OneParameter::log_likelihoods`].
+    pub fn prepare(&self, pooled: &[f64]) -> (Vec<f64>, Vec<f64>) {
+        pooled.iter().map(|&y| (self.family.statistic(y), self.family.log_peak(y, self.size))).unzip()
+    }
+
+    /// The log-density of each pooled observation at θ.
+    pub fn log_densities(&self, pooled: &[f64], at: Point) -> Vec<f64> {
+        let (statistics, peaks) = self.prepare(pooled);
+        self.family.log_likelihoods(&statistics, &[self.size], &peaks, at)
+    }
+
+    /// The mean and sd of the pooled observation at θ, where T(x) = x.
+    pub fn moments(&self, theta: f64) -> Option<(f64, f64)> {
+        let unit = || self.family.moments(theta);
+        match self.family.pooling() {
+            Pooling::Sum => Some((self.size * unit().0, (self.size * unit().1).sqrt())),
+            Pooling::Mean => Some((unit().0, (unit().1 / self.size).sqrt())),
+            Pooling::Statistic => None,
+        }
+    }
+
+    /// The standard error of the usual estimate at θ, from the Fisher information.
+    pub fn standard_error(&self, theta: f64) -> f64 {
+        1.0 / (self.size * self.family.information(theta)).sqrt()
+    }
+}
+
+/// The argument of one observation with this size: an sd where size is a precision, and otherwise the size itself.
+pub fn argument_of(family: &dyn OneParameter, size: f64) -> f64 {
+    if family.size(2.0) == Ok(0.25) { 1.0 / size.sqrt() } else { size }
+}
+
+/// The size of one observation with this argument.
+#[inline(always)]
+pub fn size_of(family: &(impl OneParameter + ?Sized), argument: f64) -> Result<f64> {
+    let name = || family.argument().map_or("size", |(name, _)| name);
+    let in_reach = argument == 0.0 || argument == f64::INFINITY || MAGNITUDES.contains(&argument.abs());
+    match family.size(argument) {
+        Ok(size) if in_reach => Ok(size),
+        Ok(_) => {
+            refuse!("`{}` is {}, outside the limits of 1e-100 to 1e100; change its units", name(), exact(argument))
+        }
+        Err(rule) => refuse!("`{}` is {}, but it {rule}", name(), exact(argument)),
+    }
+}
+
+/// x × `factor`, if an observation of this size can take that value.
+#[inline(always)]
+pub fn pooled(family: &(impl OneParameter + ?Sized), x: f64, factor: f64, size: f64) -> Result<f64> {
+    let outcomes = family.outcomes(size);
+    let (interval, shown) = (outcomes.interval(), || exact(x));
+    require!(
+        x.abs() <= *MAGNITUDES.end(),
+        "the value {} is past the limit of 1e100; correct it, or change its units",
+        shown()
+    );
+    let value = match (outcomes.are_counts().then(|| whole(x * factor)), factor) {
+        (None, _) => x * factor,
+        (Some(Some(count)), _) => count,
+        (Some(None), 1.0) => {
+            refuse!("the value {} is not a whole number; `{}` needs the count itself", shown(), family.name())
+        }
+        (Some(None), n) => refuse!("{} is not the mean of {n} counts; give it in full, as total/{n}", shown()),
+    };
+    require!(
+        value >= interval.low,
+        "the value {} is below {}, the least that `{}` can give",
+        shown(),
+        exact(interval.low / factor),
+        family.name()
+    );
+    let name = || family.argument().map_or("size", |(name, _)| name);
+    let most = || exact(interval.high / factor);
+    require!(
+        value <= interval.high,
+        "the value {} is more than {}, the most that its `{}` allows; check both",
+        shown(),
+        most(),
+        name()
+    );
+    Ok(value)
+}
+
+impl fmt::Display for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.family.argument() {
+            Some(_) => write!(f, "{}({})", self.family.name(), exact(self.argument)),
+            None => f.write_str(self.family.name()),
+        }
+    }
+}

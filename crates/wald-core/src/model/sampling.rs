@@ -1,0 +1,210 @@
+//! Sums and integrals over a model's observations, and the scale on which θ matters.
+
+use super::Model;
+use crate::numeric::chart::{Chart, Point, Points};
+use crate::numeric::interval::Interval;
+use crate::numeric::modes::modes;
+use crate::numeric::quadrature::{Failure, Integrand, gauss, integrate_to};
+use crate::numeric::search::rising_root;
+use crate::numeric::sorted;
+use crate::numeric::special::normal_below;
+
+/// A sum over no more counts than this is taken term by term.
+const SHORT: f64 = 4000.0;
+/// In a longer one, this many counts at each end are.
+const EDGE: f64 = 120.0;
+
+/// A smooth step from 0 at the ends of the counts to 1 at [`EDGE`] counts from them.
+fn away_from_ends(space: Interval, y: f64) -> f64 {
+    normal_below(20.0 * ((y - space.low).min(space.high - y) / EDGE - 0.5))
+}
+
+impl Model {
+    /// A chart of the observations, centred on a bump, and breakpoints around it.
+    pub fn outcome_chart(&self, theta: f64) -> (Chart, Vec<f64>) {
+        let space = self.outcomes().interval();
+        let (centre, spread) = self.moments(theta).unwrap_or_else(|| {
+            let f: Integrand = &|points, weight| {
+                let logs = self.log_densities(&points.value, Point::new(theta));
+                weight.iter_mut().zip(logs).for_each(|(weight, log)| *weight += log);
+                Vec::new()
+            };
+            let chart = Chart::new(space);
+            let peak = modes(f, &chart, Interval::LINE, &[-1.0, 1.0]).first().copied().unwrap_or((0.0, 1.0, 0.0));
+            (chart.value(peak.0), peak.1 * chart.points(&[peak.0]).1[0].exp())
+        });
+        let chart = Chart { space, centre, scale: 8.0 * spread };
+        (chart, chart.around(centre, spread))
+    }
+
+    /// The pooled observations at θ whose log-density on the link scale is within `depth` of the peak's.
+    /// For counts the ends are whole, and reach a little further, since a tiny probability may carry a huge weight.
+    pub fn likely(&self, theta: f64, depth: f64) -> Interval {
+        let (space, at) = (self.outcomes().interval(), Point::new(theta));
+        let log_density = |y: f64| self.family.log_peak(y, self.size) - self.family.deviance(self.data(y), at);
+        let (chart, around) = self.outcome_chart(theta);
+        if self.outcomes().are_counts() {
+            let (centre, spread) = (space.clip(chart.centre.round()), (chart.scale / 8.0).max(1.0));
+            let floor = log_density(centre) - depth;
+            let edge = |side: f64| {
+                let fall = |t: f64| {
+                    if space.contains(centre + side * t) { floor - log_density(centre + side * t) } else { 1.0 }
+                };
+                centre
+                    + side
+                        * (rising_root(
+                            |t| fall(t.max(0.0)).min(1e3),
+                            0.0,
+                            spread * (2.0 * depth).sqrt(),
+                            0.5 + 0.01 * spread,
+                        ) + 3.0)
+            };
+            return Interval::new(edge(-1.0).floor(), edge(1.0).ceil()).intersect(space);
+        }
+        let height = |u: f64| log_density(chart.value(u)) + chart.points(&[u]).1[0];
+        let (floor, step) = (height(around[2]) - depth, around[4] - around[2]);
+        let edge = |side: f64| {
+            let fall = |t: f64| if t > 650.0 { 1e3 } else { (floor - height(around[2] + side * t.max(0.0))).min(1e3) };
+            chart.value(around[2] + side * rising_root(fall, 0.0, step, 1e-3 * step))
+        };
+        Interval::new(edge(-1.0), edge(1.0))
+    }
+
+    /// The same for every θ in a bounded range.
+    pub fn likely_over(&self, range: Interval, depth: f64) -> Interval {
+        self.likely(range.low, depth).hull(self.likely(range.high, depth))
+    }
+
+    /// The observations that are typical of a span of θ, without limit on the sides of it that are `endless`.
+    pub fn typical(&self, span: Interval, endless: [bool; 2]) -> Interval {
+        let [low, high] = [span.low, span.high].map(|theta| self.outcome_chart(theta).0.centre);
+        let outward = if low <= high { f64::INFINITY } else { f64::NEG_INFINITY };
+        let (low, high) = (if endless[0] { -outward } else { low }, if endless[1] { outward } else { high });
+        Interval::new(low.min(high), low.max(high))
+    }
+
+    /// Σ or ∫ of f over the observations `within` an interval, with an estimate of its relative error.
+    ///
+    /// A long sum is cut smoothly in two: counts near an end are summed, and for the rest, where every probability
+    /// changes slowly, the sum equals the integral to within e^−700 (Poisson's summation formula).
+    pub fn over_outcomes(
+        &self,
+        f: Integrand,
+        chart: &Chart,
+        hints: &[f64],
+        within: Interval,
+        accuracy: f64,
+    ) -> Result<(f64, f64), Failure> {
+        let space = self.outcomes().interval();
+        let integral = |f: Integrand, within: Interval| {
+            integrate_to(accuracy, f, chart, chart.domain(within), hints)
+                .map(|integral| (integral.value(), integral.error))
+        };
+        if !self.outcomes().are_counts() {
+            return integral(f, within);
+        }
+        let short = space.width() <= SHORT;
+        let inner = |y: f64| if short { 0.0 } else { away_from_ends(space, y) };
+        let from_end = (0..=if short { space.width() } else { EDGE } as usize).map(|i| i as f64);
+        let counts = from_end.flat_map(|i| [space.low + i, if short { f64::NAN } else { space.high - i }]);
+        let counts = Points::new(counts.filter(|y| y.is_finite() && within.contains(*y)).collect());
+        let mut weight = vec![0.0; counts.len()];
+        let factor = if weight.is_empty() { Vec::new() } else { f(&counts, &mut weight) };
+        let term = |i: usize| {
+            if weight[i] == f64::NEG_INFINITY {
+                0.0
+            } else {
+                (1.0 - inner(counts.value[i])) * weight[i].exp() * factor.get(i).unwrap_or(&1.0)
+            }
+        };
+        let sum: f64 = (0..counts.len()).map(term).sum();
+        if short {
+            return Ok((sum, 0.0));
+        }
+        let faded: Integrand = &|points, weight| {
+            weight.iter_mut().zip(&points.value).for_each(|(weight, y)| *weight += inner(*y).ln());
+            f(points, weight)
+        };
+        let (rest, error) = integral(faded, within.intersect(Interval::new(space.low + 1.0, space.high - 1.0)))?;
+        Ok((sum + rest, error))
+    }
+
+    /// What a sum of f over counts has beyond its integral, on account of kinks and jumps at these places.
+    ///
+    /// f is cut smoothly in two. The part that is clear of them sums to its integral, so only the rest is compared.
+    pub fn roughness(&self, f: Integrand, places: &[f64]) -> f64 {
+        const BLUR: f64 = 1.5;
+        const REACH: f64 = 18.0 * BLUR;
+        let space = self.outcomes().interval();
+        if !self.outcomes().are_counts() || space.width() <= SHORT {
+            return 0.0;
+        }
+        let cells =
+            places.iter().flat_map(|place| (-REACH as i32..=REACH as i32).map(move |i| place.floor() + f64::from(i)));
+        let mut terms = Vec::new();
+        for count in sorted(cells.filter(|&count| space.low < count && count + 1.0 < space.high.min(1e13)).collect()) {
+            let cuts = places.iter().copied().filter(|place| place.floor() == count);
+            let edges = sorted(cuts.chain([count, count + 1.0]).collect());
+            terms.extend(edges.windows(2).flat_map(|cell| gauss(cell[0], cell[1])).map(|(y, weight)| (y, -weight)));
+            terms.push((count, 1.0));
+        }
+        if terms.is_empty() {
+            return 0.0;
+        }
+        let mut weight = vec![0.0; terms.len()];
+        let factor = f(&Points::new(terms.iter().map(|term| term.0).collect()), &mut weight);
+        let term = |(i, &(y, share)): (usize, &(f64, f64))| {
+            let clear: f64 =
+                places.iter().map(|place| normal_below(((y - place).abs() - 0.5 * REACH) / BLUR)).product();
+            share * (1.0 - clear) * away_from_ends(space, y) * weight[i].exp() * factor.get(i).unwrap_or(&1.0)
+        };
+        terms.iter().enumerate().map(term).filter(|term| term.is_finite()).sum()
+    }
+
+    /// The change in θ that the data can notice: about one standard error, and about 1/n beside an edge.
+    pub fn resolution(&self, theta: f64) -> f64 {
+        let space = self.family.parameters();
+        let room = (theta - space.low).min(space.high - theta);
+        let error = self.standard_error(theta);
+        // Where a count is certain at an edge, the variance grows in proportion to the distance from it.
+        let inward = if theta - space.low <= space.high - theta { 1.0 } else { -1.0 };
+        let (edge, near) = (theta - inward * room, 1e-9 * (1.0 / self.size).min(1.0));
+        let floor = match self.outcomes().are_counts() && room.is_finite() && near + edge != edge {
+            true => self.standard_error(edge + inward * near).powi(2) / near,
+            false => 0.0,
+        };
+        if floor * self.size > 0.5 { error.max(floor) } else { error.min(room) }
+    }
+
+    /// Refuses a θ at which a standard error is lost in θ's own rounding.
+    pub fn check_resolved(&self, theta: f64) -> crate::Result<()> {
+        require!(
+            theta.abs() < 1e11 * self.resolution(theta) || theta == 0.0,
+            "theta = {} is more than 1e11 standard errors of {self} from 0, past what an f64 resolves; shift the units",
+            crate::words::exact(theta)
+        );
+        Ok(())
+    }
+
+    /// Refuses a span of θ that is resolved at neither end.
+    pub fn check_partly_resolved(&self, span: Interval) -> crate::Result<()> {
+        self.check_resolved(span.low).or_else(|_| self.check_resolved(span.high))
+    }
+
+    /// Points from `start` to `end`, `step` resolutions apart, or `None` if that takes more than `most`.
+    pub fn march(&self, start: f64, end: f64, step: f64, most: usize) -> Option<Vec<f64>> {
+        let (mut points, mut theta) = (vec![start], start);
+        let (direction, pieces) = ((end - start).signum(), (2.0 * step).ceil());
+        while theta != end {
+            for _ in 0..pieces as usize {
+                theta += direction * step / pieces * self.resolution(theta);
+                theta = if (end - theta) * direction > 0.0 { theta } else { end };
+            }
+            points.push(theta);
+            if points.len() > most || theta == points[points.len() - 2] {
+                return None;
+            }
+        }
+        Some(points)
+    }
+}

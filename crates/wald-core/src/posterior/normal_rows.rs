@@ -1,0 +1,213 @@
+//! Posterior moments, tails and quantiles under a mixture of normals, for many rows side by side in vectors.
+//!
+//! Tiles serve such rows badly, since a quantile jumps wherever a narrow component's probability passes the level.
+
+use super::rows::{Answer, Question, Sample, over_stretches};
+use crate::numeric::chebyshev::{nodes, transform};
+use crate::numeric::special::normal_below_inverse;
+use crate::numeric::vector::{exp, ln};
+use crate::{Law, Loss, Result, Tails};
+
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+use std::sync::LazyLock;
+
+/// Rows in one block: a few vectors, so that their steps overlap.
+const WIDTH: usize = 32;
+/// Rows that one thread takes at a time.
+const STRETCH: usize = 64 * WIDTH;
+type Lanes = [f64; WIDTH];
+
+/// One number for each row of a block.
+macro_rules! lanes {
+    (|$i:ident| $value:expr) => {{
+        let mut lanes = [0.0; WIDTH];
+        for ($i, lane) in lanes.iter_mut().enumerate() {
+            *lane = $value;
+        }
+        lanes
+    }};
+}
+
+/// Φ(−z) = e^{−z²/2} t P(2t − 1) for z ≥ 0, with t = 1/(1 + z/4) and P a Chebyshev series.
+const TERMS: usize = 22;
+static TAIL_SERIES: LazyLock<[f64; TERMS]> = LazyLock::new(|| {
+    let values = nodes::<TERMS>().map(|node| match 0.5 * (node + 1.0) {
+        0.0 => FRAC_2_SQRT_PI * FRAC_1_SQRT_2 / 8.0,
+        t => 0.5 * xsf::erfcx(4.0 * (1.0 / t - 1.0) * FRAC_1_SQRT_2) / t,
+    });
+    let transform = transform::<TERMS>();
+    std::array::from_fn(|k| values.iter().zip(&transform).map(|(value, row)| value * row[k]).sum())
+});
+
+/// One component of each row's posterior. Its mean is measured from the posterior's.
+#[derive(Clone, Copy)]
+struct Part {
+    weight: Lanes,
+    mean: Lanes,
+    sd: Lanes,
+    over_sd: Lanes,
+}
+
+/// A block's posteriors.
+struct Block {
+    parts: Vec<Part>,
+    mean: Lanes,
+    variance: Lanes,
+    log_evidence: Lanes,
+    series: [f64; TERMS],
+}
+
+/// A mixture of normal priors, which each row may shift and widen.
+pub struct NormalMixture<'a> {
+    /// Each component's probability, mean and variance.
+    components: Vec<[f64; 3]>,
+    /// What each row adds to every mean, and to every variance.
+    adjustments: Option<[&'a [f64]; 2]>,
+}
+
+impl<'a> NormalMixture<'a> {
+    /// The mixture, if these laws are several normals, and the question is one that it can answer.
+    pub fn new(laws: &[(f64, Law)], question: &Question, adjustments: Option<[&'a [f64]; 2]>) -> Option<Self> {
+        let normal = |&(weight, law): &(f64, Law)| match law {
+            Law::Normal { mean, sd } => Some([weight, mean, sd * sd]),
+            _ => None,
+        };
+        let loss_is_known = match question.cost.loss {
+            Loss::Squared => true,
+            Loss::Absolute | Loss::Quantile(_) => !question.answers.contains(&Answer::ExpectedLoss),
+            _ => false,
+        };
+        let suits = laws.len() > 1 && loss_is_known && question.cost.target.is_identity();
+        Some(Self { components: laws.iter().map(normal).collect::<Option<_>>().filter(|_| suits)?, adjustments })
+    }
+
+    /// A column for each answer. A row that is missing, exact or out of reach gets those of `general`.
+    pub fn columns(
+        &self,
+        question: &Question,
+        sample: &Sample,
+        general: &(dyn Fn(usize, &mut [f64]) -> Result<()> + Sync),
+    ) -> Result<Vec<Vec<f64>>> {
+        let kernel = |first: usize, out: &mut [&mut [f64]]| {
+            let rows = out[0].len();
+            for start in (0..rows).step_by(WIDTH) {
+                let (block, end) = (self.posteriors(sample, first + start), rows.min(start + WIDTH));
+                for (column, answer) in out.iter_mut().zip(question.answers) {
+                    column[start..end].copy_from_slice(&block.answer(*answer, &question.cost.loss)[..end - start]);
+                }
+            }
+            question.monitor.check()
+        };
+        over_stretches((sample.len(), question.answers.len()), STRETCH, kernel, general)
+    }
+
+    fn posteriors(&self, sample: &Sample, first: usize) -> Block {
+        let read = |column: &[f64]| lanes!(|i| column[(first + i).min(column.len() - 1)]);
+        let (x, size) = (read(&sample.x), read(&sample.size));
+        let [shift, extra] = self.adjustments.map_or([[0.0; WIDTH]; 2], |columns| columns.map(read));
+        let mut parts = Vec::with_capacity(self.components.len());
+        vectorised!({
+            let noise = lanes!(|i| if size[i] > 0.0 && size[i] < f64::INFINITY { 1.0 / size[i] } else { f64::NAN });
+            let mut top = [f64::NEG_INFINITY; WIDTH];
+            for &[weight, centre, variance] in &self.components {
+                let (log_weight, prior) = (weight.ln(), lanes!(|i| variance + extra[i]));
+                let precision = lanes!(|i| 1.0 / (prior[i] + noise[i]));
+                let (centre, pull) = (lanes!(|i| centre + shift[i]), lanes!(|i| noise[i] * precision[i]));
+                let misfit = lanes!(|i| (x[i] - centre[i]) * precision[i] * (x[i] - centre[i]));
+                let weight = lanes!(|i| log_weight + 0.5 * (ln(pull[i]) - misfit[i]));
+                let sd = lanes!(|i| (prior[i] * pull[i]).sqrt());
+                top = lanes!(|i| top[i].max(weight[i]));
+                let mean = lanes!(|i| pull[i] * centre[i] + prior[i] * precision[i] * x[i]);
+                parts.push(Part { weight, mean, sd, over_sd: lanes!(|i| 1.0 / sd[i]) });
+            }
+            let (mut total, mut mean, mut variance) = ([0.0; WIDTH], [0.0; WIDTH], [0.0; WIDTH]);
+            for part in &mut parts {
+                part.weight = lanes!(|i| exp((part.weight[i] - top[i]).max(-800.0)));
+                total = lanes!(|i| total[i] + part.weight[i]);
+            }
+            for part in &mut parts {
+                part.weight = lanes!(|i| part.weight[i] / total[i]);
+                mean = lanes!(|i| mean[i] + part.weight[i] * part.mean[i]);
+            }
+            for part in &mut parts {
+                part.mean = lanes!(|i| part.mean[i] - mean[i]);
+                variance = lanes!(|i| variance[i] + part.weight[i] * (part.sd[i].powi(2) + part.mean[i].powi(2)));
+            }
+            Block { log_evidence: lanes!(|i| top[i] + ln(total[i])), parts, mean, variance, series: *TAIL_SERIES }
+        })
+    }
+}
+
+impl Block {
+    fn answer(&self, answer: Answer, loss: &Loss) -> Lanes {
+        let beyond =
+            |value: f64, sign: f64| vectorised!(self.below(&lanes!(|i| sign * (value - self.mean[i])), sign).0);
+        match (answer, loss) {
+            (Answer::Estimate, Loss::Absolute) => self.quantile(Tails::below(0.5)),
+            (Answer::Estimate, Loss::Quantile(q)) => self.quantile(Tails::below(*q)),
+            (Answer::Estimate, _) => self.mean,
+            (Answer::ExpectedLoss, _) => self.variance,
+            (Answer::Sd, _) => self.variance.map(f64::sqrt),
+            (Answer::Quantile(at), _) => self.quantile(at),
+            (Answer::Above(value), _) => beyond(value, -1.0),
+            (Answer::Below(value), _) => beyond(value, 1.0),
+            (Answer::LogEvidence, _) => self.log_evidence,
+        }
+    }
+
+    /// The distribution function and the density of sign × (θ − mean).
+    #[inline(always)]
+    fn below(&self, at: &Lanes, sign: f64) -> (Lanes, Lanes) {
+        let (mut below, mut density) = ([0.0; WIDTH], [0.0; WIDTH]);
+        for part in &self.parts {
+            let z = lanes!(|i| (at[i] - sign * part.mean[i]) * part.over_sd[i]);
+            let t = lanes!(|i| 4.0 / (4.0 + z[i].abs()));
+            // Clenshaw's recurrence.
+            let (twice, mut next, mut after) = (lanes!(|i| 4.0 * t[i] - 2.0), [0.0; WIDTH], [0.0; WIDTH]);
+            for c in self.series[1..].iter().rev() {
+                (next, after) = (lanes!(|i| twice[i].mul_add(next[i], c - after[i])), next);
+            }
+            let bell = lanes!(|i| if z[i].abs() > 37.0 { 0.0 } else { exp(-0.5 * (z[i] * z[i]).min(1400.0)) });
+            let tail = lanes!(|i| bell[i] * t[i] * (self.series[0] + 0.5 * twice[i] * next[i] - after[i]));
+            below = lanes!(|i| below[i] + part.weight[i] * if z[i] < 0.0 { tail[i] } else { 1.0 - tail[i] });
+            density = lanes!(|i| density[i] + part.weight[i] * bell[i] * part.over_sd[i]);
+        }
+        let below = lanes!(|i| if below[i] > 1.0 { 1.0 } else { below[i] });
+        (below, lanes!(|i| density[i] * (0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2)))
+    }
+
+    /// Newton steps on the log of the smaller tail, kept in a bracket by halving. It is NaN where they do not settle.
+    fn quantile(&self, at: Tails) -> Lanes {
+        let (goal, sign) = if at.below <= at.above { (at.below, 1.0) } else { (at.above, -1.0) };
+        let z = normal_below_inverse(goal);
+        vectorised!({
+            // The quantile lies among those of the components that matter.
+            let (mut low, mut high) = ([f64::INFINITY; WIDTH], [f64::NEG_INFINITY; WIDTH]);
+            for part in &self.parts {
+                let own = lanes!(|i| sign * part.mean[i] + z * part.sd[i]);
+                low = lanes!(|i| if part.weight[i] > 1e-15 * goal { low[i].min(own[i]) } else { low[i] });
+                high = lanes!(|i| if part.weight[i] > 1e-15 * goal { high[i].max(own[i]) } else { high[i] });
+            }
+            let mut place = lanes!(|i| (z * self.variance[i].sqrt()).max(low[i]).min(high[i]));
+            let (mut last_step, mut miss) = ([f64::INFINITY; WIDTH], [1.0; WIDTH]);
+            for _ in 0..64 {
+                let (below, density) = self.below(&place, sign);
+                miss = lanes!(|i| ln(below[i] / goal));
+                if !miss.iter().fold(false, |unsettled, miss| unsettled | (miss.abs() > 1e-12)) {
+                    break;
+                }
+                low = lanes!(|i| if miss[i] < 0.0 { place[i] } else { low[i] });
+                high = lanes!(|i| if miss[i] > 0.0 { place[i] } else { high[i] });
+                let newton = lanes!(|i| place[i] - miss[i] * below[i] / density[i]);
+                let next = lanes!(|i| {
+                    let shrinks = (newton[i] - place[i]).abs() < last_step[i];
+                    let trusted = (newton[i] >= low[i]) & (newton[i] <= high[i]) & shrinks;
+                    let next = if trusted { newton[i] } else { 0.5 * (low[i] + high[i]) };
+                    if miss[i].abs() > 1e-12 { next } else { place[i] }
+                });
+                (last_step, place) = (lanes!(|i| 0.9 * (next[i] - place[i]).abs()), next);
+            }
+            lanes!(|i| if miss[i].abs() <= 1e-12 { self.mean[i] + sign * place[i] } else { f64::NAN })
+        })
+    }
+}

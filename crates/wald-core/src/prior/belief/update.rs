@@ -1,0 +1,106 @@
+//! From a prior to a posterior: in closed form for a conjugate component, and otherwise by quadrature.
+
+use super::{Belief, Component};
+use crate::distribution::{Density, Distribution, Kernel, Law, Part, Parts};
+use crate::model::{Data, likelihood_bump, log_evidence};
+use crate::numeric::chart::Point;
+use crate::numeric::quadrature::Failure;
+use crate::words::{exact, short};
+use crate::{Error, Result};
+use std::sync::Arc;
+
+/// A named law whose mass outside the range is below this is used whole.
+const NEGLIGIBLE_MASS: f64 = 1e-18;
+
+impl Belief {
+    /// The prior itself, if it is proper.
+    pub fn distribution(&self) -> Result<Distribution> {
+        require!(self.proper, "the prior is improper; use a proper one, or give a bounded --range");
+        self.posterior(Data::NONE)
+    }
+
+    /// The distribution of θ given the data.
+    pub fn posterior(&self, data: Data) -> Result<Distribution> {
+        Ok(self.update(data, false)?.0)
+    }
+
+    /// The posterior, and ln ∫ e^−deviance dΛ if `evidence` asks for it. With the observation's
+    /// [`log_peak`](crate::OneParameter::log_peak), that is its marginal log-likelihood.
+    pub fn update(&self, data: Data, evidence: bool) -> Result<(Distribution, f64)> {
+        let space = self.family.parameters();
+        if data.size == f64::INFINITY {
+            require!(
+                self.range.contains(data.x),
+                "the exact value {} lies outside the range {}",
+                exact(data.x),
+                self.range
+            );
+            return Ok((Distribution { range: self.range, space, ..Law::Point(data.x).into() }, f64::NAN));
+        }
+        // An improper prior gives the data no marginal density.
+        let (mut parts, evidence) = (Parts::new(), evidence && self.proper);
+        for component in &self.components {
+            let (log, part) = self.update_component(component, data, evidence || self.components.len() > 1)?;
+            if log > f64::NEG_INFINITY {
+                parts.push((log + component.log_weight, part));
+            }
+        }
+        require!(!parts.is_empty(), "the observation is impossible under the prior; widen the prior or the --range");
+        let (posterior, log_evidence) = Distribution::mixture(parts, self.range, space);
+        Ok((posterior, if evidence { log_evidence } else { f64::NAN }))
+    }
+
+    fn update_component(&self, component: &Component, data: Data, evidence: bool) -> Result<(f64, Part)> {
+        let (family, informative) = (&self.family, data.size > 0.0);
+        let log_likelihood = |at: Point| if informative { -family.deviance(data, at) } else { 0.0 };
+        let mut bump = None;
+        if let Some((prior, constant)) = component.law {
+            if let Law::Point(atom) = prior {
+                return Ok((log_likelihood(Point::new(atom)), Part::Law(prior)));
+            }
+            let posterior = family.update(prior, data).filter(|_| informative).unwrap_or(prior);
+            let cut = || posterior.tails(component.range.low).below + posterior.tails(component.range.high).above;
+            let whole = component.range.covers(prior.support());
+            if posterior.is_proper() && (whole || component.range == self.range && cut() < NEGLIGIBLE_MASS) {
+                if !evidence {
+                    return Ok((0.0, Part::Law(posterior)));
+                }
+                let log = if informative { log_evidence(&**family, data, prior, constant, posterior) } else { 0.0 };
+                return Ok((log, Part::Law(posterior)));
+            }
+            bump = posterior.is_proper().then(|| (posterior.bump().0.value, posterior.bump().1));
+        }
+        let (family, prior) = (family.clone(), component.kernel.clone());
+        let kernel: Kernel = Arc::new(move |points, out| {
+            // The likelihood goes first, which spares the prior the far points that it rules out.
+            if informative {
+                family.add_log_likelihood(data, points, out);
+            }
+            prior(points, out);
+        });
+        let bumps: Vec<(f64, f64)> = match bump {
+            Some(bump) => vec![bump],
+            None => informative
+                .then(|| likelihood_bump(&*self.family, data))
+                .into_iter()
+                .chain(component.bumps.clone())
+                .collect(),
+        };
+        let density = Density::new(kernel, self.family.parameters(), component.range, &bumps).map_err(explain)?;
+        Ok((density.log_mass, Part::Density(Arc::new(density))))
+    }
+}
+
+pub(super) fn explain(failure: Failure) -> Error {
+    Error::new(match failure {
+        Failure::Diverges(_) => "the posterior is improper: prior times likelihood has no finite integral. \
+            Use a proper prior, or a --range"
+            .to_string(),
+        Failure::Ragged { near: theta, .. } => {
+            format!("the density is too ragged to integrate near theta = {}", short(theta))
+        }
+        Failure::Undefined(theta) => {
+            format!("the prior's density is negative or undefined at theta = {}", short(theta))
+        }
+    })
+}

@@ -1,0 +1,154 @@
+//! The worst case: the supremum of a risk curve over the whole range.
+
+use super::corners::Contender;
+use super::{RiskCurve, tail};
+use crate::Result;
+use crate::loss::Shape;
+use crate::numeric::curve::{Curve, Goal};
+use crate::numeric::interval::Interval;
+use crate::numeric::{largest, smallest, sorted, spaced};
+use crate::words::short;
+
+/// The relative error that the search aims for.
+const ACCURACY: f64 = 1e-11;
+
+/// The largest risk of a rule.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Worst {
+    /// A bound on the risk over the whole range, numerical errors included. It is infinite if the risk is unbounded.
+    pub risk: f64,
+    /// Where the risk is largest, or the end of the range toward which it climbs.
+    pub theta: f64,
+    /// Whether the risk reaches that value, and does not only approach it.
+    pub attained: bool,
+    /// Whether the risk is the same at every θ.
+    pub constant: bool,
+    /// Whether the figure rests on a search, because a typed tail or a caller's function cannot be bounded.
+    pub by_search: bool,
+}
+
+impl Worst {
+    /// A risk that is reached at one θ.
+    pub fn at(theta: f64, risk: f64, by_search: bool) -> Self {
+        Self { risk, theta, attained: true, constant: false, by_search }
+    }
+
+    /// The worst case and where it falls, in words.
+    pub fn describe(&self) -> String {
+        let place = if self.theta.is_infinite() { self.theta.to_string() } else { short(self.theta) };
+        let how = if self.by_search { " (found by search)" } else { "" };
+        match (self.risk.is_finite(), self.attained) {
+            _ if self.constant => format!("{} at every theta{how}", short(self.risk)),
+            (true, true) => format!("{} at theta = {place}{how}", short(self.risk)),
+            (true, false) => format!("{}, approached as theta -> {place}{how}", short(self.risk)),
+            (false, true) => format!("inf at theta = {place}"),
+            (false, false) => format!("inf: the risk is unbounded as theta -> {place}"),
+        }
+    }
+}
+
+impl RiskCurve {
+    /// The curve between sorted breaks, or the θ at which the risk is infinite.
+    fn fit(&self, breaks: &[f64], accuracy: f64) -> Result<std::result::Result<Curve, f64>> {
+        let risks = |thetas: &[f64]| {
+            let risks = self.risks(thetas).map_err(Err)?;
+            risks.iter().position(|risk| !risk.is_finite()).map_or(Ok(risks), |i| Err(Ok(thetas[i])))
+        };
+        let noise = 4.0 * self.noise(breaks[0]).max(self.noise(breaks[breaks.len() - 1])).min(1e-7);
+        // Joined values under any other loss leave ripples at places that are not known, and stand for a rough answer.
+        let rough = self.joined_values().is_some() && self.rule.problem.cost.shape != Shape::Pinball;
+        match Curve::fit(risks, breaks, Goal::Maximum(if rough { 1e-6 } else { accuracy }), noise) {
+            Ok(curve) => Ok(Ok(curve)),
+            Err(stop) => stop.map(Err),
+        }
+    }
+
+    /// The supremum of the risk over the range, between grid points and out in the tails too.
+    pub fn worst(&self) -> Result<Worst> {
+        let problem = &self.rule.problem;
+        let (range, core) = (problem.range(), self.core(24));
+        let (typed, calls_out) = self.rule.typed();
+        let unseen = || !problem.is_closed() || !self.is_searched_evenly(core);
+        let by_search = calls_out || problem.cost.calls_out() || (typed || problem.cost.is_typed()) && unseen();
+        // A loss may have a pole inside the range.
+        let poles: Vec<f64> =
+            problem.cost.kinks.iter().copied().filter(|&at| range.low < at && at < range.high).collect();
+        if let Some((&theta, _)) = poles.iter().zip(self.risks(&poles)?).find(|(_, risk)| *risk == f64::INFINITY) {
+            return Ok(Worst::at(theta, f64::INFINITY, by_search));
+        }
+        // Tails go first, since an unbounded one settles the matter.
+        let mut candidates = Vec::new();
+        for (start, end) in self.tails(core) {
+            match self.in_tail(start, end)? {
+                Some(found) => candidates.extend(found),
+                None => return Ok(Worst { attained: false, ..Worst::at(end, f64::INFINITY, calls_out) }),
+            }
+        }
+        let ends: Vec<f64> = sorted(vec![core.low, core.high]);
+        candidates.extend(ends.iter().zip(self.risks(&ends)?).map(|(&theta, risk)| self.reached(theta, risk)));
+        if core.width() > 0.0 {
+            for Contender { breaks, slack } in self.contenders(core)? {
+                let found = self.highest_between(&breaks, slack)?;
+                candidates.push(Worst { risk: found.risk * (1.0 + slack), ..found });
+            }
+        }
+        let by_search = by_search || candidates.iter().any(|found| found.by_search);
+        Ok(Worst { by_search, ..self.highest_of(&candidates, core)? })
+    }
+
+    /// A risk that was computed at θ, as a bound.
+    fn reached(&self, theta: f64, risk: f64) -> Worst {
+        Worst::at(theta, if risk.is_nan() { f64::INFINITY } else { risk * (1.0 + self.noise(theta)) }, false)
+    }
+
+    fn highest_between(&self, breaks: &[f64], slack: f64) -> Result<Worst> {
+        let (theta, risk) = self
+            .fit(breaks, ACCURACY.max(slack))?
+            .map_or_else(|theta| (theta, f64::INFINITY), |curve| curve.supremum());
+        Ok(self.reached(theta, risk))
+    }
+
+    /// The risk's limit toward an open end, and its peaks on the way there. `None` means that it grows without bound.
+    fn in_tail(&self, start: f64, end: f64) -> Result<Option<Vec<Worst>>> {
+        let ladder = self.ladder(start, end);
+        let (risks, noise) = (self.risks(&ladder)?, ladder.iter().map(|&theta| self.noise(theta)).collect::<Vec<_>>());
+        require!(
+            ladder.len() > 4 || end.is_finite() || matches!(risks[..], [first, .., last] if last <= 1.01 * first),
+            "the risk cannot be followed past theta = {}, where a standard error is lost in rounding; give a bounded \
+             --range, or shift the units",
+            short(start)
+        );
+        let (limit, error) = tail::limit(&risks, &noise);
+        if limit == f64::INFINITY && risks.first().is_some_and(|risk| risk.is_finite()) {
+            return Ok(None);
+        }
+        // A risk that is still climbing, more slowly than any power, may have no limit.
+        let climbs = matches!(risks[..], [.., a, b] if b - a > (1e-6 + 4.0 * noise[noise.len() - 1]) * b);
+        let mut found =
+            vec![Worst { attained: false, ..Worst::at(end, limit + error, climbs && error > 1e-3 * limit) }];
+        let is_peak = |&i: &usize| {
+            risks[i] * (1.0 - 4.0 * noise[i]) > limit + error && risks[i] >= risks[i - 1].max(risks[i + 1])
+        };
+        for i in (1..ladder.len().saturating_sub(1)).filter(is_peak).take(4) {
+            let around = sorted(ladder[i - 1..=i + 1].to_vec());
+            let bends = self.bends(Interval::new(around[0], around[2]))?;
+            found.push(self.highest_between(&sorted([bends, around].concat()), 0.0)?);
+        }
+        Ok(Some(found))
+    }
+
+    /// The highest candidate, and whether it is reached, approached or constant.
+    fn highest_of(&self, candidates: &[Worst], core: Interval) -> Result<Worst> {
+        let (risk, anchors) = (largest(candidates.iter().map(|worst| worst.risk)), self.anchors());
+        let is_level = |other: f64| other >= risk * (1.0 - 1e-9);
+        let level_at = |thetas: &[f64]| self.risks(thetas).map(|risks| is_level(smallest(risks)));
+        let level_inside = level_at(&anchors)?;
+        if level_inside && risk.is_finite() && core.width() > 0.0 && level_at(&spaced(core.low, core.high, 12))? {
+            return Ok(Worst { constant: true, ..Worst::at(anchors[0], risk, false) });
+        }
+        // A limit that the core's far edge has all but reached is still only approached.
+        let highest = || candidates.iter().filter(|worst| is_level(worst.risk));
+        let best = highest().find(|worst| !worst.attained && !level_inside).or(highest().next_back());
+        Ok(best.map_or(Worst::at(core.low, risk, false), |best| Worst { risk, ..*best }))
+    }
+}

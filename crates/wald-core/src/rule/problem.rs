@@ -1,0 +1,151 @@
+//! A decision problem.
+
+use crate::words::exact;
+use crate::{Cost, Interval, Loss, Model, Monitor, Outcomes, Result};
+use std::fmt;
+
+/// A model and a loss, with the range that θ lies in.
+#[derive(Clone)]
+pub struct Problem {
+    pub model: Model,
+    pub cost: std::sync::Arc<Cost>,
+    pub monitor: Monitor,
+}
+
+impl Problem {
+    /// The problem of estimating under this cost from this model.
+    pub fn new(model: Model, cost: impl Into<std::sync::Arc<Cost>>) -> Result<Self> {
+        let informative = model.size() > 0.0 && model.size().is_finite();
+        require!(
+            informative,
+            "{model} leaves nothing to decide, since it gives theta exactly or says nothing about it"
+        );
+        let most = model.outcomes().interval().high;
+        require!(
+            most <= 9e15 || most.is_infinite(),
+            "{model} has counts past the limit of 9e15, where whole numbers run together; use a normal model"
+        );
+        // Under a scale model the shape, mean² over variance, is the same at every θ.
+        let scale = model.outcomes() == Outcomes::Continuous(Interval::POSITIVE);
+        let shape = model.moments(1.0).filter(|_| scale).map(|(mean, sd)| (mean / sd).powi(2) * (1.0 + 1e-12));
+        require!(
+            shape.is_none_or(|shape| (0.1..2e18).contains(&shape)),
+            "a risk needs a total shape from 0.1 to 1e18, or twice that in degrees of freedom, and {model} is outside \
+             that limit: its observations would underflow or run together"
+        );
+        Ok(Self { model, cost: cost.into(), monitor: Monitor::default() })
+    }
+
+    /// Estimating θ in a range, under squared error.
+    pub fn squared(model: Model, range: Interval) -> Result<Self> {
+        let cost = Cost::new(Loss::Squared, None, model.family(), range)?;
+        Self::new(model, cost)
+    }
+
+    /// The same problem, with work on it reported to this monitor.
+    pub fn watched(self, monitor: &Monitor) -> Self {
+        Self { monitor: monitor.clone(), ..self }
+    }
+
+    /// The same problem with a limit on the work that is done through it, unless it has one already.
+    pub fn allowing(&self, work: usize) -> Self {
+        self.clone().watched(&self.monitor.allowing(work))
+    }
+
+    /// The model.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The loss and the target.
+    pub fn cost(&self) -> &Cost {
+        &self.cost
+    }
+
+    /// Where θ lies.
+    pub fn range(&self) -> Interval {
+        self.cost.range
+    }
+
+    /// Whether an end of the range is only approached: it is infinite, or the model or the loss is undefined there.
+    pub fn is_open(&self, end: f64) -> bool {
+        let (range, family) = (self.range(), self.model.family());
+        let inside = if range.is_bounded() {
+            0.5 * (range.low + range.high)
+        } else {
+            range.clip(end + if end == range.low { 0.7 } else { -0.7 })
+        };
+        let on_edge = end == family.parameters().low || end == family.parameters().high;
+        let degenerate = on_edge
+            && !(self.model.outcomes().are_counts()
+                && self.model.moments(end).is_some_and(|moments| moments.0.is_finite()));
+        let finite = |theta: f64| self.cost.at(theta, self.cost.target.at(inside)).is_finite();
+        end.is_infinite()
+            || degenerate
+            || !self.cost.target.at(end).is_finite()
+            || !finite(end) && (finite(inside) && !matches!(self.cost.loss, Loss::Linex(_)))
+    }
+
+    /// Whether both ends of the range belong to it.
+    pub fn is_closed(&self) -> bool {
+        !self.is_open(self.range().low) && !self.is_open(self.range().high)
+    }
+
+    /// The distance over which a risk can change shape. A target or a weight such as 1/θ bends on the scale of θ itself.
+    pub fn resolution(&self, theta: f64) -> f64 {
+        let (cost, edge) = (&self.cost, self.model.family.parameters().low);
+        let plain =
+            cost.target.is_identity() && !matches!(cost.loss, Loss::Relative | Loss::Weighted(_) | Loss::Typed(_));
+        self.model.resolution(theta).min(if plain || cost.range.low == edge { f64::INFINITY } else { theta - edge })
+    }
+
+    /// The raw estimate's risk under a weighted squared error, if it is the mean of the data and so is unbiased.
+    pub fn unbiased_risk(&self, theta: f64) -> Option<f64> {
+        let Self { model, cost, .. } = self;
+        let plain = cost.target.is_identity() && model.family.pooling() != crate::Pooling::Statistic;
+        let (weight, (mean, variance)) = (cost.weight.as_ref().filter(|_| plain)?, model.family.moments(theta));
+        let unbiased = mean == theta && model.family.moments(0.25).0 == 0.25;
+        unbiased.then(|| weight.at(theta, 0.0) * variance / model.size()).filter(|risk| !risk.is_nan())
+    }
+
+    /// The closed span that stands for the range, if each open end is one where a count is certain and only the loss
+    /// is undefined. Such an end is moved in by next to nothing, and the count there is pinned to its own target.
+    pub fn closure(&self) -> Option<(Interval, Vec<(f64, f64)>)> {
+        let (range, mut pins) = (self.range(), Vec::new());
+        let mut close = |end: f64, other: f64| {
+            if self.is_open(end) {
+                pins.push(self.pin(end)?);
+                return Some(self.just_inside(end, other));
+            }
+            Some(end)
+        };
+        Some((Interval::new(close(range.low, range.high)?, close(range.high, range.low)?), pins))
+    }
+
+    /// The count that is certain at an end of the range, if there is one, with the target there.
+    pub fn pin(&self, end: f64) -> Option<(f64, f64)> {
+        let (count, sd) = self.model.moments(end).filter(|_| self.model.outcomes().are_counts())?;
+        Some((count, self.cost.target.at(end))).filter(|pin| sd == 0.0 && pin.1.is_finite())
+    }
+
+    /// A θ that no sample could tell from an end of the range.
+    pub fn just_inside(&self, end: f64, other: f64) -> f64 {
+        let step = 1e-30 * self.model.resolution(end).min((other - end).abs());
+        end + step.max(f64::EPSILON * end.abs()).copysign(other - end)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} from ", self.cost.target())?;
+        if self.model.n != 1.0 {
+            write!(f, "{} observations of ", exact(self.model.n))?;
+        }
+        write!(f, "{}, under {} loss", self.model, self.cost.loss)?;
+        if self.range() == self.model.family.parameters() {
+            Ok(())
+        } else {
+            write!(f, ", with theta {}", self.range().in_words())
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Risks, worst cases and brackets.
+
+#[path = "../support/calls.rs"]
+pub mod calls;
+mod claims;
+mod extremes;
+mod guard;
+mod minimax;
+mod recheck;
+mod risks;
+#[path = "../support/support.rs"]
+pub mod support;
+mod sweep;

@@ -1,0 +1,11 @@
+//! Priors learnt from a table.
+
+#[path = "../support/calls.rs"]
+pub mod calls;
+mod covariates;
+mod learning;
+mod learning_extremes;
+mod npmle;
+mod simulated;
+#[path = "../support/support.rs"]
+pub mod support;

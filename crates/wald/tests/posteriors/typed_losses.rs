@@ -1,0 +1,68 @@
+//! A typed loss gives the same action in any units, and beside any point mass.
+
+use crate::calls::{number, row};
+use crate::support::assert_close;
+
+/// The data say nothing, and the loss is flat past a tenth of the distance between modes. So the heaviest mode wins.
+#[test]
+fn a_loss_that_is_not_convex_finds_the_heaviest_mode_in_any_units() {
+    for unit in [1e-30, 1e-6, 1.0, 1e9, 1e30] {
+        let (sd, reach) = (1e-3 * unit, 0.1 * unit);
+        let prior = format!("0.3*normal(0, {sd:e}) + 0.3*normal({unit:e}, {sd:e}) + 0.4*normal(2*{unit:e}, {sd:e})");
+        for loss in [format!("min((d-theta)^2, {reach:e}^2)"), format!("1 - exp(-((d-theta)/{reach:e})^2)")] {
+            let result = row(&format!("0 ~ normal(1e6*{unit:e})"), &format!("--prior {prior} --loss {loss}"));
+            assert_close(number(&result["estimate"]), 2.0 * unit, 1e-8);
+        }
+    }
+}
+
+#[test]
+fn a_point_mass_at_zero_can_be_the_best_estimate() {
+    for prior in ["point(0)", "0.6*point(0) + 0.4*point(9)"] {
+        let result = row("0 ~ normal(1)", &format!("--prior {prior} --loss 1-exp(-(d-theta)^2)"));
+        assert!(number(&result["estimate"]).abs() < 1e-12, "{result}");
+    }
+}
+
+/// The action is the geometric mean of θ − 5, here of 1 and 4.
+#[test]
+fn a_loss_may_be_defined_only_on_the_range() {
+    let call = "--range 5.. --prior 0.5*point(6) + 0.5*point(9) --loss (log(d-5)-log(theta-5))^2";
+    assert_close(number(&row("7.5 ~ normal(1)", call)["estimate"]), 7.0, 1e-9);
+}
+
+const LOSSES: [&str; 10] = [
+    "(d-theta)^4",
+    "sqrt(1e-4+(d-theta)^2)",
+    "abs(d-theta)^1.5",
+    "abs(d-theta)*(1+theta^2)",
+    "max(abs(d-theta)-0.05,0)",
+    "min(abs(d-theta),0.03)*(2*abs(d-theta)-min(abs(d-theta),0.03))",
+    "max(d-1.2*theta,0)+3*max(0.9*theta-d,0)+(d-theta)^2",
+    "1-exp(-(20*(d-theta))^2)",
+    "min((d-theta)^2,0.002)",
+    "1-exp(-(3000*(d-theta-0.01))^2)",
+];
+
+#[test]
+fn the_mesh_gives_the_decisions_of_integrals_taken_one_by_one() {
+    let problems = [
+        ("normal(0.1)", 0.45, "0.3*point(0.3) + 0.6*normal(0.3, 0.05) + 0.1*normal(0.4, 0.3)"),
+        ("binomial(12)", 3.0, "0.8*beta(6, 14) + 0.2*beta(0.5, 3)"),
+        ("poisson(4)", 0.0, "gamma(1.5, 3)"),
+        ("variance(9)", 0.4, "invgamma(3, 1)"),
+        ("gamma(400)", 1300.0, "density(exp(-abs(theta - 0.31)*30))"),
+    ];
+    for ((model, x, prior), loss) in problems.into_iter().flat_map(|problem| LOSSES.map(|loss| (problem, loss))) {
+        let model: wald::Model = wald::parse(model).unwrap();
+        let belief = wald::Belief::new(&wald::parse(prior).unwrap(), model.family(), wald::Interval::LINE).unwrap();
+        let theta = belief.posterior(model.observe(x).unwrap()).unwrap();
+        let cost = wald::Cost::new(wald::parse(loss).unwrap(), None, model.family(), wald::Interval::LINE).unwrap();
+        let (quick, confirmed) =
+            cost.minimise_on(&theta, Some(wald::distribution::Mesh::new(&theta).unwrap())).unwrap();
+        let (general, sd) = (cost.minimise_on(&theta, None).unwrap().0, theta.moments().1);
+        let agrees = (quick.action - general.action).abs() < 1e-9 * sd
+            && (quick.expected_loss / general.expected_loss - 1.0).abs() < 1e-10;
+        assert!(confirmed && agrees, "{model}, {prior}, {loss}: {quick:?} ({confirmed}), not {general:?}");
+    }
+}
