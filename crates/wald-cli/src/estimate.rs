@@ -6,7 +6,7 @@ use crate::failure::{Failure, Outcome};
 use crate::progress::Progress;
 use std::ffi::OsString;
 use wald::{Detail, Estimate, Frame, Role, Rows};
-use wald_table::{Added, Batch, Column, Kind, ReadOptions, Table, Want};
+use wald_table::{Added, Batch, Column, Heading, Kind, ReadOptions, Table, Want};
 use wald_view::{Cells, Estimates, Excerpt, Grid, Inputs};
 
 fn frame(batch: &Batch) -> Frame<'_> {
@@ -114,8 +114,9 @@ pub fn run(words: &[OsString], arguments: &arguments::Estimate, options: wald::O
             .and_then(|()| apply(&frame(batch), batch.first_row))
             .map(|rows| Added { columns: rows.columns, index: rows.index }),
     };
+    let headings: Vec<Heading> = names.iter().map(Heading::from).collect();
     match (table, delivery.table.clone(), &settled) {
-        (Some(table), Some(to), _) => delivery.keep_table(table.stage(&to, &names, whole.as_ref(), added))?,
+        (Some(table), Some(to), _) => delivery.keep_table(table.stage(&to, &headings, whole.as_ref(), added))?,
         (Some(table), None, None) => table.scan(|batch| added(batch).map(drop))?,
         (None, _, Some(rows)) => delivery.stage_grid(|| {
             let column = |name: &String| (name.clone(), Cells::Numbers(rows.column(name).unwrap_or_default(), 0));

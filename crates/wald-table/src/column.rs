@@ -72,8 +72,38 @@ impl Batch {
     }
 }
 
+/// What the numbers in an added column stand for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    #[default]
+    Number,
+    /// 0 is `false`, and any other number `true`.
+    Truth,
+    /// Each number is the place of its text in this list, counting from 0.
+    Text(Vec<String>),
+}
+
+/// The name and form of an added column. A name alone makes a column of numbers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Heading {
+    pub name: String,
+    pub form: Form,
+}
+
+impl Heading {
+    pub fn new(name: impl Into<String>, form: Form) -> Heading {
+        Heading { name: name.into(), form }
+    }
+}
+
+impl<T: Into<String>> From<T> for Heading {
+    fn from(name: T) -> Heading {
+        Heading::new(name, Form::Number)
+    }
+}
+
 /// New columns for one batch. Row `i` gets `columns[c][index[i]]`, or `columns[c][i]` without an index.
-/// NaN is written as a missing value.
+/// NaN is written as a missing value, in every [`Form`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Added {
     pub columns: Vec<Vec<f64>>,

@@ -30,7 +30,7 @@ mod table;
 mod text;
 mod write;
 
-pub use column::{Added, Batch, Column, Kind, Want};
+pub use column::{Added, Batch, Column, Form, Heading, Kind, Want};
 pub use error::Error;
 pub use output::{Destination, Staged, check_writable, replace_file};
 pub use table::{ReadOptions, Table};

@@ -1,6 +1,8 @@
 //! CSV and TSV.
 
 use super::plain::Spelling;
+use super::values::Value;
+use crate::column::Form;
 use crate::error::Fault;
 use crate::output::{Destination, Format};
 use crate::source::Origin;
@@ -14,10 +16,11 @@ pub struct Delimited {
     separator: u8,
     mark: Mark,
     header: Vec<u8>,
+    forms: Vec<Form>,
 }
 
 impl Delimited {
-    pub fn new(table: &Table, added: &[String], format: Format, to: &Destination) -> Delimited {
+    pub fn new(table: &Table, added: &[String], forms: Vec<Form>, format: Format, to: &Destination) -> Delimited {
         let (dialect, mark) = (table.source.dialect, table.written_mark());
         let named_csv = || table.name().to_lowercase().trim_end_matches(".gz").ends_with(".csv");
         let separator = match format {
@@ -32,7 +35,7 @@ impl Delimited {
         if matches!(table.source.origin, Origin::Text { byte_order_mark: true }) && !to.is_stream() {
             header.extend("\u{feff}".bytes());
         }
-        let this = Delimited { dialect, separator, mark, header: Vec::new() };
+        let this = Delimited { dialect, separator, mark, header: Vec::new(), forms };
         this.push_spelt(&mut header, table.source.header.cells.iter().map(Vec::as_slice));
         for name in added {
             header.push(separator);
@@ -56,6 +59,14 @@ impl Delimited {
                 cell::push(out, &cell::content(spelt), self.separator);
             }
         });
+    }
+
+    fn push_word(&self, out: &mut Vec<u8>, value: Value) {
+        match value {
+            Value::Truth(truth) => out.extend_from_slice(if truth { b"true" } else { b"false" }),
+            Value::Text(text) => cell::push(out, text.as_bytes(), self.separator),
+            _ => {}
+        }
     }
 
     fn push_with_comma(&self, out: &mut Vec<u8>, number: &[u8]) {
@@ -94,12 +105,12 @@ impl Spelling for Delimited {
     #[inline]
     fn push_added(&self, out: &mut Vec<u8>, values: impl Iterator<Item = f64>) {
         let mut buffer = zmij::Buffer::new();
-        for value in values {
-            let number = cell::spell_float(&mut buffer, value);
+        for (form, value) in self.forms.iter().zip(values) {
             out.push(self.separator);
-            match self.mark {
-                Mark::Point => out.extend_from_slice(number),
-                Mark::Comma => self.push_with_comma(out, number),
+            match (form, self.mark) {
+                (Form::Number, Mark::Point) => out.extend_from_slice(cell::spell_float(&mut buffer, value)),
+                (Form::Number, Mark::Comma) => self.push_with_comma(out, cell::spell_float(&mut buffer, value)),
+                _ => self.push_word(out, form.value(value)),
             }
         }
         out.push(b'\n');

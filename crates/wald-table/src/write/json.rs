@@ -2,6 +2,7 @@
 
 use super::plain::Spelling;
 use super::values::{Typed, Value};
+use crate::column::Form;
 use crate::error::{Fault, Result};
 use crate::table::Table;
 use crate::text::cell;
@@ -11,15 +12,16 @@ pub struct Json<'a> {
     typed: Typed<'a>,
     /// What comes before each column's value.
     keys: Vec<Vec<u8>>,
+    forms: Vec<Form>,
 }
 
 impl<'a> Json<'a> {
-    pub fn new(table: &'a Table, added: &[String]) -> Result<Json<'a>> {
+    pub fn new(table: &'a Table, added: &[String], forms: Vec<Form>) -> Result<Json<'a>> {
         let typed = Typed::survey(table)?;
         let key = |(at, name): (usize, String)| {
             format!("{}{}:", if at == 0 { "\n{" } else { "," }, serde_json::Value::String(name)).into_bytes()
         };
-        Ok(Json { keys: typed.keys(added).into_iter().enumerate().map(key).collect(), typed })
+        Ok(Json { keys: typed.keys(added).into_iter().enumerate().map(key).collect(), typed, forms })
     }
 }
 
@@ -60,8 +62,8 @@ impl Spelling for Json<'_> {
     }
 
     fn push_added(&self, out: &mut Vec<u8>, values: impl Iterator<Item = f64>) {
-        for (key, value) in self.keys[self.typed.types.len()..].iter().zip(values) {
-            push(out, key, Value::Float(value));
+        for ((key, form), value) in self.keys[self.typed.types.len()..].iter().zip(&self.forms).zip(values) {
+            push(out, key, form.value(value));
         }
         out.push(b'}');
     }

@@ -10,7 +10,7 @@ mod values;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 
-use crate::column::{Added, Batch};
+use crate::column::{Added, Batch, Form, Heading};
 use crate::error::{Error, Fault, Result};
 use crate::output::{Destination, Format, Output, Staged};
 use crate::pipeline::in_order;
@@ -84,7 +84,7 @@ impl Table {
     pub fn write<E: From<Error>>(
         &self,
         to: &Destination,
-        added: &[String],
+        added: &[Heading],
         known: Option<&Batch>,
         compute: impl FnMut(&Batch) -> Result<Added, E>,
     ) -> Result<(), E> {
@@ -95,7 +95,7 @@ impl Table {
     pub fn stage<E: From<Error>>(
         &self,
         to: &Destination,
-        added: &[String],
+        added: &[Heading],
         known: Option<&Batch>,
         mut compute: impl FnMut(&Batch) -> Result<Added, E>,
     ) -> Result<Staged, E> {
@@ -118,20 +118,23 @@ impl Table {
 }
 
 impl Job<'_> {
-    fn run(self, added: &[String]) -> Result<Staged> {
+    fn run(self, added: &[Heading]) -> Result<Staged> {
         let Job { table, to, .. } = self;
-        let names = added_names(table.header(), added);
+        let (names, forms): (Vec<_>, Vec<Form>) = added.iter().cloned().map(|new| (new.name, new.form)).unzip();
+        let names = added_names(table.header(), &names);
         #[cfg(feature = "xlsx")]
         if matches!(table.source.origin, crate::source::Origin::Sheet { has_siblings: true, .. }) && table.is_at(to) {
             return Err(to.failed(io::Error::other("its other sheets would be lost. Write to a new file.")));
         }
         match to.format()? {
-            (Format::Json, gzip) => self.drive(plain::Plain::new(json::Json::new(table, &names)?, gzip)),
+            (Format::Json, gzip) => self.drive(plain::Plain::new(json::Json::new(table, &names, forms)?, gzip)),
             #[cfg(feature = "parquet")]
-            (Format::Parquet, _) => self.drive(parquet::Parquet::new(table, &names)?),
+            (Format::Parquet, _) => self.drive(parquet::Parquet::new(table, &names, forms)?),
             #[cfg(feature = "xlsx")]
-            (Format::Xlsx, _) => self.drive(xlsx::Xlsx::new(table, &names, to)?),
-            (format, gzip) => self.drive(plain::Plain::new(delimited::Delimited::new(table, &names, format, to), gzip)),
+            (Format::Xlsx, _) => self.drive(xlsx::Xlsx::new(table, &names, forms, to)?),
+            (format, gzip) => {
+                self.drive(plain::Plain::new(delimited::Delimited::new(table, &names, forms, format, to), gzip))
+            }
         }
     }
 

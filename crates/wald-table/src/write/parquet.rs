@@ -2,13 +2,14 @@
 
 use super::values::{Type, Typed, Value};
 use super::{Encoder, Results};
+use crate::column::Form;
 use crate::error::{Fault, Result};
 use crate::output::Output;
 use crate::source::{Body, Chunk, Rows};
 use crate::table::Table;
 use arrow_array::builder::{ArrayBuilder, BooleanBuilder, Float64Builder, Int64Builder, StringBuilder};
-use arrow_array::{ArrayRef, Float64Array, RecordBatch};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::{Field, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
@@ -22,6 +23,7 @@ pub struct Parquet<'a> {
     schema: SchemaRef,
     /// The types of an input that is not Parquet.
     typed: Option<Typed<'a>>,
+    forms: Vec<Form>,
 }
 
 enum Builder {
@@ -65,18 +67,29 @@ impl Builder {
     }
 }
 
+fn field(name: String, kind: Type) -> Arc<Field> {
+    Arc::new(Field::new(name, Builder::new(kind).finish().data_type().clone(), true))
+}
+
+fn type_of(form: &Form) -> Type {
+    match form {
+        Form::Number => Type::Float,
+        Form::Truth => Type::Truth,
+        Form::Text(_) => Type::Text,
+    }
+}
+
 impl<'a> Parquet<'a> {
-    pub fn new(table: &'a Table, added: &[String]) -> Result<Parquet<'a>> {
+    pub fn new(table: &'a Table, added: &[String], forms: Vec<Form>) -> Result<Parquet<'a>> {
         let (mut fields, metadata, typed) = if let Body::Parquet(file) = &table.source.body {
             (file.schema().fields().to_vec(), file.schema().metadata().clone(), None)
         } else {
             let typed = Typed::survey(table)?;
-            let field =
-                |(name, &kind)| Arc::new(Field::new(name, Builder::new(kind).finish().data_type().clone(), true));
-            (typed.keys(added).into_iter().zip(&typed.types).map(field).collect(), Default::default(), Some(typed))
+            let fields = typed.keys(added).into_iter().zip(&typed.types).map(|(name, &kind)| field(name, kind));
+            (fields.collect(), Default::default(), Some(typed))
         };
-        fields.extend(added.iter().map(|name| Arc::new(Field::new(name, DataType::Float64, true))));
-        Ok(Parquet { schema: Arc::new(Schema::new_with_metadata(fields, metadata)), typed })
+        fields.extend(added.iter().zip(&forms).map(|(name, form)| field(name.clone(), type_of(form))));
+        Ok(Parquet { schema: Arc::new(Schema::new_with_metadata(fields, metadata)), typed, forms })
     }
 
     fn input_columns(&self, chunk: &Chunk) -> Result<(Vec<ArrayRef>, usize), Fault> {
@@ -109,9 +122,10 @@ impl Encoder for Parquet<'_> {
     fn encode(&self, chunk: &Chunk, results: Results, part: &mut Self::Part) -> Result<usize, Fault> {
         let (mut columns, rows) = self.input_columns(chunk)?;
         let slots = (0..rows).map(|row| results.slot(row)).collect::<Result<Vec<_>, _>>()?;
-        for values in &results.added.columns {
-            let values = slots.iter().map(|&slot| Some(values[slot]).filter(|value| !value.is_nan()));
-            columns.push(Arc::new(values.collect::<Float64Array>()));
+        for (form, values) in self.forms.iter().zip(&results.added.columns) {
+            let mut builder = Builder::new(type_of(form));
+            slots.iter().for_each(|&slot| builder.push(form.value(values[slot])));
+            columns.push(builder.finish());
         }
         *part = Some(RecordBatch::try_new(self.schema.clone(), columns).map_err(|cause| Fault::in_row(0, cause))?);
         Ok(rows)

@@ -3,7 +3,7 @@
 //! A column that nobody computes on becomes numbers only if all of it does and nothing is lost by that, so codes such
 //! as `007` and identifiers of twenty digits stay text.
 
-use crate::column::Kind;
+use crate::column::{Form, Kind};
 use crate::error::{Error, Fault, Result, show};
 use crate::pipeline::in_order;
 use crate::table::Table;
@@ -19,6 +19,18 @@ pub enum Value<'a> {
     Integer(i64),
     Float(f64),
     Text(Cow<'a, str>),
+}
+
+impl Form {
+    /// What a number of an added column stands for.
+    pub(super) fn value(&self, number: f64) -> Value<'_> {
+        match self {
+            _ if number.is_nan() => Value::Missing,
+            Form::Number => Value::Float(number),
+            Form::Truth => Value::Truth(number != 0.0),
+            Form::Text(texts) => texts.get(number as usize).map_or(Value::Missing, |text| Value::Text(text.into())),
+        }
+    }
 }
 
 /// The narrowest type that holds a column.

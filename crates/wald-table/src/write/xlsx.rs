@@ -2,6 +2,7 @@
 
 use super::values::{self, Type, Typed, Value};
 use super::{Encoder, Results};
+use crate::column::Form;
 use crate::error::{Fault, Result};
 use crate::output::{Destination, Output};
 use crate::source::{Chunk, Origin};
@@ -18,6 +19,7 @@ const LETTERS: usize = 32_767;
 pub struct Xlsx<'a> {
     typed: Typed<'a>,
     names: Vec<String>,
+    forms: Vec<Form>,
     /// For a date, and for a date with a time.
     formats: [Format; 2],
 }
@@ -37,7 +39,7 @@ pub struct Writer {
 }
 
 impl<'a> Xlsx<'a> {
-    pub fn new(table: &'a Table, added: &[String], to: &Destination) -> Result<Xlsx<'a>> {
+    pub fn new(table: &'a Table, added: &[String], forms: Vec<Form>, to: &Destination) -> Result<Xlsx<'a>> {
         let (typed, names) = (Typed::survey(table)?, [table.header(), added].concat());
         if typed.rows >= ROWS || names.len() > COLUMNS {
             let size = format!("this table has {} and {}", typed.rows, names.len());
@@ -46,7 +48,7 @@ impl<'a> Xlsx<'a> {
             return Err(to.failed(io::Error::other(problem)));
         }
         let formats = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"].map(|pattern| Format::new().set_num_format(pattern));
-        Ok(Xlsx { typed, names, formats })
+        Ok(Xlsx { typed, names, forms, formats })
     }
 
     /// A typed input says what each cell is, so its columns may be mixed.
@@ -63,21 +65,17 @@ impl<'a> Xlsx<'a> {
             None => self.typed.value(row, column)?,
         };
         Ok(match value {
-            Value::Missing => Cell::Empty,
-            Value::Truth(truth) => Cell::Truth(truth),
             // Excel keeps fifteen digits.
             Value::Integer(number)
                 if self.typed.types[column] == Type::Long || number.unsigned_abs() >= 10u64.pow(15) =>
             {
                 Cell::Text(number.to_string())
             }
-            Value::Integer(number) => Cell::Number(number as f64),
-            Value::Float(number) => float(number),
             Value::Text(text) if text.len() > LETTERS && text.chars().count() > LETTERS => {
                 let problem = format!("a cell of a sheet holds at most {LETTERS} characters. Write CSV or Parquet.");
                 return Err(Fault::in_cell(row.number, column, problem));
             }
-            Value::Text(text) => Cell::Text(text.into_owned()),
+            value => value.into(),
         })
     }
 
@@ -111,11 +109,17 @@ impl<'a> Xlsx<'a> {
     }
 }
 
-fn float(number: f64) -> Cell {
-    match number {
-        _ if number.is_finite() => Cell::Number(number),
-        _ if number.is_nan() => Cell::Empty,
-        _ => Cell::Text(number.to_string()),
+impl From<Value<'_>> for Cell {
+    fn from(value: Value) -> Cell {
+        match value {
+            Value::Missing => Cell::Empty,
+            Value::Truth(truth) => Cell::Truth(truth),
+            Value::Integer(number) => Cell::Number(number as f64),
+            Value::Float(number) if number.is_finite() => Cell::Number(number),
+            Value::Float(number) if number.is_nan() => Cell::Empty,
+            Value::Float(number) => Cell::Text(number.to_string()),
+            Value::Text(text) => Cell::Text(text.into_owned()),
+        }
     }
 }
 
@@ -139,7 +143,8 @@ impl Encoder for Xlsx<'_> {
             for column in 0..row.cells.len() {
                 part.push(self.cell(&row, column)?);
             }
-            part.extend(results.added.values(results.slot(row.number)?).map(float));
+            let added = self.forms.iter().zip(results.added.values(results.slot(row.number)?));
+            part.extend(added.map(|(form, number)| Cell::from(form.value(number))));
             Ok(())
         })
     }

@@ -1,7 +1,7 @@
 use crate::support::*;
 use serde_json::json;
 use std::io::Read;
-use wald_table::{Added, Column, Destination, Error, Table, added_names};
+use wald_table::{Added, Column, Destination, Error, Form, Heading, Table, added_names};
 
 #[test]
 fn delimited_output_keeps_the_cells_and_the_notation() {
@@ -98,4 +98,31 @@ fn destinations_are_checked_without_a_trace() {
     check("out.csv").unwrap();
     Destination::Stdout.check().unwrap();
     assert_eq!(sample.folder.path().read_dir().unwrap().count(), 2);
+}
+
+#[test]
+fn added_columns_hold_text_and_truth_in_every_format() {
+    let sample = Sample::new("x\n1\n2\n3\n");
+    let actions = Form::Text(vec!["hold".into(), "ship, now".into()]);
+    let headings = [Heading::new("action", actions), Heading::new("chosen", Form::Truth)];
+    let added = Added { columns: vec![vec![1.0, 0.0, f64::NAN], vec![1.0, 0.0, f64::NAN]], index: None };
+    let write = |name: &str| {
+        let to = Destination::File(sample.path(name));
+        sample.open("x").unwrap().write(&to, &headings, None, |_| Ok::<_, Error>(added.clone())).unwrap();
+        sample.path(name)
+    };
+    let csv = std::fs::read_to_string(write("out.csv")).unwrap();
+    assert_eq!(csv, "x,action,chosen\n1,\"ship, now\",true\n2,hold,false\n3,,\n");
+    let expected = json!([
+        {"x": 1, "action": "ship, now", "chosen": true},
+        {"x": 2, "action": "hold", "chosen": false},
+        {"x": 3, "action": null, "chosen": null},
+    ]);
+    let parsed = |path| serde_json::from_slice::<serde_json::Value>(&std::fs::read(path).unwrap()).unwrap();
+    assert_eq!(parsed(write("out.json")), expected);
+    for name in ["out.parquet", "out.xlsx"] {
+        let (table, again) = (Table::open(&write(name), &[], &sample.options).unwrap(), sample.path("again.json"));
+        table.write(&Destination::File(again.clone()), &[], None, |_| Ok::<_, Error>(Added::default())).unwrap();
+        assert_eq!(parsed(again), expected, "{name}");
+    }
 }
