@@ -35,7 +35,7 @@ fn sequential_update_equals_batch_update() {
     for name in MODELS {
         let (arguments, x): (Vec<f64>, Vec<f64>) = (0..5).map(|_| observation(&mut random, name)).unzip();
         let text = conjugate(&mut random, name).0;
-        let mut prior: Prior = wald::parse(text).unwrap();
+        let mut prior: Prior = wald::parse(&text).unwrap();
         let mut log_likelihood = 0.0;
         for (argument, &x) in arguments.iter().zip(&x) {
             let model: Model = wald::parse(&format!("{name}({argument})")).unwrap();
