@@ -1,7 +1,7 @@
 //! Damped Newton steps to a local maximum of a smooth function.
 
 use crate::numeric::skyline::{Cholesky, Skyline};
-use crate::numeric::vector::dot;
+use crate::numeric::vector::{add_scaled, dot};
 
 const MOST_STEPS: usize = 300;
 
@@ -43,6 +43,14 @@ impl Local {
         self.value += value;
         self.gradient[i] += slope;
         *self.second_mut(i, i) += bend;
+    }
+
+    /// Adds a multiple of another function of the same unknowns.
+    pub fn plus(mut self, factor: f64, other: &Self) -> Self {
+        self.value += factor * other.value;
+        add_scaled(&mut self.gradient, factor, &other.gradient);
+        add_scaled(&mut self.hessian, factor, &other.hessian);
+        self
     }
 
     /// Makes Newton steps leave one unknown as it is.

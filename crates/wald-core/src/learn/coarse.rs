@@ -1,17 +1,22 @@
 //! Few weighted rows that stand in for a large table while a prior is searched for.
 
 use super::digest::{Digest, Focus, MOST_EXACT};
+use super::form::ConjugateForm;
+use super::kinds::Kinds;
 use super::units::Units;
 use crate::numeric::{largest, smallest};
+use std::collections::BTreeMap;
 
 /// The cells that a table gets, over all its bands of sizes.
 const CELLS: usize = 1200;
 /// The most groups of like shift, and their width on the logit scale where that many suffice.
 const MOST_GROUPS: f64 = 12.0;
 const GROUP_WIDTH: f64 = 0.6;
+/// The rows that are kept of a table that cannot be digested.
+pub(super) const MOST_THINNED: usize = 8192;
 
 /// A table's stand-in.
-pub(super) struct Coarse {
+pub struct Coarse {
     /// Rows with the table's own sizes and moments, for sums that are smooth in the data.
     pub sharp: Units<'static>,
     /// Rows in which the cells cannot be mistaken for spikes of the prior, for fitting a mixture.
@@ -30,6 +35,9 @@ impl Coarse {
     }
 
     fn with_cells(units: &Units, cells: usize) -> Self {
+        if let Some(kinds) = &units.kinds {
+            return Self::by_kind(units, kinds, cells);
+        }
         let of_digest =
             |digest: Digest| Self { sharp: digest.units(Focus::Sharp), blurred: digest.units(Focus::Blurred) };
         match &units.shift {
@@ -40,6 +48,26 @@ impl Coarse {
             }
             Some(shifts) => Self::by_shift(units, shifts, cells),
         }
+    }
+
+    /// Each kind is digested by itself. Its kernel may not let a shift be moved into the data, so shifts are kept.
+    fn by_kind(units: &Units, kinds: &Kinds, cells: usize) -> Self {
+        if units.len() <= MOST_EXACT || units.shift.is_some() {
+            let some = units.thinned(MOST_THINNED);
+            return Self { sharp: some.clone(), blurred: some };
+        }
+        let mut groups = BTreeMap::<u32, Vec<usize>>::new();
+        kinds.of_row.iter().enumerate().for_each(|(row, kind)| groups.entry(*kind).or_default().push(row));
+        let digest = |(kind, rows): (u32, Vec<usize>)| {
+            let share = (2 * cells * rows.len() / units.len()).min(cells);
+            (kind, Digest::binned(&units.subset(rows.into_iter()), share))
+        };
+        let digests: Vec<(u32, Digest)> = groups.into_iter().map(digest).collect();
+        let joined = |focus: Focus| {
+            let (rows, of_row) = concatenated(units.form, &digests, focus);
+            Units { kinds: Some(kinds.for_rows(of_row)), ..rows }
+        };
+        Self { sharp: joined(Focus::Sharp), blurred: joined(Focus::Blurred) }
     }
 
     /// A beta prior's shift can be moved into the data only for a short way. So rows are grouped by shift, moved to
@@ -56,13 +84,19 @@ impl Coarse {
         };
         let digests: Vec<(f64, Digest)> = groups.into_iter().filter(|rows| !rows.is_empty()).map(digest).collect();
         let joined = |focus: Focus| {
-            let (mut rows, mut shifts) = (Vec::new(), Vec::new());
-            for (shift, digest) in &digests {
-                rows.extend(digest.units(focus).rows());
-                shifts.resize(rows.len(), *shift);
-            }
-            Units { shift: Some(shifts.into()), ..Units::of_rows(units.form, &rows) }
+            let (rows, shifts) = concatenated(units.form, &digests, focus);
+            Units { shift: Some(shifts.into()), ..rows }
         };
         Self { sharp: joined(Focus::Sharp), blurred: joined(Focus::Blurred) }
     }
+}
+
+/// The rows of several digests, and for each row its digest's label.
+fn concatenated<T: Copy>(form: ConjugateForm, digests: &[(T, Digest)], focus: Focus) -> (Units<'static>, Vec<T>) {
+    let (mut rows, mut labels) = (Vec::new(), Vec::new());
+    for (label, digest) in digests {
+        rows.extend(digest.units(focus).rows());
+        labels.resize(rows.len(), *label);
+    }
+    (Units::of_rows(form, &rows), labels)
 }

@@ -10,17 +10,17 @@ use crate::numeric::{largest, smallest, spaced};
 pub(super) const WIDEST: f64 = 20.0;
 
 /// How far one step may move a centre.
-pub(super) fn centre_reach(form: ConjugateForm) -> f64 {
+pub fn centre_reach(form: ConjugateForm) -> f64 {
     if form == ConjugateForm::Normal { f64::INFINITY } else { 2.0 }
 }
 
 /// The gain below which a last Newton step leaves an error near 1e-9 in the prior.
-pub(super) fn tolerance(units: &Units) -> f64 {
+pub fn tolerance(units: &Units) -> f64 {
     (1e-10 * units.count).min(1e-3)
 }
 
 /// The best centre at one spread, for an objective in both.
-pub(super) fn profile(units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> Summit {
+pub fn profile(units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> Summit {
     profile_to(1e-8, units, objective, start)
 }
 
@@ -30,7 +30,7 @@ fn profile_to(gain: f64, units: &Units, objective: &impl Fn(Component) -> Local,
 }
 
 /// The best centre and spread, from a start nearby.
-pub(super) fn climb(units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> (Component, Summit) {
+pub fn climb(units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> (Component, Summit) {
     let in_both = |at: &[f64]| match units.form == ConjugateForm::Normal || at[1] <= WIDEST {
         true => objective(Component { centre: at[0], spread: at[1] }),
         false => Local { value: f64::NEG_INFINITY, ..Local::zero(2) },
@@ -40,7 +40,7 @@ pub(super) fn climb(units: &Units, objective: &impl Fn(Component) -> Local, star
 }
 
 /// The best of a scan over every spread that the rows could tell from 0, since there may be several peaks.
-pub(super) fn scan(units: &Units, objective: &impl Fn(Component) -> Local) -> Component {
+pub fn scan(units: &Units, objective: &impl Fn(Component) -> Local) -> Component {
     let (form, mut centre) = (units.form, units.pooled_centre());
     let positions = units.positions(centre);
     let informations = units.informations(centre);
@@ -65,7 +65,7 @@ pub(super) fn scan(units: &Units, objective: &impl Fn(Component) -> Local) -> Co
 
 /// The maximum-likelihood component and whether it was reached, or `None` if a single point fits as well.
 /// It is found on `coarse`, which stands in for the rows, and polished on the rows themselves.
-pub(super) fn fit(units: &Units, coarse: &Units) -> Option<(Component, bool)> {
+pub fn fit(units: &Units, coarse: &Units) -> Option<(Component, bool)> {
     if coarse.lie_at_one_end() {
         return None;
     }

@@ -28,8 +28,24 @@ impl Component {
         Self { centre, spread: f64::NEG_INFINITY }
     }
 
+    /// A point that stays where it is when covariates or precision move the rest of a prior. Its spread marks it: it
+    /// is finite, but no change to it registers.
+    pub fn atom(centre: f64) -> Self {
+        Self { centre, spread: f64::MIN }
+    }
+
+    pub fn is_atom(self) -> bool {
+        self.spread == f64::MIN
+    }
+
+    /// Whether it is a point, an atom included.
     pub fn is_point(self) -> bool {
-        self.spread == f64::NEG_INFINITY
+        self.spread <= f64::MIN
+    }
+
+    /// The component with its centre and its spread moved by these.
+    pub fn moved(self, shift: f64, stretch: f64) -> Self {
+        if self.is_atom() { self } else { Self { centre: self.centre + shift, spread: self.spread + stretch } }
     }
 }
 

@@ -1,14 +1,15 @@
 //! The marginal log-likelihood of a mixture of conjugate components.
 
 use super::ascent::Local;
-use super::form::{Component, ConjugateForm};
+use super::form::Component;
+use super::kinds::Columns;
 use super::marginal::{BLOCK, Terms};
 use super::units::Units;
-use crate::numeric::vector::{dot, exp, ln};
+use crate::numeric::vector::{add_scaled, dot, exp, ln};
 use std::ops::Range;
 
 /// One block's terms under each component. A term's `value` is that component's posterior probability.
-pub(super) struct Block {
+pub struct Block {
     terms: Vec<Terms>,
     /// Each row's log-likelihood under the mixture.
     value: [f64; BLOCK],
@@ -19,10 +20,10 @@ impl Block {
         Self { terms: vec![Terms::ZERO; components], value: [0.0; BLOCK] }
     }
 
-    /// Computes the terms of the rows with this x, size and shift.
-    fn fill(&mut self, form: ConjugateForm, mixture: &[(f64, Component)], columns: [&[f64]; 3]) {
-        self.terms.iter_mut().zip(mixture).for_each(|(terms, part)| terms.fill(form, part.1, columns));
-        let rows = columns[0].len();
+    /// Computes the terms of some of the units' rows.
+    fn fill(&mut self, units: &Units, mixture: &[(f64, Component)], columns: Columns) {
+        self.terms.iter_mut().zip(mixture).for_each(|(terms, part)| units.fill(part.1, columns, terms));
+        let rows = columns.x.len();
         let (mut top, mut total) = ([f64::NEG_INFINITY; BLOCK], [0.0; BLOCK]);
         vectorised!({
             let rows = rows.min(BLOCK);
@@ -52,12 +53,24 @@ impl Block {
     }
 
     /// The mixture's own terms, where all its centres move together, and so do all its spreads.
-    pub fn joint(&mut self, form: ConjugateForm, mixture: &[(f64, Component)], columns: [&[f64]; 3], out: &mut Terms) {
-        if let [(_, only)] = mixture {
-            return out.fill(form, *only, columns);
+    pub fn joint(&mut self, units: &Units, mixture: &[(f64, Component)], columns: Columns, out: &mut Terms) {
+        self.undivided(units, mixture, columns, out);
+        if let Some((kind, power)) = units.divisor() {
+            let mut listed = Terms::ZERO;
+            self.undivided(units, mixture, Columns { kind: &[kind; BLOCK][..columns.x.len()], ..columns }, &mut listed);
+            for (own, listed) in out.columns_mut().into_iter().zip(listed.columns_mut()) {
+                add_scaled(own, -power, listed);
+            }
         }
-        self.fill(form, mixture, columns);
-        let rows = columns[0].len();
+    }
+
+    /// The same, with no allowance for truncation.
+    fn undivided(&mut self, units: &Units, mixture: &[(f64, Component)], columns: Columns, out: &mut Terms) {
+        if let [(_, only)] = mixture {
+            return units.fill(*only, columns, out);
+        }
+        self.fill(units, mixture, columns);
+        let rows = columns.x.len();
         *out = Terms { value: self.value, ..Terms::ZERO };
         vectorised!({
             let rows = rows.min(BLOCK);
@@ -81,20 +94,20 @@ impl Block {
 }
 
 /// Each row's log-likelihood under the mixture and its derivative in a common shift of the centres.
-pub(super) fn by_row(units: &Units, mixture: &[(f64, Component)]) -> Vec<(f64, f64)> {
+pub fn by_row(units: &Units, mixture: &[(f64, Component)]) -> Vec<(f64, f64)> {
     let (mut block, mut joint, mut out) = (Block::new(mixture.len()), Terms::ZERO, Vec::with_capacity(units.len()));
     for start in (0..units.len()).step_by(BLOCK) {
         let rows = start..units.len().min(start + BLOCK);
-        block.joint(units.form, mixture, units.block(rows.clone()), &mut joint);
+        block.joint(units, mixture, units.block(rows.clone()), &mut joint);
         out.extend((0..rows.len()).map(|i| (joint.value[i], joint.centre[i])));
     }
     out
 }
 
 /// The log-likelihood of one component, in its centre and spread.
-pub(super) fn of_component(units: &Units, component: Component) -> Local {
+pub fn of_component(units: &Units, component: Component) -> Local {
     let add = |rows: Range<usize>, terms: &mut Terms, sums: &mut [f64]| {
-        terms.fill(units.form, component, units.block(rows.clone()));
+        Block::new(0).joint(units, &[(1.0, component)], units.block(rows.clone()), terms);
         let (weights, t) = (units.weights(rows), &*terms);
         let columns = [&t.value, &t.centre, &t.spread, &t.centre_centre, &t.centre_spread, &t.spread_spread];
         vectorised!(for (i, column) in [0, 1, 2, 3, 5, 6].into_iter().zip(columns) {
@@ -109,11 +122,19 @@ pub(super) fn of_component(units: &Units, component: Component) -> Local {
 ///
 /// With posterior probabilities r and the components' own derivatives g and h, a row's gradient has the entries rₖgₖ.
 /// Its Hessian has rₖhₖ + rₖ(1 − rₖ) gₖgₖᵀ within a component, and −rₖgₖ rₗgₗᵀ between two.
-pub(super) fn of_mixture(units: &Units, mixture: &[(f64, Component)]) -> Local {
+pub fn of_mixture(units: &Units, mixture: &[(f64, Component)]) -> Local {
+    let own = undivided(units, mixture);
+    let (Some(kinds), Some((kind, power))) = (&units.kinds, units.divisor()) else { return own };
+    let listed = Units { kinds: Some(kinds.for_rows(vec![kind; units.len()])), ..units.borrowed() };
+    own.plus(-power, &undivided(&listed, mixture))
+}
+
+/// The same, with no allowance for truncation.
+fn undivided(units: &Units, mixture: &[(f64, Component)]) -> Local {
     let unknowns = 3 * mixture.len();
     let scratch = || (Block::new(mixture.len()), vec![[0.0; BLOCK]; unknowns]);
     let add = |rows: Range<usize>, (block, scores): &mut (Block, Vec<[f64; BLOCK]>), sums: &mut [f64]| {
-        block.fill(units.form, mixture, units.block(rows.clone()));
+        block.fill(units, mixture, units.block(rows.clone()));
         let weights = units.weights(rows);
         let (head, hessian) = sums.split_at_mut(1 + unknowns);
         let (mut weighted, mut doubt) = ([0.0; BLOCK], [[0.0; BLOCK]; 3]);

@@ -4,6 +4,7 @@
 //! any size keep their digits.
 
 use super::form::{Component, ConjugateForm};
+use super::kinds::Columns;
 use crate::Data;
 use crate::numeric::vector::{atanh_remainder, exp, horner, ln};
 
@@ -13,6 +14,7 @@ pub const BLOCK: usize = 256;
 /// On a log or logit scale, centres and spreads are held within these, so that no product overflows.
 const FARTHEST_CENTRE: f64 = 480.0;
 const FARTHEST_SPREAD: f64 = 200.0;
+const FARTHEST_STRETCH: f64 = 60.0;
 
 /// For each row of a block: the log-likelihood, and its derivatives in the component's centre and spread.
 #[derive(Clone)]
@@ -31,14 +33,22 @@ impl Terms {
         Self { value: zero, centre: zero, spread: zero, centre_centre: zero, centre_spread: zero, spread_spread: zero }
     };
 
+    /// The six columns, in the order of the fields.
+    pub fn columns_mut(&mut self) -> [&mut [f64; BLOCK]; 6] {
+        let Self { value, centre, spread, centre_centre, centre_spread, spread_spread } = self;
+        [value, centre, spread, centre_centre, centre_spread, spread_spread]
+    }
+
+    /// Sets one row's terms, in the order of the fields.
     #[inline(always)]
-    fn set(&mut self, i: usize, terms: [f64; 6]) {
+    pub fn set(&mut self, i: usize, terms: [f64; 6]) {
         [self.value[i], self.centre[i], self.spread[i]] = [terms[0], terms[1], terms[2]];
         [self.centre_centre[i], self.centre_spread[i], self.spread_spread[i]] = [terms[3], terms[4], terms[5]];
     }
 
-    /// Computes the terms of at most [`BLOCK`] rows. `shift` is added to the centre, row by row, unless it is empty.
-    pub fn fill(&mut self, form: ConjugateForm, component: Component, [x, size, shift]: [&[f64]; 3]) {
+    /// Computes the terms of at most [`BLOCK`] plain rows.
+    pub fn fill(&mut self, form: ConjugateForm, component: Component, columns: Columns) {
+        let Columns { x, size, shift, stretch, .. } = columns;
         let (mut first, mut second) = ([0.0; BLOCK], [0.0; BLOCK]);
         let pairs = first.iter_mut().zip(&mut second).zip(x.iter().zip(size));
         pairs.for_each(|((first, second), (&x, &size))| (*first, *second) = form.pair(Data { x, size }));
@@ -52,29 +62,47 @@ impl Terms {
                 *centre = exp(sign * centre.max(-farthest).min(farthest));
             });
         }
-        let strength = (-component.spread.clamp(-FARTHEST_SPREAD, FARTHEST_SPREAD)).exp();
+        // A normal's variance, and any other's strength.
+        let scale = |spread: f64| match form {
+            ConjugateForm::Normal => spread.exp(),
+            _ => (-spread.clamp(-FARTHEST_SPREAD, FARTHEST_SPREAD)).exp(),
+        };
+        let (common, mut scales) = (scale(component.spread), [0.0; BLOCK]);
+        let direction = if form == ConjugateForm::Normal { 1.0 } else { -1.0 };
+        vectorised!(for (scale, stretch) in scales.iter_mut().zip(stretch) {
+            *scale = common * exp(direction * stretch.clamp(-FARTHEST_STRETCH, FARTHEST_STRETCH));
+        });
         // The constants are copied into the loop, which lets the compiler see that no store changes them.
         macro_rules! each_row {
-            ($kernel:ident, $constants:expr) => {
+            (|$scale:ident| $kernel:ident, $constants:expr) => {
                 vectorised!({
-                    let (constants, out) = ($constants, &mut *self);
-                    for i in 0..rows.min(BLOCK) {
-                        out.set(i, $kernel((first[i], second[i]), centres[i], constants));
+                    let (out, common) = (&mut *self, common);
+                    if stretch.is_empty() {
+                        let $scale = common;
+                        let constants = $constants;
+                        for i in 0..rows.min(BLOCK) {
+                            out.set(i, $kernel((first[i], second[i]), centres[i], constants));
+                        }
+                    } else {
+                        for i in 0..rows.min(BLOCK) {
+                            let $scale = scales[i];
+                            out.set(i, $kernel((first[i], second[i]), centres[i], $constants));
+                        }
                     }
                 })
             };
         }
         match form {
-            ConjugateForm::Normal => each_row!(normal, component.spread.exp()),
-            ConjugateForm::Binomial | ConjugateForm::NegBinomial => each_row!(beta, strength),
-            _ => each_row!(gamma, (strength, sign)),
+            ConjugateForm::Normal => each_row!(|variance| normal, variance),
+            ConjugateForm::Binomial | ConjugateForm::NegBinomial => each_row!(|strength| beta, strength),
+            _ => each_row!(|strength| gamma, (strength, sign)),
         }
     }
 }
 
 /// x ~ N(centre, variance + 1/size).
 #[inline(always)]
-fn normal((x, size): (f64, f64), centre: f64, variance: f64) -> [f64; 6] {
+pub fn normal((x, size): (f64, f64), centre: f64, variance: f64) -> [f64; 6] {
     let noise = 1.0 / size;
     let precision = 1.0 / (variance + noise);
     let (pull, share) = ((x - centre) * precision, variance * precision);
@@ -86,7 +114,7 @@ fn normal((x, size): (f64, f64), centre: f64, variance: f64) -> [f64; 6] {
 
 /// The likelihood φᵏ e^{−φt}, where φ is gamma with shape a and this mean. The centre is `sign` × ln mean.
 #[inline(always)]
-fn gamma((k, t): (f64, f64), mean: f64, (a, sign): (f64, f64)) -> [f64; 6] {
+pub fn gamma((k, t): (f64, f64), mean: f64, (a, sign): (f64, f64)) -> [f64; 6] {
     let expected = (t * mean).clamp(1e-200, 1e200);
     let over_total = 1.0 / (a + expected);
     // The posterior mean is `ratio` = 1 + `change` times the prior mean.
@@ -106,7 +134,7 @@ fn gamma((k, t): (f64, f64), mean: f64, (a, sign): (f64, f64)) -> [f64; 6] {
 
 /// The likelihood θˢ(1 − θ)ᶠ, where θ is beta with α + β = κ and α/β = `odds`.
 #[inline(always)]
-fn beta((s, f): (f64, f64), odds: f64, kappa: f64) -> [f64; 6] {
+pub fn beta((s, f): (f64, f64), odds: f64, kappa: f64) -> [f64; 6] {
     let (q, n) = (1.0 / (1.0 + odds), s + f);
     let (p, over_total) = (odds * q, 1.0 / (kappa + n));
     let (alpha, beta) = (kappa * p, kappa * q);
@@ -196,18 +224,27 @@ fn series(x: f64, c: [f64; 6]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Belief, Interval, Model};
+    use crate::{Belief, Binomial, Gamma, Interval, NegBinomial, Normal, Poisson, SharedFamily, Variance};
+    use std::sync::Arc;
 
     fn terms(form: ConjugateForm, centre: f64, spread: f64, data: Data) -> [f64; 6] {
         let mut t = Terms::ZERO;
-        t.fill(form, Component { centre, spread }, [&[data.x], &[data.size], &[]]);
+        t.fill(form, Component { centre, spread }, Columns { x: &[data.x], size: &[data.size], ..Columns::default() });
         [t.value, t.centre, t.spread, t.centre_centre, t.centre_spread, t.spread_spread].map(|column| column[0])
     }
 
     #[test]
     fn kernels_match_the_general_evidence_and_their_own_differences() {
-        for name in ["normal", "poisson", "gamma", "variance", "binomial", "negbinomial"] {
-            let family = format!("{name}(1)").parse::<Model>().unwrap().family;
+        let families: [SharedFamily; 6] = [
+            Arc::new(Normal),
+            Arc::new(Poisson),
+            Arc::new(Gamma),
+            Arc::new(Variance),
+            Arc::new(Binomial),
+            Arc::new(NegBinomial),
+        ];
+        for family in families {
+            let name = family.name();
             let form = ConjugateForm::of(&*family).unwrap();
             let rows =
                 [(0.0, 3.0), (3.0, 3.0), (2.0, 11.0), (40.0, 90.0), (3e11, 1e12)].map(|(x, size)| Data { x, size });

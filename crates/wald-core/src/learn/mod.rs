@@ -1,30 +1,32 @@
 //! Priors learnt from a table of similar units.
 
-mod ascent;
-mod blend;
+pub mod ascent;
+pub mod blend;
 mod coarse;
-mod conjugate;
+pub mod conjugate;
 mod digest;
 mod dirichlet;
 mod form;
-mod likelihood;
-mod marginal;
+mod kinds;
+pub mod likelihood;
+pub mod marginal;
 mod npmle;
 mod regression;
 mod report;
 mod units;
 
-pub use digest::Digest;
-pub use digest::Focus;
+pub use coarse::Coarse;
+pub use digest::{Digest, Focus};
 pub use dirichlet::{FEWEST_ROWS, learn_dirichlet};
-pub use form::ConjugateForm;
-pub use regression::{Covariate, Regression, UnitPriors, learn_with_covariates};
+pub use form::{Component, ConjugateForm, Mixture};
+pub use kinds::{Columns, Kinds, RowKernel};
+pub use marginal::{BLOCK, Terms};
+pub use regression::{Covariate, Design, Effect, Predictors, Regression, UnitPriors, learn_with_covariates};
 pub use units::Units;
 
 use crate::posterior::Sample;
 use crate::words::short;
 use crate::{Belief, Interval, Law, Monitor, Prior, Result, SharedFamily};
-use coarse::Coarse;
 
 /// How a prior is learnt.
 #[derive(Debug, Clone, Copy, PartialEq)]

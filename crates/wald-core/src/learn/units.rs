@@ -1,7 +1,8 @@
 //! The rows that a prior is fitted to.
 
-use super::form::ConjugateForm;
-use super::marginal::BLOCK;
+use super::form::{Component, ConjugateForm};
+use super::kinds::{Columns, Kinds};
+use super::marginal::{BLOCK, Terms};
 use crate::posterior::{Sample, distinct};
 use crate::{Data, Interval};
 use rayon::prelude::*;
@@ -21,6 +22,10 @@ pub struct Units<'a> {
     pub frequency: Option<Cow<'a, [f64]>>,
     /// What covariates add to each row's prior centre.
     pub shift: Option<Cow<'a, [f64]>>,
+    /// What each row adds to its prior's spread.
+    pub stretch: Option<Cow<'a, [f64]>>,
+    /// Each row's kind, unless all are plain.
+    pub kinds: Option<Kinds<'a>>,
     /// The number of units.
     pub count: f64,
 }
@@ -39,6 +44,15 @@ impl<'a> Units<'a> {
         (Self::new(form, pick(&sample.x), pick(&sample.size), frequency.map(pick)), kept)
     }
 
+    /// The same rows with the kinds of a table, of which `kept` gives the places that [`Self::select`] took.
+    pub fn of_kinds(self, kinds: Option<&'a Kinds>, kept: Option<&[usize]>) -> Self {
+        let own = |kinds: &'a Kinds| match kept {
+            Some(kept) => kinds.for_rows(kept.iter().map(|&row| kinds.of_row[row]).collect::<Vec<_>>()),
+            None => kinds.for_rows(&kinds.of_row[..]),
+        };
+        Self { kinds: kinds.map(own), ..self }
+    }
+
     pub fn new(
         form: ConjugateForm,
         x: Cow<'a, [f64]>,
@@ -46,7 +60,7 @@ impl<'a> Units<'a> {
         frequency: Option<Cow<'a, [f64]>>,
     ) -> Self {
         let count = frequency.as_ref().map_or(x.len() as f64, |frequency| frequency.iter().sum());
-        Self { form, x, size, frequency, shift: None, count }
+        Self { form, x, size, frequency, shift: None, stretch: None, kinds: None, count }
     }
 
     /// From each row's x, size and frequency.
@@ -61,7 +75,7 @@ impl<'a> Units<'a> {
 
     /// The distinct rows with their frequencies, if rows repeat enough to pay.
     pub fn without_repeats(&self) -> Option<Units<'static>> {
-        let (Sample { x, size }, index) = distinct(&self.x, &self.size)?;
+        let (Sample { x, size }, index) = self.kinds.is_none().then(|| distinct(&self.x, &self.size))??;
         let mut frequency = vec![0.0; x.len()];
         index.iter().enumerate().for_each(|(row, &place)| frequency[place as usize] += self.weight(row));
         Some(Units::new(self.form, x.into(), size.into(), Some(frequency.into())))
@@ -71,7 +85,32 @@ impl<'a> Units<'a> {
     pub fn subset(&self, rows: impl Iterator<Item = usize> + Clone) -> Units<'static> {
         let pick = |column: &Cow<[f64]>| rows.clone().map(|row| column[row]).collect();
         let units = Units::new(self.form, pick(&self.x), pick(&self.size), self.frequency.as_ref().map(pick));
-        Units { shift: self.shift.as_ref().map(pick), ..units }
+        let kinds = |kinds: &Kinds| kinds.for_rows(rows.clone().map(|row| kinds.of_row[row]).collect::<Vec<_>>());
+        let (shift, stretch) = (self.shift.as_ref().map(pick), self.stretch.as_ref().map(pick));
+        Units { shift, stretch, kinds: self.kinds.as_ref().map(kinds), ..units }
+    }
+
+    /// At most about this many of the rows, at even steps through the order of their raw estimates. The most extreme
+    /// rows are all kept, and each of the others stands for its neighbours.
+    pub fn thinned(&self, most: usize) -> Units<'static> {
+        if self.len() <= most {
+            return self.subset(0..self.len());
+        }
+        let positions = self.positions(self.pooled_centre());
+        let mut order: Vec<usize> = (0..self.len()).collect();
+        order.par_sort_unstable_by(|&a, &b| {
+            positions[a].total_cmp(&positions[b]).then(self.size[a].total_cmp(&self.size[b]))
+        });
+        let (ends, step) = (most / 32, self.len().div_ceil(most - most / 16));
+        let (low, rest) = order.split_at(ends);
+        let (middle, high) = rest.split_at(rest.len() - ends);
+        let runs: Vec<&[usize]> = low.chunks(1).chain(middle.chunks(step)).chain(high.chunks(1)).collect();
+        let frequency = runs.iter().map(|run| run.iter().map(|&row| self.weight(row)).sum()).collect();
+        Units {
+            frequency: Some(frequency),
+            count: self.count,
+            ..self.subset(runs.iter().map(|run| run[run.len() / 2]))
+        }
     }
 
     /// The same rows with these shifts.
@@ -87,7 +126,7 @@ impl<'a> Units<'a> {
             (x, size)
         };
         let (x, size): (Vec<f64>, Vec<f64>) = (0..self.len()).into_par_iter().with_min_len(4096).map(moved).unzip();
-        Units::new(self.form, x.into(), size.into(), self.frequency.as_deref().map(Cow::from))
+        Units { x: x.into(), size: size.into(), shift: None, ..self.borrowed() }
     }
 
     pub fn mean_shift(&self) -> f64 {
@@ -97,11 +136,17 @@ impl<'a> Units<'a> {
     /// The same rows, without a copy.
     pub fn borrowed(&self) -> Units<'_> {
         let (frequency, shift) = (self.frequency.as_deref().map(Cow::from), self.shift.as_deref().map(Cow::from));
-        Units { x: self.x[..].into(), size: self.size[..].into(), frequency, shift, ..*self }
+        let stretch = self.stretch.as_deref().map(Cow::from);
+        let kinds = self.kinds.as_ref().map(|kinds| kinds.for_rows(&kinds.of_row[..]));
+        Units { x: self.x[..].into(), size: self.size[..].into(), frequency, shift, stretch, kinds, ..*self }
     }
 
     pub fn len(&self) -> usize {
         self.x.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.x.is_empty()
     }
 
     #[inline]
@@ -123,9 +168,34 @@ impl<'a> Units<'a> {
         self.shift.as_ref().map_or(0.0, |shift| shift[row])
     }
 
-    /// A block's x, size and shift. The last is empty if there is none.
-    pub fn block(&self, rows: Range<usize>) -> [&[f64]; 3] {
-        [&self.x[rows.clone()], &self.size[rows.clone()], self.shift.as_ref().map_or(&[], |shift| &shift[rows])]
+    /// The columns of a block of rows.
+    pub fn block(&self, rows: Range<usize>) -> Columns<'_> {
+        let [shift, stretch] =
+            [&self.shift, &self.stretch].map(|column| column.as_ref().map_or(&[][..], |column| &column[rows.clone()]));
+        let kind = self.kinds.as_ref().map_or(&[][..], |kinds| &kinds.of_row[rows.clone()]);
+        Columns { x: &self.x[rows.clone()], size: &self.size[rows], shift, stretch, kind }
+    }
+
+    /// Computes a block's terms under one component. An atom takes no shift, and so has no derivatives.
+    pub fn fill(&self, component: Component, columns: Columns, out: &mut Terms) {
+        let columns = if component.is_atom() { Columns { shift: &[], stretch: &[], ..columns } } else { columns };
+        match &self.kinds {
+            Some(kinds) => kinds.kernel.fill(self.form, component, columns, out),
+            None => out.fill(self.form, component, columns),
+        }
+        if component.is_atom() {
+            out.columns_mut()[1..].iter_mut().for_each(|column| column.fill(0.0));
+        }
+    }
+
+    /// For a truncated table, the kind that divides each row's likelihood, and its power.
+    pub(super) fn divisor(&self) -> Option<(u32, f64)> {
+        self.kinds.as_ref()?.divisor(self.count)
+    }
+
+    /// The power to which the likelihood raises a factor common to a mixture's weights.
+    pub(super) fn net_count(&self) -> f64 {
+        self.count * (1.0 - self.divisor().map_or(0.0, |(_, power)| power))
     }
 
     /// Adds up `width` sums, to which `add` contributes one block of rows at a time, with some scratch space.
@@ -186,7 +256,7 @@ impl<'a> Units<'a> {
             }
         };
         let (x, size): (Vec<f64>, Vec<f64>) = positions.iter().enumerate().map(clipped).unzip();
-        Units::new(self.form, x.into(), size.into(), self.frequency.as_deref().map(Cow::from))
+        Units { x: x.into(), size: size.into(), shift: None, ..self.borrowed() }
     }
 
     /// The centre that fits all the rows as one, kept finite.

@@ -89,7 +89,7 @@ impl MixtureKind {
         let log_posterior = |at: &[f64]| -> Local {
             let mixture = mixture(at);
             let mut local = of_mixture(units, &mixture);
-            hyperprior.add_weights(&mixture, units.count, &mut local);
+            hyperprior.add_weights(&mixture, units.net_count(), &mut local);
             let mut local = local.tied(&sources, unknowns);
             for (j, role) in roles.iter().enumerate() {
                 match role {

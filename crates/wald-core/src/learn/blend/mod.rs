@@ -23,7 +23,7 @@ const NEGLIGIBLE: f64 = 7.0;
 /// of the table has already drawn the fit towards itself, and then does so again in its posterior.
 const CAUTION: f64 = 2.0;
 
-pub(super) fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
+pub fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
     if let Some(prior) = without_events(units) {
         return Ok(vec![(1.0, prior)]);
     }
@@ -73,19 +73,19 @@ fn tamed(units: &Units, part: Component) -> Component {
 }
 
 /// The posterior mode of a lone component.
-pub(super) fn rough(units: &Units) -> Mixture {
+pub fn rough(units: &Units) -> Mixture {
     vec![(1.0, lone_component(units, &Hyperprior::new(units)).0)]
 }
 
 /// The centre and the sd of the raw estimates on the link scale, by measures that an outlier cannot move.
-pub(super) fn bulk(units: &Units) -> (f64, f64) {
+pub fn bulk(units: &Units) -> (f64, f64) {
     let hyperprior = Hyperprior::new(units);
     (hyperprior.typical.centre, hyperprior.scale)
 }
 
 /// The blend with the mass that lies beyond each end of a range put back just inside it. Truncation alone would all
 /// but remove a spike that sits on an end and was fitted a little outside.
-pub(super) fn within(form: ConjugateForm, mut blend: Mixture, range: Interval) -> Mixture {
+pub fn within(form: ConjugateForm, mut blend: Mixture, range: Interval) -> Mixture {
     let mut edges = Mixture::new();
     for (end, is_low) in [(range.low, true), (range.high, false)] {
         let outside = |part: Component| {

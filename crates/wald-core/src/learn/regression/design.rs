@@ -59,8 +59,9 @@ impl Layout {
     }
 }
 
-pub(super) struct Design<'a> {
-    pub layout: Layout,
+/// Each unit's standardised covariates.
+pub struct Design<'a> {
+    pub(super) layout: Layout,
     rows: usize,
     /// Each numeric term's values, mean and reciprocal scale, in the order of their unknowns.
     numbers: Vec<(&'a [f64], f64, f64)>,
@@ -69,7 +70,7 @@ pub(super) struct Design<'a> {
 }
 
 /// A block's intercept and standardised numeric columns.
-pub(super) type Dense = Vec<[f64; BLOCK]>;
+pub type Dense = Vec<[f64; BLOCK]>;
 
 impl<'a> Design<'a> {
     /// The codes of each factor must be places in its effect's levels. A missing one makes the row's shift NaN.
@@ -150,6 +151,14 @@ impl<'a> Design<'a> {
             }
             variance
         })
+    }
+
+    /// Sets `out` to the entries of one row that may not be 0, each with its unknown, rising.
+    pub fn row(&self, row: usize, out: &mut Vec<(usize, f64)>) {
+        let standardised = self.numbers.iter().map(|(values, mean, over_scale)| (values[row] - mean) * over_scale);
+        out.clear();
+        out.extend(self.levels(row).map(|unknown| (unknown, 1.0)));
+        out.extend((self.layout.intercept..).zip([1.0].into_iter().chain(standardised)));
     }
 
     /// The unknowns of a row's levels, rising.

@@ -6,6 +6,7 @@ use super::priors::{leverage, shifted_terms};
 use crate::learn::ascent::{Local, Summit, ascend};
 use crate::learn::conjugate::{WIDEST, centre_reach, scan, tolerance};
 use crate::learn::form::{Component, ConjugateForm, Mixture};
+use crate::learn::kinds::Columns;
 use crate::learn::likelihood::{Block, of_component};
 use crate::learn::marginal::Terms;
 use crate::learn::units::Units;
@@ -37,8 +38,7 @@ impl Fitter<'_> {
 
     fn likelihood(&self, mixture: &Mixture, at: &[f64]) -> Local {
         let (units, design, change) = (self.units, self.design, at[self.spread()]);
-        let mixture: Mixture =
-            mixture.iter().map(|&(w, part)| (w, Component { spread: part.spread + change, ..part })).collect();
+        let mixture: Mixture = mixture.iter().map(|&(w, part)| (w, part.moved(0.0, change))).collect();
         let too_wide = units.form != ConjugateForm::Normal && change > 0.0 && mixture[0].1.spread > WIDEST;
         if too_wide || self.monitor.check().is_err() {
             return Local { value: f64::NEG_INFINITY, ..Local::zero(at.len()) };
@@ -46,8 +46,7 @@ impl Fitter<'_> {
         let scratch = || (design.dense(), Block::new(mixture.len()), Terms::ZERO);
         let add = |rows: Range<usize>, (dense, block, joint): &mut (Dense, Block, Terms), sums: &mut [f64]| {
             let shift = design.load(rows.clone(), at, dense);
-            let (x, size) = (&units.x[rows.clone()], &units.size[rows.clone()]);
-            block.joint(units.form, &mixture, [x, size, &shift], joint);
+            block.joint(units, &mixture, Columns { shift: &shift[..rows.len()], ..units.block(rows.clone()) }, joint);
             design.add(rows.clone(), dense, units.weights(rows), joint, sums);
         };
         Local::from_sums(units.sum(Local::width(at.len()), scratch, add), at.len())
@@ -168,7 +167,7 @@ impl Fitter<'_> {
     fn honest_shifts(&self, mixture: &Mixture, at: &[f64], covariance: &[Vec<f64>]) -> Vec<f64> {
         let (units, mut shifts) = (self.units, self.design.shifts(at));
         let variances = self.design.variances(covariance);
-        let terms = shifted_terms(units.form, mixture, [&units.x, &units.size, &shifts]);
+        let terms = shifted_terms(units, mixture, &shifts);
         for ((shift, variance), (score, information)) in shifts.iter_mut().zip(variances).zip(terms) {
             let root = (1.0 - leverage(variance, information)).sqrt();
             let most = 3.0 * variance.sqrt() / root;

@@ -3,22 +3,20 @@
 mod design;
 mod effect;
 mod fit;
+mod predictors;
 mod priors;
 
-pub use design::Covariate;
+pub use design::{Covariate, Design};
 pub use effect::Effect;
+pub use predictors::Predictors;
 pub use priors::UnitPriors;
 
 use super::form::{ConjugateForm, Mixture};
 use super::units::Units;
 use super::{Learnt, Method, Training};
 use crate::Result;
-use crate::words::short;
-use design::{Design, Layout};
+use design::Layout;
 use serde::{Deserialize, Serialize};
-
-/// The most coefficients, a factor having one for each level.
-const MOST_COEFFICIENTS: usize = 2000;
 
 /// How a prior's centre moves with the covariates. The prior itself is that of a unit with each numeric term at its
 /// mean, and no factor's effect.
@@ -42,6 +40,12 @@ impl Regression {
         let square = covariance.is_empty() || covariance.iter().map(Vec::len).eq(1..=unknowns);
         require!(square && self.terms.iter().all(whole), "its `covariates` have lists of the wrong length");
         Ok(self)
+    }
+
+    /// What the covariates add to the centre for each of so many rows. It is NaN where one is missing.
+    pub fn shifts(&self, covariates: &[Covariate], rows: usize) -> Vec<f64> {
+        let design = Design::new(&self.terms, covariates, rows);
+        design.shifts(&self.unknowns(&design.layout))
     }
 
     /// The standardised coefficients, by unknown. The intercept is in the prior.
@@ -73,37 +77,16 @@ pub fn learn_with_covariates(
     let (mut units, kept) = Units::select(form, training.sample, training.frequency);
     super::require_enough(&units, method)?;
     require_informative(&units, form)?;
-    let covariates: Vec<Covariate> = terms.iter().map(|term| term.1.select(kept.as_deref())).collect();
-    let unfitted = terms.iter().zip(&covariates).map(|(term, covariate)| Effect::unfitted(term.0, covariate, &units));
-    let mut effects: Vec<Effect> = unfitted.collect::<Result<_>>()?;
-    let design = Design::new(&effects, &covariates, units.len());
+    let predictors = Predictors::new(method, terms, &units, kept.as_deref())?;
+    let design = predictors.design();
     let layout = &design.layout;
-    require!(
-        layout.unknowns <= MOST_COEFFICIENTS,
-        "the covariates have {} coefficients, and the limit is {MOST_COEFFICIENTS}; merge a factor's levels, or leave it out",
-        layout.unknowns
-    );
-    let factors: Vec<_> = layout.places.iter().filter(|place| place.start < layout.intercept).cloned().collect();
-    // The default shrinks every level, so none is needed as a reference, and none can be collinear.
-    let pinned: Vec<usize> = match method {
-        Method::Default => (0..layout.intercept).collect(),
-        _ => factors.iter().map(|levels| levels.start).collect(),
-    };
-    let free = layout.unknowns - pinned.len();
-    require!(
-        units.count >= (free + if method == Method::Default { 2 } else { 1 }) as f64,
-        "too few rows to learn {free} coefficients and a spread from: there are {}; use fewer covariates",
-        short(units.count)
-    );
-    design.require_independent(&units, &effects, &pinned)?;
     let fitter = fit::Fitter { units: &units, design: &design, monitor: training.monitor };
     let Fitted { mut mixture, mut coefficients, covariance, converged } = match method {
-        Method::Default => fitter.blend(&factors)?,
-        _ => fitter.conjugate(&pinned)?,
+        Method::Default => fitter.blend(&predictors.factors())?,
+        _ => fitter.conjugate(&predictors.pinned())?,
     };
-    for (effect, place) in effects.iter_mut().zip(&layout.places) {
-        effect.record(place.clone(), &coefficients, &covariance, method, form);
-    }
+    let regression = predictors.regression(&coefficients, &covariance);
+    let effects = &regression.terms;
     let intercept = std::mem::take(&mut coefficients[layout.intercept]);
     mixture.iter_mut().for_each(|part| part.1.centre += intercept);
     units.shift = Some(design.shifts(&coefficients).into());
@@ -121,7 +104,7 @@ pub fn learn_with_covariates(
     );
     learnt.notes.splice(1..1, [heading].into_iter().chain(effects.iter().map(|effect| effect.describe(method))));
     let covariance = if method == Method::Default { covariance } else { Vec::new() };
-    Ok((learnt, Regression { link: form.link_name().into(), terms: effects, covariance }))
+    Ok((learnt, Regression { covariance, ..regression }))
 }
 
 fn require_informative(units: &Units, form: ConjugateForm) -> Result<()> {

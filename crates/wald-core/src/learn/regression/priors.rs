@@ -5,6 +5,7 @@ use super::{Covariate, Regression};
 use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::likelihood::Block;
 use crate::learn::marginal::{BLOCK, Terms};
+use crate::learn::{Columns, Units};
 use crate::posterior::Sample;
 use crate::{Law, OneParameter, Prior, Result};
 use rayon::prelude::*;
@@ -23,11 +24,12 @@ pub(super) fn leverage(variance: f64, information: f64) -> f64 {
     (variance * information).clamp(0.0, 0.95)
 }
 
-/// Each row's score and observed information for its shift, from its x, size and shift.
-pub(super) fn shifted_terms(form: ConjugateForm, mixture: &Mixture, columns: [&[f64]; 3]) -> Vec<(f64, f64)> {
-    let mut out = vec![(0.0, 0.0); columns[0].len()];
+/// Each row's score and observed information for its shift.
+pub(super) fn shifted_terms(units: &Units, mixture: &Mixture, shift: &[f64]) -> Vec<(f64, f64)> {
+    let mut out = vec![(0.0, 0.0); units.len()];
     let fill = |(block, joint): &mut (Block, Terms), (index, out): (usize, &mut [(f64, f64)])| {
-        block.joint(form, mixture, columns.map(|column| &column[index * BLOCK..][..out.len()]), joint);
+        let rows = index * BLOCK..index * BLOCK + out.len();
+        block.joint(units, mixture, Columns { shift: &shift[rows.clone()], ..units.block(rows) }, joint);
         out.iter_mut().enumerate().for_each(|(i, out)| *out = (joint.centre[i], -joint.centre_centre[i]));
     };
     let scratch = || (Block::new(mixture.len()), Terms::ZERO);
@@ -68,7 +70,8 @@ impl Regression {
         let mut shift = design.shifts(&self.unknowns(&design.layout));
         let mut widening = if self.covariance.is_empty() { Vec::new() } else { design.variances(&self.covariance) };
         if !widening.is_empty() {
-            let terms = shifted_terms(form, &mixture, [&sample.x, &sample.size, &shift]);
+            let rows = Units::new(form, sample.x[..].into(), sample.size[..].into(), None);
+            let terms = shifted_terms(&rows, &mixture, &shift);
             let units = shift.iter_mut().zip(&mut widening).zip(terms).enumerate();
             for (_, ((shift, variance), (score, information))) in units.filter(|unit| form.informs(sample.data(unit.0)))
             {
