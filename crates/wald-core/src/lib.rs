@@ -57,8 +57,9 @@ pub use learn::Digest;
 pub use loss::{Cost, Loss};
 pub use minimax::{Bracket, Proof, Term};
 pub use model::{
-    Binomial, Conjugate, Data, Family, Gamma, MeanAndVariance, Model, Multinomial, NegBinomial, Normal, NormalInvGamma,
-    OneParameter, Outcomes, Poisson, Pooling, QuadraticVariance, Scatter, SharedFamily, Statistic, Variance,
+    Argument, Arguments, Binomial, Conjugate, Data, Family, Gamma, Hypergeometric, Laplace, Likelihood,
+    MeanAndVariance, Measure, Model, Multinomial, NegBinomial, Normal, NormalInvGamma, OneParameter, Outcomes, Poisson,
+    Pooling, QuadraticVariance, Scatter, SharedFamily, Space, Statistic, Student, Uniform, Variance,
 };
 pub use monitor::Monitor;
 pub use numeric::chart::Point;

@@ -7,7 +7,7 @@ use crate::numeric::interval::Interval;
 use crate::numeric::modes::modes;
 use crate::numeric::quadrature::{Failure, Integral, Integrand, integrate};
 use crate::numeric::reweigh::Nodes;
-use crate::numeric::search::root_between;
+use crate::numeric::search::{halley, root_between};
 use std::sync::{Arc, OnceLock};
 
 /// Adds a log-density, up to a constant, at each point.
@@ -146,15 +146,14 @@ fn place_of_area(panel: &Panel, area: f64, rounding: f64) -> f64 {
         left -= piece;
         (left <= 0.0).then(|| high + left / piece * (high - low))
     });
-    let mut u = start.unwrap_or(panel.high);
-    for _ in 0..4 {
-        let step = excess(u) / panel.at(u);
-        u -= step;
-        if step.abs() < 1e-9 * panel.width() && (panel.low..=panel.high).contains(&u) {
-            return u;
-        }
-    }
-    root_between(excess, (panel.low, -area), (panel.high, panel.integral() - area), 1e-14 * panel.width())
+    let newton = |u: f64| match (panel.low..=panel.high).contains(&u) {
+        true => [excess(u), panel.at(u), 0.0],
+        false => [f64::NAN; 3],
+    };
+    let is_fine = |(_, step): (f64, f64), _| step.abs() < 1e-9 * panel.width();
+    let ends = || ((panel.low, -area), (panel.high, panel.integral() - area));
+    halley(newton, start.unwrap_or(panel.high), panel.width(), is_fine)
+        .unwrap_or_else(|| root_between(excess, ends().0, ends().1, 1e-14 * panel.width()))
 }
 
 fn hints<'a>(chart: &Chart, bumps: impl Iterator<Item = &'a (f64, f64)>) -> Vec<f64> {

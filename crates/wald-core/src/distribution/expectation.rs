@@ -57,7 +57,7 @@ impl Distribution {
             }
             Part::Law(law) => {
                 let (chart, hints) = law.chart();
-                (chart, hints, self.range)
+                (chart, hints, self.range.intersect(law.support()))
             }
             Part::Density(density) => (density.chart, density.breaks(), density.range),
         };

@@ -1,4 +1,4 @@
-//! The distributions with closed forms: the conjugate families, Student's t and the point mass.
+//! The distributions with closed forms: the conjugate families, Student's t, the lognormal and the point mass.
 
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
@@ -26,6 +26,8 @@ pub enum Law {
     Gamma { shape: f64, rate: f64 },
     InvGamma { shape: f64, scale: f64 },
     Student { centre: f64, scale: f64, df: f64 },
+    LogNormal { mu: f64, sigma: f64 },
+    Pareto { shape: f64, scale: f64 },
 }
 
 /// A place in a distribution, by the probabilities on both sides, so that either may be tiny.
@@ -83,6 +85,8 @@ impl Law {
             Self::Gamma { shape, rate } => ("gamma", vec![("shape", shape), ("rate", rate)]),
             Self::InvGamma { shape, scale } => ("invgamma", vec![("shape", shape), ("scale", scale)]),
             Self::Student { centre, scale, df } => ("student", vec![("centre", centre), ("scale", scale), ("df", df)]),
+            Self::LogNormal { mu, sigma } => ("lognormal", vec![("mu", mu), ("sigma", sigma)]),
+            Self::Pareto { shape, scale } => ("pareto", vec![("shape", shape), ("scale", scale)]),
         }
     }
 
@@ -90,10 +94,11 @@ impl Law {
     pub fn is_proper(&self) -> bool {
         match *self {
             Self::Point(value) => value.is_finite(),
-            Self::Normal { sd, .. } => sd.is_finite(),
+            Self::Normal { sd, .. } | Self::LogNormal { sigma: sd, .. } => sd.is_finite(),
             Self::Beta { alpha: a, beta: b }
             | Self::Gamma { shape: a, rate: b }
             | Self::Student { df: a, scale: b, .. }
+            | Self::Pareto { shape: a, scale: b }
             | Self::InvGamma { shape: a, scale: b } => a > 0.0 && b > 0.0,
         }
     }
@@ -104,7 +109,8 @@ impl Law {
             Self::Point(value) => Interval::new(value, value),
             Self::Normal { .. } | Self::Student { .. } => Interval::LINE,
             Self::Beta { .. } => Interval::UNIT,
-            Self::Gamma { .. } | Self::InvGamma { .. } => Interval::POSITIVE,
+            Self::Gamma { .. } | Self::InvGamma { .. } | Self::LogNormal { .. } => Interval::POSITIVE,
+            Self::Pareto { scale, .. } => Interval::new(scale, f64::INFINITY),
         }
     }
 
@@ -126,10 +132,19 @@ impl Law {
             Self::Student { centre, scale, df } => {
                 (if df > 1.0 { centre } else { f64::NAN }, scale * (df / (df - 2.0).max(0.0)).sqrt())
             }
+            Self::LogNormal { mu, sigma } => {
+                let mean = (mu + 0.5 * sigma * sigma).exp();
+                (mean, mean * (sigma * sigma).exp_m1().sqrt())
+            }
+            Self::Pareto { shape, scale } => {
+                let excess = scale / (shape - 1.0).max(0.0);
+                (scale + excess, excess * (shape / (shape - 2.0).max(0.0)).sqrt())
+            }
         }
     }
 
     /// The coefficients of 1, y and y² in the Stein kernel v, where y = θ − mean and E y f(θ) = E v f′(θ) for any f.
+    /// They are NaN if v is no quadratic.
     pub fn stein_kernel(&self) -> [f64; 3] {
         let mean = self.moments().0;
         match *self {
@@ -142,6 +157,8 @@ impl Law {
             Self::Gamma { rate, .. } => [mean / rate, 1.0 / rate, 0.0],
             Self::InvGamma { shape, .. } => [mean * mean, 2.0 * mean, 1.0].map(|c| c / (shape - 1.0)),
             Self::Student { scale, df, .. } => [df * scale * scale, 0.0, 1.0].map(|c| c / (df - 1.0)),
+            Self::Pareto { shape, .. } => [mean * mean / shape, mean + mean / shape, 1.0].map(|c| c / (shape - 1.0)),
+            Self::LogNormal { .. } => [f64::NAN; 3],
         }
     }
 
@@ -154,6 +171,9 @@ impl Law {
             }
             Self::InvGamma { shape, scale } => (Point::new(scale / shape), scale / shape / shape.sqrt()),
             Self::Student { centre, scale, .. } => (Point::new(centre), scale),
+            Self::LogNormal { mu, sigma } => (Point::new(mu.exp()), sigma * mu.exp()),
+            // The mode is on the edge, so the point is a width inside it.
+            Self::Pareto { shape, scale } => (Point::new(scale + scale / shape.max(1.0)), scale / shape.max(1.0)),
             _ => (Point::new(self.moments().0), self.moments().1),
         })
     }
@@ -161,7 +181,8 @@ impl Law {
     /// A chart that suits this law, and breakpoints around its bulk.
     pub fn chart(&self) -> (Chart, Vec<f64>) {
         let (centre, spread) = self.bump();
-        let chart = Chart { space: self.support(), centre: centre.value, scale: 8.0 * spread };
+        let space = if let Self::Pareto { .. } = self { Interval::POSITIVE } else { self.support() };
+        let chart = Chart { space, centre: centre.value, scale: 8.0 * spread };
         let hints = match *self {
             Self::Beta { alpha, beta } if alpha > beta => {
                 Self::Beta { alpha: beta, beta: alpha }.chart().1.iter().rev().map(|u| -u).collect()
@@ -176,7 +197,8 @@ impl Law {
         match *self {
             _ if !self.is_proper() => 0.0,
             Self::Point(_) => 0.0,
-            Self::Normal { sd, .. } => -sd.ln() - LN_ROOT_TWO_PI,
+            Self::Normal { sd, .. } | Self::LogNormal { sigma: sd, .. } => -sd.ln() - LN_ROOT_TWO_PI,
+            Self::Pareto { shape, .. } => shape.ln(),
             Self::Beta { alpha, beta } => gamma_peak(alpha) + gamma_peak(beta) - gamma_peak(alpha + beta),
             Self::Gamma { shape, .. } | Self::InvGamma { shape, .. } => gamma_peak(shape),
             Self::Student { scale, df, .. } => {
@@ -196,7 +218,7 @@ impl Law {
                 }
             };
         }
-        add!(Normal | Beta | Gamma | InvGamma | Student)
+        add!(Normal | Beta | Gamma | InvGamma | Student | LogNormal | Pareto)
     }
 
     /// The log-density of a proper law, less [`Self::log_constant`].
@@ -217,6 +239,12 @@ impl Law {
                 let far = 2.0 * (if z.is_finite() { ln(z.abs()) } else { at.log - ln(scale) }) - ln(df);
                 -0.5 * (df + 1.0) * if z.abs() < 1e100 { ln_1p(z * z / df) } else { far }
             }
+            Self::LogNormal { mu, sigma } => -0.5 * ((at.log - mu) / sigma).powi(2) - at.log,
+            Self::Pareto { shape, scale } => {
+                // A chart's point on the edge may round to just outside it.
+                let excess = at.log - ln(scale);
+                if excess > -1e-13 { -shape * excess.max(0.0) - at.log } else { f64::NEG_INFINITY }
+            }
         }
     }
 
@@ -227,6 +255,8 @@ impl Law {
             Self::Beta { alpha, beta } => times(alpha - 1.0, at.log) + times(beta - 1.0, at.log_rest),
             Self::Gamma { shape, rate } => times(shape - 1.0, at.log) - times(rate, at.value),
             Self::InvGamma { shape, scale } => -times(shape + 1.0, at.log) - times(scale, 1.0 / at.value),
+            Self::LogNormal { .. } => -at.log,
+            Self::Pareto { shape, .. } => -times(shape + 1.0, at.log),
         }
     }
 
@@ -273,6 +303,11 @@ impl Law {
                 let tails = Tails::below(0.5 * Self::share_tails(0.5 * df, 0.5, df, t * t).below);
                 if t < 0.0 { tails } else { tails.flipped() }
             }
+            Self::LogNormal { mu, sigma } => Self::Normal { mean: mu, sd: sigma }.tails(v.ln()),
+            Self::Pareto { shape, scale } => {
+                let log_above = -shape * ((v - scale) / scale).ln_1p();
+                Tails { below: -log_above.exp_m1(), above: log_above.exp() }
+            }
         }
     }
 
@@ -318,6 +353,10 @@ impl Law {
                     Self::Beta { alpha: 0.5, beta: 0.5 * df }.quantile(outside.flipped())
                 };
                 centre + scale * (df * far / near).sqrt().copysign(at.below - at.above)
+            }
+            Self::LogNormal { mu, sigma } => (mu + sigma * at.score()).exp(),
+            Self::Pareto { shape, scale } => {
+                scale * (-if low { (-at.below).ln_1p() } else { at.above.ln() } / shape).exp()
             }
         };
         // A subnormal number has lost its digits.

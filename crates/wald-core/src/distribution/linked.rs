@@ -5,6 +5,7 @@
 
 use super::{Distribution, Law, Part, Tails};
 use crate::numeric::chart::Point;
+use crate::numeric::search::{halley, tail_miss};
 use crate::numeric::special::{LN_ROOT_TWO_PI, normal_below};
 use smallvec::SmallVec;
 
@@ -23,9 +24,6 @@ struct Component {
 }
 
 pub(super) struct Linked(SmallVec<[Component; 10]>);
-
-/// The log of a tail over its goal, and its first two derivatives.
-type Miss = [f64; 3];
 
 impl Component {
     fn new(weight: f64, law: Law) -> Option<Self> {
@@ -100,7 +98,7 @@ impl Linked {
                 let tail = weight * if z.abs() < 12.0 { normal_below(side * z) } else { f64::from(side * z > 0.0) };
                 sums = [sums[0] + tail, sums[1] + density, sums[2] - density * z / width];
             }
-            miss(sums, goal, side)
+            tail_miss(sums, goal, side)
         };
         let exact = |u: f64| {
             let ((at, jacobian), mut sums) = (self.0[0].point(u), [0.0; 3]);
@@ -115,50 +113,16 @@ impl Linked {
                 let tail = if side > 0.0 { tails.below } else { tails.above };
                 sums = [sums[0] + part.weight * tail, sums[1] + density, sums[2] + density * slope];
             }
-            miss(sums, goal, side)
+            tail_miss(sums, goal, side)
         };
-        let start = settle(rough, mean + at.score() * sd, sd, |_, miss| miss.abs() < 0.1)?;
+        let start = halley(rough, mean + at.score() * sd, sd, |_, miss| miss.abs() < 0.1)?;
         // Halley's error is the cube of the step, in units of the narrowest part nearby.
         let is_fine = |(u, step): (f64, f64), _| {
             self.0.iter().all(|part| step.abs() < 5e-5 * part.width.min(1.0).max((u - part.centre).abs() / 10.0))
         };
-        let value = self.0[0].point(settle(exact, start, sd, is_fine)?).0.value;
+        let value = self.0[0].point(halley(exact, start, sd, is_fine)?).0.value;
         value.is_normal().then_some(value)
     }
-}
-
-/// From a tail, the density and the density's slope. The miss rises with u.
-fn miss([tail, density, slope]: [f64; 3], goal: f64, side: f64) -> Miss {
-    [side * (tail / goal).ln(), density / tail, slope / tail - side * (density / tail).powi(2)]
-}
-
-/// Halley's steps to a root, kept in a bracket by halving, until `is_fine` accepts a place and step with their miss.
-fn settle(
-    f: impl Fn(f64) -> Miss,
-    mut u: f64,
-    mut reach: f64,
-    is_fine: impl Fn((f64, f64), f64) -> bool,
-) -> Option<f64> {
-    let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
-    for _ in 0..30 {
-        let [miss, slope, bend] = f(u);
-        *(if miss < 0.0 { &mut low } else { &mut high }) = u;
-        let newton = -miss / slope;
-        let step = newton / (1.0 + 0.5 * newton * bend / slope).clamp(0.5, 2.0);
-        if miss.is_nan() {
-            return None;
-        } else if step.abs() <= reach && (low..=high).contains(&(u + step)) {
-            if is_fine((u, step), miss) {
-                return Some(u + step);
-            }
-            u += step;
-        } else if (high - low).is_finite() {
-            u = 0.5 * (low + high);
-        } else {
-            (u, reach) = (u - reach.copysign(miss), 2.0 * reach);
-        }
-    }
-    None
 }
 
 #[cfg(test)]

@@ -70,6 +70,8 @@ impl Part {
             }
             Self::Law(Law::Beta { alpha, beta }) => !(1e-9..1e21).contains(&alpha.min(beta)),
             Self::Law(Law::Gamma { shape, .. } | Law::InvGamma { shape, .. }) => !(1e-9..1e21).contains(&shape),
+            Self::Law(Law::LogNormal { sigma, .. }) => sigma < 1e-11,
+            Self::Law(Law::Pareto { shape, .. }) => !(1e-9..1e11).contains(&shape),
             Self::Density(ref density) => !(..1e-4).contains(&density.noise()),
         }
     }

@@ -3,7 +3,7 @@
 use super::linked::Linked;
 use super::{Distribution, Law, Part, Tails};
 use crate::numeric::chart::{Chart, FURTHEST, Point};
-use crate::numeric::search::{rising_root, rising_root_within};
+use crate::numeric::search::{halley, rising_root, rising_root_within, tail_miss};
 use crate::numeric::special::gamma_peak;
 use crate::numeric::vector::exp_remainder;
 
@@ -104,16 +104,13 @@ fn link_quantile(
     tails: impl Fn(f64) -> Tails,
     density: impl Fn(f64) -> (f64, f64),
 ) -> f64 {
-    let (side, mut u) = (if at.below <= at.above { 1.0 } else { -1.0 }, start);
-    for _ in 0..8 {
+    let (goal, side) = if at.below <= at.above { (at.below, 1.0) } else { (at.above, -1.0) };
+    let miss = |u: f64| {
         let (here, (density, log_slope)) = (tails(u), density(u));
-        let slope = density / if side > 0.0 { here.below } else { here.above };
-        let newton = -here.past(at) / slope;
-        let step = newton / (1.0 + 0.5 * newton * (log_slope - side * slope)).max(0.5);
-        u += step;
-        if step.abs() < (1e-5 * width).max(1e-14) {
-            return u;
-        }
-    }
-    rising_root(|u| tails(u).past(at), start, width.max(1e-15), 1e-15)
+        tail_miss([if side > 0.0 { here.below } else { here.above }, density, density * log_slope], goal, side)
+    };
+    // Halley's error is the cube of the step, in widths.
+    let is_fine = |(_, step): (f64, f64), _| step.abs() < (1e-5 * width).max(1e-14);
+    halley(miss, start, 10.0 * width, is_fine)
+        .unwrap_or_else(|| rising_root(|u| tails(u).past(at), start, width.max(1e-15), 1e-15))
 }

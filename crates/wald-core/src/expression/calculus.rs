@@ -21,7 +21,8 @@ impl Expr {
                 Unary::Log => chain(one() / a, a),
                 Unary::Sqrt => chain(Expr::from(0.5) / self, a),
                 Unary::Abs => chain(a.clone().unary(Unary::Sign), a),
-                Unary::Sign => 0.0.into(),
+                Unary::Sign | Unary::Floor | Unary::Round => 0.0.into(),
+                Unary::Tanh => chain(one() - self.clone().power(2.0), a),
                 Unary::ExpRemainder => chain(self.clone() + a, a),
             },
             Node::Binary(op, a, b) => match op {
@@ -36,7 +37,10 @@ impl Expr {
                     let lean = (a.clone() - b).unary(Unary::Sign) * if *op == Binary::Max { 0.5 } else { -0.5 };
                     chain(Expr::from(0.5) + &lean, a) + chain(Expr::from(0.5) - lean, b)
                 }
+                // A comparison is constant between its jumps.
+                _ => 0.0.into(),
             },
+            Node::If([test, a, b]) => test.clone().choose(a.derivative(variable), b.derivative(variable)),
             Node::Call(..) => {
                 let x = Expr::variable(variable);
                 let step = (x.clone().unary(Unary::Abs) + 1e-4) * 2e-4;
@@ -54,6 +58,7 @@ impl Expr {
             Node::Number(_) | Node::Variable(_) => self.clone(),
             Node::Unary(op, a) => inner(a).unary(*op),
             Node::Binary(op, a, b) => inner(a).binary(*op, inner(b)),
+            Node::If([test, a, b]) => inner(test).choose(inner(a), inner(b)),
             Node::Call(callback, arguments) => Expr::call(callback.clone(), arguments.iter().map(inner).collect()),
         }
     }

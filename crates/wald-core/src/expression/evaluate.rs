@@ -15,6 +15,11 @@ fn strictly(a: f64, b: f64, chosen: f64) -> f64 {
     if a.is_nan() || b.is_nan() { f64::NAN } else { chosen }
 }
 
+#[inline(always)]
+fn choose(test: f64, then: f64, otherwise: f64) -> f64 {
+    strictly(test, test, if test == 0.0 { otherwise } else { then })
+}
+
 impl Unary {
     pub(super) fn apply(self, a: f64) -> f64 {
         match self {
@@ -25,6 +30,9 @@ impl Unary {
             Self::Abs => a.abs(),
             Self::Sign => sign(a),
             Self::ExpRemainder => exp_remainder(a),
+            Self::Tanh => a.tanh(),
+            Self::Floor => a.floor(),
+            Self::Round => a.round(),
         }
     }
 
@@ -37,6 +45,7 @@ impl Unary {
             Self::Sqrt => each!(a, |a| a.sqrt()),
             Self::Abs => each!(a, |a| a.abs()),
             Self::Sign => each!(a, |a| sign(a)),
+            Self::Tanh | Self::Floor | Self::Round => each!(a, |a| self.apply(a)),
         }
     }
 }
@@ -52,6 +61,12 @@ impl Binary {
             Self::Power => a.powf(b),
             Self::Min => strictly(a, b, a.min(b)),
             Self::Max => strictly(a, b, a.max(b)),
+            Self::Less => strictly(a, b, f64::from(a < b)),
+            Self::LessOrEqual => strictly(a, b, f64::from(a <= b)),
+            Self::Greater => strictly(a, b, f64::from(a > b)),
+            Self::GreaterOrEqual => strictly(a, b, f64::from(a >= b)),
+            Self::Equal => strictly(a, b, f64::from(a == b)),
+            Self::NotEqual => strictly(a, b, f64::from(a != b)),
         }
     }
 
@@ -68,7 +83,7 @@ impl Binary {
             (Self::Power, [3.0]) => each!(a, |a| a * a * a),
             (Self::Power, [4.0]) => each!(a, |a| (a * a) * (a * a)),
             (Self::Power, &[power]) => powers(a, power),
-            (Self::Power, _) => each!(a, b, |a, b| a.powf(b)),
+            _ => each!(a, b, |a, b| self.apply(a, b)),
         }
     }
 }
@@ -144,6 +159,18 @@ impl Expr {
                 (Values::One([a]), Values::One([b])) => Values::One([op.apply(a, b)]),
                 (a, b) => Values::Many(op.apply_all(a.slice(), b.slice()).into()),
             },
+            Node::If(parts) => {
+                let values = parts.each_ref().map(|part| part.values(variables));
+                let columns = values.each_ref().map(Values::slice);
+                let chosen = |row: usize| {
+                    let [test, then, otherwise] = columns.map(|column| column[row.min(column.len() - 1)]);
+                    choose(test, then, otherwise)
+                };
+                match rows(&columns) {
+                    1 => Values::One([chosen(0)]),
+                    rows => Values::Many((0..rows).map(chosen).collect()),
+                }
+            }
             Node::Call(callback, arguments) => {
                 let values: Vec<Values> = arguments.iter().map(|argument| argument.values(variables)).collect();
                 let rows = rows(&values.iter().map(Values::slice).collect::<Vec<_>>());

@@ -3,7 +3,7 @@
 use super::{Binary, Expr, Node, Unary};
 use crate::numeric::interval::Interval;
 use crate::numeric::search::root_between;
-use crate::numeric::{sorted, spaced};
+use crate::numeric::{largest, smallest, sorted, spaced};
 
 /// Points inside the range at every scale, measured from 0 and from each end.
 pub fn scan(range: Interval, per_decade: usize) -> Vec<f64> {
@@ -21,13 +21,33 @@ pub fn scan(range: Interval, per_decade: usize) -> Vec<f64> {
 
 /// The places where f changes sign between the sorted points of a grid.
 pub fn crossings(f: impl Fn(&[f64]) -> Vec<f64>, grid: &[f64]) -> Vec<f64> {
-    let signed: Vec<(f64, f64)> = grid.iter().copied().zip(f(grid)).filter(|(_, value)| value.abs() > 0.0).collect();
+    sign_changes(&f, grid, f(grid))
+}
+
+/// The same, given f's values on the grid.
+fn sign_changes(f: impl Fn(&[f64]) -> Vec<f64>, grid: &[f64], values: Vec<f64>) -> Vec<f64> {
+    let signed: Vec<(f64, f64)> = grid.iter().copied().zip(values).filter(|(_, value)| value.abs() > 0.0).collect();
     let changes = signed.windows(2).filter(|pair| (pair[0].1 > 0.0) != (pair[1].1 > 0.0));
     let root = |a: (f64, f64), b: (f64, f64)| match a.0 < 0.0 && b.0 > 0.0 && b.0 - a.0 < 1e-9 {
         true => 0.0,
         false => root_between(|x| f(&[x])[0], a, b, 0.0),
     };
     changes.take(64).map(|pair| root(pair[0], pair[1])).collect()
+}
+
+/// The places where f passes a whole number between the sorted points of a grid, for the numbers nearest 0.
+fn steps(f: impl Fn(&[f64]) -> Vec<f64>, grid: &[f64]) -> Vec<f64> {
+    /// Quadrature finds any further steps by halving its panels.
+    const EACH_WAY: i32 = 100;
+    let values = f(grid);
+    let reached = Interval::new(smallest(values.iter().copied()), largest(values.iter().copied()));
+    let nearest = reached.clip(0.0).round();
+    let levels = (-EACH_WAY..=EACH_WAY).map(|i| nearest + f64::from(i)).filter(|level| reached.contains(*level));
+    let at_level = |level: f64| {
+        let excess = |values: &[f64]| each!(values, |value| value - level);
+        sign_changes(|x| excess(&f(x)), grid, excess(&values))
+    };
+    levels.flat_map(at_level).take(4 * EACH_WAY as usize).collect()
 }
 
 /// Which of an expression's parts to find the zeros of.
@@ -40,8 +60,9 @@ pub enum Switches {
 }
 
 impl Expr {
-    /// The zeros of whatever lies under `abs`, `sign`, a root, a log, a power, a division or `exp`, and the ties of
-    /// `min` and `max`. Kinks, jumps, poles, and the centres of narrow peaks and steep steps are all among them.
+    /// The zeros of whatever lies under `abs`, `sign`, a root, a log, a power, a division, `exp` or `tanh`, the ties
+    /// of `min`, `max` and comparisons, and the steps of `floor` and `round`. Kinks, jumps, poles, and the centres of
+    /// narrow peaks and steep steps are all among them.
     ///
     /// `evaluate` gives an expression's values along the variable in which `grid` lies.
     pub fn landmarks(&self, grid: &[f64], evaluate: impl Fn(&Expr, &[f64]) -> Vec<f64>) -> Vec<f64> {
@@ -50,24 +71,28 @@ impl Expr {
 
     /// The same for one kind of switch.
     pub fn zeros(&self, kind: Switches, grid: &[f64], evaluate: impl Fn(&Expr, &[f64]) -> Vec<f64>) -> Vec<f64> {
-        let (mut switches, mut exponents) = (Vec::new(), Vec::new());
+        let (mut switches, mut exponents, mut stairs) = (Vec::new(), Vec::new(), Vec::new());
         self.walk(&mut |node| match &*node.0 {
             Node::Unary(Unary::Abs | Unary::Sign, a) => switches.push(a.clone()),
             Node::Binary(Binary::Min | Binary::Max, a, b) => switches.push(a.clone() - b),
+            Node::Binary(op, a, b) if op.compares() => switches.push(a.clone() - b),
+            Node::Unary(Unary::Floor, a) => stairs.push(a.clone()),
+            Node::Unary(Unary::Round, a) => stairs.push(a.clone() + 0.5),
             _ if kind == Switches::Corners => switches.extend(node.radicand().cloned()),
             Node::Unary(Unary::Sqrt | Unary::Log, a) | Node::Binary(Binary::Power, a, _) => switches.push(a.clone()),
             Node::Binary(Binary::Divide, _, b) => switches.push(b.clone()),
             Node::Binary(Binary::Multiply, a, b) if a.number().is_none() && b.number().is_none() => {
                 switches.extend([a.clone(), b.clone()]);
             }
-            Node::Unary(Unary::Exp, a) => exponents.push(a.clone()),
+            Node::Unary(Unary::Exp | Unary::Tanh, a) => exponents.push(a.clone()),
             _ => {}
         });
         let zeros = |of: Vec<Expr>| {
             of.into_iter().filter(|a| a.number().is_none()).flat_map(|a| crossings(|x| evaluate(&a, x), grid))
         };
+        let jumps = stairs.iter().flat_map(|a| steps(|x| evaluate(a, x), grid));
         // Every grid is fine near 0 already.
-        sorted(zeros(switches).chain(zeros(exponents).filter(|zero| *zero != 0.0)).collect())
+        sorted(zeros(switches).chain(jumps).chain(zeros(exponents).filter(|zero| *zero != 0.0)).collect())
     }
 
     /// The places where an expression in θ alone may not be smooth.

@@ -28,6 +28,10 @@ pub enum Unary {
     Sign,
     /// eˣ − 1 − x.
     ExpRemainder,
+    Tanh,
+    Floor,
+    /// To the nearest whole number, with halves away from 0.
+    Round,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -39,6 +43,20 @@ pub enum Binary {
     Power,
     Min,
     Max,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Equal,
+    NotEqual,
+}
+
+impl Binary {
+    /// Whether the value is 1 where a relation holds, and 0 where it does not.
+    pub fn compares(self) -> bool {
+        use Binary::*;
+        matches!(self, Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual)
+    }
 }
 
 pub enum Node {
@@ -46,6 +64,8 @@ pub enum Node {
     Variable(usize),
     Unary(Unary, Expr),
     Binary(Binary, Expr, Expr),
+    /// A test, the value where it is not 0, and the value where it is.
+    If([Expr; 3]),
     Call(Callback, Vec<Expr>),
 }
 
@@ -102,8 +122,22 @@ impl Expr {
         }
     }
 
+    /// `then` where this is not 0, and `otherwise` where it is. The value that is not chosen may be anything.
+    pub fn choose(self, then: Expr, otherwise: Expr) -> Self {
+        match self.number() {
+            Some(0.0) => otherwise,
+            Some(test) if !test.is_nan() => then,
+            _ => Self(Arc::new(Node::If([self, then, otherwise]))),
+        }
+    }
+
     pub fn power(self, exponent: f64) -> Self {
         self.binary(Binary::Power, exponent.into())
+    }
+
+    /// The operation at the top of the tree.
+    pub fn node(&self) -> &Node {
+        &self.0
     }
 
     pub fn number(&self) -> Option<f64> {
@@ -121,6 +155,7 @@ impl Expr {
             Node::Number(_) | Node::Variable(_) => {}
             Node::Unary(_, a) => a.walk(visit),
             Node::Binary(_, a, b) => [a, b].into_iter().for_each(|side| side.walk(visit)),
+            Node::If(parts) => parts.iter().for_each(|part| part.walk(visit)),
             Node::Call(_, arguments) => arguments.iter().for_each(|argument| argument.walk(visit)),
         }
     }
@@ -143,7 +178,11 @@ impl Expr {
 
     /// Whether the value may jump.
     pub fn may_jump(&self) -> bool {
-        self.any(|node| matches!(*node.0, Node::Call(..) | Node::Unary(Unary::Sign, _)))
+        self.any(|node| match *node.0 {
+            Node::Binary(op, ..) => op.compares(),
+            Node::Call(..) | Node::If(_) | Node::Unary(Unary::Sign | Unary::Floor | Unary::Round, _) => true,
+            _ => false,
+        })
     }
 
     /// Whether a root or a fractional power is taken of something that is 0 at this θ and d.

@@ -3,7 +3,7 @@
 use super::{ACTION, Binary, Expr, Node, Unary};
 
 impl Expr {
-    /// The expression with each |a| that depends on d replaced by √(a² + ε²), and `min`, `max` and `sign` to match.
+    /// The expression with each |a| that depends on d replaced by √(a² + ε²), and `min`, `max`, `sign` and the inequalities to match.
     /// ε is the change in a over `radius` in d, judged at this θ and d.
     ///
     /// Each level of `min` or `max` doubles the size of what is under it, so the result is `None` past `most` nodes.
@@ -29,6 +29,15 @@ impl Expr {
                 }
                 terms.pop()?
             }
+            Node::Binary(Binary::Less | Binary::LessOrEqual, low, high)
+            | Node::Binary(Binary::Greater | Binary::GreaterOrEqual, high, low) => {
+                (inner(&(high.clone() - low).unary(Unary::Sign))? + 1.0) * 0.5
+            }
+            Node::If([test, a, b]) if test.uses(ACTION) && matches!(*test.0, Node::Binary(op, ..) if op.compares()) => {
+                let share = inner(test)?;
+                share.clone() * inner(a)? + (Self::from(1.0) - share) * inner(b)?
+            }
+            Node::If([test, a, b]) => test.clone().choose(inner(a)?, inner(b)?),
             Node::Binary(op, a, b) => inner(a)?.binary(*op, inner(b)?),
             Node::Number(_) | Node::Variable(_) | Node::Call(..) => self.clone(),
         };

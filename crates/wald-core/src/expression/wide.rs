@@ -41,13 +41,15 @@ impl Wide {
             Unary::Sqrt => Self::from_log(self.sign.sqrt(), 0.5 * self.log),
             Unary::ExpRemainder if self.value > 600.0 => self.unary(Unary::Exp),
             Unary::ExpRemainder if self.value < -1e200 => self.unary(Unary::Negate),
-            Unary::ExpRemainder => Self::new(op.apply(self.value)),
+            Unary::Tanh if self.value.abs() < 1e-200 => self,
+            Unary::Floor | Unary::Round if self.value.abs() > 1e200 => self,
+            Unary::ExpRemainder | Unary::Tanh | Unary::Floor | Unary::Round => Self::new(op.apply(self.value)),
         }
     }
 
     fn binary(self, op: Binary, other: Self) -> Self {
         let plain = op.apply(self.value, other.value);
-        if is_safe(self.value) && is_safe(other.value) && is_safe(plain) {
+        if is_safe(self.value) && is_safe(other.value) && (is_safe(plain) || op.compares()) {
             return Self::new(plain);
         }
         match op {
@@ -62,6 +64,8 @@ impl Wide {
                 let larger = self.add(other.unary(Unary::Negate)).sign > 0.0;
                 if larger == (op == Binary::Max) { self } else { other }
             }
+            _ if plain.is_nan() || self.log == other.log => Self::new(op.apply(self.sign, other.sign)),
+            _ => Self::new(op.apply(self.add(other.unary(Unary::Negate)).sign, 0.0)),
         }
     }
 }
@@ -121,6 +125,10 @@ impl Expr {
             Node::Variable(i) => variables[*i],
             Node::Unary(op, a) => a.wide(variables).unary(*op),
             Node::Binary(op, a, b) => a.wide(variables).binary(*op, b.wide(variables)),
+            Node::If([test, a, b]) => match test.wide(variables) {
+                test if test.value.is_nan() => test,
+                test => (if test.sign == 0.0 { b } else { a }).wide(variables),
+            },
             Node::Call(..) => Wide::new(self.at(variables[THETA].value, variables[ACTION].value)),
         }
     }

@@ -1,6 +1,6 @@
 //! The conjugate priors of the built-in families, in coordinates that suit fitting.
 
-use crate::{Data, Law, OneParameter, Result};
+use crate::{Data, Law, Likelihood, Result};
 use serde::{Deserialize, Serialize};
 
 /// A family whose marginal likelihood has a closed form.
@@ -53,7 +53,7 @@ impl Component {
 pub type Mixture = Vec<(f64, Component)>;
 
 impl ConjugateForm {
-    pub fn of(family: &dyn OneParameter) -> Result<Self> {
+    pub fn of(family: &dyn Likelihood) -> Result<Self> {
         Ok(match (family.name(), family.flat()) {
             ("normal", Some(_)) => Self::Normal,
             ("poisson", Some(_)) => Self::Poisson,
@@ -221,6 +221,7 @@ impl ConjugateForm {
         let (centre, spread) = match law {
             Law::Point(value) => return Component::point(self.link(value)),
             Law::Normal { mean, sd } | Law::Student { centre: mean, scale: sd, .. } => (mean, 2.0 * sd.ln()),
+            Law::LogNormal { .. } | Law::Pareto { .. } => (f64::NAN, f64::NAN),
             Law::Gamma { shape, rate } => (shape.ln() - rate.ln(), -shape.ln()),
             Law::InvGamma { shape, scale } => (scale.ln() - shape.ln(), -shape.ln()),
             Law::Beta { alpha, beta } => (alpha.ln() - beta.ln(), -(alpha + beta).ln()),

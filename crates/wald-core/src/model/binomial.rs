@@ -26,8 +26,8 @@ impl OneParameter for Binomial {
         Some(("trials", None))
     }
 
-    fn size(&self, trials: f64) -> Result<f64, &'static str> {
-        super::whole(trials).filter(|trials| *trials >= 0.0).ok_or("must be a whole number, 0 or more")
+    fn measure(&self) -> Measure {
+        Measure::Count
     }
 
     fn pooling(&self) -> Pooling {

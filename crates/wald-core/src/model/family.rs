@@ -1,6 +1,6 @@
 //! The exponential-family trait, and its one-parameter form.
 
-use super::{Conjugate, Data, Statistic};
+use super::{Conjugate, Data, Likelihood, Measure, Statistic};
 use crate::distribution::Law;
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
@@ -58,6 +58,13 @@ impl Outcomes {
         interval
     }
 
+    /// x × `factor`, if that is one of them and x is within the limits.
+    #[inline(always)]
+    pub(super) fn admit(self, x: f64, factor: f64) -> Option<f64> {
+        let value = if self.are_counts() { super::whole(x * factor)? } else { x * factor };
+        (self.interval().contains(value) && x.abs() <= *crate::numeric::MAGNITUDES.end()).then_some(value)
+    }
+
     /// Whether they are whole numbers.
     pub fn are_counts(self) -> bool {
         matches!(self, Self::Counts(_))
@@ -73,6 +80,10 @@ pub enum Pooling {
     Mean,
     /// Their statistics add. That serves for a posterior, but the law of the sum is not known.
     Statistic,
+    /// The largest of them is in the family.
+    Largest,
+    /// Nothing short of the observations themselves is sufficient.
+    Rows,
 }
 
 /// The moments of one unit in Morris's families, whose variance is a quadratic in the mean.
@@ -84,7 +95,7 @@ pub struct QuadraticVariance {
     pub coefficients: [f64; 3],
 }
 
-/// A family with one parameter. It gets posteriors, risk curves, minimax rules and learnt priors.
+/// An exponential family with one parameter, which is also a [`Likelihood`]. It gets posteriors, risk curves, minimax rules and learnt priors.
 ///
 /// Only the two spaces are required. The other methods follow from T, η, A and h numerically, and the built-in
 /// families replace them with closed forms.
@@ -99,9 +110,14 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         None
     }
 
+    /// What the argument measures.
+    fn measure(&self) -> Measure {
+        Measure::Amount
+    }
+
     /// How many unit-size observations one with this argument is worth, or what is wrong with the argument.
     fn size(&self, argument: f64) -> Result<f64, &'static str> {
-        if argument >= 0.0 && argument.is_finite() { Ok(argument) } else { Err("must be finite and not negative") }
+        self.measure().size(argument)
     }
 
     /// How observations pool.
@@ -202,9 +218,9 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         let factor = if self.pooling() == Pooling::Sum { n } else { 1.0 };
         x.iter_mut().zip(size).enumerate().all(|(row, (x, size))| {
             let [value, argument] = [observed, arguments].map(|column| column[row.min(column.len() - 1)]);
-            let Ok(unit) = super::size_of(self, argument) else { return false };
+            let Some(unit) = self.size(argument).ok().filter(|_| super::is_in_reach(argument)) else { return false };
             *size = n * unit;
-            super::pooled(self, value, factor, *size).map(|y| *x = self.statistic(y)).is_ok()
+            self.outcomes(*size).admit(value, factor).map(|y| *x = self.statistic(y)).is_some()
         })
     }
 
@@ -243,17 +259,17 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
 
 /// ln ∫ e^−deviance dΛ for a conjugate prior: likelihood × prior / posterior, at any θ. `constant` is the prior's
 /// [`Law::log_constant`].
-pub fn log_evidence(family: &dyn OneParameter, data: Data, prior: Law, constant: f64, posterior: Law) -> f64 {
+pub fn log_evidence(family: &dyn Likelihood, data: Data, prior: Law, constant: f64, posterior: Law) -> f64 {
     let at = posterior.bump().0;
     constant + prior.log_kernel(at) - posterior.log_constant() - posterior.log_kernel(at) - family.deviance(data, at)
 }
 
 /// Where the likelihood peaks, and its width. A peak on the edge of the space is moved in by half an observation.
-pub fn likelihood_bump(family: &dyn OneParameter, data: Data) -> (f64, f64) {
+pub fn likelihood_bump(family: &dyn Likelihood, data: Data) -> (f64, f64) {
     let space = family.parameters();
     let mut tries = [0.0, 0.5, -0.5].into_iter().map(|shift| family.raw(Data { x: data.x + shift, ..data }));
     let theta = tries.find(|&theta| space.low < theta && theta < space.high).unwrap_or(f64::NAN);
-    (theta, 1.0 / (data.size * family.information(theta)).sqrt())
+    (theta, family.error_at(theta, data.size))
 }
 
 /// df/dη at θ.

@@ -1,9 +1,14 @@
-//! Sampling models: one short file a family, behind one trait.
+//! Sampling models: one short file a family, behind [`Likelihood`].
 
 mod binomial;
 mod conjugate;
+mod derived;
+mod dispatch;
 mod family;
 mod gamma;
+mod hypergeometric;
+mod laplace;
+mod likelihood;
 mod mean_variance;
 mod multinomial;
 mod negbinomial;
@@ -11,6 +16,8 @@ mod normal;
 mod poisson;
 mod prelude;
 mod sampling;
+mod student;
+mod uniform;
 mod variance;
 
 pub use binomial::Binomial;
@@ -18,23 +25,29 @@ pub use conjugate::{Conjugate, Statistic};
 pub use family::{Family, OneParameter, Outcomes, Pooling, QuadraticVariance};
 pub use family::{likelihood_bump, log_evidence};
 pub use gamma::Gamma;
+pub use hypergeometric::Hypergeometric;
+pub use laplace::Laplace;
+pub use likelihood::{Argument, Arguments, Likelihood, Measure, Space};
 pub use mean_variance::{MeanAndVariance, NormalInvGamma, Scatter};
 pub use multinomial::Multinomial;
 pub use multinomial::{Dirichlet, others};
 pub use negbinomial::NegBinomial;
 pub use normal::Normal;
 pub use poisson::Poisson;
+pub use student::Student;
+pub use uniform::Uniform;
 pub use variance::Variance;
 
 use crate::Result;
 use crate::numeric::MAGNITUDES;
 use crate::numeric::chart::Point;
+use crate::numeric::interval::Interval;
 use crate::words::exact;
 use std::fmt;
 use std::sync::Arc;
 
-/// A one-parameter family, shared.
-pub type SharedFamily = Arc<dyn OneParameter>;
+/// A model of one θ, shared.
+pub type SharedFamily = Arc<dyn Likelihood>;
 
 /// All that a sample says about θ.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -49,13 +62,17 @@ impl Data {
     /// No information.
     pub const NONE: Self = Self { x: 0.0, size: 0.0 };
 
-    /// Two independent samples as one.
+    /// Two independent samples as one. Its statistic is NaN if none is sufficient.
     pub fn pool(self, other: Self, pooling: Pooling) -> Self {
         let size = self.size + other.size;
         let x = match pooling {
             Pooling::Mean if self.size == 0.0 || other.size == f64::INFINITY => other.x,
             Pooling::Mean => self.x + (other.x - self.x) * (other.size / size),
             Pooling::Sum | Pooling::Statistic => self.x + other.x,
+            Pooling::Largest | Pooling::Rows if self.size == 0.0 => other.x,
+            Pooling::Largest | Pooling::Rows if other.size == 0.0 => self.x,
+            Pooling::Largest => self.x.max(other.x),
+            Pooling::Rows => f64::NAN,
         };
         Self { x, size }
     }
@@ -96,7 +113,7 @@ impl Model {
         Ok(Self { size, ..one.repeated(n)? })
     }
 
-    /// n independent observations, of which the mean is reported.
+    /// n independent observations, of which the mean is reported, or the largest where that is sufficient.
     pub fn repeated(&self, n: f64) -> Result<Self> {
         require!(
             whole(n).is_some_and(|n| (1.0..=1e18).contains(&n)),
@@ -104,7 +121,7 @@ impl Model {
             exact(n)
         );
         let name = self.family.name();
-        let known = n == 1.0 || self.family.pooling() != Pooling::Statistic;
+        let known = n == 1.0 || !matches!(self.family.pooling(), Pooling::Statistic | Pooling::Rows);
         require!(known, "the mean of several `{name}` observations is not sufficient; use --pool on the rows, not --n");
         Ok(Self { n, size: self.size / self.n * n, ..self.clone() })
     }
@@ -155,34 +172,48 @@ impl Model {
         self.family.log_likelihoods(&statistics, &[self.size], &peaks, at)
     }
 
-    /// The mean and sd of the pooled observation at θ, where T(x) = x.
+    /// The mean and sd of the pooled observation at θ, if they are known.
     pub fn moments(&self, theta: f64) -> Option<(f64, f64)> {
-        let unit = || self.family.moments(theta);
-        match self.family.pooling() {
-            Pooling::Sum => Some((self.size * unit().0, (self.size * unit().1).sqrt())),
-            Pooling::Mean => Some((unit().0, (unit().1 / self.size).sqrt())),
-            Pooling::Statistic => None,
-        }
+        self.family.pooled_moments(theta, self.size)
     }
 
     /// The standard error of the usual estimate at θ, from the Fisher information.
     pub fn standard_error(&self, theta: f64) -> f64 {
-        1.0 / (self.size * self.family.information(theta)).sqrt()
+        self.family.error_at(theta, self.size)
+    }
+
+    /// The pooled observations that are possible at θ.
+    pub fn support(&self, theta: f64) -> Interval {
+        self.family.support(theta, self.family.argument_for(self.size))
+    }
+
+    /// The pooled observations at which the density has a corner or a jump.
+    pub fn kinks(&self, theta: f64) -> Vec<f64> {
+        self.family.kinks_in_x(theta, self.family.argument_for(self.size))
+    }
+
+    /// The values of θ at which the likelihood of a pooled observation has one.
+    pub fn likelihood_kinks(&self, pooled: f64) -> Vec<f64> {
+        self.family.kinks_in_theta(pooled, self.family.argument_for(self.size))
     }
 }
 
 /// The argument of one observation with this size: an sd where size is a precision, and otherwise the size itself.
-pub fn argument_of(family: &dyn OneParameter, size: f64) -> f64 {
-    if family.size(2.0) == Ok(0.25) { 1.0 / size.sqrt() } else { size }
+pub fn argument_of(family: &dyn Likelihood, size: f64) -> f64 {
+    family.argument_for(size)
+}
+
+/// Whether an argument is within the limits.
+#[inline(always)]
+fn is_in_reach(argument: f64) -> bool {
+    argument == 0.0 || argument == f64::INFINITY || MAGNITUDES.contains(&argument.abs())
 }
 
 /// The size of one observation with this argument.
-#[inline(always)]
-pub fn size_of(family: &(impl OneParameter + ?Sized), argument: f64) -> Result<f64> {
+pub fn size_of(family: &dyn Likelihood, argument: f64) -> Result<f64> {
     let name = || family.argument().map_or("size", |(name, _)| name);
-    let in_reach = argument == 0.0 || argument == f64::INFINITY || MAGNITUDES.contains(&argument.abs());
     match family.size(argument) {
-        Ok(size) if in_reach => Ok(size),
+        Ok(size) if is_in_reach(argument) => Ok(size),
         Ok(_) => {
             refuse!("`{}` is {}, outside the limits of 1e-100 to 1e100; change its units", name(), exact(argument))
         }
@@ -191,8 +222,7 @@ pub fn size_of(family: &(impl OneParameter + ?Sized), argument: f64) -> Result<f
 }
 
 /// x × `factor`, if an observation of this size can take that value.
-#[inline(always)]
-pub fn pooled(family: &(impl OneParameter + ?Sized), x: f64, factor: f64, size: f64) -> Result<f64> {
+pub fn pooled(family: &dyn Likelihood, x: f64, factor: f64, size: f64) -> Result<f64> {
     let outcomes = family.outcomes(size);
     let (interval, shown) = (outcomes.interval(), || exact(x));
     require!(
@@ -230,7 +260,10 @@ pub fn pooled(family: &(impl OneParameter + ?Sized), x: f64, factor: f64, size: 
 impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.family.argument() {
-            Some(_) => write!(f, "{}({})", self.family.name(), exact(self.argument)),
+            Some(_) => {
+                let values: Vec<String> = [self.argument].into_iter().chain(self.family.further()).map(exact).collect();
+                write!(f, "{}({})", self.family.name(), values.join(", "))
+            }
             None => f.write_str(self.family.name()),
         }
     }

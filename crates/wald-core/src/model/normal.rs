@@ -26,8 +26,8 @@ impl OneParameter for Normal {
         Some(("sd", None))
     }
 
-    fn size(&self, sd: f64) -> Result<f64, &'static str> {
-        if sd >= 0.0 { Ok(1.0 / (sd * sd)) } else { Err("must not be negative") }
+    fn measure(&self) -> Measure {
+        Measure::Scale
     }
 
     fn pooling(&self) -> Pooling {

@@ -50,6 +50,10 @@ impl Points {
         self.value.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.value.is_empty()
+    }
+
     pub fn at(&self, i: usize) -> Point {
         Point { value: self.value[i], rest: self.rest[i], log: self.log[i], log_rest: self.log_rest[i] }
     }

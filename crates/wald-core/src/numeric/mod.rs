@@ -7,6 +7,7 @@ pub mod chebyshev;
 pub mod curve;
 pub mod interval;
 pub mod modes;
+pub mod normal_tail;
 pub mod quadrature;
 pub mod reweigh;
 pub mod search;

@@ -55,6 +55,45 @@ pub fn rising_root_within(limit: f64, mut f: impl FnMut(f64) -> f64, start: f64,
     if near.1 == 0.0 || step == 0.0 { near.0 } else { f64::INFINITY.copysign(step) }
 }
 
+/// The root of a rising function, by Halley's steps from `u`. `f` gives the value and its first two derivatives; with 0
+/// for the second, the steps are Newton's.
+///
+/// A step longer than `reach`, or one that leaves the bracket, gives way to a halving or a growing stride. The search
+/// ends when `is_fine` accepts a place and its step with the value there, and is `None` if it does not settle.
+pub fn halley(
+    mut f: impl FnMut(f64) -> [f64; 3],
+    mut u: f64,
+    mut reach: f64,
+    is_fine: impl Fn((f64, f64), f64) -> bool,
+) -> Option<f64> {
+    let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
+    for _ in 0..30 {
+        let [value, slope, curvature] = f(u);
+        *(if value < 0.0 { &mut low } else { &mut high }) = u;
+        let newton = -value / slope;
+        let step = newton / (1.0 + 0.5 * newton * curvature / slope).clamp(0.5, 2.0);
+        if value.is_nan() {
+            return None;
+        } else if step.abs() <= reach && (low..=high).contains(&(u + step)) {
+            if is_fine((u, step), value) {
+                return Some(u + step);
+            }
+            u += step;
+        } else if (high - low).is_finite() {
+            u = 0.5 * (low + high);
+        } else {
+            (u, reach) = (u - reach.copysign(value), 2.0 * reach);
+        }
+    }
+    None
+}
+
+/// What [`halley`] needs to find a quantile: the log of a tail over its goal, with two derivatives, from the tail, the
+/// density and the density's slope. `side` is 1 for the lower tail and −1 for the upper, so that the log rises.
+pub fn tail_miss([tail, density, slope]: [f64; 3], goal: f64, side: f64) -> [f64; 3] {
+    [side * (tail / goal).ln(), density / tail, slope / tail - side * (density / tail).powi(2)]
+}
+
 /// A local minimum of f inside `low..high` as (place, value), from a point `best` that is no higher than the ends.
 ///
 /// It steps to the vertex of a parabola through the three best points, or else by golden section.

@@ -1,7 +1,7 @@
 //! Special functions. Log-densities are built from [`deviance`] and [`gamma_peak`], in which the large terms have
 //! already cancelled, so they keep their digits at any shape (the saddle-point form).
 
-use super::vector::{atanh_remainder, horner, ln};
+use super::vector::{atanh_remainder, exp, horner, ln};
 pub use xsf::{
     betainc as beta_below, betaincc as beta_above, betainccinv as beta_above_inverse, betaincinv as beta_below_inverse,
     digamma, gammainccinv as gamma_above_inverse, gammaincinv as gamma_below_inverse, gammaln as ln_gamma, log1pmx,
@@ -97,6 +97,21 @@ pub fn count_peak(x: f64) -> f64 {
 pub fn log_add(a: f64, b: f64) -> f64 {
     let (low, high) = if a < b { (a, b) } else { (b, a) };
     if high.is_infinite() { high } else { high + (low - high).exp().ln_1p() }
+}
+
+/// ln Σ eˡ. It is −∞ for no terms.
+pub fn log_sum_exp(logs: &[f64]) -> f64 {
+    let top = super::largest(logs.iter().copied());
+    if top.is_infinite() { top } else { top + vectorised!(logs.iter().map(|log| exp(log - top)).sum::<f64>()).ln() }
+}
+
+/// Turns logs of weights into probabilities, and returns the log of their total.
+pub fn normalise_logs(logs: &mut [f64]) -> f64 {
+    let top = super::largest(logs.iter().copied());
+    vectorised!(logs.iter_mut().for_each(|log| *log = if *log == top { 1.0 } else { exp(*log - top) }));
+    let total: f64 = logs.iter().sum();
+    logs.iter_mut().for_each(|weight| *weight /= total);
+    top + total.ln()
 }
 
 /// ln Γ(a + p)/Γ(a), which keeps its digits when a is huge.

@@ -25,6 +25,9 @@ fn tilted(law: Law, p: f64, q: f64) -> Option<(f64, Law)> {
         Law::InvGamma { shape, scale } if q == 0.0 => {
             Some((log_rising(shape, -p)? + p * scale.ln(), Law::InvGamma { shape: shape - p, scale }))
         }
+        Law::Pareto { shape, scale } if q == 0.0 && shape > p => {
+            Some((p * scale.ln() - (-p / shape).ln_1p(), Law::Pareto { shape: shape - p, scale }))
+        }
         _ => None,
     }
 }
@@ -120,7 +123,7 @@ pub fn pinball(theta: &Distribution, q: f64, d: f64) -> Option<f64> {
         if mean.is_finite() { (mean - d) * (q - law.tails(d).below) + bump } else { f64::INFINITY }
     };
     let terms = theta.laws()?.into_iter().map(|(share, law)| share.max(f64::MIN_POSITIVE) * of_law(law));
-    Some(terms.sum()).filter(|_| d != 0.0 || theta.space.low < 0.0)
+    Some(terms.sum()).filter(|loss: &f64| !loss.is_nan() && (d != 0.0 || theta.space.low < 0.0))
 }
 
 /// ln E e^{t(θ − mean)}.
@@ -132,9 +135,10 @@ pub fn cumulant(theta: &Distribution, t: f64, mean: f64) -> Option<f64> {
             Law::Normal { sd, .. } => 0.5 * (t * sd).powi(2),
             Law::Gamma { rate, .. } if t >= rate => return Some(f64::INFINITY),
             Law::Gamma { shape, rate } => -shape * log1pmx(-t / rate),
-            Law::InvGamma { .. } if t > 0.0 => return Some(f64::INFINITY),
+            Law::InvGamma { .. } | Law::LogNormal { .. } | Law::Pareto { .. } if t > 0.0 => return Some(f64::INFINITY),
             Law::Student { .. } => return Some(f64::INFINITY),
             Law::Beta { .. } | Law::InvGamma { .. } => cumulant_series(law, t)?,
+            Law::LogNormal { .. } | Law::Pareto { .. } => return None,
         };
         // The first-order terms of Σ share × e^z cancel, so they are left out of the small-z form.
         let z = own + t * (law.moments().0 - mean);

@@ -3,24 +3,25 @@
 //! Tiles serve such rows badly, since a quantile jumps wherever a narrow component's probability passes the level.
 
 use super::rows::{Answer, Question, Sample, over_stretches};
-use crate::numeric::chebyshev::{nodes, transform};
+use crate::numeric::normal_tail::NormalTail;
 use crate::numeric::special::normal_below_inverse;
 use crate::numeric::vector::{exp, ln};
 use crate::{Law, Loss, Result, Tails};
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
-use std::sync::LazyLock;
 
 /// Rows in one block: a few vectors, so that their steps overlap.
-const WIDTH: usize = 32;
+pub const WIDTH: usize = 32;
 /// Rows that one thread takes at a time.
 const STRETCH: usize = 64 * WIDTH;
-type Lanes = [f64; WIDTH];
+/// One number for each row of a block.
+pub type Lanes = [f64; WIDTH];
 
 /// One number for each row of a block.
+#[macro_export]
 macro_rules! lanes {
     (|$i:ident| $value:expr) => {{
-        let mut lanes = [0.0; WIDTH];
+        let mut lanes = [0.0; $crate::posterior::WIDTH];
         for ($i, lane) in lanes.iter_mut().enumerate() {
             *lane = $value;
         }
@@ -28,33 +29,31 @@ macro_rules! lanes {
     }};
 }
 
-/// Φ(−z) = e^{−z²/2} t P(2t − 1) for z ≥ 0, with t = 1/(1 + z/4) and P a Chebyshev series.
-const TERMS: usize = 22;
-static TAIL_SERIES: LazyLock<[f64; TERMS]> = LazyLock::new(|| {
-    let values = nodes::<TERMS>().map(|node| match 0.5 * (node + 1.0) {
-        0.0 => FRAC_2_SQRT_PI * FRAC_1_SQRT_2 / 8.0,
-        t => 0.5 * xsf::erfcx(4.0 * (1.0 / t - 1.0) * FRAC_1_SQRT_2) / t,
-    });
-    let transform = transform::<TERMS>();
-    std::array::from_fn(|k| values.iter().zip(&transform).map(|(value, row)| value * row[k]).sum())
-});
-
 /// One component of each row's posterior. Its mean is measured from the posterior's.
 #[derive(Clone, Copy)]
-struct Part {
+pub struct Part {
     weight: Lanes,
     mean: Lanes,
     sd: Lanes,
     over_sd: Lanes,
 }
 
-/// A block's posteriors.
-struct Block {
+impl Part {
+    /// A component with this log-weight, up to a constant for each row.
+    #[inline(always)]
+    pub fn new(log_weight: Lanes, mean: Lanes, variance: &Lanes) -> Self {
+        let sd = lanes!(|i| variance[i].sqrt());
+        Self { weight: log_weight, mean, sd, over_sd: lanes!(|i| 1.0 / sd[i]) }
+    }
+}
+
+/// A block's posteriors, each a mixture of normals.
+pub struct Block {
     parts: Vec<Part>,
-    mean: Lanes,
-    variance: Lanes,
-    log_evidence: Lanes,
-    series: [f64; TERMS],
+    pub mean: Lanes,
+    pub variance: Lanes,
+    pub log_evidence: Lanes,
+    normal: NormalTail,
 }
 
 /// A mixture of normal priors, which each row may shift and widen.
@@ -72,12 +71,7 @@ impl<'a> NormalMixture<'a> {
             Law::Normal { mean, sd } => Some([weight, mean, sd * sd]),
             _ => None,
         };
-        let loss_is_known = match question.cost.loss {
-            Loss::Squared => true,
-            Loss::Absolute | Loss::Quantile(_) => !question.answers.contains(&Answer::ExpectedLoss),
-            _ => false,
-        };
-        let suits = laws.len() > 1 && loss_is_known && question.cost.target.is_identity();
+        let suits = laws.len() > 1 && Block::can_answer(question);
         Some(Self { components: laws.iter().map(normal).collect::<Option<_>>().filter(|_| suits)?, adjustments })
     }
 
@@ -108,17 +102,27 @@ impl<'a> NormalMixture<'a> {
         let mut parts = Vec::with_capacity(self.components.len());
         vectorised!({
             let noise = lanes!(|i| if size[i] > 0.0 && size[i] < f64::INFINITY { 1.0 / size[i] } else { f64::NAN });
-            let mut top = [f64::NEG_INFINITY; WIDTH];
             for &[weight, centre, variance] in &self.components {
                 let (log_weight, prior) = (weight.ln(), lanes!(|i| variance + extra[i]));
                 let precision = lanes!(|i| 1.0 / (prior[i] + noise[i]));
                 let (centre, pull) = (lanes!(|i| centre + shift[i]), lanes!(|i| noise[i] * precision[i]));
                 let misfit = lanes!(|i| (x[i] - centre[i]) * precision[i] * (x[i] - centre[i]));
                 let weight = lanes!(|i| log_weight + 0.5 * (ln(pull[i]) - misfit[i]));
-                let sd = lanes!(|i| (prior[i] * pull[i]).sqrt());
-                top = lanes!(|i| top[i].max(weight[i]));
                 let mean = lanes!(|i| pull[i] * centre[i] + prior[i] * precision[i] * x[i]);
-                parts.push(Part { weight, mean, sd, over_sd: lanes!(|i| 1.0 / sd[i]) });
+                parts.push(Part::new(weight, mean, &lanes!(|i| prior[i] * pull[i])));
+            }
+        });
+        Block::new(parts)
+    }
+}
+
+impl Block {
+    /// The mixtures of these components.
+    pub fn new(mut parts: Vec<Part>) -> Self {
+        vectorised!({
+            let mut top = [f64::NEG_INFINITY; WIDTH];
+            for part in &parts {
+                top = lanes!(|i| top[i].max(part.weight[i]));
             }
             let (mut total, mut mean, mut variance) = ([0.0; WIDTH], [0.0; WIDTH], [0.0; WIDTH]);
             for part in &mut parts {
@@ -133,13 +137,28 @@ impl<'a> NormalMixture<'a> {
                 part.mean = lanes!(|i| part.mean[i] - mean[i]);
                 variance = lanes!(|i| variance[i] + part.weight[i] * (part.sd[i].powi(2) + part.mean[i].powi(2)));
             }
-            Block { log_evidence: lanes!(|i| top[i] + ln(total[i])), parts, mean, variance, series: *TAIL_SERIES }
+            Block {
+                log_evidence: lanes!(|i| top[i] + ln(total[i])),
+                parts,
+                mean,
+                variance,
+                normal: NormalTail::default(),
+            }
         })
     }
-}
 
-impl Block {
-    fn answer(&self, answer: Answer, loss: &Loss) -> Lanes {
+    /// Whether [`Self::answer`] serves for a question.
+    pub fn can_answer(question: &Question) -> bool {
+        let loss_is_known = match question.cost.loss {
+            Loss::Squared => true,
+            Loss::Absolute | Loss::Quantile(_) => !question.answers.contains(&Answer::ExpectedLoss),
+            _ => false,
+        };
+        loss_is_known && question.cost.target.is_identity()
+    }
+
+    /// One answer for each row, or NaN where it is out of reach.
+    pub fn answer(&self, answer: Answer, loss: &Loss) -> Lanes {
         let beyond =
             |value: f64, sign: f64| vectorised!(self.below(&lanes!(|i| sign * (value - self.mean[i])), sign).0);
         match (answer, loss) {
@@ -161,15 +180,8 @@ impl Block {
         let (mut below, mut density) = ([0.0; WIDTH], [0.0; WIDTH]);
         for part in &self.parts {
             let z = lanes!(|i| (at[i] - sign * part.mean[i]) * part.over_sd[i]);
-            let t = lanes!(|i| 4.0 / (4.0 + z[i].abs()));
-            // Clenshaw's recurrence.
-            let (twice, mut next, mut after) = (lanes!(|i| 4.0 * t[i] - 2.0), [0.0; WIDTH], [0.0; WIDTH]);
-            for c in self.series[1..].iter().rev() {
-                (next, after) = (lanes!(|i| twice[i].mul_add(next[i], c - after[i])), next);
-            }
-            let bell = lanes!(|i| if z[i].abs() > 37.0 { 0.0 } else { exp(-0.5 * (z[i] * z[i]).min(1400.0)) });
-            let tail = lanes!(|i| bell[i] * t[i] * (self.series[0] + 0.5 * twice[i] * next[i] - after[i]));
-            below = lanes!(|i| below[i] + part.weight[i] * if z[i] < 0.0 { tail[i] } else { 1.0 - tail[i] });
+            let (own, bell) = self.normal.over(&z);
+            below = lanes!(|i| below[i] + part.weight[i] * own[i]);
             density = lanes!(|i| density[i] + part.weight[i] * bell[i] * part.over_sd[i]);
         }
         let below = lanes!(|i| if below[i] > 1.0 { 1.0 } else { below[i] });

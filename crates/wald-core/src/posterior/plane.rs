@@ -1,7 +1,7 @@
 //! Where a row lies among the tiles.
 
 use super::Sample;
-use crate::model::{Data, OneParameter, Outcomes};
+use crate::model::{Data, Likelihood, Outcomes};
 use crate::numeric::interval::Interval;
 
 /// Coordinates in which posteriors change slowly, and in which rows with a like θ run along an axis.
@@ -20,7 +20,7 @@ pub(super) enum Plane {
 }
 
 impl Plane {
-    pub fn of(family: &dyn OneParameter, sample: &Sample) -> Self {
+    pub fn of(family: &dyn Likelihood, sample: &Sample) -> Self {
         match family.outcomes(1.0) {
             _ if family.pooling() == crate::Pooling::Statistic => Self::Line,
             Outcomes::Counts(counts) if counts.is_bounded() => {

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::distribution::{Distribution, Law, Tails};
 use crate::expression::Expr;
-use crate::model::{Data, OneParameter, Pooling, QuadraticVariance, log_evidence};
+use crate::model::{Data, Likelihood, Pooling, QuadraticVariance, log_evidence};
 use crate::numeric::chart::{Chart, FURTHEST, Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::search::rising_root_within;
@@ -23,14 +23,14 @@ const ROUNDING: f64 = 1e-12;
 /// # Ok::<(), wald::Error>(())
 /// ```
 pub struct Predictive<'a> {
-    family: &'a dyn OneParameter,
+    family: &'a dyn Likelihood,
     theta: &'a Distribution,
     size: f64,
     form: QuadraticVariance,
 }
 
 impl<'a> Predictive<'a> {
-    pub fn new(family: &'a dyn OneParameter, theta: &'a Distribution, size: f64) -> Result<Self> {
+    pub fn new(family: &'a dyn Likelihood, theta: &'a Distribution, size: f64) -> Result<Self> {
         let Some(form) = family.threshold(1.0, 2.0).and(family.quadratic_variance()) else {
             refuse!("predictions need the distribution function of `{}`, which it does not give", family.name())
         };

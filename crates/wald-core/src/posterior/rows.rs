@@ -6,7 +6,7 @@
 use super::plane::Plane;
 use crate::distribution::{Distribution, Tails};
 use crate::loss::{Cost, Loss};
-use crate::model::{Data, OneParameter};
+use crate::model::{Data, Likelihood};
 use crate::numeric::tiles::{self, Outputs, Site};
 use crate::prior::Belief;
 use crate::{Monitor, Result};
@@ -23,6 +23,10 @@ pub struct Sample {
 impl Sample {
     pub fn len(&self) -> usize {
         self.x.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.x.is_empty()
     }
 
     pub fn data(&self, row: usize) -> Data {
@@ -169,6 +173,11 @@ impl Question<'_> {
     }
 
     fn tiled(&self, belief: &Belief, sample: &Sample) -> Result<Vec<Vec<f64>>> {
+        self.tiled_by(&**belief.family(), sample, &|data, out| self.answer(belief, data, out))
+    }
+
+    /// A column for each answer, from a function that gives one row's answers and is smooth in the data.
+    pub fn tiled_by(&self, family: &dyn Likelihood, sample: &Sample, f: RowFunction) -> Result<Vec<Vec<f64>>> {
         let signed = self.cost.target.hull().low < 0.0;
         let floors = |values: &[f64]| {
             // An answer that may cross 0 is held to a share of the posterior's spread, not of itself.
@@ -181,13 +190,13 @@ impl Question<'_> {
             };
             self.answers.iter().map(floor).collect()
         };
-        over_rows(&**belief.family(), sample, self.answers.len(), &|data, out| self.answer(belief, data, out), &floors)
+        over_rows(family, sample, self.answers.len(), f, &floors)
     }
 }
 
 /// `width` columns from a vector kernel, which is given the first row of a stretch and fills in its part of each.
 /// A row for which it leaves a value that is not finite gets those of `general`.
-pub(super) fn over_stretches(
+pub fn over_stretches(
     (rows, width): (usize, usize),
     stretch: usize,
     kernel: impl Fn(usize, &mut [&mut [f64]]) -> Result<()> + Sync,
@@ -232,7 +241,7 @@ pub type RowFunction<'a> = &'a (dyn Fn(Data, &mut [f64]) -> Result<()> + Sync);
 /// `width` columns of outputs that are smooth in the data for the most part. `f` must accept fractional counts.
 /// `floors` gives, for a row's outputs, the size below which each one's error need not be relative, or 0.
 pub fn over_rows(
-    family: &dyn OneParameter,
+    family: &dyn Likelihood,
     sample: &Sample,
     width: usize,
     f: RowFunction,

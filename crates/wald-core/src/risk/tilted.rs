@@ -46,7 +46,7 @@ impl TiltedNodes {
             let (centre, factor) = (nodes.data(window.start + likeliest).x, model.size());
             let factor = if model.family.pooling() == Pooling::Mean { factor } else { 1.0 };
             let statistics = window.clone().map(|j| factor * (nodes.data(j).x - centre)).collect();
-            Station { window, natural: model.family.natural(middle), logs, statistics }
+            Station { window, natural: natural(model, middle), logs, statistics }
         })
     }
 
@@ -58,7 +58,7 @@ impl TiltedNodes {
     /// Their probabilities at θ, which must be on or just off the same stretch as `near`.
     pub fn probabilities(&self, theta: f64, near: f64) -> Vec<f64> {
         let station = self.station(near);
-        let (tilt, ends) = (self.nodes.model.family.natural(theta) - station.natural, &station.statistics);
+        let (tilt, ends) = (natural(&self.nodes.model, theta) - station.natural, &station.statistics);
         // Beside an edge of the space η runs off to infinity.
         let mut p = match (tilt * (ends[ends.len() - 1] - ends[0])).abs() < 200.0 {
             true => each!(&station.logs, &station.statistics, |log, statistic| exp(tilt.mul_add(statistic, log))),
@@ -70,4 +70,9 @@ impl TiltedNodes {
         });
         p
     }
+}
+
+/// η(θ). Only an exponential family can be tilted.
+fn natural(model: &crate::Model, theta: f64) -> f64 {
+    model.family.exponential().map_or(f64::NAN, |family| family.natural(theta))
 }

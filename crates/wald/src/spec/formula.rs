@@ -3,7 +3,8 @@
 use super::{Kind, Scope, Syntax};
 use crate::Result;
 use crate::expression::Expr;
-use crate::model::{Binomial, Gamma, Model, NegBinomial, Normal, Poisson, SharedFamily, Variance};
+use crate::model::{Argument, Binomial, Gamma, Model, NegBinomial, Normal, Poisson, SharedFamily, Variance};
+use crate::model::{Hypergeometric, Laplace, Student, Uniform};
 use crate::words::suggestion;
 use std::sync::Arc;
 
@@ -19,6 +20,10 @@ fn built_in() -> Vec<(&'static str, SharedFamily, Option<f64>)> {
         ("negbinomial", Arc::new(NegBinomial), None),
         ("geometric", Arc::new(NegBinomial), Some(1.0)),
         ("variance", Arc::new(Variance), None),
+        ("student", Arc::new(Student::default()), None),
+        ("laplace", Arc::new(Laplace), None),
+        ("uniform", Arc::new(Uniform), None),
+        ("hypergeometric", Arc::new(Hypergeometric::default()), None),
     ]
 }
 
@@ -31,6 +36,7 @@ pub(crate) struct ColumnExpr {
 
 #[derive(Clone)]
 pub(crate) enum Likelihood {
+    /// A family and its first argument. The family has been given the others, unless [`Formula::varies`].
     One {
         family: SharedFamily,
         argument: ColumnExpr,
@@ -38,6 +44,8 @@ pub(crate) enum Likelihood {
     Multinomial,
     /// Normal, with the variance unknown too.
     MeanAndVariance,
+    /// Several normal means, with a standard error for each.
+    Normals(Vec<ColumnExpr>),
 }
 
 #[derive(Clone)]
@@ -45,6 +53,19 @@ pub(crate) struct Formula {
     /// One expression, or one for each category.
     pub observed: Vec<ColumnExpr>,
     pub likelihood: Likelihood,
+    /// The model's arguments after the first, such as `student`'s df.
+    pub further: Vec<ColumnExpr>,
+}
+
+impl Formula {
+    /// Whether an argument after the first differs among rows, so that each row has a family of its own.
+    pub fn varies(&self) -> bool {
+        self.further.iter().any(|argument| argument.expr.number().is_none())
+    }
+}
+
+fn constant(value: f64) -> ColumnExpr {
+    ColumnExpr { text: value.to_string(), expr: value.into() }
 }
 
 impl Scope {
@@ -61,43 +82,71 @@ impl Scope {
         Ok(ColumnExpr { text: syntax.text().into(), expr })
     }
 
-    fn likelihood(&self, syntax: &Syntax, columns: &mut Vec<String>) -> Result<Likelihood> {
+    /// The model, and its arguments after the first.
+    fn likelihood(&self, syntax: &Syntax, columns: &mut Vec<String>) -> Result<(Likelihood, Vec<ColumnExpr>)> {
         let Some(name) = syntax.head() else { return Err(syntax.error("expected a model, such as binomial(20)")) };
         let own = self.families.iter().map(|family| (family.name(), family.clone(), None));
         let known: Vec<_> = own.chain(built_in()).collect();
         if name.eq_ignore_ascii_case("multinomial") {
-            return syntax.arguments([]).map(|_| Likelihood::Multinomial);
+            return syntax.arguments([]).map(|_| (Likelihood::Multinomial, Vec::new()));
         }
         let Some((_, family, fixed)) = known.iter().find(|known| known.0.eq_ignore_ascii_case(name)) else {
             let names: Vec<&str> = known.iter().map(|known| known.0).chain(["multinomial"]).collect();
             return Err(syntax.error(format!("unknown model `{name}`. {}", suggestion(name, &names))));
         };
-        let constant = |value: f64| ColumnExpr { text: value.to_string(), expr: value.into() };
-        let argument = match family.argument().filter(|_| fixed.is_none()) {
-            None => syntax.arguments([]).map(|_| constant(fixed.unwrap_or(1.0)))?,
-            Some((argument, default)) => match (syntax.optional_arguments([argument])?, default) {
-                ([None], Some(default)) => constant(default),
-                ([None], None) if name.eq_ignore_ascii_case("normal") => return Ok(Likelihood::MeanAndVariance),
-                _ => self.column_expr(syntax.arguments([argument])?[0], columns)?,
-            },
+        let declared = if fixed.is_none() { family.arguments().to_vec() } else { Vec::new() };
+        if name.eq_ignore_ascii_case("normal") && !declared.is_empty() && syntax.arguments([]).is_ok() {
+            return Ok((Likelihood::MeanAndVariance, Vec::new()));
+        }
+        let mut further = self.model_arguments(syntax, &declared, columns)?;
+        let argument = if further.is_empty() { constant(fixed.unwrap_or(1.0)) } else { further.remove(0) };
+        let family = match further.iter().map(|argument| argument.expr.number()).collect::<Option<Vec<f64>>>() {
+            Some(values) if !values.is_empty() => family.given(&values).map_err(|error| syntax.error(error))?,
+            _ => family.clone(),
         };
-        Ok(Likelihood::One { family: family.clone(), argument })
+        Ok((Likelihood::One { family, argument }, further))
     }
 
-    /// A one-parameter model with a number for its argument, such as `binomial(20)`.
+    /// Each declared argument's expression, or its default.
+    fn model_arguments(
+        &self,
+        call: &Syntax,
+        declared: &[Argument],
+        columns: &mut Vec<String>,
+    ) -> Result<Vec<ColumnExpr>> {
+        let names: Vec<&str> = declared.iter().map(|argument| argument.name).collect();
+        let value = |(given, declared): (Option<&Syntax>, &Argument)| match given {
+            Some(given) => self.column_expr(given, columns),
+            None => declared.default.map(constant).ok_or_else(|| call.missing(declared.name, &names)),
+        };
+        call.arguments_among(&names)?.into_iter().zip(declared).map(value).collect()
+    }
+
+    /// A one-parameter model with numbers for its arguments, such as `binomial(20)`.
     pub fn model(&self, text: &str) -> Result<Model> {
         let (syntax, mut columns) = (Syntax::parse(text)?, Vec::new());
         match self.likelihood(&syntax, &mut columns)? {
-            Likelihood::One { family, argument } => match argument.expr.number() {
+            (Likelihood::One { family, argument }, _) => match argument.expr.number().filter(|_| columns.is_empty()) {
                 Some(argument) => Model::new(family, argument),
                 None => {
-                    Err(syntax.error(format!("`{}` must be a number here, since there is no table", argument.text)))
+                    let name = columns.first().unwrap_or(&argument.text);
+                    Err(syntax.error(format!("`{name}` must be a number here, since there is no table")))
                 }
             },
-            Likelihood::MeanAndVariance => Err(syntax.error("`sd` is missing; write normal(sd), as in normal(1)")),
-            Likelihood::Multinomial => {
-                Err(syntax.error("this needs a model with one parameter; use binomial for one category"))
+            (Likelihood::MeanAndVariance, _) => Err(syntax.error("`sd` is missing; write normal(sd), as in normal(1)")),
+            _ => Err(syntax.error("this needs a model with one parameter; use binomial for one category")),
+        }
+    }
+
+    /// The standard errors in `normal(se_a, se_b)`, one for each of `count` observed values.
+    fn standard_errors(&self, call: &Syntax, count: usize, columns: &mut Vec<String>) -> Result<Vec<ColumnExpr>> {
+        match &call.kind {
+            Kind::Call(_, errors) if errors.len() == count && errors.iter().all(|error| error.0.is_none()) => {
+                errors.iter().map(|error| self.column_expr(&error.1, columns)).collect()
             }
+            _ => Err(call.error(format!(
+                "{count} observed values need {count} standard errors in their order, as in (a, b) ~ normal(se_a, se_b)"
+            ))),
         }
     }
 
@@ -108,13 +157,17 @@ impl Scope {
         };
         let items = if let Kind::Tuple(items) = &sides[0].kind { &items[..] } else { &sides[..1] };
         let observed = items.iter().map(|item| self.column_expr(item, columns)).collect::<Result<_>>()?;
-        let likelihood = self.likelihood(&sides[1], columns)?;
+        if items.len() > 1 && sides[1].head().is_some_and(|name| name.eq_ignore_ascii_case("normal")) {
+            let likelihood = Likelihood::Normals(self.standard_errors(&sides[1], items.len(), columns)?);
+            return Ok(Formula { observed, likelihood, further: Vec::new() });
+        }
+        let (likelihood, further) = self.likelihood(&sides[1], columns)?;
         match (matches!(likelihood, Likelihood::Multinomial), items.len()) {
             (true, 1) => {
                 Err(sides[0].error("`multinomial` needs a count for each category, as in (a, b, c) ~ multinomial"))
             }
-            (false, 2..) => Err(sides[0].error("only `multinomial` observes several values")),
-            _ => Ok(Formula { observed, likelihood }),
+            (false, 2..) => Err(sides[0].error("only `multinomial` and `normal` observe several values")),
+            _ => Ok(Formula { observed, likelihood, further }),
         }
     }
 }

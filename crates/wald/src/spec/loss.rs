@@ -37,7 +37,7 @@ impl Scope {
         match syntax.kind {
             Kind::Name(name) => !variables.contains(&name),
             Kind::Call(name, _) => {
-                let built_in = ["exp", "log", "ln", "sqrt", "abs", "sign", "min", "max"].contains(&name);
+                let built_in = super::function::built_in_functions().contains(&name);
                 !built_in && self.functions.iter().all(|known| known.0 != name)
             }
             _ => false,

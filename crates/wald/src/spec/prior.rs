@@ -6,7 +6,9 @@ use crate::learn::Method;
 use crate::words::{exact, suggestion};
 use crate::{Interval, Law, Prior, Result};
 
-const NAMES: [&str; 15] = [
+const NAMES: [&str; 17] = [
+    "lognormal",
+    "pareto",
     "student",
     "normal",
     "beta",
@@ -74,6 +76,22 @@ impl Scope {
         let prior = match (&syntax.kind, syntax.head()) {
             (Kind::Saved(name), _) => self.open_saved(name)?.prior(self)?,
             (Kind::Binary(Binary::Add | Binary::Multiply, _), _) => self.mixture(syntax)?,
+            (_, Some("normal")) if syntax.names("var") => {
+                let [mean, variance] = self.constants(syntax, ["mean", "var"])?;
+                require!(variance >= 0.0, "the prior's `var` is {}, but it must not be negative", exact(variance));
+                law(Law::Normal { mean, sd: variance.sqrt() })
+            }
+            (_, Some("gamma")) if syntax.names("scale") => {
+                let [shape, scale] = self.constants(syntax, ["shape", "scale"])?;
+                require!(scale > 0.0, "the prior's `scale` is {}, but it must be positive", exact(scale));
+                law(Law::Gamma { shape, rate: 1.0 / scale })
+            }
+            (_, Some("lognormal")) => {
+                self.constants(syntax, ["mu", "sigma"]).map(|[mu, sigma]| law(Law::LogNormal { mu, sigma }))?
+            }
+            (_, Some("pareto")) => {
+                self.constants(syntax, ["shape", "scale"]).map(|[shape, scale]| law(Law::Pareto { shape, scale }))?
+            }
             (_, Some("normal")) => {
                 self.constants(syntax, ["mean", "sd"]).map(|[mean, sd]| law(Law::Normal { mean, sd }))?
             }
@@ -134,11 +152,15 @@ impl Scope {
 pub(super) fn checked(prior: Prior) -> Result<Prior> {
     let weights: Vec<f64> = match &prior {
         Prior::Law(Law::Normal { mean, sd: 0.0 }) => return Ok(Law::Point(*mean).into()),
+        Prior::Law(Law::LogNormal { mu, .. }) if !crate::numeric::MAGNITUDES.contains(&mu.exp()) => {
+            refuse!("`mu` is {}, but it is the mean of log(theta), and must be from -230 to 230", exact(*mu))
+        }
+        Prior::Law(Law::LogNormal { mu, sigma: 0.0 }) => return Ok(Law::Point(mu.exp()).into()),
         Prior::Law(law @ Law::Student { .. }) if !law.is_proper() => {
             refuse!("`student` needs a positive `scale` and `df`")
         }
         Prior::Law(law) => {
-            let signed = ["mean", "centre", "value"];
+            let signed = ["mean", "centre", "value", "mu"];
             let bad = law.parts().1.into_iter().find(|(name, value)| {
                 if signed.contains(name) {
                     !value.is_finite()

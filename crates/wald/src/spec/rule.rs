@@ -3,7 +3,7 @@
 use super::{Kind, PriorSpec, SavedRule, Scope, Syntax};
 use crate::Result;
 use crate::expression::Function;
-use crate::model::OneParameter;
+use crate::model::Likelihood;
 use crate::rule::{ARGUMENT, COUNT, OBSERVED};
 use crate::words::suggestion;
 
@@ -20,7 +20,7 @@ pub(crate) enum RuleSpec {
 }
 
 impl Scope {
-    pub(crate) fn rule(&self, text: &str, family: &dyn OneParameter) -> Result<RuleSpec> {
+    pub(crate) fn rule(&self, text: &str, family: &dyn Likelihood) -> Result<RuleSpec> {
         let syntax = Syntax::parse(text)?;
         let plain = |rule: RuleSpec| syntax.arguments([]).map(|_| rule);
         let argument = family.argument().map(|(name, _)| (name, ARGUMENT));

@@ -2,12 +2,14 @@
 
 use super::Scope;
 use super::prior::checked;
-use crate::json::FORMAT;
 use crate::json::{from_number, range_from_json, to_numbers};
 use crate::rule::{Blend, Estimator, Form, Polyline, Problem};
 use crate::{Cost, Error, Interval, Law, Prior, Result};
 use serde_json::Value;
 use std::sync::Arc;
+
+/// The latest version of saved files that can be read.
+const NEWEST_FORMAT: u64 = 2;
 
 /// A saved file whose version has been checked.
 #[derive(Clone)]
@@ -34,8 +36,8 @@ impl Scope {
             Error::new(format!("{name} is not a saved prior or rule ({error}); write one with --save"))
         })?;
         match json["format"].as_u64() {
-            Some(FORMAT) => Ok(Saved { name: name.into(), json: Arc::new(json) }),
-            Some(format) if format > FORMAT => {
+            Some(1..=NEWEST_FORMAT) => Ok(Saved { name: name.into(), json: Arc::new(json) }),
+            Some(format) if format > NEWEST_FORMAT => {
                 refuse!("{name} has format version {format}, which is newer than this wald reads; upgrade wald")
             }
             _ => {
@@ -58,6 +60,8 @@ impl Scope {
             "gamma" => Law::Gamma { shape: number("shape")?, rate: number("rate")? }.into(),
             "invgamma" => Law::InvGamma { shape: number("shape")?, scale: number("scale")? }.into(),
             "student" => Law::Student { centre: number("centre")?, scale: number("scale")?, df: number("df")? }.into(),
+            "lognormal" => Law::LogNormal { mu: number("mu")?, sigma: number("sigma")? }.into(),
+            "pareto" => Law::Pareto { shape: number("shape")?, scale: number("scale")? }.into(),
             "conjugate" => Prior::Conjugate { mean: number("mean")?, strength: number("k")? },
             "uniform" => Prior::Uniform(Interval::new(number("a")?, number("b")?)),
             "density" => Prior::Density(self.target(text(object, "expression")?)?),

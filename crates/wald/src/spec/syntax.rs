@@ -8,6 +8,16 @@ use std::ops::Range;
 const LONGEST: usize = 4000;
 const DEEPEST: usize = 100;
 
+/// A symbol comes before any that it starts with.
+const COMPARISONS: [(&str, Binary); 6] = [
+    ("<=", Binary::LessOrEqual),
+    (">=", Binary::GreaterOrEqual),
+    ("==", Binary::Equal),
+    ("!=", Binary::NotEqual),
+    ("<", Binary::Less),
+    (">", Binary::Greater),
+];
+
 #[derive(Debug, Clone)]
 pub(crate) struct Syntax<'a> {
     pub kind: Kind<'a>,
@@ -20,6 +30,8 @@ pub(crate) struct Syntax<'a> {
 pub(crate) enum Kind<'a> {
     Number(f64),
     Name(&'a str),
+    /// `"Total"`, which only a column of labels is compared with.
+    Text(&'a str),
     /// `@name`.
     Saved(&'a str),
     /// A name with its arguments, each perhaps named.
@@ -38,7 +50,7 @@ impl<'a> Syntax<'a> {
         if let Some(name) = source.trim().strip_prefix('@') {
             return parser.node(Kind::Saved(name), 0);
         }
-        let mut tree = parser.sum()?;
+        let mut tree = parser.expression()?;
         if parser.eat("~") {
             let model = parser.sum()?;
             tree = parser.node(Kind::Formula(Box::new([tree, model])), 0)?;
@@ -66,10 +78,20 @@ impl<'a> Syntax<'a> {
 
     /// A call's arguments in the order of `names`, whether they were given by position or by name.
     pub fn optional_arguments<const N: usize>(&self, names: [&str; N]) -> Result<[Option<&Syntax<'a>>; N]> {
-        let mut found = [None; N];
+        let found = self.arguments_among(&names)?;
+        Ok(std::array::from_fn(|i| found[i]))
+    }
+
+    /// The same for any number of names.
+    pub fn arguments_among(&self, names: &[&str]) -> Result<Vec<Option<&Syntax<'a>>>> {
+        let mut found = vec![None; names.len()];
         let Kind::Call(head, arguments) = &self.kind else { return Ok(found) };
         let usage = || {
-            if N == 0 { format!("`{head}` takes no arguments") } else { format!("write {head}({})", names.join(", ")) }
+            if names.is_empty() {
+                format!("`{head}` takes no arguments")
+            } else {
+                format!("write {head}({})", names.join(", "))
+            }
         };
         for (name, argument) in arguments {
             let place = match name {
@@ -91,14 +113,24 @@ impl<'a> Syntax<'a> {
     pub fn arguments<const N: usize>(&self, names: [&str; N]) -> Result<[&Syntax<'a>; N]> {
         let found = self.optional_arguments(names)?;
         match found.iter().position(Option::is_none) {
-            Some(i) => Err(self.error(format!(
-                "`{}` is missing; write {}({})",
-                names[i],
-                self.head().unwrap_or(""),
-                names.join(", ")
-            ))),
+            Some(i) => Err(self.missing(names[i], &names)),
             None => Ok(found.map(|argument| argument.unwrap_or(self))),
         }
+    }
+
+    /// Whether a call gives an argument by this name.
+    pub fn names(&self, name: &str) -> bool {
+        matches!(&self.kind, Kind::Call(_, arguments) if arguments.iter().any(|argument| argument.0 == Some(name)))
+    }
+
+    /// The error for a call that lacks one of its arguments.
+    pub fn missing(&self, name: &str, names: &[&str]) -> Error {
+        self.error(format!("`{name}` is missing; write {}({})", self.head().unwrap_or(""), names.join(", ")))
+    }
+
+    /// Whether this is a comparison, or several joined by `and` and `or`.
+    pub fn is_test(&self) -> bool {
+        matches!(self.kind, Kind::Binary(op, _) if op.compares() || matches!(op, Binary::Min | Binary::Max))
     }
 
     /// The terms of a sum.
@@ -115,6 +147,10 @@ fn pointing(source: &str, start: usize, length: usize, message: impl std::fmt::D
     let skipped = indent.saturating_sub(60);
     let shown: String = source.chars().skip(skipped).take(120).map(|c| if c.is_control() { ' ' } else { c }).collect();
     Error::new(format!("{message}\n  {shown}\n  {}{}", " ".repeat(indent - skipped), "^".repeat(length.clamp(1, 60))))
+}
+
+fn in_name(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '.'
 }
 
 struct Parser<'a> {
@@ -174,6 +210,48 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
+    /// Arithmetic, or tests on it. A test is 1 or 0, so `or` is the larger of two and `and` the smaller.
+    fn expression(&mut self) -> Result<Syntax<'a>> {
+        self.joined(("or", Binary::Max), |parser| parser.joined(("and", Binary::Min), Self::comparison))
+    }
+
+    fn joined(
+        &mut self,
+        (word, op): (&str, Binary),
+        operand: fn(&mut Self) -> Result<Syntax<'a>>,
+    ) -> Result<Syntax<'a>> {
+        let mut left = operand(self)?;
+        while self.rest().strip_prefix(word).is_some_and(|rest| !rest.starts_with(in_name)) {
+            self.eat(word);
+            let (start, sides) = (left.span.start, [left, operand(self)?]);
+            if let Some(side) = sides.iter().find(|side| !side.is_test()) {
+                return Err(side.error(format!("`{word}` joins comparisons, as in a > 0 {word} b > 0")));
+            }
+            left = self.node(Kind::Binary(op, Box::new(sides)), start)?;
+        }
+        Ok(left)
+    }
+
+    fn comparison(&mut self) -> Result<Syntax<'a>> {
+        let left = self.sum()?;
+        let Some(&(_, op)) = COMPARISONS.iter().find(|(symbol, _)| self.eat(symbol)) else {
+            return if self.rest().starts_with('=') { Err(self.expected("`==`, which compares")) } else { Ok(left) };
+        };
+        let (start, right) = (left.span.start, self.sum()?);
+        let test = self.node(Kind::Binary(op, Box::new([left, right])), start)?;
+        match COMPARISONS.iter().any(|(symbol, _)| self.rest().starts_with(symbol)) {
+            true => Err(self.expected("`and` between two comparisons, as in 0 < x and x < 1")),
+            false => Ok(test),
+        }
+    }
+
+    /// What lies between this quote and the next like it.
+    fn quoted(&mut self, quote: char, closing: &str) -> Result<&'a str> {
+        self.at += 1;
+        let inside = self.take_while(|c| c != quote);
+        if self.eat(&quote.to_string()) { Ok(inside) } else { Err(self.expected(closing)) }
+    }
+
     fn sum(&mut self) -> Result<Syntax<'a>> {
         self.chain([("+", Binary::Add), ("-", Binary::Subtract)], |parser| {
             parser.chain([("*", Binary::Multiply), ("/", Binary::Divide)], Self::signed)
@@ -204,7 +282,7 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self) -> &'a str {
-        self.take_while(|c| c.is_alphanumeric() || c == '_' || c == '.')
+        self.take_while(in_name)
     }
 
     fn atom(&mut self, start: usize) -> Result<Syntax<'a>> {
@@ -224,14 +302,8 @@ impl<'a> Parser<'a> {
                     })?,
                 )
             }
-            Some('`') => {
-                self.at += 1;
-                let name = self.take_while(|c| c != '`');
-                if !self.eat("`") {
-                    return Err(self.expected("a closing backtick"));
-                }
-                Kind::Name(name)
-            }
+            Some('`') => Kind::Name(self.quoted('`', "a closing backtick")?),
+            Some(quote @ ('"' | '\'')) => Kind::Text(self.quoted(quote, "a closing quote")?),
             Some('@') => Kind::Saved(self.take_while(|c| c != ',' && c != ')')[1..].trim()),
             Some('(') => {
                 let mut items: Vec<_> = self.list()?.into_iter().map(|item| item.1).collect();
@@ -260,9 +332,9 @@ impl<'a> Parser<'a> {
             }
             self.rest();
             let (start, name) = (self.at, self.name());
-            let named = !name.is_empty() && self.eat("=");
+            let named = !name.is_empty() && !self.rest().starts_with("==") && self.eat("=");
             self.at = if named { self.at } else { start };
-            items.push((named.then_some(name), self.sum()?));
+            items.push((named.then_some(name), self.expression()?));
         }
         Ok(items)
     }

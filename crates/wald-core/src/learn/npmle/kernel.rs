@@ -1,7 +1,7 @@
 //! Each row's log-likelihood at one θ, up to a term of the row's own, in the cheapest form that keeps enough digits.
 
 use crate::learn::{ConjugateForm, Units};
-use crate::model::{Data, Normal, OneParameter};
+use crate::model::{Data, Likelihood, Normal, OneParameter};
 use crate::numeric::chart::Point;
 use crate::numeric::largest;
 use crate::numeric::vector::{ROUGH_EXP_ERROR, exp, rough_exp};
@@ -12,7 +12,7 @@ use std::ops::Range;
 const ROUNDING_SHARE: f64 = 1e-3;
 
 pub(super) struct Kernel<'a> {
-    family: &'a dyn OneParameter,
+    family: &'a dyn Likelihood,
     /// The form, if the columns are its [pair](ConjugateForm::pair), in which the log-likelihood is linear. If not, they are x
     /// and the size, and it is minus the deviance.
     linear: Option<ConjugateForm>,
@@ -35,7 +35,7 @@ fn slopes(form: ConjugateForm, at: Point) -> [f64; 2] {
 }
 
 impl<'a> Kernel<'a> {
-    pub fn new(family: &'a dyn OneParameter, units: Units<'a>, tolerance: f64) -> Self {
+    pub fn new(family: &'a dyn Likelihood, units: Units<'a>, tolerance: f64) -> Self {
         let form = units.form;
         if form != ConjugateForm::Normal {
             let (a, b): (Vec<f64>, Vec<f64>) = (0..units.len()).map(|row| form.pair(units.data(row))).unzip();

@@ -1,7 +1,7 @@
 //! Where the rows' likelihoods peak and how sharply, which is how finely θ must be searched there.
 
 use crate::learn::{ConjugateForm, Units};
-use crate::model::{Data, OneParameter, likelihood_bump};
+use crate::model::{Data, Likelihood, likelihood_bump};
 use crate::numeric::{largest, smallest};
 use crate::{Interval, Result};
 use rayon::prelude::*;
@@ -48,12 +48,12 @@ fn add(cells: &mut Cells, key: (u16, i64), other: Cell) {
 }
 
 /// Where a row's likelihood is highest within the range.
-pub(super) fn peak(family: &dyn OneParameter, data: Data, range: Interval) -> f64 {
+pub(super) fn peak(family: &dyn Likelihood, data: Data, range: Interval) -> f64 {
     range.clip(family.raw(data))
 }
 
 impl Scales {
-    pub fn new(family: &dyn OneParameter, units: &Units, range: Interval) -> Result<Self> {
+    pub fn new(family: &dyn Likelihood, units: &Units, range: Interval) -> Result<Self> {
         const STRETCH: usize = 1 << 16;
         let stretch = |(index, exponents): (usize, &mut [u16])| {
             let mut cells = Cells::default();

@@ -7,7 +7,7 @@ use crate::learn::likelihood::Block;
 use crate::learn::marginal::{BLOCK, Terms};
 use crate::learn::{Columns, Units};
 use crate::posterior::Sample;
-use crate::{Law, OneParameter, Prior, Result};
+use crate::{Law, Likelihood, Prior, Result};
 use rayon::prelude::*;
 
 /// A mixture, and how each unit moves and widens it on the link scale.
@@ -61,7 +61,7 @@ impl Regression {
     pub fn priors(
         &self,
         prior: &Prior,
-        family: &dyn OneParameter,
+        family: &dyn Likelihood,
         covariates: &[Covariate],
         sample: &Sample,
     ) -> Result<UnitPriors> {
@@ -104,7 +104,7 @@ impl UnitPriors {
 
     /// If each prior is one conjugate law: an improper prior common to all units, and data that give each the same
     /// posterior from it. The units' own priors have become pseudo-observations.
-    pub fn as_data(&self, family: &dyn OneParameter, sample: &Sample) -> Option<(Law, Sample)> {
+    pub fn as_data(&self, family: &dyn Likelihood, sample: &Sample) -> Option<(Law, Sample)> {
         if !matches!(self.mixture[..], [(_, only)] if !only.is_point()) {
             return None;
         }

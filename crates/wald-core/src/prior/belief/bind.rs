@@ -86,9 +86,16 @@ impl Belief {
             (&Prior::Conjugate { mean, strength }, _) => {
                 let prior = Conjugate::new(mean, strength);
                 let bump = likelihood_bump(&*family, Data { x: prior.total, size: strength });
-                (pointwise(move |theta| family.log_conjugate(&prior, theta)), vec![bump])
+                (
+                    pointwise(move |theta| {
+                        family.exponential().map_or(f64::NAN, |own| own.log_conjugate(&prior, theta))
+                    }),
+                    vec![bump],
+                )
             }
-            (Prior::Jeffreys, _) => (pointwise(move |theta| 0.5 * family.information(theta).ln()), Vec::new()),
+            (Prior::Jeffreys, _) if !family.is_location() => {
+                (pointwise(move |theta| 0.5 * family.information(theta).ln()), Vec::new())
+            }
             _ => (Arc::new(|_, _| {}), Vec::new()),
         })
     }
@@ -96,7 +103,8 @@ impl Belief {
     /// Refuses a law on another space than θ's, unless a range shows that it is meant.
     fn check_fits(&self, prior: &Prior, support: Interval, range: Interval) -> Result<()> {
         let (family, space) = (&self.family, self.family.parameters());
-        let deliberate = support.covers(range) || !matches!(prior, Prior::Law(law) if !matches!(law, Law::Point(_)));
+        let deliberate = support.covers(range)
+            || !matches!(prior, Prior::Law(law) if !matches!(law, Law::Point(_) | Law::Pareto { .. }));
         if deliberate && (space.covers(support) || range != space && support.intersect(range).width() > 0.0) {
             return Ok(());
         }
@@ -108,9 +116,13 @@ impl Belief {
     }
 
     fn check_pseudo_mean(&self, mean: f64) -> Result<()> {
+        let name = self.family.name();
+        require!(
+            self.family.exponential().is_some(),
+            "`{name}` is no exponential family, so it takes no `conjugate` prior; name a law"
+        );
         let possible = self.family.outcomes(1.0).interval();
-        let (holds, name) =
-            (self.family.pooling() == Pooling::Statistic || possible.contains(mean), self.family.name());
+        let holds = self.family.pooling() == Pooling::Statistic || possible.contains(mean);
         require!(holds, "the prior's mean {} does not fit `{name}`, whose observations lie in {possible}", exact(mean));
         Ok(())
     }

@@ -38,16 +38,37 @@ impl Belief {
             return Ok((Distribution { range: self.range, space, ..Law::Point(data.x).into() }, f64::NAN));
         }
         // An improper prior gives the data no marginal density.
-        let (mut parts, evidence) = (Parts::new(), evidence && self.proper);
+        let evidence = evidence && self.proper;
+        let weighed = evidence || self.components.len() > 1;
+        let (posterior, log_evidence) = self.mix(|component| self.update_component(component, data, weighed))?;
+        Ok((posterior, if evidence { log_evidence } else { f64::NAN }))
+    }
+
+    /// The posterior under any likelihood, and the log of its integral over a proper prior. `bumps` are the
+    /// likelihood's peaks with their widths, the main one first, and its kinks with a width of 0.
+    pub fn update_by(&self, likelihood: &Kernel, bumps: &[(f64, f64)]) -> Result<(Distribution, f64)> {
+        let (posterior, log_evidence) = self.mix(|component| match component.law {
+            Some((atom @ Law::Point(at), _)) => {
+                let mut log = [0.0];
+                likelihood(&Point::new(at).into(), &mut log);
+                Ok((log[0], Part::Law(atom)))
+            }
+            _ => self.integrate(component, likelihood.clone(), &[bumps, &component.bumps].concat()),
+        })?;
+        Ok((posterior, if self.proper { log_evidence } else { f64::NAN }))
+    }
+
+    /// The mixture of the components' posteriors, each of which comes with the log of its evidence.
+    fn mix(&self, update: impl Fn(&Component) -> Result<(f64, Part)>) -> Result<(Distribution, f64)> {
+        let mut parts = Parts::new();
         for component in &self.components {
-            let (log, part) = self.update_component(component, data, evidence || self.components.len() > 1)?;
+            let (log, part) = update(component)?;
             if log > f64::NEG_INFINITY {
                 parts.push((log + component.log_weight, part));
             }
         }
         require!(!parts.is_empty(), "the observation is impossible under the prior; widen the prior or the --range");
-        let (posterior, log_evidence) = Distribution::mixture(parts, self.range, space);
-        Ok((posterior, if evidence { log_evidence } else { f64::NAN }))
+        Ok(Distribution::mixture(parts, self.range, self.family.parameters()))
     }
 
     fn update_component(&self, component: &Component, data: Data, evidence: bool) -> Result<(f64, Part)> {
@@ -70,23 +91,27 @@ impl Belief {
             }
             bump = posterior.is_proper().then(|| (posterior.bump().0.value, posterior.bump().1));
         }
-        let (family, prior) = (family.clone(), component.kernel.clone());
+        if !informative {
+            return self.integrate(component, Arc::new(|_, _| {}), &component.bumps);
+        }
+        let mut bumps = match bump {
+            Some(bump) => vec![bump],
+            None => [&[likelihood_bump(&**family, data)], &component.bumps[..]].concat(),
+        };
+        bumps.extend(family.kinks_in_theta(data.x, family.argument_for(data.size)).into_iter().map(|at| (at, 0.0)));
+        let family = family.clone();
+        self.integrate(component, Arc::new(move |points, out| family.add_log_likelihood(data, points, out)), &bumps)
+    }
+
+    /// A component times a likelihood, by quadrature.
+    fn integrate(&self, component: &Component, likelihood: Kernel, bumps: &[(f64, f64)]) -> Result<(f64, Part)> {
+        let prior = component.kernel.clone();
         let kernel: Kernel = Arc::new(move |points, out| {
             // The likelihood goes first, which spares the prior the far points that it rules out.
-            if informative {
-                family.add_log_likelihood(data, points, out);
-            }
+            likelihood(points, out);
             prior(points, out);
         });
-        let bumps: Vec<(f64, f64)> = match bump {
-            Some(bump) => vec![bump],
-            None => informative
-                .then(|| likelihood_bump(&*self.family, data))
-                .into_iter()
-                .chain(component.bumps.clone())
-                .collect(),
-        };
-        let density = Density::new(kernel, self.family.parameters(), component.range, &bumps).map_err(explain)?;
+        let density = Density::new(kernel, self.family.parameters(), component.range, bumps).map_err(explain)?;
         Ok((density.log_mass, Part::Density(Arc::new(density))))
     }
 }

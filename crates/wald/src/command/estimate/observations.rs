@@ -2,7 +2,7 @@
 
 use super::Estimate;
 use crate::command::{Column, Frame};
-use crate::model::{Data, OneParameter, Pooling, argument_of, pooled, size_of};
+use crate::model::{Data, Likelihood, Pooling, argument_of, pooled, size_of};
 use crate::numeric::chart::Point;
 use crate::posterior::Sample;
 use crate::spec::ColumnExpr;
@@ -157,7 +157,7 @@ impl Estimate {
 
     pub(super) fn observations<'a>(
         &self,
-        family: &dyn OneParameter,
+        family: &dyn Likelihood,
         argument: &ColumnExpr,
         frame: &Frame<'a>,
     ) -> Result<Observations<'a>> {
@@ -228,12 +228,12 @@ impl Observations<'_> {
     }
 
     /// The pooled observation of one unit, on the scale of the model's outcomes.
-    pub fn pooled_value(&self, family: &dyn OneParameter, unit: usize) -> f64 {
+    pub fn pooled_value(&self, family: &dyn Likelihood, unit: usize) -> f64 {
         if family.pooling() == Pooling::Statistic { of_row(&self.x, unit) } else { self.sample.x[unit] }
     }
 
     /// The log-density of one row's reported value, plus its deviance.
-    pub fn log_peak(&self, family: &dyn OneParameter, row: usize) -> f64 {
+    pub fn log_peak(&self, family: &dyn Likelihood, row: usize) -> f64 {
         let (data, n) = (self.sample.data(row), of_row(&self.n, row));
         // The density of a mean is n times that of the sum.
         let jacobian = if n != 1.0 && family.pooling() == Pooling::Sum && !family.outcomes(1.0).are_counts() {
@@ -244,7 +244,7 @@ impl Observations<'_> {
         family.log_peak(self.pooled_value(family, row), data.size) + jacobian
     }
 
-    fn pooled(self, family: &dyn OneParameter, mut groups: Groups) -> Result<Observations<'static>> {
+    fn pooled(self, family: &dyn Likelihood, mut groups: Groups) -> Result<Observations<'static>> {
         let pooling = family.pooling();
         let (mut data, mut n) = (vec![Data::NONE; groups.count], vec![0.0; groups.count]);
         let times = |row: usize| self.frequency.as_ref().map_or(1.0, |frequency| frequency[row]);

@@ -4,7 +4,7 @@ use super::observations::{Groups, of_row};
 
 use super::{Estimate, Fit};
 use crate::command::Frame;
-use crate::model::{OneParameter, size_of};
+use crate::model::{Likelihood, size_of};
 use crate::posterior::{Predictive, Sample, over_rows, over_units};
 use crate::{Belief, Distribution, Error, Result};
 
@@ -15,7 +15,7 @@ impl Estimate {
     /// The size of each unit's future observation, or one size for all. It is NaN where it is missing.
     pub(super) fn future_sizes(
         &self,
-        family: &dyn OneParameter,
+        family: &dyn Likelihood,
         frame: &Frame,
         groups: Option<&Groups>,
     ) -> Result<Option<Vec<f64>>> {
@@ -48,7 +48,7 @@ impl Fit {
     /// The [`PREDICTED`] values for one posterior.
     pub(super) fn predict(
         &self,
-        family: &dyn OneParameter,
+        family: &dyn Likelihood,
         theta: &Distribution,
         size: f64,
         out: &mut [f64],

@@ -1,0 +1,110 @@
+//! What a likelihood does not declare, found numerically from its density.
+
+use super::Likelihood;
+use crate::numeric::chart::{Chart, Point, Points};
+use crate::numeric::interval::Interval;
+use crate::numeric::modes::modes;
+use crate::numeric::quadrature::{Integrand, integrate_to};
+use crate::numeric::search::minimum_between;
+use crate::numeric::vector::exp;
+
+/// The highest peak of a function whose logs are added by `add`, as its place and width, starting from a guess.
+fn peak(space: Interval, guess: f64, kinks: &[f64], add: impl Fn(&Points, &mut [f64])) -> Option<(f64, f64)> {
+    let chart = Chart { space, centre: guess, scale: 1.0 };
+    let height: Integrand = &|points, weight| {
+        // The peak is that of the function itself, without the chart's Jacobian.
+        weight.fill(0.0);
+        add(points, weight);
+        Vec::new()
+    };
+    let hints = kinks.iter().chain([&guess]).map(|&at| chart.coordinate(at)).chain([-1.0, 1.0]);
+    let reach = Interval::new(-FURTHEST_PEAK, FURTHEST_PEAK);
+    let &(u, width, top) = modes(height, &chart, reach, &hints.collect::<Vec<_>>()).first()?;
+    let depth = |u: f64| {
+        let mut log = [0.0];
+        add(&chart.points(&[u]).0, &mut log);
+        if log[0].is_nan() { f64::INFINITY } else { -log[0] }
+    };
+    let u = minimum_between(depth, (u - 4.0 * width, u + 4.0 * width), (u, -top), 1e-9 * width).0;
+    let place = chart.value(if u.abs() < FURTHEST_PEAK { u } else { f64::INFINITY.copysign(u) });
+    Some((place, width * chart.slope(u)))
+}
+
+/// A peak past this coordinate, which is about the limit of 1e100 on data, lies on the edge of the space.
+const FURTHEST_PEAK: f64 = 240.0;
+
+/// The θ at which the likelihood of x is highest.
+pub(super) fn likeliest(model: &(impl Likelihood + ?Sized), x: f64, argument: f64) -> f64 {
+    let add = |points: &Points, out: &mut [f64]| model.add_log_densities(x, points, argument, out);
+    let space = model.parameter_space();
+    let Some(values) = space.values_in(Interval::LINE) else {
+        return peak(space.hull(), x, &model.kinks_in_theta(x, argument), add).map_or(f64::NAN, |peak| peak.0);
+    };
+    let mut logs = vec![0.0; values.len()];
+    add(&Points::new(values.clone()), &mut logs);
+    values.into_iter().zip(logs).max_by(|a, b| a.1.total_cmp(&b.1)).map_or(f64::NAN, |best| best.0)
+}
+
+/// ln E[e^f(X); X within an interval] at θ.
+pub(super) fn log_expectation(
+    model: &(impl Likelihood + ?Sized),
+    (theta, argument): (Point, f64),
+    within: Interval,
+    f: impl Fn(&[f64]) -> Vec<f64>,
+) -> f64 {
+    /// Up to this many counts are summed. More vary slowly enough to be integrated.
+    const MOST_TERMS: f64 = 1e5;
+    let outcomes = model.sample_space(argument);
+    let mut within = within.intersect(model.support(theta.value, argument));
+    let log_density = |x: &[f64]| model.log_densities_at(x, theta, &[argument]);
+    let add =
+        |x: &Points, out: &mut [f64]| out.iter_mut().zip(log_density(&x.value)).for_each(|(out, log)| *out += log);
+    let kinks = model.kinks_in_x(theta.value, argument);
+    let bulk =
+        || model.mean_and_sd(theta.value, argument).or_else(|| peak(outcomes.interval(), theta.value, &kinks, add));
+    let terms =
+        |x: &[f64]| each!(&log_density(x), &f(x), |log, f| if log == f64::NEG_INFINITY { log } else { log + f });
+    if outcomes.are_counts() {
+        within = Interval::new(within.low.ceil(), within.high.floor());
+        if within.width() > MOST_TERMS {
+            let (centre, spread) = bulk().unwrap_or((0.0, 1.0));
+            let (centre, reach) = (within.clip(centre.round()), (100.0 + 50.0 * spread).ceil());
+            within = within.intersect(Interval::new(centre - reach, centre + reach));
+        }
+        if within.width() <= MOST_TERMS {
+            let counts = super::Space::Whole(within).values_in(within).unwrap_or_default();
+            return crate::numeric::special::log_sum_exp(&terms(&counts));
+        }
+        within = Interval::new(within.low - 0.5, within.high + 0.5);
+    }
+    let (centre, spread) = bulk().unwrap_or((0.0, 1.0));
+    let chart = Chart { space: outcomes.interval(), centre, scale: 8.0 * spread };
+    let hints = [chart.around(centre, spread), kinks.iter().map(|&kink| chart.coordinate(kink)).collect()].concat();
+    let integrand: Integrand = &|x, weight| {
+        weight.iter_mut().zip(terms(&x.value)).for_each(|(weight, term)| *weight += term);
+        Vec::new()
+    };
+    integrate_to(1e-11, integrand, &chart, chart.domain(within), &hints).map_or(f64::NAN, |integral| integral.log())
+}
+
+/// The Fisher information, as 4 E (√(p₊/p) − √(p₋/p))² / (θ₊ − θ₋)² for two values close about θ.
+pub(super) fn fisher_information(model: &(impl Likelihood + ?Sized), theta: f64, argument: f64) -> f64 {
+    /// The two values lie this many standard errors from θ, which leaves an error of about its square.
+    const NEARNESS: f64 = 1e-4;
+    let space = model.parameter_space();
+    let between = |step: f64| {
+        let ends = [theta - step, theta + step].map(|end| space.hull().clip(end));
+        let log_square = |x: &[f64]| {
+            let [low, own, high] =
+                [ends[0], theta, ends[1]].map(|at| model.log_densities_at(x, Point::new(at), &[argument]));
+            let [low, high] = [low, high].map(|logs| each!(&logs, &own, |log, own| exp(0.5 * (log - own))));
+            each!(&low, &high, |low, high| 2.0 * (high - low).abs().ln())
+        };
+        4.0 * log_expectation(model, (Point::new(theta), argument), Interval::LINE, log_square).exp()
+            / (ends[1] - ends[0]).powi(2)
+    };
+    let super::Space::Real(Interval { low, high }) = space else { return between(1.0) };
+    let room = (theta - low).min(high - theta).min(1.0 + theta.abs());
+    let error = between(NEARNESS * room).powf(-0.5);
+    between(NEARNESS * error.min((theta - low).min(high - theta))).max(f64::MIN_POSITIVE)
+}
