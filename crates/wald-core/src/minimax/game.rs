@@ -39,7 +39,7 @@ pub(super) struct Game<'a> {
     tilted: TiltedNodes,
     curvature: Curvature,
     /// Points from one end of the span to the other, a third of a resolution apart.
-    pub marks: Vec<f64>,
+    pub grid: Vec<f64>,
     /// The number of nodes that matter at a typical θ.
     window: usize,
     /// The work on each of them.
@@ -66,10 +66,10 @@ pub(super) struct BayesRule {
 /// Points across a span, `step` resolutions apart, if it is within the size limit.
 pub(super) fn cells(model: &Model, span: Interval, step: f64) -> Result<Vec<f64>> {
     [span.low, span.high].into_iter().try_for_each(|end| model.check_resolved(end))?;
-    let Some(marks) = model.march(span.low, span.high, step, (WIDEST / step) as usize) else {
-        refuse!("{span} spans more than {WIDEST} standard errors of {model}, which is the limit; narrow the --range")
+    let Some(grid) = model.march(span.low, span.high, step, (WIDEST / step) as usize) else {
+        refuse!(Limit: "{span} spans more than {WIDEST} standard errors of {model}, which is the limit; narrow the range")
     };
-    Ok(marks)
+    Ok(grid)
 }
 
 impl<'a> Game<'a> {
@@ -77,31 +77,31 @@ impl<'a> Game<'a> {
     /// deviation, and follows the tails deeper.
     pub fn new(problem: &'a Problem, span: Interval, fineness: i32) -> Result<Self> {
         let model = &problem.model;
-        let marks = cells(model, span, 1.0 / 3.0)?;
+        let grid = cells(model, span, 1.0 / 3.0)?;
         // Under linex the far tails may carry the risk.
         let deeper: f64 = if matches!(problem.cost.loss, crate::Loss::Linex(_)) { 2.0 } else { 1.25 };
         let (per_sd, depth) =
             if fineness < 0 { (2.5, 20.0) } else { (4.0 * 3f64.powi(fineness), 34.0 * deeper.powi(fineness)) };
         let nodes = Nodes::covering(model, span, per_sd, depth.min(700.0))?;
-        let window = nodes.window(marks[marks.len() / 2]).len();
+        let window = nodes.window(grid[grid.len() / 2]).len();
         require!(
-            fineness > 0 || window * marks.len() <= MOST_TERMS,
-            "{model} on {span} is past the limit of {MOST_TERMS} terms in a pass over the range; narrow the --range"
+            fineness > 0 || window * grid.len() <= MOST_TERMS,
+            Limit: "{model} on {span} is past the limit of {MOST_TERMS} terms in a pass over the range; narrow the range"
         );
         require!(
-            fineness > 0 || window * marks.len() <= 3 * MOST_BLURRED * nodes.len(),
-            "{model} on {span} is past the limit: one observation blurs theta over too many powers of ten; narrow the --range"
+            fineness > 0 || window * grid.len() <= 3 * MOST_BLURRED * nodes.len(),
+            Limit: "{model} on {span} is past the limit: one observation blurs theta over too many powers of ten; narrow the range"
         );
-        let tilted = TiltedNodes::new(nodes, sorted(marks.iter().step_by(3).chain(marks.last()).copied().collect()));
+        let tilted = TiltedNodes::new(nodes, sorted(grid.iter().step_by(3).chain(grid.last()).copied().collect()));
         let (curvature, base) = (Curvature::of(&problem.cost), Measure::default());
         Ok(Self {
             problem,
-            monitor: problem.monitor.allowing(MOST_WORK[0] + MOST_WORK[1] * marks.len() / 3),
+            monitor: problem.monitor.allowing(MOST_WORK[0] + MOST_WORK[1] * grid.len() / 3),
             term: 2 + problem.cost.expr.nodes() / 2,
             span,
             tilted,
             curvature,
-            marks,
+            grid,
             window,
             base,
             unit: &|_| 1.0,
@@ -127,7 +127,7 @@ impl<'a> Game<'a> {
         let location = model.family.quadratic_variance().is_some_and(|form| form.coefficients[1..] == [0.0; 2]);
         let plain =
             matches!(cost.loss, crate::Loss::Squared) && cost.target.is_identity() && self.base.atoms.is_empty();
-        location && plain && self.marks.len() > 48
+        location && plain && self.grid.len() > 48
     }
 
     /// The same game on nodes that break at these pooled observations, for a continuous model's rule with kinks there.
@@ -153,13 +153,13 @@ impl<'a> Game<'a> {
 
     /// Atoms about 0.7 resolutions apart, with the weights that suit a wide range.
     pub fn opening(&self) -> Measure {
-        let last = self.marks.len() - 1;
-        let end = (self.marks[last] - self.marks[last - 1]) / self.problem.model.resolution(self.marks[last - 1]);
+        let last = self.grid.len() - 1;
+        let end = (self.grid[last] - self.grid[last - 1]) / self.problem.model.resolution(self.grid[last - 1]);
         let width = (last - 1) as f64 / 3.0 + end;
         let place = |distance: f64| {
             let i = ((3.0 * distance) as usize).min(last - 1);
             let share = (distance - i as f64 / 3.0) / if i + 1 == last { end } else { 1.0 / 3.0 };
-            if distance == width { self.span.high } else { self.marks[i] + share * (self.marks[i + 1] - self.marks[i]) }
+            if distance == width { self.span.high } else { self.grid[i] + share * (self.grid[i + 1] - self.grid[i]) }
         };
         let distances = spaced(0.0, width, (width / 0.7).ceil().max(2.0) as usize + 1);
         let atoms: Vec<f64> = distances.iter().copied().map(place).collect();
@@ -211,11 +211,12 @@ impl<'a> Game<'a> {
         let batches = self.each(&starts, 48 * Atoms::BATCH, decide)?;
         self.afford(batches.iter().map(|(_, work)| work).sum());
         let choices = batches.iter().flat_map(|batch| &batch.0);
-        let (mut actions, logs, bends): (Vec<f64>, Vec<f64>, Vec<f64>) =
-            choices.map(|choice| (choice.action, choice.log_evidence, choice.bend)).collect();
+        let (mut actions, logs, curvatures): (Vec<f64>, Vec<f64>, Vec<f64>) =
+            choices.map(|choice| (choice.action, choice.log_evidence, choice.curvature)).collect();
         let scale = each!(&logs, &nodes.offset[first..], |log, offset| exp((-0.5 * (offset + log)).min(300.0)));
-        let mut hessian_scale =
-            each!(&scale, &bends, |scale, bend| Some(scale / bend.sqrt()).filter(|s| s.is_finite()).unwrap_or(0.0));
+        let mut hessian_scale = each!(&scale, &curvatures, |scale, curvature| Some(scale / curvature.sqrt())
+            .filter(|s| s.is_finite())
+            .unwrap_or(0.0));
         for &(count, action) in &self.pins {
             if let Some(j) = [0, nodes.len() - 1].into_iter().find(|&j| nodes.y[j] == count) {
                 (actions[j - first], hessian_scale[j - first]) = (action, 0.0);
@@ -267,7 +268,7 @@ impl Objective for Game<'_> {
     }
 
     fn breaks(&self) -> Vec<f64> {
-        sorted(self.marks.iter().step_by(15).copied().chain(self.anchors()).collect())
+        sorted(self.grid.iter().step_by(15).copied().chain(self.anchors()).collect())
     }
 
     fn resolution(&self, theta: f64) -> f64 {

@@ -1,6 +1,7 @@
 //! Minimax on a range that is unbounded, or open at an end. The proof is then usually a sequence of priors.
 
 use super::sequence::{Conjugates, limits};
+use super::trace::{Method, Trace, shortfall};
 use super::{Proof, Saddle, Term, closed, constant, smooth};
 use crate::loss::Shape;
 use crate::numeric::spaced;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 
 /// How far each widened range reaches past the problem's features, in standard errors.
 const MARGINS: [usize; 3] = [4, 12, 36];
-/// The most work on each of three things: the rules that are limits, a sequence of conjugate priors, and wider ranges.
+/// The most work on each of these: one rule that is a limit, a sequence of conjugate priors, and wider ranges.
 const ON_LIMITS: usize = 3 * SECOND / 2;
 const ON_CONJUGATES: usize = 3 * SECOND;
 const ON_WIDENING: usize = 4 * SECOND;
@@ -40,8 +41,8 @@ impl BestRule {
 
     /// Tries the Bayes rule for each prior.
     fn try_priors(&mut self, priors: &[Prior]) -> Result<()> {
-        let problem = self.rule.problem.allowing(ON_LIMITS);
-        priors.iter().try_for_each(|prior| self.challenge(Estimator::bayes(&problem, prior)))
+        let problem = self.rule.problem.clone();
+        priors.iter().try_for_each(|prior| self.challenge(Estimator::bayes(&problem.allowing(ON_LIMITS), prior)))
     }
 
     fn against(&self, proof: Proof) -> Saddle {
@@ -49,13 +50,13 @@ impl BestRule {
     }
 }
 
-pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
+pub(super) fn solve(problem: &Problem, trace: &mut Trace) -> Result<Saddle> {
     let range = problem.range();
     // The limits of Bayes rules as the prior grows vague, or piles up at an end.
     let rule =
         if range == problem.model.family.parameters() { Estimator::raw(problem) } else { Estimator::mle(problem) };
     problem.model.check_partly_resolved(rule.risk().core(1))?;
-    let unknown = Worst { attained: false, ..Worst::at(range.high, f64::INFINITY, true) };
+    let unknown = Worst::approached(range.high, f64::INFINITY, true);
     let mut best = BestRule { worst: rule.risk_within(ON_LIMITS).worst().unwrap_or(unknown), rule };
     for action in [range.low, range.high].map(|end| problem.cost.target.at(end)) {
         if action.is_finite() {
@@ -70,34 +71,38 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
     let falls = worst.is_finite()
         && curve.tails(curve.core(24)).all(|(edge, _)| curve.risks(&[edge]).is_ok_and(|r| r[0] < 0.5 * worst));
     let methods = if falls { [by_point_masses, by_conjugates] } else { [by_conjugates, by_point_masses] };
-    let first = methods[0](problem, &mut best, tolerance)?;
-    if first.bracket().gap() <= tolerance || first.proof.bound() == f64::INFINITY {
+    let first = methods[0](problem, &mut best, trace)?;
+    if first.bracket().gap() <= trace.tolerance || first.proof.bound() == f64::INFINITY {
         return Ok(first);
     }
-    Ok(first.tightened(methods[1](problem, &mut best, tolerance)?))
+    Ok(first.tightened(methods[1](problem, &mut best, trace)?))
 }
 
 /// Follows the conjugate priors toward the largest Bayes risk, and tries the rules that they tend to.
-fn by_conjugates(problem: &Problem, best: &mut BestRule, tolerance: f64) -> Result<Saddle> {
-    let (terms, diverges) = Conjugates::new(&problem.allowing(ON_CONJUGATES)).climb(best.worst.risk, tolerance)?;
+fn by_conjugates(problem: &Problem, best: &mut BestRule, trace: &mut Trace) -> Result<Saddle> {
+    let (limited, tolerance) = (problem.allowing(ON_CONJUGATES), trace.tolerance);
+    let (terms, diverges) = Conjugates::new(&limited).climb(best.worst.risk, tolerance)?;
     if let Some(last) = terms.last().filter(|last| !diverges && last.bayes_risk < best.worst.risk * (1.0 - tolerance)) {
         best.try_priors(&limits(&last.prior))?;
     }
-    Ok(best.against(match &terms[..] {
+    let saddle = best.against(match &terms[..] {
         // A first guess that has nowhere to climb attains the maximum.
         [Term { prior, bayes_risk }] if !diverges => Proof::Prior { prior: prior.clone(), bayes_risk: *bayes_risk },
         _ => Proof::Sequence { terms, diverges },
-    }))
+    });
+    Ok(trace.note(Method::ConjugateSequence, (saddle, shortfall(&limited.monitor))))
 }
 
 /// Solves on the range's closure if it has one, and otherwise on wider and wider ranges.
-fn by_point_masses(problem: &Problem, best: &mut BestRule, tolerance: f64) -> Result<Saddle> {
+fn by_point_masses(problem: &Problem, best: &mut BestRule, trace: &mut Trace) -> Result<Saddle> {
+    let limited = problem.allowing(ON_WIDENING);
     let (Some((span, pins)), Shape::Smooth) = (problem.closure(), problem.cost.shape) else {
-        return widen(&problem.allowing(ON_WIDENING), best, tolerance);
+        let saddle = widen(&limited, best, trace.tolerance)?;
+        return Ok(trace.note(Method::WiderRanges, (saddle, shortfall(&limited.monitor))));
     };
-    let found = smooth::solve(problem, span, pins, tolerance, None)?;
-    best.challenge(Ok(found.rule.watched(&problem.monitor.allowing(ON_WIDENING))))?;
-    Ok(best.against(found.proof))
+    let (found, stop) = smooth::solve(problem, span, pins, trace.tolerance, None)?;
+    best.challenge(Ok(found.rule.watched(&limited.monitor)))?;
+    Ok(trace.note(Method::PointMasses, (best.against(found.proof), stop)))
 }
 
 /// Solves the problem on ever wider closed ranges, whose least favourable priors form the sequence.
@@ -117,9 +122,10 @@ fn widen(problem: &Problem, best: &mut BestRule, tolerance: f64) -> Result<Saddl
             }
         }
         let found = match cost.shape {
-            Shape::Smooth => smooth::solve(problem, span, pins, 0.5 * tolerance, None),
-            _ => Cost::new(cost.loss.clone(), Some(cost.target().clone()), &cost.family, span)
-                .and_then(|cost| closed(&Problem { cost: Arc::new(cost), ..problem.clone() }, 0.5 * tolerance, None)),
+            Shape::Smooth => smooth::solve(problem, span, pins, 0.5 * tolerance, None).map(|found| found.0),
+            _ => Cost::new(cost.loss.clone(), Some(cost.target().clone()), &cost.family, span).and_then(|cost| {
+                closed(&Problem { cost: Arc::new(cost), ..problem.clone() }, None, &mut Trace::new(0.5 * tolerance))
+            }),
         };
         let Ok(Saddle { rule, proof: Proof::Prior { prior, bayes_risk }, .. }) = found else { break };
         if terms.last().is_none_or(|last| bayes_risk > last.bayes_risk) {

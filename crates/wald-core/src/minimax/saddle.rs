@@ -2,8 +2,11 @@
 
 use crate::risk::{MOST_WORK, least_bayes_risk};
 use crate::rule::{Estimator, Problem};
-use crate::words::{digits, exact, short};
+use crate::words::short;
 use crate::{Belief, Prior, Result, Worst};
+
+/// The most by which rounding may put a Bayes risk above a worst case, as a share.
+pub(super) const CROSSING: f64 = 1e-8;
 
 /// Two numbers between which a true value lies.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,17 +21,6 @@ impl Bracket {
     /// The width as a share of the upper end.
     pub fn gap(self) -> f64 {
         if self.lower >= self.upper { 0.0 } else { 1.0 - self.lower / self.upper }
-    }
-
-    /// Both ends, rounded outward to the digits that tell them apart.
-    pub fn describe(self) -> String {
-        let count = (2.5 - self.gap().log10()).clamp(4.0, 12.0);
-        let outward = |value: f64, side: f64| {
-            let nearest: f64 = digits(value, count as usize).parse().unwrap_or(value);
-            let unit = 10f64.powf(value.abs().log10().floor() + 1.0 - count.floor());
-            if (nearest - value) * side < 0.0 { digits(nearest + side * unit, count as usize) } else { exact(nearest) }
-        };
-        format!("between {} and {}", outward(self.lower, -1.0), outward(self.upper, 1.0))
     }
 }
 
@@ -84,7 +76,7 @@ impl Term {
         let belief = Belief::new(&prior, family, range)?;
         require!(
             belief.is_proper(),
-            "the prior {} is improper, so it has no Bayes risk; give a proper one, or a --sequence of them",
+            "the prior {} is improper, so it has no Bayes risk; give a proper one, or a sequence of them",
             prior.brief()
         );
         let whole = range == family.parameters() || matches!(prior, Prior::Law(law) if range.covers(law.support()));
@@ -93,11 +85,14 @@ impl Term {
     }
 }
 
-/// The two halves of an answer.
+/// A certificate: a rule for a problem, and a proof that no rule does much better.
 #[derive(Clone)]
 pub struct Saddle {
+    /// The rule, which holds its problem.
     pub rule: Estimator,
+    /// Its worst case, which is the upper end.
     pub worst: Worst,
+    /// The priors whose Bayes risk is the lower end.
     pub proof: Proof,
 }
 
@@ -111,9 +106,9 @@ impl Saddle {
     pub fn checked(self) -> Result<Self> {
         let (lower, upper) = (self.proof.bound(), self.worst.risk);
         require!(
-            lower <= upper * (1.0 + 1e-8) + f64::MIN_POSITIVE,
-            "the risks of estimating {} are too extreme to compute: a Bayes risk of {} came out above a worst case of \
-             {}, which is impossible. Narrow the --range, or change the units",
+            lower <= upper * (1.0 + CROSSING) + f64::MIN_POSITIVE,
+            Inconsistent: "in estimating {}, a Bayes risk of {} came out above a worst case of {}, which is impossible; \
+             narrow the range, or change the units",
             self.rule.problem,
             short(lower),
             short(upper)
@@ -121,6 +116,7 @@ impl Saddle {
         Ok(self)
     }
 
+    /// Where the minimax risk lies.
     pub fn bracket(&self) -> Bracket {
         // Ends that have been checked cross by no more than rounding.
         Bracket { lower: self.proof.bound().min(self.worst.risk), upper: self.worst.risk }
@@ -130,7 +126,7 @@ impl Saddle {
     pub fn useful_rule(&self) -> Result<Estimator> {
         require!(
             self.proof.bound().is_finite(),
-            "every rule's worst case is infinite for {}, so none is minimax; give a bounded --range, or a weighted --loss",
+            "every rule's worst case is infinite for {}, so none is minimax; give a bounded range, or a weighted loss",
             self.rule.problem
         );
         Ok(self.rule.clone())

@@ -1,10 +1,11 @@
 //! Sequences of priors whose Bayes risks climb toward the minimax risk.
 
+use super::saddle::CROSSING;
 use super::{Proof, Term};
 use crate::numeric::chart::Chart;
-use crate::risk::{MOST_WORK, limit};
+use crate::risk::limit;
 use crate::rule::Problem;
-use crate::{Law, Prior, Result};
+use crate::{Cause, Law, Prior, Result};
 use rayon::prelude::*;
 
 /// The most priors in a sequence.
@@ -22,13 +23,13 @@ fn diverges(terms: &[Term], goal: f64) -> bool {
     risks.contains(&f64::INFINITY) || long && limit(&risks, &vec![1e-9; risks.len()]).0 == f64::INFINITY
 }
 
-/// Follows the priors for m = 1, 10, 100, … until their Bayes risks reach `goal`, diverge or stop climbing.
-pub fn follow(problem: &Problem, goal: f64, prior: impl Fn(f64) -> Result<Prior>) -> Result<Proof> {
-    let problem = &problem.allowing(MOST_WORK);
+/// Follows the terms for m = 1, 10, 100, … until their Bayes risks reach `goal`, diverge or stop climbing.
+pub fn follow(goal: f64, term: impl Fn(f64) -> Result<Term>) -> Result<Proof> {
     let (mut terms, mut best) = (Vec::<Term>::new(), 0);
     for power in 0..LONGEST as i32 {
-        match prior(10f64.powi(power)).and_then(|prior| Term::new(problem, prior)) {
+        match term(10f64.powi(power)) {
             Ok(term) => terms.push(term),
+            Err(error) if error.cause == Cause::Interrupted => return Err(error),
             // The first few may not be priors yet, as 1 − 1/m is no shape at m = 1.
             Err(error) if terms.is_empty() && power == 2 => return Err(error),
             Err(_) if terms.is_empty() => continue,
@@ -42,7 +43,6 @@ pub fn follow(problem: &Problem, goal: f64, prior: impl Fn(f64) -> Result<Prior>
             break;
         }
     }
-    problem.monitor.check()?;
     let diverges = diverges(&terms, goal);
     terms.truncate(best + 1);
     Ok(Proof::Sequence { terms, diverges })
@@ -93,7 +93,7 @@ impl<'a> Conjugates<'a> {
             [[0., 1.], [0., -1.], [1., 0.], [-1., 0.], [1., 1.], [-1., -1.], [1., -1.], [-1., 1.]];
         let goal = worst * (1.0 - 0.9 * tolerance);
         // No Bayes risk can pass a worst case, so one that does is a failure of the arithmetic.
-        let sound = |term: &Term| (0.0..=worst * (1.0 + 1e-8)).contains(&term.bayes_risk);
+        let sound = |term: &Term| (0.0..=worst * (1.0 + CROSSING)).contains(&term.bayes_risk);
         let term = |place: [f64; 2]| Term::new(self.problem, self.member(place)).ok().filter(sound);
         let (mut place, mut stride) = ([0.0; 2], 1.0);
         let mut terms: Vec<Term> = term(place).into_iter().collect();

@@ -4,7 +4,7 @@ use super::game::{BayesRule, Game};
 use super::{Proof, Saddle, folded};
 use crate::numeric::largest;
 use crate::rule::{Estimator, Form, Problem};
-use crate::solver::{Mass, Measure, Objective, Solution, assess, maximise_near};
+use crate::solver::{Mass, Measure, Objective, Solution, Stop, assess, maximise_near};
 use crate::{Interval, Result, Worst};
 
 /// Nodes are refined no further than this many. Only a loss that is not analytic needs anything like it.
@@ -19,7 +19,7 @@ pub(super) struct Outcome<'a> {
 
 /// The most that finer nodes change the gradient, at a measure's atoms and at each standard error of the span.
 fn discrepancy(game: &Game, finer: &Game, measure: &Measure, bayes: &BayesRule) -> Result<f64> {
-    let probes: Vec<f64> = game.marks.iter().step_by(3).chain(&measure.atoms).copied().collect();
+    let probes: Vec<f64> = game.grid.iter().step_by(3).chain(&measure.atoms).copied().collect();
     let (coarse, fine) = (game.gradients(bayes, &probes)?, finer.gradients(&finer.state(measure, None)?, &probes)?);
     // A small error is harmless where the gradient is far below its top.
     let top = largest(coarse.iter().copied());
@@ -61,6 +61,9 @@ pub(super) fn solve_refining<'a>(
         let ripple = if settled { 0.0 } else { change / size };
         let reachable = tolerance.max(ripple * if finest { 40.0 } else { 8.0 });
         if settled && aim == tolerance || finest && !settled && aim <= 3.0 * reachable || !game.afford(0) {
+            if !settled || aim > tolerance {
+                solution.stop = if game.afford(0) { Stop::Quadrature } else { Stop::WorkLimit };
+            }
             let error = 2.0 * change + game.noise() * size;
             return Ok(Outcome { game, solution, error });
         }
@@ -78,7 +81,7 @@ pub(super) fn solve(
     pins: Vec<(f64, f64)>,
     tolerance: f64,
     near: Option<&Saddle>,
-) -> Result<Saddle> {
+) -> Result<(Saddle, Stop)> {
     let mut game = Game::new(problem, span, 0)?;
     game.pins = pins;
     let near = match near.map(|near| &near.rule.form) {
@@ -87,7 +90,7 @@ pub(super) fn solve(
     };
     let start = game.opening();
     let Outcome { mut game, solution, error } = solve_refining(game, Mass::Unit, &start, near, tolerance)?;
-    let Solution { measure, state, mut level, supremum, .. } = solution;
+    let Solution { measure, state, mut level, supremum, stop, .. } = solution;
     let heaviest = (0..measure.atoms.len()).max_by(|&a, &b| measure.weights[a].total_cmp(&measure.weights[b]));
     let risk = (supremum + error).min(f64::INFINITY);
     let worst = Worst::at(measure.atoms[heaviest.unwrap_or(0)], risk, problem.cost.calls_out());
@@ -98,5 +101,5 @@ pub(super) fn solve(
         level = assess(&game, Mass::Unit, measure, tolerance)?.level;
     }
     let proof = Proof::Prior { prior, bayes_risk: (level - error).max(0.0) };
-    Ok(Saddle { rule: Estimator::new(problem, form), worst, proof })
+    Ok((Saddle { rule: Estimator::new(problem, form), worst, proof }, stop))
 }

@@ -13,6 +13,10 @@ use crate::numeric::special::normal_below;
 const SHORT: f64 = 4000.0;
 /// In a longer one, this many counts at each end are.
 const EDGE: f64 = 120.0;
+/// Standard errors in one panel of a function of θ.
+const PANEL: f64 = 5.0;
+/// Enough to cross every magnitude that θ may have.
+const MOST_DOUBLINGS: i32 = 700;
 
 /// A smooth step from 0 at the ends of the counts to 1 at [`EDGE`] counts from them.
 fn away_from_ends(space: Interval, y: f64) -> f64 {
@@ -77,7 +81,7 @@ impl Model {
 
     /// The observations that are typical of a span of θ, without limit on the sides of it that are `endless`.
     pub fn typical(&self, span: Interval, endless: [bool; 2]) -> Interval {
-        let [low, high] = [span.low, span.high].map(|theta| self.outcome_chart(theta).0.centre);
+        let [low, high] = [span.low, span.high].map(|theta| self.centre(theta));
         let outward = if low <= high { f64::INFINITY } else { f64::NEG_INFINITY };
         let (low, high) = (if endless[0] { -outward } else { low }, if endless[1] { outward } else { high });
         Interval::new(low.min(high), low.max(high))
@@ -180,7 +184,7 @@ impl Model {
     pub fn check_resolved(&self, theta: f64) -> crate::Result<()> {
         require!(
             theta.abs() < 1e11 * self.resolution(theta) || theta == 0.0,
-            "theta = {} is more than 1e11 standard errors of {self} from 0, past what an f64 resolves; shift the units",
+            Limit: "theta = {} is more than 1e11 standard errors of {self} from 0, past what an f64 resolves; shift the units",
             crate::words::exact(theta)
         );
         Ok(())
@@ -189,6 +193,40 @@ impl Model {
     /// Refuses a span of θ that is resolved at neither end.
     pub fn check_partly_resolved(&self, span: Interval) -> crate::Result<()> {
         self.check_resolved(span.low).or_else(|_| self.check_resolved(span.high))
+    }
+
+    /// Edges of equal panels across a closed span, or `None` if that takes more than `most`.
+    pub fn even_panels(&self, span: Interval, most: usize) -> Option<Vec<f64>> {
+        self.march(span.low, span.high, PANEL, most)
+    }
+
+    /// Sorted values of θ without those that are within a panel of the last one kept. The last of all stays.
+    pub fn spread_out(&self, mut places: Vec<f64>) -> Vec<f64> {
+        let last = places.last().copied();
+        places.dedup_by(|next, kept| *next - *kept < PANEL * self.resolution(*kept) && Some(*next) != last);
+        places
+    }
+
+    /// Edges of panels that double in width away from each of some sorted values of θ, so that nothing narrow beside
+    /// one of them is missed.
+    pub fn graded(&self, anchors: &[f64], within: Interval) -> Vec<f64> {
+        let mut edges = anchors.to_vec();
+        for (i, &anchor) in anchors.iter().enumerate() {
+            let below = i.checked_sub(1).map_or(within.low, |i| 0.5 * (anchors[i] + anchor));
+            let above = anchors.get(i + 1).map_or(within.high, |next| 0.5 * (anchor + next));
+            let first = PANEL * self.resolution(anchor);
+            for side in [-1.0, 1.0] {
+                let ladder = (0..MOST_DOUBLINGS).map(|k| anchor + side * first * 2f64.powi(k));
+                edges.extend(ladder.take_while(|&theta| below < theta && theta < above));
+            }
+        }
+        edges.retain(|&theta| within.contains(theta));
+        sorted(edges)
+    }
+
+    /// The observation that is typical of θ.
+    pub fn centre(&self, theta: f64) -> f64 {
+        self.outcome_chart(theta).0.centre
     }
 
     /// Points from `start` to `end`, `step` resolutions apart, or `None` if that takes more than `most`.

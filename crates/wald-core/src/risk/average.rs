@@ -51,8 +51,8 @@ impl RiskCurve {
         let problem = &self.rule.problem;
         let (prior, range, core) = (belief.distribution()?, problem.range(), self.core(24));
         prior.check_resolved(true)?;
-        let bends = self.bends(core)?;
-        if bends.len() > 200 && problem.model.outcomes().are_counts() {
+        let corners = self.corners_in_theta(core)?;
+        if corners.len() > 200 && problem.model.outcomes().are_counts() {
             // In the other order, Σ q(x) E[L(θ, δ(x)) | x], the terms are smooth where R has a corner at each δ(x).
             let loss = |posterior: &Distribution, y| problem.cost.expected_loss(posterior, self.rule.actions(&[y])?[0]);
             let space = problem.model.outcomes().interval();
@@ -79,8 +79,8 @@ impl RiskCurve {
             }
             factor
         };
-        let hints = [bends, self.breaks(self.core(6))?.into_iter().take(40).collect()].concat();
-        let risk = prior.integrate(f, &hints).map_err(|error| Error::new(format!("the risk {error}")));
+        let hints = [corners, self.graded_panels(self.core(6))].concat();
+        let risk = prior.integrate(f, &hints).map_err(|error| Error { message: format!("the risk {error}"), ..error });
         failure.raise().and(risk)
     }
 }

@@ -51,14 +51,15 @@ impl RiskCurve {
             if slack < 1e-10 || corners(stretch) > MOST_CORNERS {
                 require!(
                     slack < 1e-6,
-                    "under `{}` the risk has more than the limit of {MOST_CORNERS} corners near its worst case; narrow the \
-                     --range, or use a smooth loss",
+                    Limit: "under `{}` the risk has more than the limit of {MOST_CORNERS} corners near its worst case; \
+                     narrow the range, or use a smooth loss",
                     problem.cost.loss
                 );
                 contenders.push(Contender { breaks: edges, slack });
                 continue;
             }
-            let smooth = self.highest(&[sorted([edges, self.bends(stretch)?].concat())], &mut top, hidden)?;
+            let smooth =
+                self.highest(&[sorted([edges, self.corners_in_theta(stretch)?].concat())], &mut top, hidden)?;
             contenders.extend(smooth.into_iter().map(|breaks| Contender { breaks, slack: 0.0 }));
         }
         Ok(contenders)

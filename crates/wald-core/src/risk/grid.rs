@@ -5,28 +5,35 @@ use crate::Result;
 use crate::loss::Shape;
 use crate::numeric::interval::Interval;
 use crate::numeric::sorted;
-use crate::rule::Form;
 
-/// Standard errors in one panel of the curve.
-const PANEL: f64 = 5.0;
 /// The most corners of a discrete risk curve that each get a panel.
 pub(super) const MOST_CORNERS: f64 = 200_000.0;
-/// The most panels of that width. A wider stretch gets panels that widen away from the anchors.
+/// The most equal panels. A wider stretch gets panels that widen away from the anchors.
 const MOST_PANELS: usize = 500;
+/// The most anchors that get such panels, and the most kinks of a rule that become anchors.
+const MOST_ANCHORS: usize = 500;
+const MOST_KINKS: usize = 128;
+/// Past this relative rounding error a risk says nothing.
+pub(super) const MOST_NOISE: f64 = 1e-3;
+/// The rungs that show a risk's limit: 15 powers of ten at least.
+const RUNGS: usize = 50;
+/// A ladder keeps θ² and 1/θ² within an f64.
+pub(super) const FURTHEST: f64 = 1e140;
 
 impl RiskCurve {
     /// Values of θ near which the risk may have features: closed ends, and the kinks and peaks of the rule and loss.
-    pub(super) fn anchors(&self) -> Vec<f64> {
+    pub(super) fn anchors(&self) -> &[f64] {
+        self.anchors.get_or_init(|| self.find_anchors())
+    }
+
+    fn find_anchors(&self) -> Vec<f64> {
         let problem = &self.rule.problem;
         let (model, range) = (&problem.model, problem.range());
         let mut anchors: Vec<f64> = [range.low, range.high].into_iter().filter(|&end| !problem.is_open(end)).collect();
-        let sparse = self.kinks.iter().step_by(1 + self.kinks.len() / 16).chain(self.kinks.last());
+        let sparse = self.kinks.iter().step_by(1 + self.kinks.len() / MOST_KINKS).chain(self.kinks.last());
         anchors.extend(sparse.map(|&y| model.family.raw(model.data(y))).chain(problem.cost.kinks.clone()));
-        match &self.rule.form {
-            Form::Bayes(_, belief) => anchors.extend(belief.bumps().iter().take(64).map(|bump| bump.0)),
-            Form::Atoms(atoms) => anchors.extend([atoms.support[0], atoms.support[atoms.support.len() - 1]]),
-            _ => {}
-        }
+        let features = self.rule.form.features().into_iter().filter(|&theta| range.contains(theta));
+        anchors.extend(model.spread_out(sorted(features.collect())));
         // The place where one event is expected, or the origin.
         let unit = if model.outcomes().are_counts() {
             model.family.raw(crate::Data { x: 1.0, size: model.size().max(2.0) })
@@ -64,7 +71,7 @@ impl RiskCurve {
     }
 
     /// Where the curve is not smooth: for counts, wherever an estimate meets a corner of the loss.
-    pub(super) fn bends(&self, within: Interval) -> Result<Vec<f64>> {
+    pub(super) fn corners_in_theta(&self, within: Interval) -> Result<Vec<f64>> {
         let (model, cost) = (&self.rule.problem.model, &self.rule.problem.cost);
         let mut estimates = Vec::new();
         if cost.shape != Shape::Smooth && model.outcomes().are_counts() {
@@ -79,32 +86,34 @@ impl RiskCurve {
             let flat = sorted(self.actions(&[found, self.kinks.clone()].concat())?);
             estimates = if flat.len() < 40 { flat } else { vec![flat[0], flat[flat.len() - 1]] };
         }
-        let bends = sorted(estimates).into_iter().flat_map(|d| cost.bends_at(d)).chain(cost.kinks.clone());
-        Ok(sorted(bends.filter(|&theta| within.low < theta && theta < within.high).collect()))
+        let corners = sorted(estimates).into_iter().flat_map(|d| cost.bends_at(d)).chain(cost.kinks.clone());
+        Ok(sorted(corners.filter(|&theta| within.low < theta && theta < within.high).collect()))
     }
 
     /// Panel edges over a closed stretch: a few standard errors apart, or widening away from the anchors.
     pub(super) fn panels(&self, within: Interval) -> Vec<f64> {
-        let model = &self.rule.problem.model;
-        model.march(within.low, within.high, PANEL, MOST_PANELS).unwrap_or_else(|| {
-            let anchors = self.anchors().into_iter().chain([within.low, within.high]);
-            let ladder = |anchor: f64| {
-                (0..700).flat_map(move |i| {
-                    [-1.0, 1.0].map(|side| anchor + side * PANEL * model.resolution(anchor) * 2f64.powi(i))
-                })
-            };
-            anchors.flat_map(|anchor| ladder(anchor).chain([anchor])).filter(|&theta| within.contains(theta)).collect()
-        })
+        self.rule.problem.model.even_panels(within, MOST_PANELS).unwrap_or_else(|| self.graded_panels(within))
     }
 
-    /// Those edges and the bends, in order.
+    /// Panel edges that widen away from the anchors.
+    pub(super) fn graded_panels(&self, within: Interval) -> Vec<f64> {
+        let some = self.anchors().iter().copied().step_by(1 + self.anchors().len() / MOST_ANCHORS);
+        self.rule.problem.model.graded(&sorted(some.chain([within.low, within.high]).collect()), within)
+    }
+
+    /// Whether some anchors get no panels of their own.
+    pub(super) fn skips_anchors(&self, within: Interval) -> bool {
+        self.anchors().len() >= MOST_ANCHORS && !self.is_searched_evenly(within)
+    }
+
+    /// Those edges and the corners, in order.
     pub fn breaks(&self, within: Interval) -> Result<Vec<f64>> {
-        Ok(sorted([self.panels(within), self.bends(within)?].concat()))
+        Ok(sorted([self.panels(within), self.corners_in_theta(within)?].concat()))
     }
 
     /// Whether a closed stretch is short enough to be searched at every standard error.
     pub(super) fn is_searched_evenly(&self, within: Interval) -> bool {
-        self.rule.problem.model.march(within.low, within.high, PANEL, MOST_PANELS).is_some()
+        self.rule.problem.model.even_panels(within, MOST_PANELS).is_some()
     }
 
     /// The relative rounding error of the risk at θ, which grows as a standard error nears θ's last digit.
@@ -124,16 +133,23 @@ impl RiskCurve {
 
     /// Points from `start` toward an open end, each twice as far out or a quarter as far from the end as the last.
     pub fn ladder(&self, start: f64, end: f64) -> Vec<f64> {
+        self.rungs(start, end).take(RUNGS).collect()
+    }
+
+    /// The same, for as far as a risk can be computed.
+    pub(super) fn rungs(&self, start: f64, end: f64) -> impl Iterator<Item = f64> {
         let problem = &self.rule.problem;
         let scale_free = !problem.model.outcomes().are_counts() && problem.model.family.parameters() != Interval::LINE;
         let ratio: f64 = if scale_free || end.is_finite() { 4.0 } else { 2.0 };
         let first = start.abs().max(problem.model.resolution(start)).copysign(end);
-        let rung = |i: i32| {
+        let rung = move |i: i32| {
             if end.is_finite() { end + (start - end) / ratio.powi(i) } else { start + first * (ratio.powi(i) - 1.0) }
         };
-        let usable = |theta: &f64| {
-            self.noise(*theta) < 1e-3 && (end - theta).abs() > 1e-14 * end.abs().min(1e300) && theta.abs() < 1e140
+        let usable = move |&theta: &f64| {
+            let distinct = (end - theta).abs() > (1e-14 * end.abs().min(FURTHEST)).max(1.0 / FURTHEST);
+            let computable = || self.noise(theta) < MOST_NOISE && (!self.whole_counts || self.is_summed(theta));
+            distinct && theta.abs() < FURTHEST && computable()
         };
-        (0..50).map(rung).take_while(usable).collect()
+        (0..).map(rung).take_while(usable)
     }
 }

@@ -7,11 +7,18 @@ use crate::expression::Expr;
 use crate::loss::Shape;
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
-use crate::numeric::quadrature::{ACCURACY, Failure, Integrand};
+use crate::numeric::quadrature::{ACCURACY, Failure, Integrand, sample};
 use crate::numeric::search::root_between;
 use crate::numeric::{sorted, spaced};
 use crate::rule::{Polyline, Problem};
 use crate::words::short;
+
+/// A costly rule is not followed past where its probability has underflowed, or nearly so.
+const COSTLY_DEPTH: f64 = 200.0;
+/// The largest size of an observation's log.
+const LARGEST_LOG: f64 = 700.0;
+/// An integrand that falls more slowly than this power of the observation cannot be told from one that diverges.
+const LEAST_POWER: f64 = 1e-9;
 
 impl RiskCurve {
     /// A polyline has too many kinks for adaptive quadrature, but is so plain between them that Gauss's rule is exact.
@@ -37,49 +44,88 @@ impl RiskCurve {
         Ok(mean(&nodes.probabilities(theta, 0..nodes.len()), &h.over(&[theta], &actions)))
     }
 
-    pub(super) fn integrate(&self, h: &Expr, theta: f64) -> Result<f64> {
-        let (model, at) = (&self.rule.problem.model, Point::new(theta));
-        let (chart, around) = model.outcome_chart(theta);
-        // A costly rule is not followed past where its probability has underflowed, or nearly so.
-        let depth = if self.rule.is_costly() { 200.0 } else { f64::INFINITY };
-        let (failure, theta_point) = (FirstError::default(), Points::from(at));
-        let f: Integrand = &|points, weight| {
+    /// h times the density, at the observations that `follows` accepts, given each one and its log-weight.
+    fn integrand(
+        &self,
+        h: &Expr,
+        theta: f64,
+        follows: impl Fn(f64, f64) -> bool,
+        failure: &FirstError,
+    ) -> impl Fn(&Points, &mut [f64]) -> Vec<f64> {
+        let Problem { model, monitor, .. } = &self.rule.problem;
+        let at = Point::new(theta);
+        let theta = Points::from(at);
+        // Where 0 can be observed it is a term like any other. Elsewhere it is an observation that has underflowed.
+        let has_zero = model.outcomes().are_counts() || model.outcomes().interval().low < 0.0;
+        move |points, weight| {
             let logs = model.log_densities(&points.value, at);
-            let reachable = |i: &usize| {
-                weight[*i] + logs[*i] > -depth
-                    && points.log[*i] < 700.0
-                    && (points.log[*i] > -700.0 || chart.space.low < 0.0)
-            };
-            let live: Vec<usize> = (0..logs.len()).filter(reachable).collect();
+            let held = |&i: &usize| points.log[i] < LARGEST_LOG && (has_zero || points.log[i] > -LARGEST_LOG);
+            let followed = |&i: &usize| follows(points.value[i], weight[i] + logs[i]);
+            let live: Vec<usize> = (0..logs.len()).filter(held).filter(followed).collect();
             let y: Vec<f64> = live.iter().map(|&i| points.value[i]).collect();
             let mut live_weight: Vec<f64> = live.iter().map(|&i| weight[i] + logs[i]).collect();
-            let actions = self.rule.problem.monitor.spend(1000 + 100 * logs.len()).and_then(|()| self.actions(&y));
+            let actions = monitor.spend(1000 + 100 * logs.len()).and_then(|()| self.actions(&y));
             let actions = failure.or(actions, || vec![f64::NAN; y.len()]);
-            let mut factor = vec![if depth.is_finite() { 0.0 } else { f64::NAN }; logs.len()];
-            let values =
-                if y.is_empty() { Vec::new() } else { h.evaluate_scaled(&theta_point, &actions, &mut live_weight) };
+            let values = if y.is_empty() { Vec::new() } else { h.evaluate_scaled(&theta, &actions, &mut live_weight) };
+            let mut factor = vec![if self.rule.is_costly() { 0.0 } else { f64::NAN }; logs.len()];
             weight.fill(f64::NEG_INFINITY);
             for (k, &i) in live.iter().enumerate() {
-                (weight[i], factor[i]) = (
-                    live_weight[k],
-                    if values[k].is_nan() && !actions[k].is_nan() && actions[k].is_finite() {
-                        f64::INFINITY
-                    } else {
-                        values[k]
-                    },
-                );
+                weight[i] = live_weight[k];
+                factor[i] = if values[k].is_nan() && actions[k].is_finite() { f64::INFINITY } else { values[k] };
             }
             factor
+        }
+    }
+
+    /// An integrand that falls as a slight power of the observation still matters past what an f64 holds. Returns the
+    /// observation from which it is such a power on one side, and its integral from there on.
+    fn power_tail(&self, h: &Expr, theta: f64, chart: &Chart, middle: f64, side: f64) -> Option<(f64, f64)> {
+        /// The distance between the three probes, in the log of the observation.
+        const STEP: f64 = 10.0;
+        let model = &self.rule.problem.model;
+        let (far, jacobian) = chart.points(&[100.0, 200.0].map(|distance| middle + side * distance));
+        let logs = model.log_densities(&far.value, Point::new(theta));
+        let decay = (logs[0] + jacobian[0] - logs[1] - jacobian[1]) / 100.0;
+        // No loss makes up for a steeper density.
+        if model.outcomes().are_counts() || !(0.0..60.0).contains(&decay) {
+            return None;
+        }
+        let distance = (COSTLY_DEPTH / decay).clamp(30.0, 230.0);
+        let u = [0.0, STEP, 2.0 * STEP].map(|more| middle + side * (distance + more));
+        let (weight, factor) = sample(&self.integrand(h, theta, |_, _| true, &FirstError::default()), chart, &u);
+        let [a, b, c] = [0, 1, 2].map(|i| weight[i] + factor[i].abs().ln());
+        let power = (a - c) / (2.0 * STEP);
+        let straight = (a - 2.0 * b + c).abs() < 1e-6 * power.abs() + LEAST_POWER;
+        let beyond = if power > LEAST_POWER { a.exp() / power } else { f64::INFINITY };
+        (straight && power * distance < 0.5 * COSTLY_DEPTH).then(|| (chart.value(u[0]), beyond.copysign(factor[0])))
+    }
+
+    pub(super) fn integrate(&self, h: &Expr, theta: f64) -> Result<f64> {
+        let model = &self.rule.problem.model;
+        let (chart, around) = model.outcome_chart(theta);
+        let tails = [-1.0, 1.0].map(|side| self.power_tail(h, theta, &chart, around[2], side));
+        let beyond: f64 = tails.iter().flatten().map(|tail| tail.1).sum();
+        if !beyond.is_finite() {
+            return Ok(beyond);
+        }
+        let up_to_tails = |other: Interval| {
+            Interval::new(tails[0].map_or(other.low, |tail| tail.0), tails[1].map_or(other.high, |tail| tail.0))
         };
+        let slow = up_to_tails(Interval::new(chart.centre, chart.centre));
+        let depth = if self.rule.is_costly() { COSTLY_DEPTH } else { f64::INFINITY };
+        let failure = FirstError::default();
+        let integrand = self.integrand(h, theta, |y, weight| weight > -depth || slow.contains(y), &failure);
+        let f: Integrand = &integrand;
         let reach = Interval::new(around[0] - 3.0 * (around[2] - around[0]), around[4] + 3.0 * (around[4] - around[2]));
         let kinks =
             self.kinks.iter().map(|&y| chart.coordinate(y)).filter(|u| self.kinks.len() < 20 || reach.contains(*u));
-        let mut hints: Vec<f64> = kinks.chain(self.corners(theta, &chart, &around)?).collect();
+        let mut hints: Vec<f64> = kinks.chain(self.crossings(theta, &chart, &around)?).collect();
         let rough: Vec<f64> = hints.iter().filter(|u| reach.contains(**u)).take(20).map(|&u| chart.value(u)).collect();
         hints.extend(around);
-        let outcome =
-            model.over_outcomes(f, &chart, &hints, chart.space, ACCURACY.max(0.5 * self.noise(theta).min(1e-6)));
-        let outcome = outcome.map(|(value, error)| (value + model.roughness(f, &rough), error));
+        let accuracy = ACCURACY.max(0.5 * self.noise(theta).min(1e-6));
+        let outcome = model.over_outcomes(f, &chart, &hints, up_to_tails(chart.space), accuracy);
+        let outcome = outcome.map(|(value, error)| (value + beyond + model.roughness(f, &rough), error));
+        drop(integrand);
         failure.raise()?;
         let beside = |side: f64| self.rule.problem.cost.target.at(theta + 0.5 * side * model.resolution(theta));
         let usual = || h.at(theta, beside(-1.0)).abs().min(h.at(theta, beside(1.0)).abs());
@@ -89,8 +135,8 @@ impl RiskCurve {
             // A rule that is all but exact at θ has errors that are mostly rounding, and too small to matter.
             Err(Failure::Ragged { value, error, .. }) if error < 1e-10 * usual() => Ok(value),
             Err(Failure::Ragged { near: y, .. }) => refuse!(
-                "the risk at theta = {} cannot be computed: near x = {} the rule or the loss is too ragged, or has lost its \
-                 digits to rounding",
+                Limit: "the risk at theta = {} cannot be computed: near x = {} the rule or the loss is too ragged, or has \
+                 lost its digits to rounding",
                 short(theta),
                 short(y / model.pooling_factor())
             ),
@@ -98,7 +144,7 @@ impl RiskCurve {
     }
 
     /// The coordinates at which the estimate passes a corner of the loss, or has a kink or a jump on account of one.
-    fn corners(&self, theta: f64, chart: &Chart, around: &[f64]) -> Result<Vec<f64>> {
+    fn crossings(&self, theta: f64, chart: &Chart, around: &[f64]) -> Result<Vec<f64>> {
         let cost = &self.rule.problem.cost;
         let corners = cost.corners(cost.target.at(theta));
         if corners.is_empty() {

@@ -5,6 +5,7 @@ use crate::error::FirstError;
 use crate::numeric::chart::Chart;
 use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::{Failure, Integrand};
+use crate::numeric::sorted;
 use crate::prior::Belief;
 use crate::rule::Problem;
 use crate::{Cost, Result};
@@ -50,7 +51,7 @@ pub(super) fn over_marginal(
         Ok(integral) => Ok(integral),
         Err(Failure::Diverges(_)) => Ok((f64::INFINITY, 0.0)),
         Err(Failure::Undefined(_) | Failure::Ragged { .. }) => {
-            refuse!("the Bayes risk of this prior could not be computed; use a less extreme one")
+            refuse!(Limit: "the Bayes risk of this prior could not be computed; use a less extreme one")
         }
     }
 }
@@ -77,7 +78,16 @@ fn marginal_chart(problem: &Problem, belief: &Belief) -> Result<(Chart, Vec<f64>
         let points = if [0, 6].contains(&i) || i >= places.len() { &around[..] } else { &around[2..3] };
         points.iter().map(|&u| chart.coordinate(own.value(u))).collect::<Vec<_>>()
     };
-    Ok((chart, charts.iter().enumerate().flat_map(hint).filter(|u| u.is_finite()).collect()))
+    let mut hints: Vec<f64> = charts.iter().enumerate().flat_map(hint).collect();
+    // Quantiles step over a light atom or a narrow peak, whose observations make a bump of their own.
+    if belief.conjugate().is_none() {
+        let bulk = Interval::new(places[0], places[places.len() - 1]);
+        let peaks = belief.bumps().into_iter().map(|bump| bump.0).filter(|&theta| bulk.contains(theta));
+        let edges = model.graded(&model.spread_out(sorted(peaks.collect())), bulk);
+        hints.extend(edges.into_iter().map(|theta| chart.coordinate(model.centre(theta))));
+    }
+    hints.retain(|u| u.is_finite());
+    Ok((chart, hints))
 }
 
 /// A lower bound on ρ, the least posterior expected loss. A posterior with no Bayes action may have none because every

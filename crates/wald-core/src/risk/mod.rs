@@ -2,6 +2,7 @@
 
 mod average;
 mod corners;
+mod dominance;
 mod grid;
 mod integral;
 mod marginal;
@@ -14,22 +15,27 @@ mod thinning;
 mod tilted;
 mod worst;
 
+pub use dominance::{RiskFunction, Standing, standings};
 pub use marginal::least_bayes_risk;
 pub use nodes::{Nodes, mean};
 pub use tail::limit;
 pub use tilted::TiltedNodes;
 pub use worst::Worst;
 
-use crate::Result;
 use crate::numeric::work::SECOND;
 use crate::rule::Estimator;
+use crate::words::short;
+use crate::{Belief, Result};
 use rayon::prelude::*;
+use std::sync::OnceLock;
 use tabulation::Tabulation;
 
 /// How far below its peak a log-probability is followed at first.
 const DEPTH: f64 = 45.0;
 /// The most work that a command spends on the risk of one rule, or on the Bayes risks of the user's priors.
 pub const MOST_WORK: usize = 10 * SECOND;
+/// Two risks that are computed by different methods contradict each other if they cross by more than this share.
+const CONTRADICTION: f64 = 2e-6;
 
 /// A rule's risk, bias and variance at one θ.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -59,7 +65,10 @@ pub struct RiskCurve {
     kinks: Vec<f64>,
     tabulation: Tabulation,
     /// The first and last counts, with their estimates.
-    ends: std::sync::OnceLock<[(f64, f64); 2]>,
+    ends: OnceLock<[(f64, f64); 2]>,
+    anchors: OnceLock<Vec<f64>>,
+    /// Whether the rule has values only at whole counts.
+    whole_counts: bool,
 }
 
 impl Estimator {
@@ -69,7 +78,9 @@ impl Estimator {
             kinks: self.kinks(),
             rule: self.clone(),
             tabulation: Tabulation::default(),
-            ends: Default::default(),
+            ends: OnceLock::new(),
+            anchors: OnceLock::new(),
+            whole_counts: self.needs_whole_counts(),
         }
     }
 
@@ -93,6 +104,31 @@ impl RiskCurve {
     /// The same curve, with work on it reported to this monitor from now on.
     pub fn watched(self, monitor: &crate::Monitor) -> Self {
         Self { rule: self.rule.watched(monitor), ..self }
+    }
+
+    /// The worst case, which must be no lower than the risk at these points and the Bayes risk under a prior. Returns it
+    /// with that Bayes risk.
+    pub fn worst_and_average(&self, points: &[RiskPoint], prior: Option<&Belief>) -> Result<(Worst, Option<f64>)> {
+        let mut worst = self.worst()?;
+        let average = prior.map(|prior| self.bayes_risk(prior)).transpose()?;
+        let check = |worst: Worst, risk: f64, slack: f64| {
+            require!(
+                worst.by_search || risk <= worst.risk * (1.0 + CONTRADICTION + slack),
+                Inconsistent: "a risk of {} came out above the worst case of {}, which is impossible; narrow the range, or \
+                 use less extreme numbers",
+                short(risk),
+                short(worst.risk)
+            );
+            Ok(())
+        };
+        for point in points {
+            check(worst, point.risk, self.noise(point.theta))?;
+            if worst.by_search && point.risk > worst.risk * (1.0 + worst::LEVEL) {
+                worst = Worst::at(point.theta, point.risk, true);
+            }
+        }
+        check(worst, average.unwrap_or(0.0), 0.0)?;
+        Ok((worst, average))
     }
 
     /// The rule.

@@ -33,7 +33,7 @@ impl Nodes {
         let too_many = |count: f64| {
             require!(
                 count <= MOST,
-                "{model} on {range} needs more than {MOST} sample points, which is the limit; narrow the --range"
+                Limit: "{model} on {range} needs more than {MOST} sample points, which is the limit; narrow the range"
             );
             Ok(count as usize)
         };
@@ -84,6 +84,10 @@ impl Nodes {
 
     pub fn len(&self) -> usize {
         self.y.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.y.is_empty()
     }
 
     /// Whether sums over the nodes are exact.

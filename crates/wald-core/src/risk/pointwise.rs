@@ -15,12 +15,15 @@ use std::cell::RefCell;
 /// an integral with a correction at each kink.
 const WIDEST_SUM: f64 = 3000.0;
 const WIDEST_SMOOTH_SUM: f64 = 300.0;
+/// A rare count may have a small sd and yet a tail of millions.
+const LONGEST_SUM: f64 = 40.0 * WIDEST_SUM;
 
 /// E h(θ, δ(X)) at one θ, for any h.
 type Expectation<'a> = &'a dyn Fn(&Expr) -> Result<f64>;
 
 impl RiskCurve {
-    pub(super) fn actions(&self, y: &[f64]) -> Result<Vec<f64>> {
+    /// The rule's estimates at pooled observations, from a table of it if it is costly.
+    pub fn actions(&self, y: &[f64]) -> Result<Vec<f64>> {
         self.tabulation.actions(&self.rule, &self.kinks, y)
     }
 
@@ -85,16 +88,26 @@ impl RiskCurve {
         stretch: &mut Option<Stretch>,
     ) -> Result<f64> {
         let model = &self.rule.problem.model;
-        let narrow = |sd: f64| sd <= WIDEST_SMOOTH_SUM || sd <= WIDEST_SUM && !self.is_piecewise_smooth();
-        let summable = model.outcomes().are_counts() && model.moments(theta).is_none_or(|(_, sd)| narrow(sd));
-        // A rare count may have a small sd and yet a tail of millions.
-        if !summable || likely.get_or_init(|| model.likely(theta, DEPTH)).width() > 40.0 * WIDEST_SUM {
-            return match self.joined_values() {
-                Some(line) => self.integrate_by_cell(h, theta, line),
-                None => self.integrate(h, theta),
-            };
+        let likely = || *likely.get_or_init(|| model.likely(theta, DEPTH));
+        if self.whole_counts || self.is_narrow(theta) && likely().width() <= LONGEST_SUM {
+            return self.sum(h, theta, likely(), stretch);
         }
-        self.sum(h, theta, *likely.get_or_init(|| model.likely(theta, DEPTH)), stretch)
+        match self.joined_values() {
+            Some(line) => self.integrate_by_cell(h, theta, line),
+            None => self.integrate(h, theta),
+        }
+    }
+
+    /// Whether the observation at θ is a count with a small enough sd to sum over.
+    fn is_narrow(&self, theta: f64) -> bool {
+        let model = &self.rule.problem.model;
+        let narrow = |sd: f64| sd <= WIDEST_SMOOTH_SUM || sd <= WIDEST_SUM && !self.is_piecewise_smooth();
+        model.outcomes().are_counts() && model.moments(theta).is_none_or(|(_, sd)| narrow(sd))
+    }
+
+    /// Whether the counts at θ are few enough to take one by one at no great cost.
+    pub(super) fn is_summed(&self, theta: f64) -> bool {
+        self.is_narrow(theta) && self.rule.problem.model.likely(theta, DEPTH).width() <= LONGEST_SUM
     }
 
     /// The rule's values, if it joins them by straight lines and the loss has corners that can be found.
@@ -114,7 +127,7 @@ impl RiskCurve {
         known_corners
             && match &self.rule.form {
                 Form::Raw | Form::Mle => true,
-                Form::Typed(rule) => !rule.expr.calls_out(),
+                Form::Typed(rule) => !rule.expr.calls_out() && !self.whole_counts,
                 Form::Bayes(_, belief) => belief.conjugate().is_some() && !matches!(cost.loss, Loss::Typed(_)),
                 _ => false,
             }

@@ -9,6 +9,8 @@ use crate::numeric::largest;
 
 /// How far below its peak a log-probability is followed at most.
 const DEEPEST: f64 = 700.0;
+/// The most counts in one sum, which bounds its memory.
+const MOST_COUNTS: f64 = 1e7;
 
 /// Counts with the rule's estimates, shared by neighbouring values of θ.
 pub(super) struct Stretch {
@@ -43,6 +45,11 @@ impl RiskCurve {
         }
         let (space, mut span, mut depth) = (model.outcomes().interval(), likely, DEPTH);
         loop {
+            require!(
+                span.width() <= MOST_COUNTS,
+                Limit: "the rule has values only at whole counts, and more than the limit of {MOST_COUNTS} of them are likely \
+                 at one theta; narrow the range"
+            );
             self.rule.problem.monitor.spend(3000 + 10 * span.width() as usize)?;
             let held = stretch.take().filter(|held| held.holds(span)).map_or_else(|| self.stretch(span, depth), Ok)?;
             let (p, actions) = stretch.insert(held).terms(theta, span);

@@ -40,6 +40,9 @@ struct Layout {
     counts: bool,
     /// The width of a piece on the link scale.
     width: f64,
+    /// Where a fit must break, on the link scale. A piece of counts may be thousands of standard errors wide, and the
+    /// rule may turn within a few of them, as it does around an atom of its prior.
+    breaks: Vec<f64>,
 }
 
 impl Layout {
@@ -51,7 +54,12 @@ impl Layout {
             (_, true) => 0.25,
             _ => (8.0 / model.size().sqrt()).min(2.0),
         };
-        Self { chart: Chart::new(space), counts, width }
+        let (chart, mut breaks) = (Chart::new(space), Vec::new());
+        if counts {
+            let edges = model.graded(&model.spread_out(sorted(rule.form.features())), rule.problem.range());
+            breaks.extend(edges.into_iter().map(|theta| chart.coordinate(model.centre(theta))));
+        }
+        Self { chart, counts, width, breaks }
     }
 
     fn is_linear(&self) -> bool {
@@ -72,9 +80,9 @@ impl Layout {
 
     fn key(&self, y: f64, u: f64) -> Key {
         let listed = self.counts && (y - self.chart.space.low).min(self.chart.space.high - y) < SMOOTH_COUNT;
-        match (listed, (u / self.width).floor()) {
-            (true, _) if y.fract() == 0.0 => Key::Listed((y / COUNTS).floor() as i64),
-            (false, index) if index.abs() <= 1e9 => Key::Fitted(index as i64),
+        match (u / self.width).floor() {
+            _ if listed && y.fract() == 0.0 => Key::Listed((y / COUNTS).floor() as i64),
+            index if index.abs() <= 1e9 => Key::Fitted(index as i64),
             _ => Key::Direct,
         }
     }
@@ -91,7 +99,8 @@ impl Layout {
         let sizes = || at_ends.iter().map(|d| d.abs());
         let least = if self.is_linear() { f64::INFINITY } else { smallest(sizes()) + 1e-2 * largest(sizes()) };
         let goal = Goal::Values(2e-12 * (at_ends[1] - at_ends[0]).abs().min(least));
-        let breaks = self.linked(kinks).into_iter().filter(|u| ends[0] < *u && *u < ends[1]).chain(ends);
+        let breaks = self.linked(kinks).into_iter().chain(self.breaks.iter().copied());
+        let breaks = breaks.filter(|u| ends[0] < *u && *u < ends[1]).chain(ends);
         let curve = Curve::fit(|u| rule.actions(&self.observed(u)), &sorted(breaks.collect()), goal, 1e-13)?;
         let found = self.observed(&curve.kinks(1e-7 * self.width));
         Ok(Piece::Curve(curve, found))

@@ -1,16 +1,17 @@
 //! The worst case: the supremum of a risk curve over the whole range.
 
+use super::RiskCurve;
 use super::corners::Contender;
-use super::{RiskCurve, tail};
 use crate::Result;
 use crate::loss::Shape;
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::interval::Interval;
 use crate::numeric::{largest, smallest, sorted, spaced};
-use crate::words::short;
 
 /// The relative error that the search aims for.
 const ACCURACY: f64 = 1e-11;
+/// Risks within this share of each other are level.
+pub(super) const LEVEL: f64 = 1e-9;
 
 /// The largest risk of a rule.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,17 +34,9 @@ impl Worst {
         Self { risk, theta, attained: true, constant: false, by_search }
     }
 
-    /// The worst case and where it falls, in words.
-    pub fn describe(&self) -> String {
-        let place = if self.theta.is_infinite() { self.theta.to_string() } else { short(self.theta) };
-        let how = if self.by_search { " (found by search)" } else { "" };
-        match (self.risk.is_finite(), self.attained) {
-            _ if self.constant => format!("{} at every theta{how}", short(self.risk)),
-            (true, true) => format!("{} at theta = {place}{how}", short(self.risk)),
-            (true, false) => format!("{}, approached as theta -> {place}{how}", short(self.risk)),
-            (false, true) => format!("inf at theta = {place}"),
-            (false, false) => format!("inf: the risk is unbounded as theta -> {place}"),
-        }
+    /// A risk that is approached toward an end of the range.
+    pub fn approached(end: f64, risk: f64, by_search: bool) -> Self {
+        Self { attained: false, ..Self::at(end, risk, by_search) }
     }
 }
 
@@ -81,7 +74,7 @@ impl RiskCurve {
         for (start, end) in self.tails(core) {
             match self.in_tail(start, end)? {
                 Some(found) => candidates.extend(found),
-                None => return Ok(Worst { attained: false, ..Worst::at(end, f64::INFINITY, calls_out) }),
+                None => return Ok(Worst::approached(end, f64::INFINITY, calls_out)),
             }
         }
         let ends: Vec<f64> = sorted(vec![core.low, core.high]);
@@ -92,7 +85,7 @@ impl RiskCurve {
                 candidates.push(Worst { risk: found.risk * (1.0 + slack), ..found });
             }
         }
-        let by_search = by_search || candidates.iter().any(|found| found.by_search);
+        let by_search = by_search || self.skips_anchors(core) || candidates.iter().any(|found| found.by_search);
         Ok(Worst { by_search, ..self.highest_of(&candidates, core)? })
     }
 
@@ -101,48 +94,19 @@ impl RiskCurve {
         Worst::at(theta, if risk.is_nan() { f64::INFINITY } else { risk * (1.0 + self.noise(theta)) }, false)
     }
 
-    fn highest_between(&self, breaks: &[f64], slack: f64) -> Result<Worst> {
+    pub(super) fn highest_between(&self, breaks: &[f64], slack: f64) -> Result<Worst> {
         let (theta, risk) = self
             .fit(breaks, ACCURACY.max(slack))?
             .map_or_else(|theta| (theta, f64::INFINITY), |curve| curve.supremum());
         Ok(self.reached(theta, risk))
     }
 
-    /// The risk's limit toward an open end, and its peaks on the way there. `None` means that it grows without bound.
-    fn in_tail(&self, start: f64, end: f64) -> Result<Option<Vec<Worst>>> {
-        let ladder = self.ladder(start, end);
-        let (risks, noise) = (self.risks(&ladder)?, ladder.iter().map(|&theta| self.noise(theta)).collect::<Vec<_>>());
-        require!(
-            ladder.len() > 4 || end.is_finite() || matches!(risks[..], [first, .., last] if last <= 1.01 * first),
-            "the risk cannot be followed past theta = {}, where a standard error is lost in rounding; give a bounded \
-             --range, or shift the units",
-            short(start)
-        );
-        let (limit, error) = tail::limit(&risks, &noise);
-        if limit == f64::INFINITY && risks.first().is_some_and(|risk| risk.is_finite()) {
-            return Ok(None);
-        }
-        // A risk that is still climbing, more slowly than any power, may have no limit.
-        let climbs = matches!(risks[..], [.., a, b] if b - a > (1e-6 + 4.0 * noise[noise.len() - 1]) * b);
-        let mut found =
-            vec![Worst { attained: false, ..Worst::at(end, limit + error, climbs && error > 1e-3 * limit) }];
-        let is_peak = |&i: &usize| {
-            risks[i] * (1.0 - 4.0 * noise[i]) > limit + error && risks[i] >= risks[i - 1].max(risks[i + 1])
-        };
-        for i in (1..ladder.len().saturating_sub(1)).filter(is_peak).take(4) {
-            let around = sorted(ladder[i - 1..=i + 1].to_vec());
-            let bends = self.bends(Interval::new(around[0], around[2]))?;
-            found.push(self.highest_between(&sorted([bends, around].concat()), 0.0)?);
-        }
-        Ok(Some(found))
-    }
-
     /// The highest candidate, and whether it is reached, approached or constant.
     fn highest_of(&self, candidates: &[Worst], core: Interval) -> Result<Worst> {
         let (risk, anchors) = (largest(candidates.iter().map(|worst| worst.risk)), self.anchors());
-        let is_level = |other: f64| other >= risk * (1.0 - 1e-9);
+        let is_level = |other: f64| other >= risk * (1.0 - LEVEL);
         let level_at = |thetas: &[f64]| self.risks(thetas).map(|risks| is_level(smallest(risks)));
-        let level_inside = level_at(&anchors)?;
+        let level_inside = level_at(anchors)?;
         if level_inside && risk.is_finite() && core.width() > 0.0 && level_at(&spaced(core.low, core.high, 12))? {
             return Ok(Worst { constant: true, ..Worst::at(anchors[0], risk, false) });
         }

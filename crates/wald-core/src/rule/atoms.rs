@@ -20,7 +20,7 @@ pub struct Choice {
     /// ln Σ wₖ e^−devianceₖ.
     pub log_evidence: f64,
     /// The posterior mean of ∂²L/∂d² at the action.
-    pub bend: f64,
+    pub curvature: f64,
 }
 
 /// Sorted point masses. The weights need not sum to 1.
@@ -98,7 +98,7 @@ impl Atoms {
 
     /// The Bayes action for each observation. `guesses` shorten the search under a typed loss.
     pub fn decide(&self, cost: &Cost, data: &[Data], guesses: Option<&[f64]>) -> Vec<Choice> {
-        let Some(curvature) = &self.curvature else {
+        let Some(derivatives) = &self.curvature else {
             return data.iter().map(|&data| self.by_formula(cost, data).0).collect();
         };
         let (mut choices, mut searches) = (Vec::new(), Vec::new());
@@ -110,11 +110,11 @@ impl Atoms {
             }
             choices.push(choice);
         }
-        curvature.run(&mut searches);
+        derivatives.run(&mut searches);
         for (choice, search) in
             choices.iter_mut().filter(|choice| choice.log_evidence > f64::NEG_INFINITY).zip(searches)
         {
-            (choice.action, choice.bend) = (search.action, search.bend);
+            (choice.action, choice.curvature) = (search.action, search.curvature);
         }
         choices
     }
@@ -135,9 +135,9 @@ impl Atoms {
             } else {
                 self.support[self.support.len() - 1]
             };
-            return (Choice { action: cost.target.at(nearest), log_evidence, bend: 0.0 }, first, p);
+            return (Choice { action: cost.target.at(nearest), log_evidence, curvature: 0.0 }, first, p);
         }
-        let (action, bend) = match cost.loss {
+        let (action, curvature) = match cost.loss {
             Loss::Linex(a) => {
                 let excess = vectorised!(dot(
                     &p,
@@ -153,7 +153,7 @@ impl Atoms {
             // The loss's weight is in the evidence already.
             _ => (mean, 2.0),
         };
-        (Choice { action, log_evidence, bend }, first, p)
+        (Choice { action, log_evidence, curvature }, first, p)
     }
 }
 

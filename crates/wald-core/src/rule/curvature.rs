@@ -10,7 +10,7 @@ use crate::numeric::{largest, smallest, work};
 #[derive(Clone)]
 pub struct Curvature {
     pub slope: Expr,
-    pub bend: Expr,
+    pub curvature: Expr,
     /// The size of the two.
     nodes: usize,
 }
@@ -18,7 +18,7 @@ pub struct Curvature {
 impl Curvature {
     pub fn of(cost: &Cost) -> Self {
         if let Loss::KullbackLeibler = cost.loss {
-            // As a function of the mean m = μ(d), the slope is (m − μ(θ))/V(m), and E bend = 1/V(m) at the minimum.
+            // As a function of the mean m = μ(d), the slope is (m − μ(θ))/V(m), and E curvature = 1/V(m) at the minimum.
             let moment = |pick: fn((f64, f64)) -> f64, variable: usize| {
                 let family = cost.family.clone();
                 let column =
@@ -33,8 +33,8 @@ impl Curvature {
         Self::new(slope.clone(), slope.derivative(ACTION))
     }
 
-    fn new(slope: Expr, bend: Expr) -> Self {
-        Self { nodes: slope.nodes() + bend.nodes(), slope, bend }
+    fn new(slope: Expr, curvature: Expr) -> Self {
+        Self { nodes: slope.nodes() + curvature.nodes(), slope, curvature }
     }
 
     /// Runs the searches to their ends. Each step of them all is one evaluation of the two derivatives.
@@ -50,12 +50,12 @@ impl Curvature {
                 action.resize(theta.len(), search.action);
             }
             work::count(self.nodes * (40 + theta.len()));
-            let [slopes, bends] = [&self.slope, &self.bend].map(|expr| expr.over(&theta, &action));
+            let [slopes, curvatures] = [&self.slope, &self.curvature].map(|expr| expr.over(&theta, &action));
             let mut start = 0;
             for search in &mut open {
                 let own = start..start + search.p.len();
                 start = own.end;
-                search.step(search.mean(&slopes[own.clone()]), search.mean(&bends[own]));
+                search.step(search.mean(&slopes[own.clone()]), search.mean(&curvatures[own]));
             }
         }
     }
@@ -67,7 +67,7 @@ pub(super) struct Search<'a> {
     p: Vec<f64>,
     pub action: f64,
     /// Σ pₖ ∂²L/∂d² at the action.
-    pub bend: f64,
+    pub curvature: f64,
     bracket: Interval,
     /// The scale of the targets, the longest step that may be taken, and the last Newton step.
     spread: f64,
@@ -82,7 +82,17 @@ impl<'a> Search<'a> {
         let spread = largest(targets.iter().copied()) - smallest(targets.iter().copied());
         let (spread, bracket) = (spread.max(1e-3 * guess.abs()).max(1e-300), cost.actions);
         let action = if bracket.low < guess && guess < bracket.high { guess } else { bracket.clip(0.5) };
-        Self { theta, p, action, bend: 0.0, bracket, spread, reach: spread, last_step: f64::INFINITY, settled: false }
+        Self {
+            theta,
+            p,
+            action,
+            curvature: 0.0,
+            bracket,
+            spread,
+            reach: spread,
+            last_step: f64::INFINITY,
+            settled: false,
+        }
     }
 
     /// The posterior mean of these terms, without any that is undefined or impossible.
@@ -93,12 +103,12 @@ impl<'a> Search<'a> {
             .unwrap_or_else(|| defined().map(|(t, p)| t * p).sum())
     }
 
-    fn step(&mut self, slope: f64, bend: f64) {
-        let (d, step) = (self.action, -slope / bend);
+    fn step(&mut self, slope: f64, curvature: f64) {
+        let (d, step) = (self.action, -slope / curvature);
         *(if slope > 0.0 { &mut self.bracket.high } else { &mut self.bracket.low }) = d;
         let (Interval { low, high }, least) = (self.bracket, f64::EPSILON * (d.abs() + 1e-3 * self.spread));
-        self.bend = bend;
-        self.settled = slope == 0.0 || high - low <= least || bend.is_finite() && step.abs() <= 4.0 * least;
+        self.curvature = curvature;
+        self.settled = slope == 0.0 || high - low <= least || curvature.is_finite() && step.abs() <= 4.0 * least;
         if self.settled {
             return;
         }

@@ -5,12 +5,14 @@ mod blend;
 mod curvature;
 mod polyline;
 mod problem;
+mod problems;
 
 pub use atoms::Atoms;
 pub use blend::Blend;
 pub use curvature::Curvature;
 pub use polyline::Polyline;
 pub use problem::Problem;
+pub use problems::{Memo, Problems, poses_problem};
 
 use crate::expression::{Function, scan};
 use crate::prior::{Belief, Prior};
@@ -55,6 +57,17 @@ impl Form {
             }
             _ => Self::Bayes(prior.clone(), belief),
         })
+    }
+
+    /// The peaks, atoms and ends of the rule's prior. Near each, the rule may do something of its own for only a few
+    /// standard errors.
+    pub fn features(&self) -> Vec<f64> {
+        match self {
+            Self::Bayes(_, belief) => belief.bumps().iter().map(|bump| bump.0).collect(),
+            Self::Atoms(atoms) => atoms.support.clone(),
+            Self::Blend(blend) => [blend.inner.features(), blend.outer.features()].concat(),
+            _ => Vec::new(),
+        }
     }
 
     fn actions(&self, problem: &Problem, pooled: &[f64]) -> Result<Vec<f64>> {
@@ -176,6 +189,27 @@ impl Estimator {
             Form::Raw | Form::Mle => cost.family.quadratic_variance().is_none(),
             _ => false,
         }
+    }
+
+    /// Whether a rule for counts has no smooth curve through its values, as (−1)ˣ has none. Its risk is then a sum
+    /// that no integral can stand for.
+    pub fn needs_whole_counts(&self) -> bool {
+        /// Counts past the kinks that a rule has near 0, at several scales.
+        const STARTS: [f64; 3] = [200.0, 3001.0, 50_002.0];
+        let outcomes = self.problem.model.outcomes();
+        let is_jagged = |&start: &f64| {
+            let halves: Vec<f64> = (0..16).map(|i| start + 0.5 * f64::from(i)).collect();
+            let d = self.actions(&halves).unwrap_or_default();
+            let turns = |d: &&[f64]| {
+                let third = d[3] - d[0] + 3.0 * (d[1] - d[2]);
+                third.abs() > 0.1 * (d[3] - d[0]).abs() + 1e-9 * d[0].abs() || d[1].is_nan() != d[2].is_nan()
+            };
+            // One kink or jump shows in three windows at most.
+            d.windows(4).filter(turns).count() > 3
+        };
+        matches!(self.form, Form::Typed(_))
+            && outcomes.are_counts()
+            && STARTS.iter().filter(|&start| start + 8.0 < outcomes.interval().high).any(is_jagged)
     }
 
     /// The pooled observations at which the rule is known not to be smooth.

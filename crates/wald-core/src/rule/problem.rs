@@ -23,14 +23,14 @@ impl Problem {
         let most = model.outcomes().interval().high;
         require!(
             most <= 9e15 || most.is_infinite(),
-            "{model} has counts past the limit of 9e15, where whole numbers run together; use a normal model"
+            Limit: "{model} has counts past the limit of 9e15, where whole numbers run together; use a normal model"
         );
         // Under a scale model the shape, mean² over variance, is the same at every θ.
         let scale = model.outcomes() == Outcomes::Continuous(Interval::POSITIVE);
         let shape = model.moments(1.0).filter(|_| scale).map(|(mean, sd)| (mean / sd).powi(2) * (1.0 + 1e-12));
         require!(
             shape.is_none_or(|shape| (0.1..2e18).contains(&shape)),
-            "a risk needs a total shape from 0.1 to 1e18, or twice that in degrees of freedom, and {model} is outside \
+            Limit: "a risk needs a total shape from 0.1 to 1e18, or twice that in degrees of freedom, and {model} is outside \
              that limit: its observations would underflow or run together"
         );
         Ok(Self { model, cost: cost.into(), monitor: Monitor::default() })
@@ -99,13 +99,18 @@ impl Problem {
         self.model.resolution(theta).min(if plain || cost.range.low == edge { f64::INFINITY } else { theta - edge })
     }
 
-    /// The raw estimate's risk under a weighted squared error, if it is the mean of the data and so is unbiased.
+    /// Whether the raw estimate is the mean of the data and so is unbiased, and the loss is a weighted squared error.
+    pub fn raw_is_unbiased(&self) -> bool {
+        let (family, cost) = (&self.model.family, &self.cost);
+        let mean = family.pooling() != crate::Pooling::Statistic && family.moments(0.25).0 == 0.25;
+        mean && cost.target.is_identity() && cost.weight.is_some()
+    }
+
+    /// The raw estimate's risk, if so.
     pub fn unbiased_risk(&self, theta: f64) -> Option<f64> {
-        let Self { model, cost, .. } = self;
-        let plain = cost.target.is_identity() && model.family.pooling() != crate::Pooling::Statistic;
-        let (weight, (mean, variance)) = (cost.weight.as_ref().filter(|_| plain)?, model.family.moments(theta));
-        let unbiased = mean == theta && model.family.moments(0.25).0 == 0.25;
-        unbiased.then(|| weight.at(theta, 0.0) * variance / model.size()).filter(|risk| !risk.is_nan())
+        let weight = self.cost.weight.as_ref().filter(|_| self.raw_is_unbiased())?;
+        Some(weight.at(theta, 0.0) * self.model.family.moments(theta).1 / self.model.size())
+            .filter(|risk| !risk.is_nan())
     }
 
     /// The closed span that stands for the range, if each open end is one where a count is certain and only the loss

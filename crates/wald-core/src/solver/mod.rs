@@ -11,6 +11,7 @@ pub use objective::{Columns, Objective};
 
 use crate::Result;
 use crate::numeric::curve::{Curve, Goal};
+use crate::numeric::largest;
 use path::{Damping, Path};
 
 /// Sorted point masses.
@@ -45,6 +46,24 @@ pub enum Mass {
     Priced(f64),
 }
 
+/// Why a search ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stop {
+    /// It reached its tolerance.
+    Converged,
+    /// It used up its allowance of work.
+    WorkLimit,
+    /// Rounding errors hide any further progress.
+    Rounding,
+    /// The finest quadrature that is allowed hides any further progress.
+    Quadrature,
+    /// Its steps gained no more.
+    Stalled,
+}
+
+/// The local maxima of a gradient, as (θ, g).
+type Peaks = Vec<(f64, f64)>;
+
 /// The best measure that was found.
 pub struct Solution<S> {
     pub measure: Measure,
@@ -56,6 +75,8 @@ pub struct Solution<S> {
     pub supremum: f64,
     /// How far the measure is from optimal, relative to the level or the price.
     pub gap: f64,
+    /// Why the gap is no smaller.
+    pub stop: Stop,
 }
 
 /// Steps that may pass without the gap halving, before another damping is tried.
@@ -63,7 +84,8 @@ const PATIENCE: usize = 60;
 
 /// Maximises the objective to a relative gap of `tolerance`, or returns the best measure that it reached.
 ///
-/// `start` may be any measure under which g is finite. Its end atoms need not be the range's.
+/// `start` may be any measure under which g is finite. Its end atoms need not be the range's. A probability
+/// comes back without the atoms that it does not need.
 pub fn maximise<O: Objective>(
     objective: &O,
     mass: Mass,
@@ -93,16 +115,21 @@ pub fn maximise_near<O: Objective>(
         let (mut closest, mut record, mut patience) = ((f64::INFINITY, start.clone()), f64::INFINITY, PATIENCE);
         while patience > 0 && path.gap().is_finite() && objective.afford(0) {
             let (mut gap, mut peaks) = (path.gap(), Vec::new());
-            if let Some(state) = path.state.take_if(|_| gap < 0.5 * tolerance) {
-                let curve = gradient_curve(objective, &state, tolerance)?;
-                let (measure, level, supremum) = (path.measure(), path.level(), curve.supremum().1);
-                gap = mass.gap(level, measure.weights.iter().sum(), supremum);
-                if gap <= tolerance {
-                    return Ok(Solution { measure, state, level, supremum, gap });
+            if gap < 0.5 * tolerance {
+                if mass == Mass::Unit
+                    && let Some(mut pruned) = path.pruned(0.5 * tolerance)?
+                    && let (solution @ Solution { stop: Stop::Converged, .. }, _) = pruned.certified(tolerance)?
+                {
+                    return Ok(solution);
+                }
+                let solution;
+                (solution, peaks) = path.certified(tolerance)?;
+                if solution.stop == Stop::Converged {
+                    return Ok(solution);
                 }
                 // The atoms had missed a peak, so the gaps that they saw count for nothing.
-                offer(Solution { measure, state, level, supremum, gap });
-                (closest.0, peaks) = (f64::INFINITY, curve.peaks());
+                gap = offer(solution);
+                closest.0 = f64::INFINITY;
             }
             if gap < closest.0 {
                 closest = (gap, path.measure());
@@ -116,16 +143,46 @@ pub fn maximise_near<O: Objective>(
             break;
         }
     }
-    best.ok_or_else(|| crate::Error::new("the solver found no measure"))
+    let Some(best) = best else { refuse!(Inconsistent: "the solver found no measure") };
+    Ok(Solution { stop: stop(objective, best.gap, tolerance), ..best })
 }
 
 /// The certificate of any measure.
 pub fn assess<O: Objective>(objective: &O, mass: Mass, measure: Measure, tolerance: f64) -> Result<Solution<O::State>> {
     let state = objective.state(&measure, None)?;
     let level = objective.gradients(&state, &measure.atoms)?.iter().zip(&measure.weights).map(|(g, w)| g * w).sum();
-    let supremum = gradient_curve(objective, &state, tolerance)?.supremum().1;
+    certified(objective, mass, measure, state, level, tolerance).map(|(solution, _)| solution)
+}
+
+/// A measure with the supremum of its gradient, and the gradient's peaks if that is too high.
+fn certified<O: Objective>(
+    objective: &O,
+    mass: Mass,
+    measure: Measure,
+    state: O::State,
+    level: f64,
+    tolerance: f64,
+) -> Result<(Solution<O::State>, Peaks)> {
+    let gradients = |thetas: &[f64]| objective.gradients(&state, thetas);
+    // The curve is accurate wherever it could be the largest.
+    let curve = || Curve::fit(gradients, &objective.breaks(), Goal::Maximum(0.04 * tolerance), 0.1 * objective.noise());
+    let curve = (!objective.is_finite()).then(curve).transpose()?;
+    let supremum = match &curve {
+        Some(curve) => curve.supremum().1,
+        None => largest(gradients(&objective.anchors())?),
+    };
     let gap = mass.gap(level, measure.weights.iter().sum(), supremum);
-    Ok(Solution { measure, state, level, supremum, gap })
+    let peaks = curve.filter(|_| gap > tolerance).map_or(Vec::new(), |curve| curve.peaks());
+    Ok((Solution { measure, state, level, supremum, gap, stop: stop(objective, gap, tolerance) }, peaks))
+}
+
+fn stop(objective: &impl Objective, gap: f64, tolerance: f64) -> Stop {
+    match gap {
+        _ if gap <= tolerance => Stop::Converged,
+        _ if !objective.afford(0) => Stop::WorkLimit,
+        _ if gap < 10.0 * objective.noise() => Stop::Rounding,
+        _ => Stop::Stalled,
+    }
 }
 
 impl Mass {
@@ -139,10 +196,4 @@ impl Mass {
         };
         if gap.is_nan() { f64::INFINITY } else { gap }
     }
-}
-
-/// The gradient over the whole range, accurate wherever it could be the largest.
-fn gradient_curve<O: Objective>(objective: &O, state: &O::State, tolerance: f64) -> Result<Curve> {
-    let goal = Goal::Maximum(0.04 * tolerance);
-    Curve::fit(|thetas| objective.gradients(state, thetas), &objective.breaks(), goal, 0.1 * objective.noise())
 }

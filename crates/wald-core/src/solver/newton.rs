@@ -29,7 +29,7 @@ pub(super) struct Atom {
     /// g, g′ and g″.
     pub gradient: f64,
     pub slope: f64,
-    pub bend: f64,
+    pub curvature: f64,
 }
 
 /// A direction for every unknown.

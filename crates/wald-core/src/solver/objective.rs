@@ -27,6 +27,11 @@ pub trait Objective: Sync {
     /// g and u around each atom, which is given as the three values θ − ε, θ and θ + ε.
     fn columns(&self, state: &Self::State, stencils: &[[f64; 3]]) -> Result<Vec<Columns>>;
 
+    /// Whether θ takes only the anchors' values.
+    fn is_finite(&self) -> bool {
+        false
+    }
+
     /// Charges the solver's own work, and says whether it may go on.
     fn afford(&self, _work: usize) -> bool {
         true

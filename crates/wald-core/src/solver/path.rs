@@ -1,7 +1,7 @@
 //! The interior-point path: when to lower μ, how far to step, and when atoms merge or are born.
 
 use super::newton::{Atom, Newton, Step};
-use super::{Columns, Mass, Measure, Objective};
+use super::{Columns, Mass, Measure, Objective, Peaks, Solution, certified};
 use crate::Result;
 use crate::numeric::skyline::Skyline;
 use crate::numeric::{largest, smallest};
@@ -12,6 +12,8 @@ const EPSILON: f64 = 2e-3;
 const STRIDE: f64 = 0.35;
 /// A space between atoms wider than this many resolutions may hide a peak.
 const WIDE: f64 = 0.9;
+/// The most steps in which the other atoms may make up for those that were dropped at the end.
+const MOST_POLISHING: usize = 8;
 
 /// How cautiously the atoms move. F is not concave in their places, so no one setting suits every problem.
 #[derive(Debug, Clone, Copy)]
@@ -43,7 +45,7 @@ pub(super) struct Path<'a, O: Objective> {
     anchors: Vec<f64>,
     atoms: Vec<Atom>,
     /// The objective at the atoms. A certificate may take it.
-    pub state: Option<O::State>,
+    state: Option<O::State>,
     gram: Skyline,
     /// v: the level that g must stay under.
     ceiling: f64,
@@ -67,13 +69,13 @@ impl Atom {
             epsilon: 0.0,
             gradient: blank,
             slope: 0.0,
-            bend: 0.0,
+            curvature: 0.0,
         }
     }
 
     /// The height of g's nearby peak, from its parabola.
     fn peak(&self) -> f64 {
-        self.gradient + 0.5 * self.slope.abs() * (self.slope.abs() / (-self.bend).max(1e-300)).min(STRIDE)
+        self.gradient + 0.5 * self.slope.abs() * (self.slope.abs() / (-self.curvature).max(1e-300)).min(STRIDE)
     }
 }
 
@@ -134,12 +136,11 @@ impl<'a, O: Objective> Path<'a, O> {
 
     /// Takes one step, or adds atoms at those of these (θ, g) peaks that stand above the ceiling.
     pub fn advance(&mut self, peaks: &[(f64, f64)], tolerance: f64) -> Result<()> {
-        let complementarity = self.total(|atom| atom.weight * atom.slack);
-        let misfit = self.total(|atom| atom.weight * (atom.gradient - self.ceiling + atom.slack).abs());
-        let top = largest(self.atoms.iter().map(|atom| atom.gradient));
-        let residual = misfit.max(top - self.ceiling);
+        let (complementarity, residual) = self.residuals();
         let centred = residual < 3.0 * complementarity;
-        let found = if peaks.is_empty() && centred { self.midpoints()? } else { peaks.to_vec() };
+        let top = largest(self.atoms.iter().map(|atom| atom.gradient));
+        let found =
+            if peaks.is_empty() && centred && !self.objective.is_finite() { self.midpoints()? } else { peaks.to_vec() };
         let dropped = centred && self.drop_idle();
         if self.add(&found, top.max(self.ceiling) + if peaks.is_empty() { self.mu } else { 0.0 }) || dropped {
             self.settle()?;
@@ -149,11 +150,52 @@ impl<'a, O: Objective> Path<'a, O> {
             // If the same peak comes back, its last atom was too heavy and was driven off.
             self.birth = (0.1 * self.birth).max(1e-9);
         }
+        self.step(complementarity, residual, tolerance)
+    }
 
+    /// Σ w s, and how far the slacks are from v − g.
+    fn residuals(&self) -> (f64, f64) {
+        let misfit = self.total(|atom| atom.weight * (atom.gradient - self.ceiling + atom.slack).abs());
+        let top = largest(self.atoms.iter().map(|atom| atom.gradient));
+        (self.total(|atom| atom.weight * atom.slack), misfit.max(top - self.ceiling))
+    }
+
+    /// The same path without the atoms that only the barrier holds up, if there are any and the rest reach this gap.
+    pub fn pruned(&mut self, gap: f64) -> Result<Option<Self>> {
+        // At the optimum an atom has no weight or no slack. Without it, g there rises by about w |u|².
+        let needed = |&k: &usize| self.atoms[k].weight * *self.gram.diagonal_mut(2 * k) > self.atoms[k].slack;
+        let kept: Vec<usize> = (0..self.atoms.len()).filter(needed).collect();
+        if kept.is_empty() || kept.len() == self.atoms.len() {
+            return Ok(None);
+        }
+        let atoms = kept.into_iter().map(|k| self.atoms[k]).collect();
+        let mut path =
+            Self { atoms, anchors: self.anchors.clone(), state: None, gram: Skyline::new(Vec::new()), ..*self };
+        path.settle()?;
+        for _ in 0..MOST_POLISHING {
+            if path.gap() < gap {
+                return Ok(Some(path));
+            }
+            let (complementarity, residual) = path.residuals();
+            path.step(complementarity, residual, gap)?;
+        }
+        Ok(None)
+    }
+
+    /// The measure with its certificate, and the peaks of its gradient.
+    pub fn certified(&mut self, tolerance: f64) -> Result<(Solution<O::State>, Peaks)> {
+        let state = self.state.take().map_or_else(|| self.objective.state(&self.measure(), None), Ok)?;
+        certified(self.objective, self.mass, self.measure(), state, self.level(), tolerance)
+    }
+
+    /// One Newton step, with μ lowered first if the path is near enough.
+    fn step(&mut self, complementarity: f64, residual: f64, tolerance: f64) -> Result<()> {
+        let centred = residual < 3.0 * complementarity;
         let Damping { slack, residual: caution, keep, .. } = self.damping;
         let extra = if centred { 0.0 } else { caution * residual };
-        let stiffness =
-            |atom: &Atom| (-atom.bend).max(0.0) + (slack * atom.slack).max(2.0 * atom.slope.abs() / STRIDE) + extra;
+        let stiffness = |atom: &Atom| {
+            (-atom.curvature).max(0.0) + (slack * atom.slack).max(2.0 * atom.slope.abs() / STRIDE) + extra
+        };
         let gram = std::mem::replace(&mut self.gram, Skyline::new(Vec::new()));
         let newton = Newton::new(&self.atoms, gram, stiffness, self.ceiling, self.mass == Mass::Unit);
         if centred && self.mu < 3.0 * complementarity {
@@ -280,7 +322,7 @@ impl<'a, O: Objective> Path<'a, O> {
         self.objective.afford(self.gram.work(columns[columns.len() / 2].vectors[0].len()));
         for (atom, Columns { gradients: [below, here, above], .. }) in self.atoms.iter_mut().zip(columns) {
             atom.gradient = here;
-            (atom.slope, atom.bend) = match atom.anchored {
+            (atom.slope, atom.curvature) = match atom.anchored {
                 true => (0.0, 0.0),
                 false => (0.5 * (above - below) / atom.epsilon, (above - here + (below - here)) / atom.epsilon.powi(2)),
             };

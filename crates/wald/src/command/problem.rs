@@ -1,9 +1,9 @@
-//! The problem, the prior and the rules that options state.
+//! The problem, the prior and the rules that options state, and the words for bounds on their risks.
 
 use crate::rule::{Estimator, Form, Problem};
 use crate::spec::{PriorSpec, RuleSpec, SavedRule, Syntax};
-use crate::words::exact;
-use crate::{Cost, Interval, Loss, Model, Options, Prior, Result, SharedFamily};
+use crate::words::{digits, exact, short};
+use crate::{Bracket, Cost, Interval, Loss, Model, Options, Prior, Result, SharedFamily, Worst};
 
 impl Options {
     /// The loss, target and range. Those left out come from a saved rule, and those that conflict with it are refused.
@@ -109,5 +109,38 @@ fn given<'a>(prior: &'a PriorSpec, problem: &Problem) -> Result<&'a Prior> {
             Ok(prior)
         }
         PriorSpec::Learn(_) => refuse!("a prior can be learnt only by `estimate`; --save it there, and use @file here"),
+    }
+}
+
+/// A result as part of a sentence.
+pub(crate) trait Describe {
+    fn describe(&self) -> String;
+}
+
+impl Describe for Worst {
+    /// The worst case and where it falls.
+    fn describe(&self) -> String {
+        let place = if self.theta.is_infinite() { self.theta.to_string() } else { short(self.theta) };
+        let how = if self.by_search { " (found by search)" } else { "" };
+        match (self.risk.is_finite(), self.attained) {
+            _ if self.constant => format!("{} at every theta{how}", short(self.risk)),
+            (true, true) => format!("{} at theta = {place}{how}", short(self.risk)),
+            (true, false) => format!("{}, approached as theta -> {place}{how}", short(self.risk)),
+            (false, true) => format!("inf at theta = {place}"),
+            (false, false) => format!("inf: the risk is unbounded as theta -> {place}"),
+        }
+    }
+}
+
+impl Describe for Bracket {
+    /// Both ends, rounded outward to the digits that tell them apart.
+    fn describe(&self) -> String {
+        let count = (2.5 - self.gap().log10()).clamp(4.0, 12.0);
+        let outward = |value: f64, side: f64| {
+            let nearest: f64 = digits(value, count as usize).parse().unwrap_or(value);
+            let unit = 10f64.powf(value.abs().log10().floor() + 1.0 - count.floor());
+            if (nearest - value) * side < 0.0 { digits(nearest + side * unit, count as usize) } else { exact(nearest) }
+        };
+        format!("between {} and {}", outward(self.lower, -1.0), outward(self.upper, 1.0))
     }
 }

@@ -1,6 +1,6 @@
 //! A proper prior, outlined so that it can be turned into point masses at any resolution.
 
-use crate::minimax::guard::widened;
+use crate::minimax::taper::widened;
 use crate::numeric::chart::Points;
 use crate::numeric::quadrature::gauss;
 use crate::numeric::{sorted, spaced};

@@ -6,14 +6,16 @@
 
 mod grid;
 mod ratio;
-mod rung;
+mod standardised;
 mod start;
+mod table;
+mod thinned;
 
-pub use rung::Rung;
+pub use table::{CappedTable, Rows, Trade};
 
 use super::game::{BayesRule, Game, cells};
-use super::guard::Guard;
 use super::smooth::solve_refining;
+use super::taper::Taper;
 use crate::loss::Shape;
 use crate::numeric::spaced;
 use crate::risk::MOST_WORK;
@@ -30,13 +32,14 @@ const TOLERANCE: f64 = 2e-5;
 /// A prior and a ratio, ready for any sample size.
 pub struct Cap {
     prior: Prior,
-    pub grid: PriorGrid,
-    pub ratio: f64,
+    grid: PriorGrid,
+    ratio: f64,
 }
 
 /// The capped rule for one problem.
 #[derive(Clone)]
 pub struct Capped {
+    /// The rule.
     pub rule: Estimator,
     /// A bound on its risk over the raw estimate's, at every θ.
     pub worst: f64,
@@ -44,7 +47,10 @@ pub struct Capped {
     pub savings: [f64; 2],
     /// Whether a count at an end of the range must keep its raw estimate.
     pub pinned: bool,
+    /// Whether the solver reached its tolerance. The rule meets the cap either way.
     pub converged: bool,
+    /// The raw estimate's Bayes risk.
+    raw_risk: f64,
     /// Q, which is a good start for a problem of about the same size.
     multipliers: Measure,
     fineness: i32,
@@ -54,16 +60,17 @@ impl Capped {
     /// A rule that needed no solving, with its worst ratio.
     fn plain(rule: Estimator, worst: f64) -> Self {
         let multipliers = Measure::default();
-        Self { rule, worst, savings: [0.0; 2], pinned: false, converged: true, multipliers, fineness: 0 }
+        Self { rule, worst, savings: [0.0; 2], pinned: false, converged: true, raw_risk: 0.0, multipliers, fineness: 0 }
     }
 }
 
 impl Cap {
+    /// A cap at this ratio, for a prior and the belief that it gives on the range.
     pub fn new(prior: &Prior, belief: &Belief, ratio: f64) -> Result<Self> {
         require!(ratio > 0.0 && ratio <= 1e4, "a cap is a ratio from 0 to 10000, such as 1.25, not {}", exact(ratio));
         require!(
             belief.is_proper(),
-            "a cap trades against a prior's Bayes risk, and {} is improper; give a proper --prior",
+            "a cap trades against a prior's Bayes risk, and {} is improper; give a proper prior",
             prior.brief()
         );
         Ok(Self { prior: prior.clone(), grid: PriorGrid::new(belief)?, ratio })
@@ -99,58 +106,59 @@ impl Cap {
         }
         model.check_resolved(self.grid.median)?;
         let (core, whole) = self.grid.core(problem);
-        let guard = Guard::new(problem, core, self.bias(problem));
+        let taper = Taper::new(problem, core, self.bias(problem));
         require!(
             near.is_some()
-                || raw.risk_within(MOST_WORK).risks(&[0.5 * (guard.outer.low + guard.outer.high)])?[0].is_finite(),
+                || raw.risk_within(MOST_WORK).risks(&[0.5 * (taper.outer.low + taper.outer.high)])?[0].is_finite(),
             "the raw estimate's risk is infinite for {problem}, so there is nothing to set a cap against"
         );
         let cells = cells(model, Interval::new(core.low, core.high.max(core.low.next_up())), 0.7)?;
         let mut prior = self.grid.discretised(&cells);
-        prior.iter_mut().for_each(|atom| atom.0 = guard.outer.clip(atom.0));
+        prior.iter_mut().for_each(|atom| atom.0 = taper.outer.clip(atom.0));
 
-        let coarse = RiskRatio::new(problem, &guard, -1)?;
+        let coarse = RiskRatio::new(problem, &taper, -1)?;
         let raw_risk = |theta: f64| coarse.raw_risk(theta);
         // The prior is counted in units of the raw estimate's Bayes risk, which a point at a rate of 0 makes 0.
-        let least = 1e-9 * raw_risk(guard.outer.clip(core.high + model.resolution(core.high)));
+        let least = 1e-9 * raw_risk(taper.outer.clip(core.high + model.resolution(core.high)));
         let unit = prior.iter().map(|&(theta, mass)| mass * raw_risk(theta)).sum::<f64>().max(least);
-        let game = guard.game(prior.iter().map(|&(theta, mass)| (theta, mass / unit)).collect(), &raw_risk, -1)?;
+        let game = taper.game(prior.iter().map(|&(theta, mass)| (theta, mass / unit)).collect(), &raw_risk, -1)?;
         // A prior that is too wide to follow saves next to nothing, and the part that is followed would overstate that.
         let counted = if whole { &prior[..] } else { &[] };
         let most = coarse.greatest_saving(counted);
-        let pinned = guard.is_pinned();
-        let as_raw = Capped { savings: [0.0, most], pinned, ..Capped::plain(raw, 1.0) };
-        if ratio <= 1.0 && !self.leaves_room(problem, &guard, &game)? {
+        let pinned = taper.is_pinned();
+        let as_raw = Capped { savings: [0.0, most], pinned, raw_risk: unit, ..Capped::plain(raw, 1.0) };
+        if ratio <= 1.0 && !self.leaves_room(problem, &taper, &game)? {
             return Ok(as_raw);
         }
 
         let (game, solution) = self.multipliers(problem, game, &prior, near)?;
         let (fineness, Solution { measure: multipliers, state, gap, .. }) = (game.fineness, solution);
-        let fine = RiskRatio::new(problem, &guard, fineness + 1)?;
+        let fine = RiskRatio::new(problem, &taper, fineness + 1)?;
         // A cap that doesn't bind leaves the Bayes rule as it is.
-        if guard.covers_range() && !pinned && multipliers.weights.iter().sum::<f64>() < 1e-2 {
+        if taper.covers_range() && !pinned && multipliers.weights.iter().sum::<f64>() < 1e-2 {
             let rule = Estimator::new(problem, Form::bayes(&self.prior, problem)?);
             let worst = fine.worst(&rule)?;
             if worst <= ratio {
                 return Ok(Capped { rule, worst, savings: [most; 2], multipliers, fineness, ..as_raw });
             }
         }
-        let blend = guard.rule(&game, state);
-        let worst = fine.worst(&guard.estimator(blend.clone()))?;
+        let blend = taper.rule(&game, state);
+        let worst = fine.worst(&taper.estimator(blend.clone()))?;
         require!(
             worst <= ratio || ratio > 1.0 && worst.is_finite(),
             "no rule was found that meets a cap of {}; raise it",
             exact(ratio)
         );
-        let rule = guard.mended(blend, worst, ratio);
+        let rule = taper.mended(blend, worst, ratio);
         let converged = gap <= TOLERANCE && worst <= ratio * (1.0 + 10.0 * TOLERANCE);
-        let worst = worst.min(ratio).max(if guard.covers_range() { 0.0 } else { 1.0 });
+        let worst = worst.min(ratio).max(if taper.covers_range() { 0.0 } else { 1.0 });
         Ok(Capped {
             savings: [coarse.saving(&rule, counted)?, most],
             rule,
             worst,
             pinned,
             converged,
+            raw_risk: unit,
             multipliers,
             fineness,
         })
@@ -158,9 +166,9 @@ impl Cap {
 
     /// For a ratio of at most 1: whether any rule does better than that. If none does, a ratio of 1 leaves the raw
     /// estimate, and a lower one is refused.
-    fn leaves_room(&self, problem: &Problem, guard: &Guard, game: &Game) -> Result<bool> {
+    fn leaves_room(&self, problem: &Problem, taper: &Taper, game: &Game) -> Result<bool> {
         let mut least = 1.0;
-        if guard.covers_range() {
+        if taper.covers_range() {
             let mut contest = game.refined()?;
             contest.base = Measure::default();
             let opening = contest.opening();
@@ -170,7 +178,7 @@ impl Cap {
         require!(
             room || self.ratio == 1.0,
             "no rule meets a cap of {} for {problem}: every rule's risk somewhere reaches {} times the raw estimate's. \
-             Raise the cap, or narrow the --range",
+             Raise the cap, or narrow the range",
             exact(self.ratio),
             short(least)
         );

@@ -1,7 +1,7 @@
 //! Risks on one set of nodes, against the raw estimate's.
 
 use crate::minimax::game::Game;
-use crate::minimax::guard::Guard;
+use crate::minimax::taper::Taper;
 use crate::rule::{Estimator, Problem};
 use crate::{Prior, Result};
 
@@ -12,8 +12,8 @@ pub(super) struct RiskRatio<'a> {
 }
 
 impl<'a> RiskRatio<'a> {
-    pub fn new(problem: &'a Problem, guard: &Guard<'a>, fineness: i32) -> Result<Self> {
-        let game = guard.judge(fineness)?;
+    pub fn new(problem: &'a Problem, taper: &Taper<'a>, fineness: i32) -> Result<Self> {
+        let game = taper.judge(fineness)?;
         Ok(Self { problem, raw: Estimator::raw(problem).actions(&game.nodes().y)?, game })
     }
 

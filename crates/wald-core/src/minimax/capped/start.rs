@@ -2,7 +2,7 @@
 
 use super::Capped;
 use crate::minimax::game::Game;
-use crate::minimax::guard::smeared;
+use crate::minimax::taper::smeared;
 use crate::rule::Problem;
 use crate::solver::Measure;
 

@@ -55,7 +55,7 @@ fn step_work(cuts: &Cuts, trial: &Trial) -> usize {
 
 pub(super) struct Barrier<'a> {
     problem: &'a Problem,
-    monitor: Monitor,
+    pub monitor: Monitor,
     pub cuts: Cuts<'a>,
     trial: Trial,
     mu: f64,
@@ -117,8 +117,9 @@ impl<'a> Barrier<'a> {
         let constraints: Vec<&Row> = rows.iter().map(|[row, _]| row).chain(&of_rises).collect();
         let (stiffness, pull) =
             (each!(&self.multipliers, slacks, |w, s| w / s), each!(slacks, |slack| self.mu / slack));
-        let bends = self.multipliers.iter().copied().zip(rows.iter().map(|[_, turn]| turn));
-        let terms: Vec<(f64, &Row)> = stiffness.iter().copied().zip(constraints.iter().copied()).chain(bends).collect();
+        let curvatures = self.multipliers.iter().copied().zip(rows.iter().map(|[_, turn]| turn));
+        let terms: Vec<(f64, &Row)> =
+            stiffness.iter().copied().zip(constraints.iter().copied()).chain(curvatures).collect();
         let (mut side, mut border) = (vec![0.0; size], Row { first: 0, entries: vec![0.0; size] });
         for (i, row) in constraints.iter().enumerate() {
             add_scaled(&mut side[row.span()], -pull[i], &row.entries);

@@ -51,7 +51,7 @@ pub(super) struct Peak {
     pub theta: f64,
     pub height: f64,
     /// −R_c″ there. At an end of its stretch, the slope that holds it there counts as curvature too.
-    bend: f64,
+    curvature: f64,
     /// Whether R_c is convex there, so that the other end of the stretch may be higher.
     convex: bool,
 }
@@ -142,7 +142,7 @@ impl<'a> Cuts<'a> {
     /// The peak of R_c within a stretch that lies uphill from θ, for a rule given at each node.
     fn climb(&self, actions: &[f64], cut: usize, range: Interval, start: f64) -> Peak {
         let mut theta = range.clip(start);
-        let mut best = Peak { cut, theta, height: f64::NEG_INFINITY, bend: 0.0, convex: false };
+        let mut best = Peak { cut, theta, height: f64::NEG_INFINITY, curvature: 0.0, convex: false };
         let mut stride = 0.5;
         for _ in 0..12 {
             let (unit, window) = (self.unit(theta), self.nodes.window(theta));
@@ -154,14 +154,21 @@ impl<'a> Cuts<'a> {
                 (theta, stride) = (0.5 * (theta + best.theta), 0.5 * stride);
                 continue;
             }
-            let (slope, bend) = (0.5 * (above - below) / step, (here - above + (here - below)) / (step * step));
-            let next = range.clip(centre + slope / bend.max(slope.abs() / (stride * unit)).max(f64::MIN_POSITIVE));
+            let (slope, curvature) = (0.5 * (above - below) / step, (here - above + (here - below)) / (step * step));
+            let next = range.clip(centre + slope / curvature.max(slope.abs() / (stride * unit)).max(f64::MIN_POSITIVE));
             if (next - theta).abs() < 2.0 * step {
-                let height = here + (next - centre) * (slope - 0.5 * bend * (next - centre));
+                let height = here + (next - centre) * (slope - 0.5 * curvature * (next - centre));
                 let hold = if range.low < next && next < range.high { 0.0 } else { 2.0 * slope.abs() / range.width() };
-                return Peak { cut, theta: next, height, bend: bend.max(0.0) + hold, convex: bend < 0.0 };
+                return Peak {
+                    cut,
+                    theta: next,
+                    height,
+                    curvature: curvature.max(0.0) + hold,
+                    convex: curvature < 0.0,
+                };
             }
-            (best, theta) = (Peak { cut, theta: centre, height: here, bend: bend.abs(), convex: false }, next);
+            (best, theta) =
+                (Peak { cut, theta: centre, height: here, curvature: curvature.abs(), convex: false }, next);
         }
         best
     }
@@ -204,7 +211,7 @@ impl<'a> Cuts<'a> {
         let charges = |theta: f64| self.charges(peak.cut, theta, window.clone());
         let step = EPSILON * unit;
         let [below, above] = [-step, step].map(|shift| range.clip(peak.theta + shift));
-        let scale = 1.0 / (above - below) / peak.bend.max(1e-6 * peak.height.abs() / (unit * unit)).sqrt();
+        let scale = 1.0 / (above - below) / peak.curvature.max(1e-6 * peak.height.abs() / (unit * unit)).sqrt();
         [charges(peak.theta), each!(&charges(above), &charges(below), |a, b| (a - b) * scale)]
             .map(|coefficients| self.gather(window.start, &coefficients))
     }

@@ -7,7 +7,8 @@ mod barrier;
 mod cuts;
 mod histogram;
 
-use super::{Proof, Saddle, game};
+use super::trace::shortfall;
+use super::{Proof, Saddle, Stop, game};
 use crate::Result;
 use crate::numeric::sorted;
 use crate::risk::Nodes;
@@ -34,16 +35,16 @@ fn thinned_in_tails(problem: &Problem, nodes: &Nodes) -> Vec<f64> {
 }
 
 /// The minimax rule for a monotone target. It lists a value for each count, or joins values by straight lines.
-pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
+pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<(Saddle, Stop)> {
     let (model, range) = (&problem.model, problem.range());
-    let marks = game::cells(model, range, 1.0)?;
+    let grid = game::cells(model, range, 1.0)?;
     let counts = model.outcomes().are_counts();
     let nodes = Nodes::covering(model, range, if counts { f64::INFINITY } else { 5.0 }, cuts::DEPTH)?;
-    let window = nodes.window(marks[marks.len() / 2]).len() as f64;
+    let window = nodes.window(grid[grid.len() / 2]).len() as f64;
     require!(
         nodes.len() as f64 * window * window <= MOST_WORK,
-        "under `{}` each count of {model} on {range} needs a value of its own, and there are too many; \
-         narrow the --range, or use a smooth loss",
+        Limit: "under `{}` each count of {model} on {range} needs a value of its own, and there are too many; \
+         narrow the range, or use a smooth loss",
         problem.cost.loss
     );
     let (mut barrier, mut best) =
@@ -67,5 +68,6 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
             break;
         }
     }
-    best.ok_or_else(|| crate::Error::new("no rule was found"))
+    let Some(best) = best else { refuse!(Inconsistent: "no rule was found") };
+    Ok((best, shortfall(&barrier.monitor)))
 }

@@ -1,34 +1,50 @@
 //! `wald combine`: an unbiased but noisy estimate Y_U, and a precise one Y_R that may be biased.
-//!
-//! With Y_O = Y_R − Y_U, the statistic T = Y_O/√V_O is N(b, 1), where b is the scaled bias. Every estimate here is
-//! Y_U + (V_UO/√V_O)(δ(T) − T) for some rule δ, and its risk is (V_UO²/V_O)(E(δ(T) − b)² + c).
 
-mod pair;
-mod rules;
 mod summary;
+
+pub use crate::minimax::Alternative;
 
 use super::Options;
 use crate::json::number;
-use crate::minimax::{Bracket, Oracle, unit_normal};
+use crate::minimax::{Bracket, Combined, Pair, RiskUnits};
 use crate::words::exact;
-use crate::{Interval, Result, RiskCurve};
-pub use pair::Estimates;
-use pair::Pair;
-use rules::Setting;
+use crate::{Interval, Result};
 use serde_json::{Value, json};
 
-/// One way to use the two estimates.
-pub struct Alternative {
-    /// What it is called.
-    pub name: &'static str,
-    /// Its estimate.
-    pub estimate: f64,
-    /// Its largest mean squared error, over the biases allowed.
-    pub max_risk: f64,
-    /// The largest ratio of its risk to that of an oracle who knows the size of the bias.
-    pub regret: f64,
-    /// The risk of its δ.
-    curve: RiskCurve,
+/// Two estimates of one quantity.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Estimates {
+    /// The unbiased estimate and its standard error.
+    pub unbiased: [f64; 2],
+    /// The precise estimate, which may be biased, and its standard error.
+    pub precise: [f64; 2],
+    /// Their covariance. Give this or `corr`.
+    pub cov: Option<f64>,
+    /// Their correlation.
+    pub corr: Option<f64>,
+    /// A bound on the size of the precise estimate's bias, in its own units.
+    pub max_bias: Option<f64>,
+}
+
+impl Estimates {
+    fn pair(&self) -> Result<Pair> {
+        let (sd_u, sd_r) = (self.unbiased[1], self.precise[1]);
+        require!(
+            self.max_bias.is_none_or(|bias| bias >= 0.0 && bias.is_finite()),
+            "--max-bias must be 0 or more, and finite"
+        );
+        let corr = match (self.cov, self.corr) {
+            (Some(cov), None) => cov / sd_u / sd_r,
+            (None, Some(corr)) => corr,
+            (Some(_), Some(_)) => refuse!("--cov and --corr say the same thing; give only one of them"),
+            (None, None) => refuse!(
+                "give --cov or --corr, between the two estimates. It is 0 if they come from independent samples. If the \
+                 precise one is efficient when it has no bias, the covariance is its variance: --cov {}",
+                crate::words::digits(sd_r * sd_r, 10)
+            ),
+        };
+        Pair::new(self.unbiased, self.precise, corr)
+    }
 }
 
 /// The result of [`combine`].
@@ -46,8 +62,7 @@ pub struct Combination {
     pub converged: bool,
     given: Estimates,
     cap: Option<f64>,
-    pair: Pair,
-    oracle: Oracle,
+    units: RiskUnits,
 }
 
 /// Combines two estimates by the rule with the least worst regret, or by the minimax rule if the bias has a bound.
@@ -61,7 +76,7 @@ pub struct Combination {
 /// ```
 pub fn combine(given: &Estimates, options: &Options) -> Result<Combination> {
     options.check(crate::Command::Combine)?;
-    let (pair, tolerance, monitor) = (Pair::new(given)?, options.tol.unwrap_or(1e-4), &options.monitor);
+    let pair = given.pair()?;
     require!(
         options.cap.is_none() || given.max_bias.is_none(),
         "within --max-bias the risk is already below the unbiased estimate's, so --cap adds nothing; leave one out"
@@ -73,47 +88,28 @@ pub fn combine(given: &Estimates, options: &Options) -> Result<Combination> {
          Give a cap of 1 or more, or a --max-bias",
         exact(cap)
     );
-    let bound = given.max_bias.map_or(f64::INFINITY, |bias| bias / pair.sd_difference);
-    let (problem, oracle) = (
-        unit_normal(Interval::new(-bound, bound), monitor)?,
-        Oracle::new((0.1 * tolerance).clamp(2e-8, 1e-5), monitor)?,
-    );
-    let setting = Setting { problem: &problem, pair: &pair, oracle: &oracle };
-    let (ours, regret, converged) = match given.max_bias {
-        Some(_) => setting.minimax(tolerance)?,
-        None => setting.adaptive(cap, tolerance)?,
-    };
-    let (estimate, max_risk) = (ours.estimate, ours.max_risk);
-    let alternatives = [ours].into_iter().chain(setting.usual(given.precise[0])?).collect();
-    Ok(Combination {
-        estimate,
-        max_risk,
-        regret,
-        alternatives,
-        converged,
-        given: *given,
-        cap: options.cap,
-        pair,
-        oracle,
-    })
+    let max_bias = given.max_bias.unwrap_or(f64::INFINITY);
+    let Combined { alternatives, regret, converged, units } =
+        pair.combine(max_bias, cap, options.tol.unwrap_or(1e-4), &options.monitor)?;
+    let Alternative { estimate, max_risk, .. } = alternatives[0];
+    Ok(Combination { estimate, max_risk, regret, alternatives, converged, given: *given, cap: options.cap, units })
 }
 
 impl Combination {
     /// The biases of Y_R, in the estimate's units, over which the risks are worth drawing.
     pub fn view(&self) -> Interval {
-        let reach = self.given.max_bias.filter(|bias| *bias > 0.0).unwrap_or(8.0 * self.pair.sd_difference);
+        let reach = self.given.max_bias.filter(|bias| *bias > 0.0).unwrap_or(8.0 * self.units.pair.sd_difference);
         Interval::new(-reach, reach)
     }
 
     /// An alternative's mean squared error at each bias of Y_R.
     pub fn risks(&self, alternative: &Alternative, biases: &[f64]) -> Result<Vec<f64>> {
-        let risks = alternative.curve.risks(&each!(biases, |bias| bias / self.pair.sd_difference))?;
-        Ok(risks.into_iter().map(|risk| self.pair.risk(risk)).collect())
+        self.units.risks(alternative, biases)
     }
 
     /// The least worst case that is possible for one who knows that the bias is at most this large.
     pub fn oracle_risk(&self, bias: f64) -> f64 {
-        self.pair.risk(self.oracle.risk(bias / self.pair.sd_difference))
+        self.units.oracle_risk(bias)
     }
 
     /// What `--json` prints.
@@ -123,8 +119,8 @@ impl Combination {
             "estimate": self.estimate,
             "max_risk": number(self.max_risk),
             "regret": {"lower": number(self.regret.lower), "upper": number(self.regret.upper)},
-            "t": self.pair.t,
-            "rho": self.pair.rho,
+            "t": self.units.pair.t,
+            "rho": self.units.pair.rho,
             "alternatives": self.alternatives.iter().map(alternative).collect::<Value>(),
             "converged": self.converged,
             "summary": self.summary(),

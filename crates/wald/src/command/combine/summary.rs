@@ -1,6 +1,7 @@
 //! A combination in an analyst's words.
 
 use super::Combination;
+use crate::command::problem::Describe;
 use crate::words::{digits, exact, percent, short};
 
 impl Combination {
@@ -11,9 +12,9 @@ impl Combination {
             "The combined estimate is {}. The precise estimate differs from the unbiased one by {} standard errors of \
              their difference.",
             digits(self.estimate, 6),
-            digits(self.pair.t.abs(), 3)
+            digits(self.units.pair.t.abs(), 3)
         )];
-        if self.pair.is_uninformative() {
+        if self.units.pair.is_uninformative() {
             lines.push(
                 "That difference is uncorrelated with the unbiased estimate, so the answer is that estimate.".into(),
             );
@@ -52,7 +53,8 @@ impl Combination {
                 ));
             }
         }
-        let unexplained = self.given.max_bias.map_or(0.0, |bias| self.pair.t.abs() - bias / self.pair.sd_difference);
+        let unexplained =
+            self.given.max_bias.map_or(0.0, |bias| self.units.pair.t.abs() - bias / self.units.pair.sd_difference);
         lines.extend((unexplained > 3.0).then(|| {
             format!(
                 "But the estimates are {} standard errors further apart than that bias explains, so the bound is \

@@ -1,43 +1,16 @@
 //! `wald minimax`: the rule with the least worst case, or a verdict on the user's own.
 
-mod summary;
+pub(super) mod summary;
+
+pub use crate::minimax::Verdict;
 
 use super::Options;
 use crate::ToJson;
 use crate::json::number;
-use crate::loss::Shape;
-use crate::minimax::{Bracket, Proof, Saddle, follow, solve, usual_worst_cases};
-use crate::risk::MOST_WORK;
+use crate::minimax::{Answer, Attempt, Bracket, Method, Priors, Proof, Saddle, Settings, Stop, usual_worst_cases};
 use crate::rule::{Estimator, Problem};
-use crate::{Interval, Loss, Prior, Result, Worst};
+use crate::{Interval, Prior, Result, Worst};
 use serde_json::{Value, json};
-
-/// What the bracket shows.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Verdict {
-    /// The rule is minimax, to within the tolerance.
-    Minimax,
-    /// Every rule's worst case is infinite.
-    Infinite,
-    /// The user's rule is not minimax: another has a worst case of only this.
-    NotMinimax(f64),
-    /// The user's prior or sequence is not least favourable: another reaches this Bayes risk.
-    NotLeastFavourable(f64),
-    /// The bracket is wider than the tolerance, and settles nothing.
-    Undecided,
-}
-
-impl Verdict {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Minimax => "minimax",
-            Self::Infinite => "infinite",
-            Self::NotMinimax(_) => "not minimax",
-            Self::NotLeastFavourable(_) => "not least favourable",
-            Self::Undecided => "undecided",
-        }
-    }
-}
 
 /// The result of [`minimax`].
 #[derive(Clone)]
@@ -56,12 +29,15 @@ pub struct Minimax {
     pub proof: Proof,
     /// What the bracket shows.
     pub verdict: Verdict,
+    /// The methods that were tried, in order.
+    pub attempts: Vec<Attempt>,
+    unique: bool,
     /// The user's rule, as it was typed.
     claimed_rule: Option<String>,
     /// Whether the proof is the user's.
     claimed_proof: bool,
     /// Whether the rule is minimax by the solver's proof, though not by the user's.
-    vindicated: bool,
+    weak_priors: bool,
     /// The worst cases of `raw` and `mle`, where they could be found and the rule is not the user's.
     usual: [Option<f64>; 2],
 }
@@ -86,56 +62,62 @@ pub fn minimax(model: &str, options: &Options) -> Result<Minimax> {
         "--prior and --sequence each give the lower end of the bracket; leave one out"
     );
     let (problem, specs) = options.problem(model)?;
-    let tolerance = options.tolerance(&problem);
     let rule = specs.first().map(|spec| options.estimator(spec, &problem)).transpose()?.map(|solved| solved.0);
-    let claim = rule.map(|rule| rule.risk_within(MOST_WORK).worst().map(|worst| (rule, worst))).transpose()?;
-    let prior = options.given_prior(&problem)?.map(|prior| Proof::of(&problem, prior)).transpose()?;
-
-    let mut found = None;
-    let mut solved = || -> Result<Saddle> {
-        let saddle = found.take().map_or_else(|| solve(&problem, tolerance, None), Ok)?;
-        Ok(found.insert(saddle).clone())
+    let sequence = options.sequence.as_deref().map(|text| move |m| options.scope.prior_at(text, m));
+    let priors = match &sequence {
+        Some(sequence) => Some(Priors::Sequence(sequence)),
+        None => options.given_prior(&problem)?.map(Priors::One),
     };
-    let (rule, worst) = claim.clone().map_or_else(|| solved().map(|saddle| (saddle.rule, saddle.worst)), Ok)?;
-    let sequence = |text: &str| {
-        // Bayes risks can diverge only if every rule's worst case is infinite, and not just the user's.
-        let goal = if worst.risk.is_finite() { worst.risk } else { solved()?.worst.risk };
-        follow(&problem, goal * (1.0 - tolerance), |m| options.scope.prior_at(text, m))
-    };
-    let claimed_proof = prior.map(Ok).or_else(|| options.sequence.as_deref().map(sequence)).transpose()?;
-    let proof = claimed_proof.clone().map_or_else(|| solved().map(|saddle| saddle.proof), Ok)?;
-    let saddle = Saddle { rule, worst, proof }.checked()?;
-    let (risk, mut vindicated) = (saddle.bracket(), false);
-    let verdict = if risk.lower == f64::INFINITY {
-        Verdict::Infinite
-    } else if risk.gap() <= tolerance {
-        Verdict::Minimax
-    } else {
-        let best = solved()?.bracket();
-        let clearly = |lower: f64, upper: f64| Bracket { lower, upper }.gap() > tolerance;
-        vindicated = !clearly(best.lower, risk.upper);
-        match (&claim, &claimed_proof) {
-            (Some(_), _) if clearly(best.upper, risk.upper) => Verdict::NotMinimax(best.upper),
-            (None, Some(_)) if clearly(risk.lower, best.lower) => Verdict::NotLeastFavourable(best.lower),
-            _ => Verdict::Undecided,
-        }
-    };
-    let usual = if claim.is_none() { usual_worst_cases(&problem) } else { [None; 2] };
-    let Saddle { rule, worst, proof } = saddle;
-    let (claimed_rule, claimed_proof) = (options.rules.first().cloned(), claimed_proof.is_some());
+    let settings = Settings { tolerance: options.tol, rule, priors };
+    let Answer { certificate, verdict, tolerance, attempts, unique, weak_priors } =
+        crate::minimax::minimax(&problem, &settings)?;
     Ok(Minimax {
+        usual: if settings.rule.is_none() { usual_worst_cases(&problem) } else { [None; 2] },
         problem,
-        risk,
+        risk: certificate.bracket(),
         tolerance,
-        rule,
-        worst,
-        proof,
+        rule: certificate.rule,
+        worst: certificate.worst,
+        proof: certificate.proof,
         verdict,
-        claimed_rule,
-        claimed_proof,
-        vindicated,
-        usual,
+        attempts,
+        unique,
+        claimed_rule: options.rules.first().cloned(),
+        claimed_proof: settings.priors.is_some(),
+        weak_priors,
     })
+}
+
+/// A verdict, as the JSON has it.
+pub(super) fn verdict_name(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Minimax => "minimax",
+        Verdict::Infinite => "infinite",
+        Verdict::NotMinimax(_) => "not minimax",
+        Verdict::NotLeastFavourable(_) => "not least favourable",
+        Verdict::Undecided => "undecided",
+    }
+}
+
+fn attempt_json(attempt: &Attempt) -> Value {
+    let method = match attempt.method {
+        Method::Formula => "formula",
+        Method::PointMasses => "point masses",
+        Method::Grid => "grid",
+        Method::Barrier => "barrier",
+        Method::RoundedCorners => "rounded corners",
+        Method::Reweighting => "reweighting",
+        Method::ConjugateSequence => "conjugate sequence",
+        Method::WiderRanges => "wider ranges",
+    };
+    let stop = match attempt.stop {
+        Stop::Converged => "converged",
+        Stop::WorkLimit => "work limit",
+        Stop::Rounding => "rounding",
+        Stop::Quadrature => "quadrature",
+        Stop::Stalled => "stalled",
+    };
+    json!({"method": method, "gap": attempt.gap, "stop": stop})
 }
 
 impl Minimax {
@@ -166,19 +148,9 @@ impl Minimax {
         values
     }
 
-    /// Whether no other rule is minimax. That is known only where a least favourable prior has one Bayes rule: the loss
-    /// is strictly convex, and every observation is possible under the prior.
+    /// Whether it is proved that no other rule is minimax: a least favourable prior exists, and has one Bayes rule.
     pub fn is_unique(&self) -> bool {
-        let (cost, space) = (&self.problem.cost, self.problem.model.family.parameters());
-        let strict = cost.shape == Shape::Smooth && !matches!(cost.loss, Loss::Typed(_));
-        let informative = |atom: f64| space.low < atom && atom < space.high && cost.at(atom, 0.37) > 0.0;
-        let covers = |prior: &Prior| match prior {
-            Prior::Discrete { support, weights } => {
-                support.iter().zip(weights).any(|(t, w)| informative(*t) && *w > 1e-6)
-            }
-            _ => cost.range.width() > 0.0,
-        };
-        self.verdict == Verdict::Minimax && self.risk.gap() <= 1e-6 && strict && self.prior().is_some_and(covers)
+        self.unique
     }
 
     /// What `--json` prints.
@@ -187,8 +159,9 @@ impl Minimax {
         object["risk"] = json!({"lower": number(self.risk.lower), "upper": number(self.risk.upper)});
         object["gap"] = self.risk.gap().into();
         object["tolerance"] = self.tolerance.into();
-        object["verdict"] = self.verdict.name().into();
+        object["verdict"] = verdict_name(self.verdict).into();
         object["converged"] = self.converged().into();
+        object["attempts"] = self.attempts.iter().map(attempt_json).collect();
         object["unique"] = self.is_unique().into();
         object["worst_theta"] = number(self.worst.theta);
         object["found_by_search"] = self.worst.by_search.into();

@@ -1,7 +1,8 @@
 //! A minimax result in an analyst's words.
 
 use super::{Minimax, Verdict};
-use crate::minimax::{Proof, obstacle};
+use crate::command::problem::Describe;
+use crate::minimax::{Attempt, Method, Proof, Stop};
 use crate::rule::Form;
 use crate::words::{digits, exact, percent, short};
 use crate::{Loss, Prior};
@@ -77,9 +78,9 @@ impl Minimax {
             }
             Verdict::Undecided => vec![
                 format!("Undecided: the gap is wider than the tolerance of {}. {subject} has a worst case of {worst}.", exact(self.tolerance)),
-                match self.vindicated && self.claimed_proof {
+                match self.weak_priors {
                     true => "The priors given are too weak a proof. Leave them out, and the solver's show that the rule is minimax.",
-                    false => obstacle(&self.problem),
+                    false => obstacle(&self.attempts),
                 }
                 .into(),
             ],
@@ -125,5 +126,38 @@ impl Minimax {
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
         (!parts.is_empty()).then(|| format!("The rule's worst case is {}.", parts.join(", and ")))
+    }
+}
+
+/// Why the attempt that came closest left the bracket open.
+fn obstacle(attempts: &[Attempt]) -> &'static str {
+    let Some(closest) = attempts.iter().rev().min_by(|a, b| a.gap.total_cmp(&b.gap)) else { return "" };
+    match (closest.method, closest.stop) {
+        (_, Stop::Converged) => {
+            "The rule's worst case is too near the tolerance to call. Give a larger or a smaller --tol."
+        }
+        (Method::Reweighting, _) => {
+            "The loss is not convex, so the best rule may have to randomise, and only rules that do not are tried."
+        }
+        (Method::RoundedCorners, _) => {
+            "The loss has a corner, and is not straight on both sides of a monotone target, which limits the precision."
+        }
+        (Method::ConjugateSequence | Method::WiderRanges, _) => {
+            "The range is open, and no sequence of priors that was tried came closer to a rule. A closed --range helps."
+        }
+        (_, Stop::WorkLimit) => "The search reached its limit of work. Narrow the --range, or give a larger --tol.",
+        (_, Stop::Rounding) => {
+            "Rounding errors are as large as the gap. Give a larger --tol, or shift a range that is far from 0 for its width."
+        }
+        (Method::Grid, Stop::Quadrature) => {
+            "The model's density has a corner or a jump, so the prior lies on a grid, which limits the precision. Give a \
+             larger --tol."
+        }
+        (_, Stop::Quadrature) => {
+            "The rule or the loss turns too sharply for the finest quadrature, as it does with abs or max. Give a larger --tol."
+        }
+        (_, Stop::Stalled) => {
+            "The solver's steps gained no more. That happens when the risk changes across the range by many powers of ten."
+        }
     }
 }

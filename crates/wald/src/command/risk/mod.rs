@@ -1,24 +1,22 @@
 //! `wald risk`: rules side by side.
 
-mod dominance;
-mod summary;
+pub(super) mod summary;
 
 use super::Options;
 use crate::ToJson;
 use crate::json::number;
-use crate::risk::MOST_WORK;
+use crate::risk::{MOST_WORK, Standing, standings};
 use crate::spec::RuleSpec;
 use crate::words::exact;
 use crate::{Belief, Interval, Prior, Problem, Result, RiskCurve, RiskPoint, Worst};
-use dominance::{Standing, standings};
 use serde_json::{Value, json};
 
 /// How one rule behaves.
-pub struct Assessment {
+pub struct Assessment<C = RiskCurve> {
     /// The rule, as it was typed.
     pub name: String,
     /// Its risk function.
-    pub curve: RiskCurve,
+    pub curve: C,
     /// Its worst case.
     pub worst: Worst,
     /// Its risk averaged over the prior, if there is one.
@@ -103,18 +101,9 @@ pub fn risk(model: &str, options: &Options) -> Result<Comparison> {
     let at = if options.at.is_empty() { round_points(view) } else { options.at.clone() };
     let standings = standings(&curves, range)?;
     let assess = |((name, curve), standing): ((String, RiskCurve), Standing)| {
-        let named = |error: crate::Error| crate::Error::new(format!("rule `{name}`: {error}"));
-        let (mut worst, at) = (curve.worst().map_err(named)?, curve.points(&at).map_err(named)?);
-        let bayes_risk = belief.as_ref().map(|belief| curve.bayes_risk(belief)).transpose().map_err(named)?;
-        // The points asked for are part of the search.
-        let highest = at.iter().max_by(|a, b| a.risk.total_cmp(&b.risk));
-        if let Some(point) = highest.filter(|point| point.risk > worst.risk * (1.0 + 1e-9)) {
-            worst = Worst::at(point.theta, point.risk, true);
-        }
-        require!(
-            bayes_risk.is_none_or(|average| worst.by_search || average <= worst.risk * (1.0 + 1e-6)),
-            "rule `{name}`: its Bayes risk came out above its worst case, which is impossible; use a less extreme --prior"
-        );
+        let named = |error: crate::Error| error.within(format!("rule `{name}`"));
+        let at = curve.points(&at).map_err(named)?;
+        let (worst, bayes_risk) = curve.worst_and_average(&at, belief.as_ref()).map_err(named)?;
         let (curve, Standing { best_on, dominates, same_as }) = (curve.watched(&options.monitor), standing);
         Ok(Assessment { name, curve, worst, bayes_risk, at, best_on, dominates, same_as })
     };
@@ -123,7 +112,7 @@ pub fn risk(model: &str, options: &Options) -> Result<Comparison> {
 }
 
 /// About ten round values of θ across the view.
-fn round_points(view: Interval) -> Vec<f64> {
+pub(super) fn round_points(view: Interval) -> Vec<f64> {
     let unit = 10f64.powf((view.width() / 10.0).log10().floor());
     let step = [1.0, 2.0, 5.0, 10.0].into_iter().map(|m| m * unit).find(|step| view.width() / step <= 11.0);
     let Some(step) = step else { return vec![view.low] };
@@ -141,25 +130,33 @@ impl Comparison {
 
     /// What `--json` prints.
     pub fn to_json(&self) -> Value {
-        let rule = |rule: &Assessment| {
-            let point = |p: &RiskPoint| json!({"theta": p.theta, "risk": number(p.risk), "bias": number(p.bias), "variance": number(p.variance)});
-            json!({
-                "name": rule.name,
-                "max_risk": number(rule.worst.risk),
-                "worst_theta": number(rule.worst.theta),
-                "attained": rule.worst.attained,
-                "found_by_search": rule.worst.by_search,
-                "bayes_risk": rule.bayes_risk.map(number),
-                "best_on": rule.best_on.iter().map(|range| crate::json::range_json(*range)).collect::<Value>(),
-                "dominates": rule.dominates.iter().map(|&other| &self.rules[other].name).collect::<Vec<_>>(),
-                "at": rule.at.iter().map(point).collect::<Value>(),
-            })
-        };
         let mut object = self.problem.to_json();
         object["prior"] = self.prior.as_ref().map(Prior::to_json).into();
-        object["rules"] = self.rules.iter().map(rule).collect();
+        object["rules"] = rules_json(&self.rules);
         object["converged"] = self.converged.into();
         object["summary"] = self.summary().into();
         object
     }
+}
+
+/// The `rules` of the JSON.
+pub(super) fn rules_json<C>(rules: &[Assessment<C>]) -> Value {
+    let point = |point: &RiskPoint| {
+        let RiskPoint { theta, risk, bias, variance } = *point;
+        json!({"theta": theta, "risk": number(risk), "bias": number(bias), "variance": number(variance)})
+    };
+    let rule = |rule: &Assessment<C>| {
+        json!({
+            "name": rule.name,
+            "max_risk": number(rule.worst.risk),
+            "worst_theta": number(rule.worst.theta),
+            "attained": rule.worst.attained,
+            "found_by_search": rule.worst.by_search,
+            "bayes_risk": rule.bayes_risk.map(number),
+            "best_on": rule.best_on.iter().map(|range| crate::json::range_json(*range)).collect::<Value>(),
+            "dominates": rule.dominates.iter().map(|&other| &rules[other].name).collect::<Vec<_>>(),
+            "at": rule.at.iter().map(point).collect::<Value>(),
+        })
+    };
+    rules.iter().map(rule).collect()
 }

@@ -1,37 +1,13 @@
 //! What a cap costs and gives, in numbers and in words.
 
-use crate::Belief;
+use super::Trade;
 use crate::command::estimate::{Fit, Tally};
-use crate::minimax::Capped;
 use crate::spec::RuleSpec;
 use crate::words::{digits, exact, percent, short};
+use crate::{Belief, ToJson};
 
-/// What the cap costs and gives, over the rows.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(in crate::command::estimate) struct Trade {
-    /// The Bayes risk saved against the raw estimates, with the cap and without.
-    savings: [f64; 2],
-    /// The largest ratio of a row's risk to its raw estimate's.
-    worst: f64,
-    pinned: bool,
-}
-
-impl Trade {
-    pub(super) fn of(capped: &Capped, rows: f64) -> Self {
-        Self { savings: capped.savings.map(|saving| rows * saving), worst: capped.worst, pinned: capped.pinned }
-    }
-
-    pub fn add(&mut self, other: Self) {
-        self.savings = [0, 1].map(|i| self.savings[i] + other.savings[i]);
-        (self.worst, self.pinned) = (self.worst.max(other.worst), self.pinned || other.pinned);
-    }
-
-    /// The share of the uncapped rule's saving that is kept.
-    pub fn kept(&self) -> Option<f64> {
-        (self.savings[1] > 0.0).then(|| (self.savings[0] / self.savings[1]).min(1.0))
-    }
-
-    pub fn to_json(self) -> serde_json::Value {
+impl ToJson for Trade {
+    fn to_json(&self) -> serde_json::Value {
         serde_json::json!({"saving_kept": self.kept(), "max_risk_ratio": self.worst})
     }
 }
@@ -39,7 +15,7 @@ impl Trade {
 impl Fit {
     /// The trade that the cap makes.
     pub(in crate::command::estimate) fn cap_summary(&self, tally: &Tally) -> Vec<String> {
-        let (Some((_, cost, &RuleSpec::Capped(_, ratio))), Trade { savings, worst, pinned }) =
+        let (Some((_, cost, &RuleSpec::Capped(_, ratio))), Trade { savings, worst, pinned, .. }) =
             (self.parts(), tally.trade)
         else {
             return Vec::new();

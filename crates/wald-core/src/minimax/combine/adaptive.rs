@@ -5,10 +5,10 @@
 //! of that allowance gives a prior that no rule with a smaller regret can answer, and so the next a. This is
 //! Dinkelbach's iteration, which climbs to the least regret from below.
 
-use super::Bracket;
-use super::guard::{Guard, smeared};
 use super::oracle::{Oracle, unit_normal};
-use super::smooth::solve_refining;
+use crate::minimax::Bracket;
+use crate::minimax::smooth::solve_refining;
+use crate::minimax::taper::{Taper, smeared};
 use crate::numeric::search::rising_root;
 use crate::risk::MOST_WORK;
 use crate::rule::Estimator;
@@ -32,14 +32,14 @@ pub fn adapt(oracle: &Oracle, c: f64, most: f64, tolerance: f64, monitor: &Monit
     let allowance = |excess: f64, r: f64| (r + excess * (r + c)).min(most);
     let mut excess = 0.4 * (1.0 + (1.0 / c).ln_1p()) / (1.0 + c);
     let bias = (allowance(excess, 1.0) - 1.0).sqrt();
-    let guard = Guard::new(&problem, Interval::new(-3.0, 3.0), bias);
+    let taper = Taper::new(&problem, Interval::new(-3.0, 3.0), bias);
     let (mut near, mut lower) = (None, 0.0f64);
     // The estimate is as uncertain as the square root of the gap, so the game is played well past the tolerance.
     let precision = (0.01 * tolerance).clamp(1e-8, 1e-6);
     let (monitor, mut rounds) = (monitor.allowing(MOST_WORK), 0..MOST_ROUNDS);
     loop {
         let unit = move |b: f64| allowance(excess, oracle.risk(b));
-        let mut game = guard.game(Vec::new(), &unit, 0)?;
+        let mut game = taper.game(Vec::new(), &unit, 0)?;
         (game.kinks, game.monitor) = (vec![0.0], monitor.clone());
         let Measure { atoms, .. } = game.opening();
         let weights = atoms.iter().map(|b| if b.abs() < 1.0 { 1.0 } else { 0.0 }).collect();
@@ -60,11 +60,11 @@ pub fn adapt(oracle: &Oracle, c: f64, most: f64, tolerance: f64, monitor: &Monit
             continue;
         }
 
-        let blend = guard.rule(&outcome.game, outcome.solution.state);
-        let mut judge = guard.judge(outcome.game.fineness + 1)?;
+        let blend = taper.rule(&outcome.game, outcome.solution.state);
+        let mut judge = taper.judge(outcome.game.fineness + 1)?;
         judge.kinks = vec![0.0];
-        let worst = judge.worst(&guard.estimator(blend.clone()), |_, risk| risk)?.1;
-        let rule = guard.mended(blend, worst, most);
+        let worst = judge.worst(&taper.estimator(blend.clone()), |_, risk| risk)?.1;
+        let rule = taper.mended(blend, worst, most);
         // Past the outer span R is 1, and r only grows.
         let upper = judge.worst(&rule, |b, risk| (risk + c) / (oracle.risk(b) + c))?.1;
         let regret = Bracket { lower: (1.0 + lower) * (1.0 - oracle.error), upper: upper * (1.0 + oracle.error) };

@@ -1,32 +1,68 @@
 //! Where each rule is the best, and which rules it dominates.
 
+use super::RiskCurve;
 use crate::numeric::search::root_between;
 use crate::numeric::{sorted, spaced};
-use crate::{Interval, Result, RiskCurve};
+use crate::{Interval, Result};
 
 /// Risks that differ by less than this share are equal.
 const TIE: f64 = 1e-8;
 
+/// A risk as a function of θ.
+pub trait RiskFunction {
+    /// The risk at each θ.
+    fn risks(&self, thetas: &[f64]) -> Result<Vec<f64>>;
+    /// Values of θ that show every feature of the risk, and its tails.
+    fn grid(&self) -> Result<Vec<f64>>;
+}
+
+impl RiskFunction for RiskCurve {
+    fn risks(&self, thetas: &[f64]) -> Result<Vec<f64>> {
+        self.risks(thetas)
+    }
+
+    fn grid(&self) -> Result<Vec<f64>> {
+        let core = self.core(24);
+        let mut breaks = self.breaks(core)?;
+        if breaks.len() > 2000 {
+            // Of very many corners, those that are close together show nothing new.
+            breaks.dedup_by(|next, kept| *next - *kept < 0.02 * self.rule().problem().model.resolution(*kept));
+        }
+        let per_panel = (400 / breaks.len()).clamp(3, 100);
+        let tails = self.tails(core).flat_map(|(start, end)| self.ladder(start, end).into_iter().take(16));
+        Ok(breaks
+            .windows(2)
+            .flat_map(|ends| spaced(ends[0], ends[1], per_panel))
+            .chain([core.low])
+            .chain(tails)
+            .collect())
+    }
+}
+
 /// How one rule stands against the others.
 #[derive(Default)]
-pub(super) struct Standing {
+pub struct Standing {
+    /// The stretches of θ on which no other rule does better.
     pub best_on: Vec<Interval>,
+    /// The rules, by position, that this one is never worse than and somewhere better than.
     pub dominates: Vec<usize>,
+    /// An earlier rule, by position, whose risk is the same everywhere.
     pub same_as: Option<usize>,
 }
 
 /// Every rule's risk on one grid of θ.
-struct RiskTable<'a> {
-    curves: &'a [RiskCurve],
+struct RiskTable<'a, C> {
+    curves: &'a [C],
     grid: Vec<f64>,
     risks: Vec<Vec<f64>>,
 }
 
-pub(super) fn standings(curves: &[RiskCurve], range: Interval) -> Result<Vec<Standing>> {
+/// The standing of each rule on a range.
+pub fn standings<C: RiskFunction>(curves: &[C], range: Interval) -> Result<Vec<Standing>> {
     if curves.len() < 2 {
         return Ok(vec![Standing::default()]);
     }
-    let grid = sorted(curves.iter().map(grid).collect::<Result<Vec<_>>>()?.concat());
+    let grid = sorted(curves.iter().map(C::grid).collect::<Result<Vec<_>>>()?.concat());
     let table =
         RiskTable { curves, risks: curves.iter().map(|curve| curve.risks(&grid)).collect::<Result<_>>()?, grid };
     let somewhere = |a: usize, b: usize| (0..table.grid.len()).any(|i| table.beats(a, b, i));
@@ -41,20 +77,7 @@ pub(super) fn standings(curves: &[RiskCurve], range: Interval) -> Result<Vec<Sta
     Ok(rules.clone().map(standing).collect())
 }
 
-/// Values of θ that show every feature of a curve, and its tails.
-fn grid(curve: &RiskCurve) -> Result<Vec<f64>> {
-    let core = curve.core(24);
-    let mut breaks = curve.breaks(core)?;
-    if breaks.len() > 2000 {
-        // Of very many corners, those that are close together show nothing new.
-        breaks.dedup_by(|next, kept| *next - *kept < 0.02 * curve.rule().problem().model.resolution(*kept));
-    }
-    let per_panel = (400 / breaks.len()).clamp(3, 100);
-    let tails = curve.tails(core).flat_map(|(start, end)| curve.ladder(start, end).into_iter().take(16));
-    Ok(breaks.windows(2).flat_map(|ends| spaced(ends[0], ends[1], per_panel)).chain([core.low]).chain(tails).collect())
-}
-
-impl RiskTable<'_> {
+impl<C: RiskFunction> RiskTable<'_, C> {
     fn beats(&self, a: usize, b: usize, i: usize) -> bool {
         self.risks[a][i] < self.risks[b][i] * (1.0 - TIE)
     }

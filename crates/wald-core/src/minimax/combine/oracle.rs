@@ -42,7 +42,8 @@ impl Oracle {
         let half_width = |u: f64| SCALE * u / (1.0 - u);
         let solve = |&u: &f64| {
             let tau = half_width(u);
-            let risk = super::solve(&unit_normal(Interval::new(-tau, tau), monitor)?, 0.05 * accuracy, None)?.bracket();
+            let risk = crate::minimax::solve(&unit_normal(Interval::new(-tau, tau), monitor)?, 0.05 * accuracy, None)?
+                .bracket();
             Ok(((u, (1.0 - 0.5 * (risk.lower + risk.upper) / linear(tau)) / taper(u)), risk.gap()))
         };
         let mut table = Self { points: vec![(0.0, 0.0), (1.0, (PI * PI - 1.0) / (SCALE * SCALE))], error: 0.0 };

@@ -5,26 +5,13 @@ use crate::numeric::MAGNITUDES;
 use crate::rule::Estimator;
 use crate::words::{exact, short};
 
-/// Two estimates of one quantity.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Estimates {
-    /// The unbiased estimate and its standard error.
-    pub unbiased: [f64; 2],
-    /// The precise estimate, which may be biased, and its standard error.
-    pub precise: [f64; 2],
-    /// Their covariance. Give this or `corr`.
-    pub cov: Option<f64>,
-    /// Their correlation.
-    pub corr: Option<f64>,
-    /// A bound on the size of the precise estimate's bias, in its own units.
-    pub max_bias: Option<f64>,
-}
-
 /// A ρ of less than this size is taken as this, which moves no estimate or risk by a digit.
 const LEAST_RHO: f64 = 1e-20;
 
-pub(super) struct Pair {
+/// Y_U and Y_R, in terms of their difference Y_O.
+pub struct Pair {
     unbiased: f64,
+    pub(super) precise: f64,
     /// √V_O.
     pub sd_difference: f64,
     /// V_UO/√V_O.
@@ -38,8 +25,8 @@ pub(super) struct Pair {
 }
 
 impl Pair {
-    pub fn new(given: &Estimates) -> Result<Self> {
-        let ([unbiased, sd_u], [precise, sd_r]) = (given.unbiased, given.precise);
+    /// From the unbiased estimate and the precise one, each with its standard error, and their correlation.
+    pub fn new([unbiased, sd_u]: [f64; 2], [precise, sd_r]: [f64; 2], corr: f64) -> Result<Self> {
         require!(
             unbiased.abs().max(precise.abs()) <= *MAGNITUDES.end() && !(unbiased + precise).is_nan(),
             "each estimate must be a number of size at most 1e100"
@@ -48,20 +35,6 @@ impl Pair {
             MAGNITUDES.contains(&sd_u) && MAGNITUDES.contains(&sd_r),
             "each standard error must be positive, from 1e-100 to 1e100"
         );
-        require!(
-            given.max_bias.is_none_or(|bias| bias >= 0.0 && bias.is_finite()),
-            "--max-bias must be 0 or more, and finite"
-        );
-        let corr = match (given.cov, given.corr) {
-            (Some(cov), None) => cov / sd_u / sd_r,
-            (None, Some(corr)) => corr,
-            (Some(_), Some(_)) => refuse!("--cov and --corr say the same thing; give only one of them"),
-            (None, None) => refuse!(
-                "give --cov or --corr, between the two estimates. It is 0 if they come from independent samples. If the \
-                 precise one is efficient when it has no bias, the covariance is its variance: --cov {}",
-                crate::words::digits(sd_r * sd_r, 10)
-            ),
-        };
         require!(
             corr.abs() <= 1.0 + 1e-12,
             "that covariance is impossible: it implies a correlation of {}. With these standard errors it must lie between \
@@ -89,7 +62,7 @@ impl Pair {
             t.abs() <= *MAGNITUDES.end(),
             "the estimates are more than 1e100 standard errors apart; check their units"
         );
-        Ok(Self { unbiased, sd_difference, loading: clear * sd_u, t, rho, c })
+        Ok(Self { unbiased, precise, sd_difference, loading: clear * sd_u, t, rho, c })
     }
 
     /// Whether Y_O says too little about the error in Y_U to change any digit of its risk.
@@ -98,17 +71,17 @@ impl Pair {
     }
 
     /// Y_U + (V_UO/√V_O)(δ(T) − T).
-    pub fn estimate(&self, rule: &Estimator) -> Result<f64> {
+    pub(super) fn estimate(&self, rule: &Estimator) -> Result<f64> {
         Ok(self.unbiased + if self.rho == 0.0 { 0.0 } else { self.loading } * (rule.actions(&[self.t])?[0] - self.t))
     }
 
     /// The estimate's mean squared error, from that of δ.
-    pub fn risk(&self, of_rule: f64) -> f64 {
+    pub(super) fn risk(&self, of_rule: f64) -> f64 {
         self.loading * self.loading * (of_rule + self.c)
     }
 
     /// δ(T)/T for the rule whose estimate is Y_R.
-    pub fn precise_slope(&self) -> f64 {
+    pub(super) fn precise_slope(&self) -> f64 {
         1.0 + self.sd_difference / self.loading
     }
 }

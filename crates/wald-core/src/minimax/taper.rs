@@ -19,7 +19,7 @@ const CLEAR: f64 = 17.0;
 const WIDEST_MARGIN: f64 = 1000.0;
 
 /// Nested closed spans of θ.
-pub(super) struct Guard<'a> {
+pub(super) struct Taper<'a> {
     problem: &'a Problem,
     /// Where nature plays.
     span: Interval,
@@ -42,7 +42,7 @@ pub(super) fn widened(problem: &Problem, span: Interval, margin: f64) -> Interva
     Interval::new(reach(span.low, range.low), reach(span.high, range.high))
 }
 
-impl<'a> Guard<'a> {
+impl<'a> Taper<'a> {
     /// For a rule that may be biased by `bias` standard errors, whose multipliers then fall as e^(−bias × distance).
     pub fn new(problem: &'a Problem, core: Interval, bias: f64) -> Self {
         let (range, margin) = (problem.range(), (6.0 - FLOOR.ln() / bias).min(WIDEST_MARGIN));
@@ -64,8 +64,8 @@ impl<'a> Guard<'a> {
     /// The game, with the flat prior added to `base`.
     pub fn game(&self, base: Vec<(f64, f64)>, unit: Unit<'a>, fineness: i32) -> Result<Game<'a>> {
         let mut game = Game::new(self.problem, self.span, fineness)?;
-        let marks = cells(&self.problem.model, self.outer, 0.7)?;
-        let middles = marks.windows(2).map(|cell| 0.5 * (cell[0] + cell[1]));
+        let grid = cells(&self.problem.model, self.outer, 0.7)?;
+        let middles = grid.windows(2).map(|cell| 0.5 * (cell[0] + cell[1]));
         let floor = middles.map(|theta| (theta, 0.7 * FLOOR / unit(theta)));
         let (atoms, weights) = base.into_iter().chain(floor).unzip();
         (game.base, game.unit, game.pins) = (Measure { atoms, weights }, unit, self.pins.clone());
