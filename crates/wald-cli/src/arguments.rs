@@ -21,12 +21,21 @@ pub enum Command {
     /// Estimate theta for one observation, a sample, or each row of a table
     #[command(after_help = help!("estimate", long))]
     Estimate(Estimate),
+    /// Choose among the arms of a test: each one's chance of being best, and the cost of shipping it
+    #[command(after_help = help!("choose", long))]
+    Choose(Estimate),
     /// Compare rules by their risk at every theta
     #[command(after_help = help!("risk", long))]
     Risk(Risk),
     /// Find the rule with the best worst case, and a bracket on its risk
     #[command(after_help = help!("minimax", long))]
     Minimax(Minimax),
+    /// Find how large a test should be
+    #[command(after_help = help!("design", long))]
+    Design(Risk),
+    /// Prove the bracket of a saved minimax rule in interval arithmetic
+    #[command(after_help = help!("verify"))]
+    Verify(Verify),
     /// Combine an unbiased estimate with a more precise one that may be biased
     #[command(after_help = help!("combine"))]
     Combine(Combine),
@@ -77,6 +86,15 @@ pub struct Minimax {
     /// Save the rule and its prior, for use as @FILE
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub save: Option<PathBuf>,
+    #[command(flatten)]
+    pub outputs: Outputs,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// A rule that `wald minimax --save` wrote
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub file: String,
     #[command(flatten)]
     pub outputs: Outputs,
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use wald_table::{Added, Column, Destination, Staged, Table};
-use wald_view::{Answer, Cells, Format, Grid, Show};
+use wald_view::{Cells, Format, Grid, Show};
 
 pub struct Delivery<'a> {
     /// The command line, for a report.
@@ -153,16 +153,12 @@ impl<'a> Delivery<'a> {
     }
 
     /// Runs a command that reads no table, and says whether it reached its tolerance.
-    pub fn answer<A: Answer>(
-        mut self,
-        options: &wald::Options,
-        solve: impl FnOnce() -> wald::Result<A>,
-    ) -> Outcome<bool> {
-        let progress = Progress::start("Solving", &options.monitor);
-        let answer = solve()?;
+    pub fn answer(mut self, mut request: wald::Request) -> Outcome<bool> {
+        let progress = Progress::start("Solving", &request.options_mut().monitor);
+        let answer = wald_view::answer(&request)?;
         self.stage_saved(|| answer.to_save())?;
         self.stage_grid(|| answer.records())?;
         let json = self.outputs.json.then(|| answer.json());
-        self.finish(progress, &answer, json, answer.reached_tolerance())
+        self.finish(progress, &*answer, json, answer.reached_tolerance())
     }
 }

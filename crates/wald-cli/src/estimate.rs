@@ -5,8 +5,8 @@ use crate::delivery::Delivery;
 use crate::failure::{Failure, Outcome};
 use crate::progress::Progress;
 use std::ffi::OsString;
-use wald::{Detail, Estimate, Frame, Role, Rows};
-use wald_table::{Added, Batch, Column, Heading, Kind, ReadOptions, Table, Want};
+use wald::{Detail, Estimate, Frame, Role, Rows, Values};
+use wald_table::{Added, Batch, Column, Form, Heading, Kind, ReadOptions, Table, Want};
 use wald_view::{Cells, Estimates, Excerpt, Grid, Inputs};
 
 fn frame(batch: &Batch) -> Frame<'_> {
@@ -26,6 +26,16 @@ pub fn wants(plan: &Estimate) -> Vec<Want> {
         Role::Term => Kind::Term,
     };
     plan.needs().iter().map(|need| Want::new(&need.name, kind(need.role))).collect()
+}
+
+/// The names of the result columns, and what their values stand for.
+pub fn headings(rows: &Rows) -> Vec<Heading> {
+    let form = |values: &Values| match values {
+        Values::Numbers => Form::Number,
+        Values::Truths => Form::Truth,
+        Values::Words(words) => Form::Text(words.clone()),
+    };
+    rows.names.iter().map(|name| Heading::new(name, form(rows.values(name)))).collect()
 }
 
 /// The table, if the call needs one.
@@ -67,11 +77,11 @@ fn inputs(table: &Table, rows: Vec<usize>) -> Outcome<Inputs> {
 }
 
 /// Runs the command, and says whether it reached its tolerance.
-pub fn run(words: &[OsString], arguments: &arguments::Estimate, options: wald::Options) -> Outcome<bool> {
+pub fn run(words: &[OsString], arguments: &arguments::Estimate, request: wald::Request) -> Outcome<bool> {
     let json = arguments.outputs.json;
-    let plan = Estimate::new(&arguments.formula, &options)?;
+    let plan = request.plan()?;
     let mut delivery = Delivery::new(words, &arguments.outputs, arguments.save.as_deref(), arguments.file.as_deref())?;
-    let progress = Progress::start("Reading", &options.monitor);
+    let progress = Progress::start("Reading", &plan.options().monitor);
     let (mut table, stage) = (open(&plan, arguments)?, progress.stage.clone());
     if let Some(table) = &mut table {
         table.on_progress(move |share| stage.reach(share));
@@ -91,7 +101,7 @@ pub fn run(words: &[OsString], arguments: &arguments::Estimate, options: wald::O
     };
 
     // Rows stream, unless the prior, a sample or one JSON object needs them all.
-    let together = plan.pools() || json || table.is_none();
+    let together = !plan.streams() || json || table.is_none();
     let whole = table.filter(|_| together || plan.learns()).map(Table::read).transpose()?;
     whole.iter().try_for_each(has_rows)?;
     let all = whole.as_ref().map_or(Frame::single(), frame);
@@ -100,7 +110,8 @@ pub fn run(words: &[OsString], arguments: &arguments::Estimate, options: wald::O
     delivery.stage_saved(|| fit.saved())?;
 
     progress.stage.begin("Estimating");
-    let (names, mut excerpt) = (fit.names(Detail::Table)?, Excerpt::new(delivery.is_pictured()));
+    let heading = fit.heading(Detail::Table)?;
+    let (names, mut excerpt) = (heading.names.clone(), Excerpt::new(delivery.is_pictured()));
     let mut apply = |frame: &Frame, first_row: usize| -> Outcome<Rows> {
         let rows = fit.apply(frame, if json { Detail::Full } else { Detail::Table });
         let rows = rows.map_err(|error| placed(first_row, error))?;
@@ -114,7 +125,7 @@ pub fn run(words: &[OsString], arguments: &arguments::Estimate, options: wald::O
             .and_then(|()| apply(&frame(batch), batch.first_row))
             .map(|rows| Added { columns: rows.columns, index: rows.index }),
     };
-    let headings: Vec<Heading> = names.iter().map(Heading::from).collect();
+    let headings = headings(&heading);
     match (table, delivery.table.clone(), &settled) {
         (Some(table), Some(to), _) => delivery.keep_table(table.stage(&to, &headings, whole.as_ref(), added))?,
         (Some(table), None, None) => table.scan(|batch| added(batch).map(drop))?,

@@ -12,7 +12,7 @@ mod options;
 mod progress;
 
 pub use delivery::table_of;
-pub use estimate::wants;
+pub use estimate::{headings, wants};
 
 use arguments::Command;
 use clap::FromArgMatches;
@@ -20,6 +20,7 @@ use delivery::Delivery;
 use failure::{Failure, Outcome};
 use std::ffi::OsString;
 use std::io::{Read, Write};
+use wald::Request;
 
 /// This also serves the Python package, which links the crate.
 #[global_allocator]
@@ -65,18 +66,25 @@ pub fn scope() -> wald::Scope {
 
 /// Whether the tolerance was reached.
 fn answer(words: &[OsString], command: &Command, options: wald::Options) -> Outcome<bool> {
-    match command {
-        Command::Estimate(arguments) => estimate::run(words, arguments, options),
-        Command::Risk(arguments) => Delivery::new(words, &arguments.outputs, None, None)?
-            .answer(&options, || wald::risk(&arguments.model, &options)),
-        Command::Minimax(arguments) => Delivery::new(words, &arguments.outputs, arguments.save.as_deref(), None)?
-            .answer(&options, || wald::minimax(&arguments.model, &options)),
-        Command::Combine(arguments) => Delivery::new(words, &arguments.outputs, None, None)?
-            .answer(&options, || wald::combine(&arguments.estimates(), &options)),
+    let (request, outputs, save) = match command {
+        Command::Estimate(given) => {
+            return estimate::run(words, given, Request::Estimate { formula: given.formula.clone(), options });
+        }
+        Command::Choose(given) => {
+            return estimate::run(words, given, Request::Choose { formula: given.formula.clone(), options });
+        }
+        Command::Risk(given) => (Request::Risk { model: given.model.clone(), options }, &given.outputs, None),
+        Command::Minimax(given) => {
+            (Request::Minimax { model: given.model.clone(), options }, &given.outputs, given.save.as_deref())
+        }
+        Command::Design(given) => (Request::Design { model: given.model.clone(), options }, &given.outputs, None),
+        Command::Verify(given) => (Request::Verify { file: given.file.clone(), options }, &given.outputs, None),
+        Command::Combine(given) => (Request::Combine { estimates: given.estimates(), options }, &given.outputs, None),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut options::grammar(), "wald", &mut script);
-            console::print(&script).map(|()| true)
+            return console::print(&script).map(|()| true);
         }
-    }
+    };
+    Delivery::new(words, outputs, save, None)?.answer(request)
 }

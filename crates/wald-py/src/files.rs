@@ -22,7 +22,11 @@ pub fn read_table<'py>(
     decimal: Option<char>,
 ) -> PyResult<Vec<(String, Bound<'py, PyAny>)>> {
     let (table, batch, cells) = run(py, || {
-        let table = Table::open(&path, &wald_cli::wants(&plan.plan), &ReadOptions { sheet, decimal })?;
+        let table = Table::open(
+            &path,
+            &wald_cli::wants(&plan.plan),
+            &ReadOptions { sheet, decimal, ..ReadOptions::default() },
+        )?;
         let batch = table.read()?;
         let cells = table.cells(&(0..batch.rows).collect::<Vec<_>>())?;
         Ok((table, batch, cells))

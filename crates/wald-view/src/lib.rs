@@ -1,5 +1,6 @@
 //! Results as aligned tables, pictures and pages, for the command line and for notebooks. It opens no files.
 
+mod answer;
 mod chart;
 mod grid;
 mod markup;
@@ -8,6 +9,7 @@ mod picture;
 mod results;
 pub mod terminal;
 
+pub use answer::answer;
 pub use chart::Chart;
 pub use grid::{Cells, Grid};
 pub use picture::{Format, Picture};

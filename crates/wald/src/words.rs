@@ -9,3 +9,8 @@ pub(crate) fn suggestion(name: &str, known: &[&str]) -> String {
     let guess = nearest.map_or(String::new(), |word| format!("Did you mean `{word}`? "));
     format!("{guess}The choices are {}.", known.join(", "))
 }
+
+/// `name(a, b, c)`, with rounded numbers.
+pub(crate) fn called(name: &str, numbers: &[f64]) -> String {
+    format!("{name}({})", numbers.iter().map(|number| short(*number)).collect::<Vec<_>>().join(", "))
+}

@@ -1,7 +1,7 @@
 //! The posteriors of a whole table.
 
 use super::{Question, Sample, over_units};
-use crate::{Belief, Distribution, Result};
+use crate::{Belief, Distribution, Error, Result};
 
 /// The posteriors of a table's units: what stands between a fit and its columns.
 ///
@@ -22,9 +22,39 @@ pub trait Posteriors: Sync {
             None => Ok(()),
         })
     }
+
+    /// How units depend on one another, unless they are independent.
+    fn dependence(&self) -> Option<&dyn Dependence> {
+        None
+    }
+}
+
+/// Units in independent groups. Those of one group are independent given a node, a value of all that they share.
+pub trait Dependence: Sync {
+    /// The number of groups.
+    fn groups(&self) -> usize;
+
+    /// A group's units, rising. None is missing, and every unit that is not missing is in one group.
+    fn members(&self, group: usize) -> &[u32];
+
+    /// A group's nodes.
+    fn nodes(&self, group: usize) -> Box<dyn Nodes + '_>;
+}
+
+/// A quadrature rule for what the units of one group share.
+pub trait Nodes {
+    /// Each node's posterior probability.
+    fn weights(&self) -> &[f64];
+
+    /// A member's posterior given one node.
+    fn given(&self, node: usize, unit: usize) -> Distribution;
+
+    /// The same for every node in turn, if each is one named law.
+    fn laws(&self, unit: usize) -> Option<Vec<crate::Law>>;
 }
 
 /// The posteriors of units that share one prior.
+#[derive(Clone, Copy)]
 pub struct CommonPrior<'a> {
     /// The prior.
     pub belief: &'a Belief,
@@ -44,5 +74,52 @@ impl Posteriors for CommonPrior<'_> {
 
     fn answer(&self, question: &Question) -> Result<Vec<Vec<f64>>> {
         question.columns(self.belief, self.sample)
+    }
+}
+
+/// Units picked from some tables, in any order and with any repeats.
+pub struct Gathered<'a> {
+    tables: Vec<&'a dyn Posteriors>,
+    /// The place of each table's first unit when they are laid end to end, and then their total.
+    starts: Vec<usize>,
+    places: Vec<u32>,
+}
+
+impl<'a> Gathered<'a> {
+    /// The units at these places in the tables laid end to end. A place past their end is a missing unit.
+    pub fn new(tables: Vec<&'a dyn Posteriors>, places: Vec<u32>) -> Self {
+        let mut starts = vec![0];
+        tables.iter().for_each(|table| starts.push(starts[starts.len() - 1] + table.units()));
+        Self { tables, starts, places }
+    }
+
+    /// The table that a unit comes from, and its place there.
+    pub fn source(&self, unit: usize) -> Option<(&'a dyn Posteriors, usize)> {
+        let place = self.places[unit] as usize;
+        let table = self.starts.partition_point(|&start| start <= place) - 1;
+        Some((*self.tables.get(table)?, place - self.starts[table]))
+    }
+}
+
+impl Posteriors for Gathered<'_> {
+    fn units(&self) -> usize {
+        self.places.len()
+    }
+
+    fn of(&self, unit: usize) -> Result<Option<Distribution>> {
+        self.source(unit).map_or(Ok(None), |(table, place)| table.of(place))
+    }
+
+    fn answer(&self, question: &Question) -> Result<Vec<Vec<f64>>> {
+        let mut joined = vec![Vec::new(); question.answers.len()];
+        for (table, start) in self.tables.iter().zip(&self.starts) {
+            let unit = |row: usize| self.places.iter().position(|&place| place as usize == start + row);
+            let columns = table.answer(question).map_err(|error| Error { row: error.row.and_then(unit), ..error })?;
+            joined.iter_mut().zip(columns).for_each(|(joined, column)| joined.extend(column));
+        }
+        let pick = |column: &Vec<f64>| {
+            self.places.iter().map(|&place| column.get(place as usize).copied().unwrap_or(f64::NAN)).collect()
+        };
+        Ok(joined.iter().map(pick).collect())
     }
 }

@@ -1,6 +1,9 @@
 //! Each command's result, as tables and pictures.
 
+mod actions;
+mod ball;
 mod combine;
+mod design;
 pub mod estimate;
 mod minimax;
 mod risk;

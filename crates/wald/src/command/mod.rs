@@ -1,6 +1,9 @@
 //! One entry point for each command. The command line and Python both call these, so they cannot disagree.
 
+mod actions;
+mod ball;
 mod combine;
+mod design;
 mod estimate;
 mod frame;
 mod minimax;
@@ -8,8 +11,11 @@ mod problem;
 mod risk;
 
 use crate::Options;
+pub use actions::*;
+pub use ball::*;
 pub use combine::{Alternative, Combination, Estimates, combine};
-pub use estimate::{Detail, Estimate, Fit, Rows, Tally, estimate};
+pub use design::*;
+pub use estimate::*;
 pub use frame::{Column, Frame, Need, Role};
 pub use minimax::{Minimax, Verdict, minimax};
 pub use risk::{Assessment, Comparison, risk};

@@ -5,8 +5,8 @@ mod prior;
 mod rule;
 
 pub(crate) use number::{from_number, number, numbers, range_from_json, range_json, to_numbers};
-pub(crate) use rule::FORMAT;
 pub use rule::saved_rule;
+pub(crate) use rule::{FORMAT, NEWEST_FORMAT};
 
 /// A value that `--json` and saved files hold.
 pub trait ToJson {

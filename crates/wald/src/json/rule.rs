@@ -5,8 +5,10 @@ use crate::rule::Form;
 use crate::{Estimator, Problem, Result};
 use serde_json::{Value, json};
 
-/// The version of the saved format that is written. Every released version must stay readable.
+/// The version of a saved file that the first release can read.
 pub(crate) const FORMAT: u64 = 1;
+/// The version of one that it would misread. Every released version must stay readable.
+pub(crate) const NEWEST_FORMAT: u64 = 2;
 
 impl ToJson for Problem {
     fn to_json(&self) -> Value {

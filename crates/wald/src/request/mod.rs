@@ -18,14 +18,58 @@ pub enum Command {
     Minimax,
     Design,
     Combine,
+    Verify,
 }
 
 impl Command {
     /// Every one.
-    pub const ALL: [Self; 6] = [Self::Estimate, Self::Choose, Self::Risk, Self::Minimax, Self::Design, Self::Combine];
+    pub const ALL: [Self; 7] =
+        [Self::Estimate, Self::Choose, Self::Risk, Self::Minimax, Self::Design, Self::Combine, Self::Verify];
 
     /// Its name on the command line.
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
+    }
+}
+
+/// One call of a command. It deserialises from a map whose `command` is the command's name.
+///
+/// ```
+/// let request = serde_json::json!({"command": "minimax", "model": "normal(1)", "options": {"range": [-3, 3]}});
+/// assert!(matches!(serde_json::from_value(request), Ok(wald::Request::Minimax { .. })));
+/// ```
+#[derive(Clone, serde::Deserialize)]
+#[serde(tag = "command", rename_all = "lowercase")]
+#[allow(missing_docs, reason = "each is the command of that name, with its positional argument and its options")]
+pub enum Request {
+    Estimate { formula: String, options: Options },
+    Choose { formula: String, options: Options },
+    Risk { model: String, options: Options },
+    Minimax { model: String, options: Options },
+    Design { model: String, options: Options },
+    Combine { estimates: crate::Estimates, options: Options },
+    Verify { file: String, options: Options },
+}
+
+impl Request {
+    /// The options, which hold the caller's scope and monitor too.
+    pub fn options_mut(&mut self) -> &mut Options {
+        let (Self::Estimate { options, .. }
+        | Self::Choose { options, .. }
+        | Self::Risk { options, .. }
+        | Self::Minimax { options, .. }
+        | Self::Design { options, .. }
+        | Self::Combine { options, .. }
+        | Self::Verify { options, .. }) = self;
+        options
+    }
+
+    /// The checked plan of a command that reads a table.
+    pub fn plan(&self) -> crate::Result<crate::Estimate> {
+        match self {
+            Self::Estimate { formula, options } => crate::Estimate::of(Command::Estimate, formula, options),
+            Self::Choose { formula, options } => crate::Estimate::of(Command::Choose, formula, options),
+            _ => refuse!("this command reads no table"),
+        }
     }
 }

@@ -54,7 +54,8 @@ options! {
             Risk | Minimax => "There are P normal means, and x and theta are lengths";
         tol: Option<f64> = "tol" "T",
             Estimate | Choose | Risk | Minimax => "The relative gap to reach, where a rule or prior is solved for",
-            Combine => "The relative gap to reach [default: 1e-4]";
+            Combine => "The relative gap to reach [default: 1e-4]",
+            Verify => "The relative gap to prove [default: 1e-8]";
     }
     "The test" {
         arms: Option<f64> = "arms" "K",

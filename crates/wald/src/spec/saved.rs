@@ -2,14 +2,12 @@
 
 use super::Scope;
 use super::prior::checked;
+use crate::json::NEWEST_FORMAT;
 use crate::json::{from_number, range_from_json, to_numbers};
 use crate::rule::{Blend, Estimator, Form, Polyline, Problem};
 use crate::{Cost, Error, Interval, Law, Prior, Result};
 use serde_json::Value;
 use std::sync::Arc;
-
-/// The latest version of saved files that can be read.
-const NEWEST_FORMAT: u64 = 2;
 
 /// A saved file whose version has been checked.
 #[derive(Clone)]

@@ -12,7 +12,7 @@ use crate::{Interval, Result};
 use serde_json::{Value, json};
 
 /// Two estimates of one quantity.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Deserialize)]
 pub struct Estimates {
     /// The unbiased estimate and its standard error.
     pub unbiased: [f64; 2],

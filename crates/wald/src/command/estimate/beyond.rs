@@ -1,7 +1,8 @@
 //! How many units lie beyond a threshold. Shrunk estimates understate that, and the posterior probabilities do not.
 
-use super::{Fit, Rows, Tally};
-use crate::words::{exact, percent, short};
+use super::applied::Applied;
+use super::{Fit, Tally};
+use crate::words::{percent, short};
 use serde_json::{Value, json};
 
 /// The expected share of the named units that are not in truth beyond the threshold.
@@ -54,51 +55,53 @@ impl Beyond {
     }
 }
 
-impl Fit {
-    /// Puts the rows' `p_above` and `p_below` in their tally.
-    pub(super) fn count_beyond(&self, rows: &mut Rows, frequency: Option<&[f64]>) {
-        rows.tally.beyond = SIDES.map(|side| {
-            let Some(at) = rows.names.iter().position(|name| *name == format!("p_{side}")) else {
-                return Beyond::default();
-            };
-            let mut results: Vec<(f64, f64)> = rows.columns[at].iter().map(|&p| (p, 0.0)).collect();
-            for unit in 0..rows.units() {
-                results[rows.place(unit)].1 += frequency.map_or(1.0, |frequency| frequency[unit]);
-            }
-            results.retain(|(p, units)| !p.is_nan() && *units > 0.0);
-            Beyond(results)
-        });
+impl Applied<'_> {
+    /// The number of units that each result stands for.
+    pub fn times(&self) -> Vec<f64> {
+        let mut times = vec![0.0; self.rows.columns.first().map_or(0, Vec::len)];
+        (0..self.count()).for_each(|unit| times[self.rows.place(unit)] += self.layout.times(unit).max(0.0));
+        times
     }
 
-    fn thresholds<'a>(&self, tally: &'a Tally) -> impl Iterator<Item = (&'static str, f64, &'a Beyond)> {
-        let values = [self.plan.options.above, self.plan.options.below];
-        let sides = SIDES.into_iter().zip(values).zip(&tally.beyond);
+    /// Puts the rows' `p_above` and `p_below` in their tally.
+    pub fn count_beyond(&mut self) {
+        self.rows.tally.beyond = SIDES.map(|side| {
+            let Some(chances) = self.rows.distinct(&format!("p_{side}")) else { return Beyond::default() };
+            Beyond(chances.iter().copied().zip(self.times()).filter(|(p, units)| !p.is_nan() && *units > 0.0).collect())
+        });
+    }
+}
+
+impl Fit {
+    fn thresholds<'a>(&self, tally: &'a Tally) -> impl Iterator<Item = (&'static str, String, &'a Beyond)> {
+        let sides = SIDES.into_iter().zip(self.plan.call.thresholds()).zip(&tally.beyond);
         sides.filter_map(|((side, value), beyond)| Some((side, value?, beyond))).filter(|side| side.2.units() > 1.0)
     }
 
     pub(super) fn beyond_summary(&self, tally: &Tally) -> Vec<String> {
-        let sentence = |(side, value, beyond): (&str, f64, &Beyond)| {
+        let sentence = |(side, value, beyond): (&str, String, &Beyond)| {
+            let (units, expected) = (short(beyond.units()), short(beyond.expected()));
+            let count = format!("Of {units} units, {expected} are expected to be truly {side} {value}.");
             let named = match beyond.discoveries() {
+                _ if self.plan.call.options.fdr.is_some() => return count,
                 0.0 => "None".into(),
                 1.0 => format!("The one with the highest `p_{side}`"),
                 count => format!("The {} with the highest `p_{side}`", short(count)),
             };
-            format!(
-                "Of {} units, {} are expected to be truly {side} {}. {named} can be named at a false discovery rate of {}.",
-                short(beyond.units()),
-                short(beyond.expected()),
-                exact(value),
-                percent(FALSE_DISCOVERY_RATE)
-            )
+            format!("{count} {named} can be named at a false discovery rate of {}.", percent(FALSE_DISCOVERY_RATE))
         };
         self.thresholds(tally).map(sentence).collect()
     }
 
-    /// Adds `above` and `below` to what `--json` prints.
-    pub(super) fn beyond_json(&self, tally: &Tally, head: &mut Value) {
+    /// Adds `above`, `below` and `expected_count` to what `--json` prints.
+    pub(super) fn beyond_fields(&self, tally: &Tally, head: &mut Value) {
+        let mut total = None;
         for (side, value, beyond) in self.thresholds(tally) {
+            let threshold = value.parse::<f64>().map_or(value.into(), Value::from);
             head[side] =
-                json!({"threshold": value, "expected": beyond.expected(), "discoveries": beyond.discoveries()});
+                json!({"threshold": threshold, "expected": beyond.expected(), "discoveries": beyond.discoveries()});
+            *total.get_or_insert(0.0) += beyond.expected();
         }
+        head["expected_count"] = total.into();
     }
 }

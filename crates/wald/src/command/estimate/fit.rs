@@ -1,15 +1,13 @@
 //! A call whose prior or rule is settled.
 
-use super::covariates::unit_belief;
-use super::observations::Observations;
-use super::{Detail, Estimate, Rows, Tally, Task};
-use crate::ToJson;
+use super::applied::Applied;
+use super::call::Input;
+use super::method::Units;
+use super::parts::Fits;
+use super::{Check, Detail, Estimate, Observed, Rows, Tally};
 use crate::command::Frame;
-use crate::json::FORMAT;
 use crate::json::{number, range_json};
-use crate::learn::Learnt;
-use crate::spec::{Likelihood, PriorSpec, RuleSpec};
-use crate::{Belief, Cost, Posterior, Prior, Result, SharedFamily};
+use crate::{Belief, Cost, Digest, Distribution, Posterior, Posteriors, Prior, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -17,67 +15,49 @@ use serde_json::{Value, json};
 #[derive(Clone)]
 pub struct Fit {
     pub(super) plan: Estimate,
-    pub(super) prior: Option<(Prior, Belief)>,
-    pub(super) learnt: Option<Learnt>,
-    /// The problems solved for earlier rows.
-    pub(super) rules: super::rules::Rules,
-    pub(super) caps: super::cap::Caps,
+    pub(super) fits: Fits,
 }
 
 impl Estimate {
     /// Settles the prior, learning it from the frame if the call says so.
     pub fn fit(&self, frame: &Frame) -> Result<Fit> {
-        let mut fit = self.unfitted();
-        let (family, cost, rule) = match &self.task {
-            Task::One { family, cost, rule } => (family, cost, rule),
-            Task::Vector(vector) => return Ok(Fit { plan: self.fit_vector(vector, frame)?, ..fit }),
-        };
-        let (RuleSpec::Bayes(prior) | RuleSpec::Capped(prior, _)) = &**rule else { return Ok(fit) };
-        let prior = match prior {
-            PriorSpec::Given(prior) => prior.clone(),
-            PriorSpec::Saved(prior, saved) => {
-                saved.check_model(family.name())?;
-                fit.learnt = (saved.json["prior"]["collapsed"] == true).then(|| Learnt::collapsed_to(prior.clone()));
-                prior.clone()
-            }
-            PriorSpec::Learn(_) => {
-                let units = fit.observations(frame)?;
-                return match self.covariates.is_empty() {
-                    true => self.fit_units(&units),
-                    false => self.fit_covariates(frame, units),
-                };
-            }
-        };
-        fit.prior = Some((prior.clone(), Belief::new(&prior, family, cost.range)?));
-        Ok(fit)
+        let unread = self.no_rows();
+        self.fit_input(&self.input(if self.learns() { frame } else { &unread })?)
+    }
+
+    fn fit_input(&self, input: &Input) -> Result<Fit> {
+        Ok(Fit { plan: self.clone(), fits: self.parts.fit(input)? })
+    }
+
+    /// [`Self::fit`], and [`Fit::apply`] to the same rows, which are read and checked only once.
+    pub fn fit_and_apply(&self, frame: &Frame, detail: Detail) -> Result<(Fit, Rows)> {
+        let input = self.input(frame)?;
+        let fit = self.fit_input(&input)?;
+        fit.apply_input(&input, detail).map(|rows| (fit, rows))
+    }
+
+    /// The summary of one part of a table, for [`Self::fit_digest`]. [`Digest`] has an example.
+    ///
+    /// A call with `--pool-by`, `--covariates`, `--group` or `--by` needs the whole table, and is refused.
+    pub fn digest(&self, frame: &Frame) -> Result<Digest> {
+        self.parts.digest(&self.input(frame)?)
+    }
+
+    /// Learns the prior from the merged digests of a table's parts. The `gap` of `learn(npmle)` is then the digest's.
+    pub fn fit_digest(&self, digest: &Digest) -> Result<Fit> {
+        Ok(Fit { plan: self.clone(), fits: self.parts.fit_digest(&self.call, digest)? })
+    }
+
+    /// A frame with the columns that the call needs, and no rows.
+    pub fn no_rows(&self) -> Frame<'static> {
+        Frame { rows: 0, columns: vec![crate::Column::Numbers(&[]); self.needs().len()] }
     }
 }
 
 impl Fit {
-    /// The family, the cost and the rule, for a one-parameter model.
-    pub(super) fn parts(&self) -> Option<(&SharedFamily, &std::sync::Arc<Cost>, &RuleSpec)> {
-        if let Task::One { family, cost, rule } = &self.plan.task { Some((family, cost, rule)) } else { None }
-    }
-
     /// The loss, the target and the range. For a vector θ they are those of one component.
     pub fn cost(&self) -> &Cost {
-        match &self.plan.task {
-            Task::One { cost, .. } => cost,
-            Task::Vector(vector) => &vector.cost,
-        }
-    }
-
-    /// Whether a learnt prior is one point, which leaves no basis for an interval.
-    pub(super) fn collapsed(&self) -> bool {
-        self.learnt.as_ref().is_some_and(|learnt| learnt.collapsed)
-            || self.vector().is_some_and(|vector| vector.collapsed)
-    }
-
-    pub(super) fn observations<'a>(&self, frame: &Frame<'a>) -> Result<Observations<'a>> {
-        let Likelihood::One { family, argument } = &self.plan.formula.likelihood else {
-            refuse!("this needs a model with one parameter")
-        };
-        self.plan.observations(&**family, argument, frame)
+        self.plan.parts.method().cost()
     }
 
     /// The call.
@@ -87,123 +67,114 @@ impl Fit {
 
     /// The prior that was given or learnt, for a one-parameter model.
     pub fn prior(&self) -> Option<&Prior> {
-        self.prior.as_ref().map(|(prior, _)| prior)
+        Some(self.fits.single()?.prior()?.0)
     }
 
     /// The same prior, bound to the model and the range.
     pub fn belief(&self) -> Option<&Belief> {
-        self.prior.as_ref().map(|(_, belief)| belief)
+        Some(self.fits.single()?.prior()?.1)
     }
 
-    /// The names of the columns that [`Self::apply`] gives.
+    /// The level of the intervals.
+    pub fn level(&self) -> f64 {
+        self.plan.call.level()
+    }
+
+    /// The columns that [`Self::apply`] gives, with no rows in them.
+    pub fn heading(&self, detail: Detail) -> Result<Rows> {
+        self.apply(&self.plan.no_rows(), detail)
+    }
+
+    /// Their names.
     pub fn names(&self, detail: Detail) -> Result<Vec<String>> {
-        let columns = self.plan.needs.iter().map(|_| crate::Column::Numbers(&[])).collect();
-        Ok(self.apply(&Frame { rows: 0, columns }, detail)?.names)
+        Ok(self.heading(detail)?.names)
     }
 
-    /// The results for a frame's rows. Pooled rows must all be in one frame.
+    /// The results for a frame's rows. They must all be in one frame unless the call [streams](Estimate::streams).
     pub fn apply(&self, frame: &Frame, detail: Detail) -> Result<Rows> {
-        match self.vector() {
-            Some(vector) => self.apply_vector(vector, frame, detail),
-            None => self.apply_units(frame, self.observations(frame)?, detail),
-        }
+        self.apply_input(&self.plan.input(frame)?, detail)
     }
 
-    /// The same for a one-parameter model, from the frame's observations.
-    pub(super) fn apply_units(&self, frame: &Frame, mut units: Observations, detail: Detail) -> Result<Rows> {
-        let Some((family, cost, rule)) = self.parts() else { refuse!("this needs a model with one parameter") };
-        let priors = self.unit_priors(frame, &mut units)?;
-        let future = self.plan.future_sizes(&**family, frame, units.groups.as_ref())?;
-        let rows = match (self.belief(), &priors) {
-            (Some(belief), Some(priors)) => self.apply_unit_priors(belief, priors, &units, future.as_deref(), detail),
-            (Some(belief), None) => self.apply_prior(belief, &units, future.as_deref(), detail),
-            (None, _) => self.apply_rule(cost, rule, &units),
-        };
-        let mut rows = rows.map_err(|error| self.plan.blame_unit(error, units.groups.as_ref()))?;
-        (rows.tally.rows, rows.tally.missing) = (frame.rows, units.missing);
-        if let Some(groups) = units.groups {
-            rows.spread_over(groups, units.n);
-        }
-        Ok(rows)
+    fn apply_input(&self, input: &Input, detail: Detail) -> Result<Rows> {
+        self.plan.parts.with_units(&self.fits, input, |units| {
+            let mut applied = Applied::new(input, self.cost(), units, detail)?;
+            self.plan.additions.iter().try_for_each(|addition| addition.add(&mut applied))?;
+            applied.count_beyond();
+            Ok(applied.finish())
+        })
+    }
+
+    fn with_units<T>(&self, frame: &Frame, work: impl FnOnce(&dyn Units) -> Result<T>) -> Result<T> {
+        self.plan.parts.with_units(&self.fits, &self.plan.input(frame)?, work)
+    }
+
+    /// What each unit's own data say about θ.
+    pub fn observed(&self, frame: &Frame) -> Result<Observed> {
+        self.with_units(frame, |units| Ok(units.observed()))
     }
 
     /// The usual estimate of the target for each unit, to set beside the results.
     pub fn raw(&self, frame: &Frame) -> Result<Vec<f64>> {
-        let Some((family, cost, _)) = self.parts() else { return Ok(Vec::new()) };
-        let units = self.observations(frame)?;
-        let raw = |unit: usize| {
-            if units.sample.size[unit] > 0.0 { cost.target.at(family.raw(units.sample.data(unit))) } else { f64::NAN }
-        };
-        Ok((0..units.sample.len()).map(raw).collect())
+        let target = |theta: f64| if theta.is_nan() { theta } else { self.cost().target.at(theta) };
+        Ok(self.observed(frame)?.raw.into_iter().map(target).collect())
     }
 
-    /// One unit's posterior for θ.
+    /// Does some work on the posteriors of a frame's units.
+    pub fn with_posteriors<T>(&self, frame: &Frame, work: impl FnOnce(&dyn Posteriors) -> Result<T>) -> Result<T> {
+        self.with_units(frame, |units| {
+            let Some(distinct) = units.posteriors() else { refuse!("only a prior for one parameter gives posteriors") };
+            match units.layout().repeats {
+                Some(places) => work(&crate::posterior::Gathered::new(vec![distinct], places.to_vec())),
+                None => work(distinct),
+            }
+        })
+    }
+
+    /// One unit's posterior for θ, under any fit.
+    pub fn distribution(&self, frame: &Frame, unit: usize) -> Result<Distribution> {
+        let of = |posteriors: &dyn Posteriors| if unit < posteriors.units() { posteriors.of(unit) } else { Ok(None) };
+        self.with_posteriors(frame, of)?.map_or_else(|| refuse!("there is no observation at place {unit}"), Ok)
+    }
+
+    /// The same in the form that can take more data, where the unit has one prior and one pooled observation.
     pub fn posterior(&self, frame: &Frame, unit: usize) -> Result<Posterior> {
-        let Some(belief) = self.belief() else { refuse!("only a prior for one parameter gives such a posterior") };
-        let mut units = self.observations(frame)?;
-        let priors = self.unit_priors(frame, &mut units)?;
-        require!(units.sample.x.get(unit).is_some_and(|x| !x.is_nan()), "there is no observation at place {unit}");
-        let own = priors.map(|priors| unit_belief(&priors, belief, &units, unit)).transpose()?;
-        Posterior::from_belief(own.unwrap_or_else(|| belief.clone()), units.sample.data(unit))
+        self.with_units(frame, |units| units.updatable(unit))
     }
 
     /// Whether everything that was solved for reached its tolerance.
     pub fn converged(&self, tally: &Tally) -> bool {
-        tally.unconverged == 0 && self.learnt.as_ref().is_none_or(|learnt| learnt.converged)
+        tally.unconverged == 0 && self.fits.converged()
     }
 
-    /// The prior as JSON, conditioned on the range, with any covariates that move it.
-    fn prior_json(&self) -> Option<Value> {
-        if let Some(vector) = self.vector() {
-            return vector.prior_json();
-        }
-        let ((prior, belief), (family, ..)) = (self.prior.as_ref()?, self.parts()?);
-        let whole = belief.range() == family.parameters();
-        let mut json =
-            if whole { prior.to_json() } else { Prior::Truncated(Box::new(prior.clone()), belief.range()).to_json() };
-        if self.collapsed() {
-            json["collapsed"] = true.into();
-        }
-        if let Some(regression) = &self.plan.covariates.regression {
-            json["covariates"] = json!(regression);
-        }
-        Some(json)
+    /// How well the rows bear out what the fit assumes.
+    pub fn checks(&self, tally: &Tally) -> Vec<Check> {
+        [self.fits.checks(), tally.checks.clone()].concat()
     }
 
     /// What `--save` writes, and `@file` reads: the prior, or else the rule.
     pub fn saved(&self) -> Result<Value> {
-        if let Some(vector) = self.vector() {
-            return Ok(json!({"format": FORMAT, "model": vector.name(), "prior": vector.prior_json()}));
-        }
-        match (self.prior_json(), self.parts()) {
-            (Some(prior), Some((family, _, rule))) => {
-                require!(
-                    crate::Scope::default().prior_from_json(&prior).is_ok(),
-                    "a prior that rests on a function of the caller's cannot be saved; type it as an expression"
-                );
-                let mut saved = json!({"format": FORMAT, "model": family.name(), "prior": prior});
-                if let RuleSpec::Capped(_, ratio) = rule {
-                    saved["cap"] = (*ratio).into();
-                }
-                Ok(saved)
-            }
-            _ => self.saved_rule(),
-        }
+        self.fits.saved(&self.plan.call)
     }
 
     /// Everything that `--json` prints but the rows.
     pub fn head(&self, tally: &Tally) -> Value {
-        let mut head = json!({"formula": self.plan.text, "prior": self.prior_json(), "log_likelihood": tally.log_likelihood.map(number)});
         let cost = self.cost();
-        (head["loss"], head["target"]) = (cost.loss.to_string().into(), cost.target().to_string().into());
-        head["range"] = range_json(cost.range);
-        head["level"] = self.level().into();
-        head["gap"] = self.learnt.as_ref().and_then(|learnt| learnt.gap).into();
-        self.beyond_json(tally, &mut head);
-        if matches!(self.parts(), Some((_, _, RuleSpec::Capped(..)))) {
-            head["cap"] = tally.trade.to_json();
-        }
+        let mut head = json!({
+            "formula": self.plan.call.text,
+            "prior": null,
+            "log_likelihood": tally.log_likelihood.map(number),
+            "loss": cost.loss.to_string(),
+            "target": self.plan.call.target_text(cost),
+            "range": range_json(cost.range),
+            "level": self.level(),
+            "gap": null,
+        });
+        self.fits.fields(tally, &mut head);
+        self.beyond_fields(tally, &mut head);
+        tally.findings.iter().for_each(|finding| finding.fields(&mut head));
+        head["checks"] = json!(self.checks(tally));
         head["missing"] = tally.missing.into();
+        head["left_out"] = tally.left_out.into();
         head["converged"] = self.converged(tally).into();
         head["summary"] = self.summary(tally).into();
         head
@@ -218,24 +189,5 @@ impl Fit {
             rows: &'a Rows,
         }
         Output { head: self.head(&rows.tally), rows }
-    }
-
-    /// The level of the intervals.
-    pub fn level(&self) -> f64 {
-        self.plan.options.level.unwrap_or(0.95)
-    }
-}
-
-impl Rows {
-    /// Gives each row its sample's result, and a row without a sample an empty one.
-    pub(super) fn spread_over(&mut self, groups: super::observations::Groups, counts: Vec<f64>) {
-        for column in &mut self.columns {
-            if let Some(index) = &self.index {
-                *column = index.iter().map(|&place| column[place as usize]).collect();
-            }
-            column.push(f64::NAN);
-        }
-        self.index = Some(groups.of_row.iter().map(|&group| group.min(groups.count as u32)).collect());
-        self.samples = Some((groups.labels, counts));
     }
 }

@@ -1,6 +1,7 @@
 //! From a table's columns to checked observations, pooled if the call says so.
 
-use super::Estimate;
+use super::call::Call;
+use super::method::{Layout, Observed};
 use crate::command::{Column, Frame};
 use crate::model::{Data, Likelihood, Pooling, argument_of, pooled, size_of};
 use crate::numeric::chart::Point;
@@ -44,6 +45,20 @@ impl Groups {
         Self { count: labels.len(), labels, of_row }
     }
 
+    /// The rows that agree in both.
+    fn crossed(self, other: Self) -> Self {
+        let (mut labels, mut seen) = (Vec::new(), rustc_hash::FxHashMap::default());
+        let mut code = |(a, b): (usize, usize)| {
+            *seen.entry((a, b)).or_insert_with(|| {
+                labels.push(format!("{}, {}", self.labels[a], other.labels[b]));
+                labels.len() as u32 - 1
+            })
+        };
+        let of_row =
+            (0..self.of_row.len()).map(|row| self.of(row).zip(other.of(row)).map_or(u32::MAX, &mut code)).collect();
+        Self { count: labels.len(), labels, of_row }
+    }
+
     /// A row's sample, if it has one.
     pub fn of(&self, row: usize) -> Option<usize> {
         Some(self.of_row[row]).filter(|group| *group != u32::MAX).map(|group| group as usize)
@@ -82,25 +97,15 @@ pub(super) fn of_row(column: &[f64], row: usize) -> f64 {
     column[row.min(column.len() - 1)]
 }
 
-impl Estimate {
+impl Call {
     /// An expression's value in each row. It is NaN only where a cell that it uses is missing.
     pub(super) fn values<'a>(&self, expression: &ColumnExpr, frame: &Frame<'a>) -> Result<Cow<'a, [f64]>> {
-        require!(
-            frame.columns.len() == self.needs.len(),
-            "the formula needs the column `{}`; give a table",
-            self.needs[0].name
-        );
         let numbers = frame.numbers();
         let used: Vec<usize> = (0..numbers.len()).filter(|&i| expression.expr.mentions(i)).collect();
         for &i in &used {
             require!(
                 matches!(frame.columns[i], Column::Numbers(_)),
                 "the column `{}` must hold numbers",
-                self.needs[i].name
-            );
-            require!(
-                numbers[i].len() == frame.rows,
-                "the column `{}` differs in length from the others",
                 self.needs[i].name
             );
         }
@@ -149,10 +154,8 @@ impl Estimate {
 
     /// The samples, if rows are pooled.
     pub(super) fn groups(&self, frame: &Frame) -> Option<Groups> {
-        match self.group {
-            Some(i) => Some(Groups::of_column(frame.columns[i])),
-            None => self.options.pool.then(|| Groups { labels: Vec::new(), of_row: vec![0; frame.rows], count: 1 }),
-        }
+        let all = || self.options.pool.then(|| Groups { labels: Vec::new(), of_row: vec![0; frame.rows], count: 1 });
+        self.pooled_by.iter().map(|&need| Groups::of_column(frame.columns[need])).reduce(Groups::crossed).or_else(all)
     }
 
     pub(super) fn observations<'a>(
@@ -222,6 +225,19 @@ impl Estimate {
 }
 
 impl Observations<'_> {
+    /// How the rows make units, with none of them sharing a posterior.
+    pub fn layout(&self) -> Layout<'_> {
+        let samples = self.groups.as_ref().map(|groups| (groups, &self.n[..]));
+        Layout { samples, repeats: None, frequency: self.frequency.as_deref(), missing: self.missing }
+    }
+
+    /// What each unit's own data say.
+    pub fn observed(&self, family: &dyn Likelihood) -> Observed {
+        let raw =
+            |unit: usize| if self.sample.size[unit] > 0.0 { family.raw(self.sample.data(unit)) } else { f64::NAN };
+        Observed { raw: (0..self.sample.len()).map(raw).collect(), size: self.sample.size.clone() }
+    }
+
     /// The distinct units and each unit's place among them, if they repeat enough to pay.
     pub fn repeats(&self) -> Option<&(Sample, Vec<u32>)> {
         self.repeats.get_or_init(|| crate::posterior::distinct(&self.sample.x, &self.sample.size)).as_ref()

@@ -1,8 +1,8 @@
 //! `--predict`: each unit's future observation.
 
-use super::observations::{Groups, of_row};
-
-use super::{Estimate, Fit};
+use super::call::Call;
+use super::method::Layout;
+use super::observations::of_row;
 use crate::command::Frame;
 use crate::model::{Likelihood, size_of};
 use crate::posterior::{Predictive, Sample, over_rows, over_units};
@@ -11,13 +11,13 @@ use crate::{Belief, Distribution, Error, Result};
 /// The columns that a prediction adds.
 pub(super) const PREDICTED: [&str; 3] = ["predicted", "predicted_lower", "predicted_upper"];
 
-impl Estimate {
+impl Call {
     /// The size of each unit's future observation, or one size for all. It is NaN where it is missing.
     pub(super) fn future_sizes(
         &self,
         family: &dyn Likelihood,
         frame: &Frame,
-        groups: Option<&Groups>,
+        layout: Layout,
     ) -> Result<Option<Vec<f64>>> {
         let Some(future) = &self.future else { return Ok(None) };
         let constant = future.expr.number().is_some();
@@ -30,21 +30,12 @@ impl Estimate {
             }),
         };
         let sizes: Vec<f64> = self.values(future, frame)?.iter().enumerate().map(size).collect::<Result<_>>()?;
-        let Some(groups) = groups.filter(|_| !constant) else { return Ok(Some(sizes)) };
-        let mut of_samples = vec![f64::NAN; groups.count];
-        for (row, size) in sizes.into_iter().enumerate().filter(|(_, size)| !size.is_nan()) {
-            let Some(group) = groups.of(row) else { continue };
-            if !of_samples[group].is_nan() && of_samples[group] != size {
-                let message = "differs within a sample; give it one value there, or leave the other rows' empty";
-                return Err(Error::new(format!("--predict {} {message}", future.text)).at_row(row));
-            }
-            of_samples[group] = size;
+        match constant {
+            true => Ok(Some(sizes)),
+            false => layout.per_unit(&sizes, frame.rows, &format!("--predict {}", future.text)).map(Some),
         }
-        Ok(Some(of_samples))
     }
-}
 
-impl Fit {
     /// The [`PREDICTED`] values for one posterior.
     pub(super) fn predict(
         &self,
@@ -53,7 +44,7 @@ impl Fit {
         size: f64,
         out: &mut [f64],
     ) -> Result<()> {
-        self.plan.options.monitor.check()?;
+        self.options.monitor.check()?;
         out.fill(f64::NAN);
         // An observation with an infinite sd has no distribution.
         if size > 0.0 || size == 0.0 && family.outcomes(1.0).are_counts() {

@@ -1,5 +1,6 @@
 //! The results for a table's rows.
 
+use super::Tally;
 use crate::json::number;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
@@ -9,51 +10,19 @@ use serde_json::Value;
 pub enum Detail {
     /// The columns of an output table.
     Table,
-    /// Those, and what `--json` adds: the expected loss, the data's weight (which `--predict` adds to a table too) and
-    /// the marginal likelihood.
+    /// Those, and what `--json` adds: the expected loss and the marginal likelihood.
     Full,
 }
 
-/// What a summary needs to know about the rows. Tallies of batches add up.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Tally {
-    /// The rows read.
-    pub rows: usize,
-    /// Those with a missing value.
-    pub missing: usize,
-    /// The marginal log-likelihood, if it was asked for and exists.
-    pub log_likelihood: Option<f64>,
-    /// Results whose posterior has no sd.
-    pub(super) without_sd: usize,
-    /// Problems that were solved short of their tolerance.
-    pub(super) unconverged: usize,
-    /// The units' probabilities of being above and below the thresholds.
-    pub(super) beyond: [super::beyond::Beyond; 2],
-    /// What a cap costs and gives.
-    pub(super) trade: super::cap::Trade,
-    /// Whether a rule had no estimate for some row that has a value.
-    pub(super) unanswered: bool,
-    /// The posterior in words, where there is only one.
-    pub(super) explanation: Vec<String>,
-    /// A range to suggest for a minimax rule.
-    pub(super) advice: Option<String>,
-}
-
-impl Tally {
-    /// Adds the next batch's tally.
-    pub fn add(&mut self, next: Self) {
-        let both = self.log_likelihood.zip(next.log_likelihood).map(|(a, b)| a + b);
-        self.log_likelihood = if self.rows == 0 { next.log_likelihood } else { both };
-        self.explanation = if self.rows == 0 { next.explanation } else { Vec::new() };
-        self.rows += next.rows;
-        self.missing += next.missing;
-        self.without_sd += next.without_sd;
-        self.unconverged += next.unconverged;
-        self.trade.add(next.trade);
-        self.beyond.iter_mut().zip(next.beyond).for_each(|(side, next)| side.add(next));
-        self.unanswered |= next.unanswered;
-        self.advice = self.advice.take().or(next.advice);
-    }
+/// What a column's numbers stand for.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Values {
+    /// Themselves.
+    Numbers,
+    /// True for 1, and false for 0.
+    Truths,
+    /// The word at that place in this list.
+    Words(Vec<String>),
 }
 
 /// Named columns of results. A value that does not exist is NaN.
@@ -72,14 +41,55 @@ pub struct Rows {
     pub samples: Option<(Vec<String>, Vec<f64>)>,
     /// The components of a vector θ.
     pub components: Vec<String>,
+    /// The columns that are not of plain numbers.
+    pub(super) words: Vec<(String, Values)>,
     /// Totals for the summary.
     pub tally: Tally,
 }
 
 impl Rows {
+    /// Adds a column, or replaces the one of that name.
     pub(super) fn push(&mut self, name: &str, column: Vec<f64>) {
-        self.names.push(name.into());
-        self.columns.push(column);
+        match self.names.iter().position(|known| known == name) {
+            Some(place) => self.columns[place] = column,
+            None => {
+                self.names.push(name.into());
+                self.columns.push(column);
+            }
+        }
+    }
+
+    /// The results for a vector θ, from those for each component. The `shared` columns are the same for all.
+    pub(super) fn of_components(components: &[String], mut parts: Vec<Self>, shared: &[&str]) -> Self {
+        let mut rows = Self { components: components.into(), ..Self::default() };
+        for (place, name) in parts[0].names.clone().into_iter().enumerate() {
+            let mut columns = parts.iter_mut().map(|part| std::mem::take(&mut part.columns[place]));
+            match shared.contains(&name.as_str()) {
+                true => rows.push(&name, columns.next().unwrap_or_default()),
+                false => {
+                    columns.zip(components).for_each(|(column, part)| rows.push(&format!("{name}_{part}"), column))
+                }
+            }
+        }
+        rows.tally.without_sd = parts.iter().map(|part| part.tally.without_sd).sum();
+        rows
+    }
+
+    pub(super) fn set_values(&mut self, name: &str, values: Values) {
+        self.words.push((name.into(), values));
+    }
+
+    /// What a column's numbers stand for.
+    pub fn values(&self, name: &str) -> &Values {
+        self.words.iter().find(|known| known.0 == name).map_or(&Values::Numbers, |known| &known.1)
+    }
+
+    /// Gives each unit results of its own.
+    pub(super) fn expand(&mut self) {
+        let Some(index) = self.index.take() else { return };
+        for column in &mut self.columns {
+            *column = index.iter().map(|&place| column[place as usize]).collect();
+        }
     }
 
     /// Counts the results that have an estimate and no sd, which are the first two columns.
@@ -135,7 +145,13 @@ impl Serialize for Rows {
                     labels.get(*unit).map_or(Ok(()), |label| map.serialize_entry("group", label))?;
                     map.serialize_entry("n", &counts[*unit])?;
                 }
-                let value = |column: &usize| number(rows.columns[*column][rows.place(*unit)]);
+                let value =
+                    |&column: &usize| match (rows.columns[column][rows.place(*unit)], rows.values(&rows.names[column]))
+                    {
+                        (value, Values::Truths) if !value.is_nan() => (value == 1.0).into(),
+                        (value, Values::Words(words)) if !value.is_nan() => words[value as usize].as_str().into(),
+                        (value, _) => number(value),
+                    };
                 for (name, columns) in *fields {
                     match &columns[..] {
                         [column] => map.serialize_entry(name, &value(column))?,

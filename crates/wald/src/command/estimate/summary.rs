@@ -1,63 +1,69 @@
 //! What an estimate means, in sentences.
 
+use super::call::Call;
 use super::{Fit, Tally};
-use crate::Loss;
-use crate::spec::RuleSpec;
 use crate::words::percent;
+use crate::{Cost, Loss};
 
 impl Fit {
-    /// The findings, as sentences.
+    /// The findings, as sentences: any failed check, the answer, the prior, and what the columns mean.
     pub fn summary(&self, tally: &Tally) -> Vec<String> {
-        let (options, mut lines) = (&self.plan.options, Vec::new());
-        let capped = matches!(self.parts(), Some((_, _, RuleSpec::Capped(..))));
-        lines.extend(
-            (capped && self.learnt.is_some()).then(|| "First, the prior and what it does without the cap.".into()),
-        );
-        match (&self.learnt, self.prior()) {
-            (Some(learnt), _) => lines.extend(learnt.notes.iter().cloned()),
-            (None, Some(_)) if options.prior.is_none() && options.rules.is_empty() => {
-                lines.push(
-                    "No --prior was given, so this uses jeffreys, the usual stand-in for knowing nothing.".into(),
-                );
-            }
-            (None, Some(prior)) => lines.push(format!("Prior: {}.", prior.brief())),
-            (None, None) => lines.extend(self.vector().iter().flat_map(|vector| vector.describe(options))),
-        }
-        if let Some(advice) = lines.iter_mut().find(|line| capped && line.contains("--covariates")) {
-            advice.push_str(" That takes the place of --cap, which needs one prior for all.");
-        }
+        let call = &self.plan.call;
+        let failed = self.checks(tally).into_iter().filter(|check| !check.passed);
+        let mut lines: Vec<String> = failed.map(|check| format!("Warning: {}", check.message)).collect();
+        lines.extend(tally.findings.iter().flat_map(|finding| finding.sentences()));
+        lines.extend(self.beyond_summary(tally));
+        lines.extend(self.fits.summary(call, tally));
         lines.extend(tally.explanation.iter().chain(&tally.advice).cloned());
-        if matches!(self.parts(), None | Some((_, _, RuleSpec::Bayes(_)))) && !self.collapsed() {
-            let cost = self.cost();
-            let action = match cost.loss {
-                Loss::Squared => "posterior mean".into(),
-                Loss::Absolute => "posterior median".into(),
-                ref loss => format!("best estimate under {loss} loss"),
-            };
-            lines.push(format!(
-                "`estimate` is the {action} of {}, and `lower` to `upper` is its {} interval.",
-                cost.target(),
-                percent(self.level())
-            ));
-        }
-        lines.extend(self.cap_summary(tally));
-        lines.extend(self.rule_summary(tally));
-        if options.predict.is_some() {
+        lines.extend(self.fits.legend(call, tally).unwrap_or_else(|| vec![call.posterior_legend(self.cost())]));
+        if call.future.is_some() {
             lines.push(format!(
                 "`predicted` is the mean of the future observation, and `predicted_lower` to `predicted_upper` is its {} interval.",
                 percent(self.level())
             ));
         }
-        lines.extend(self.beyond_summary(tally));
+        lines.extend(self.plan.additions.iter().flat_map(|addition| addition.legend(call)));
         if tally.without_sd > 0 {
             lines.push("Where `posterior_sd` is empty the posterior variance is infinite, so it does not exist, and the expected loss may be infinite too.".into());
         }
-        match tally.missing {
-            0 => {}
-            1 => lines.push(format!("1 of {} rows has a missing value, and its results are empty.", tally.rows)),
-            missing => lines
-                .push(format!("{missing} of {} rows have a missing value, and their results are empty.", tally.rows)),
-        }
+        lines.extend(empty_rows(tally.left_out, tally.rows, ["fails --where", "fail --where"]));
+        lines.extend(empty_rows(tally.missing, tally.rows, ["has a missing value", "have a missing value"]));
         lines
+    }
+}
+
+fn empty_rows(count: usize, rows: usize, [one, several]: [&str; 2]) -> Option<String> {
+    match count {
+        0 => None,
+        1 => Some(format!("1 of {rows} rows {one}, and its results are empty.")),
+        _ => Some(format!("{count} of {rows} rows {several}, and their results are empty.")),
+    }
+}
+
+impl Call {
+    /// What is estimated.
+    pub fn target_text(&self, cost: &Cost) -> String {
+        self.target_of_row.clone().unwrap_or_else(|| cost.target().to_string())
+    }
+
+    /// The sentence for a prior that was not learnt.
+    pub fn given_prior_sentence(&self, prior: &str) -> String {
+        match self.has_default_prior() {
+            true => format!("No --prior was given, so this uses jeffreys: {prior}."),
+            false => format!("Prior: {prior}."),
+        }
+    }
+
+    fn posterior_legend(&self, cost: &Cost) -> String {
+        let action = match cost.loss {
+            Loss::Squared => "posterior mean".into(),
+            Loss::Absolute => "posterior median".into(),
+            ref loss => format!("best estimate under {loss} loss"),
+        };
+        format!(
+            "`estimate` is the {action} of {}, and `lower` to `upper` is its {} interval.",
+            self.target_text(cost),
+            percent(self.level())
+        )
     }
 }

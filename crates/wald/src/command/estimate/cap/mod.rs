@@ -4,30 +4,33 @@ mod trade;
 
 pub(super) use crate::minimax::Trade;
 
-use super::observations::Observations;
-use super::{Fit, Rows};
+use super::Rows;
+use super::call::Call;
+use super::learnt::PriorFit;
+use super::method::Layout;
 use crate::minimax::{self, Cap, CappedTable};
 use crate::posterior::Sample;
-use crate::spec::{Likelihood, RuleSpec};
-use crate::{Belief, Loss, Pooling, Result};
+use crate::spec::Likelihood;
+use crate::{Loss, Pooling, Result};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
 /// What the cap has solved so far.
 pub(super) type Caps = Arc<OnceLock<Result<CappedTable>>>;
 
-impl Fit {
+impl PriorFit {
     /// Replaces the Bayes estimates of these distinct rows by the capped ones, if the call has a cap.
     pub(super) fn apply_cap(
         &self,
-        belief: &Belief,
-        units: &Observations,
+        call: &Call,
+        layout: Layout,
+        units: usize,
         sample: &Sample,
         rows: &mut Rows,
     ) -> Result<()> {
-        let (Some((family, cost, &RuleSpec::Capped(_, ratio))), Some(prior)) = (self.parts(), self.prior()) else {
-            return Ok(());
-        };
+        let Some(ratio) = self.plan.cap else { return Ok(()) };
+        let (Self { prior, belief, .. }, cost) = (self, &self.plan.cost);
+        let family = &cost.family;
         require!(family.pooling() != Pooling::Statistic, "a cap needs one of the built-in models");
         let table = self
             .caps
@@ -35,12 +38,11 @@ impl Fit {
             .as_ref()
             .map_err(Clone::clone)?;
         let mut times = vec![0.0; sample.len()];
-        for unit in 0..units.sample.len() {
-            times[rows.place(unit)] += units.frequency.as_ref().map_or(1.0, |frequency| frequency[unit].max(0.0));
-        }
-        let one_size = matches!(&self.plan.formula.likelihood, Likelihood::One { argument, .. } if argument.expr.number().is_some());
+        (0..units).for_each(|unit| times[layout.place(unit)] += layout.times(unit).max(0.0));
+        let one_size =
+            matches!(&call.formula.likelihood, Likelihood::One { argument, .. } if argument.expr.number().is_some());
         let mut capped = rows.columns[0].clone();
-        let job = minimax::Rows { cost, sample, times: &times, one_size, monitor: &self.plan.options.monitor };
+        let job = minimax::Rows { cost, sample, times: &times, one_size, monitor: &call.options.monitor };
         let trade = table.estimates(&job, &mut capped)?;
         rows.tally.trade.add(trade);
         rows.tally.unconverged += trade.unconverged;

@@ -1,8 +1,9 @@
 //! What a cap costs and gives, in numbers and in words.
 
 use super::Trade;
-use crate::command::estimate::{Fit, Tally};
-use crate::spec::RuleSpec;
+use crate::command::estimate::Tally;
+use crate::command::estimate::call::Call;
+use crate::command::estimate::learnt::PriorFit;
 use crate::words::{digits, exact, percent, short};
 use crate::{Belief, ToJson};
 
@@ -12,20 +13,16 @@ impl ToJson for Trade {
     }
 }
 
-impl Fit {
+impl PriorFit {
     /// The trade that the cap makes.
-    pub(in crate::command::estimate) fn cap_summary(&self, tally: &Tally) -> Vec<String> {
-        let (Some((_, cost, &RuleSpec::Capped(_, ratio))), Trade { savings, worst, pinned, .. }) =
-            (self.parts(), tally.trade)
-        else {
-            return Vec::new();
-        };
+    pub(in crate::command::estimate) fn cap_summary(&self, call: &Call, ratio: f64, tally: &Tally) -> Vec<String> {
+        let (cost, Trade { savings, worst, pinned, .. }) = (&self.plan.cost, tally.trade);
         let mut lines = vec![format!(
             "`estimate` is the best estimate of {} whose risk stays under {} times the raw estimate's, whatever theta is. \
              `lower` to `upper` is the prior's own {} posterior interval.",
             cost.target(),
             exact(ratio),
-            percent(self.level())
+            percent(call.level())
         )];
         if let Some(kept) = tally.trade.kept() {
             let most = digits(worst, 4);
@@ -35,7 +32,7 @@ impl Fit {
                 percent(kept)
             ));
         }
-        lines.extend(self.belief().filter(|_| pinned && savings[1] > 0.0).map(range_advice));
+        lines.extend((pinned && savings[1] > 0.0).then(|| range_advice(&self.belief)));
         lines
     }
 }

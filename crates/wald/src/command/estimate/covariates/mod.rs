@@ -2,13 +2,14 @@
 
 mod results;
 
+use super::call::{Call, Input};
+use super::learnt::{PriorFit, PriorPlan};
 use super::observations::{Groups, Observations, of_row};
-use super::{Estimate, Fit};
-use crate::command::{Column, Frame, Need, Role};
+use crate::command::{Column, Role};
 use crate::learn::{Covariate, Method, Regression, UnitPriors, learn_with_covariates};
-use crate::spec::{ColumnExpr, Kind, PriorSpec, RuleSpec, Syntax};
+use crate::spec::{ColumnExpr, Kind, PriorSpec, Syntax};
 use crate::words::exact;
-use crate::{Belief, Error, Options, Prior, Result};
+use crate::{Belief, Error, Prior, Result};
 use serde::Deserialize;
 use std::sync::Arc;
 
@@ -29,18 +30,18 @@ enum Source {
     },
 }
 
-/// A call's terms, and their regression once it is learnt or read.
+/// A call's terms, and their regression if it was saved.
 #[derive(Clone, Default)]
 pub(super) struct Covariates {
     terms: Vec<Term>,
-    pub regression: Option<Arc<Regression>>,
+    pub saved: Option<Arc<Regression>>,
 }
 
 impl Covariates {
-    /// The terms of `--covariates`, or of a saved prior. The columns that they use are added to `needs`.
-    pub fn new(options: &Options, rule: Option<&RuleSpec>, needs: &mut Vec<Need>) -> Result<Self> {
-        let saved = match rule {
-            Some(RuleSpec::Bayes(PriorSpec::Saved(_, saved)) | RuleSpec::Capped(PriorSpec::Saved(_, saved), _)) => {
+    /// The terms of `--covariates`, or of a saved prior. The columns that they use become needs.
+    pub fn new(call: &mut Call, prior: &PriorSpec, capped: bool) -> Result<Self> {
+        let saved = match prior {
+            PriorSpec::Saved(_, saved) => {
                 let damaged = |error| Error::new(format!("its `covariates` are damaged ({error})"));
                 let read = |json| Regression::deserialize(json).map_err(damaged).and_then(Regression::checked);
                 let read = |json| read(json).map_err(|error| saved.damaged(error));
@@ -48,11 +49,12 @@ impl Covariates {
             }
             _ => None,
         };
-        let typed = options.covariates.as_deref().map(Syntax::parse).transpose()?;
+        let text = call.options.covariates.clone();
+        let typed = text.as_deref().map(Syntax::parse).transpose()?;
         let typed: Option<Vec<&str>> = typed.as_ref().map(|sum| sum.terms().iter().map(|term| term.text()).collect());
-        let kinds: Vec<(&str, Option<bool>)> = match (&saved, typed, rule) {
+        let kinds: Vec<(&str, Option<bool>)> = match (&saved, typed, prior) {
             (None, None, _) => return Ok(Self::default()),
-            (_, _, Some(RuleSpec::Capped(..))) => {
+            _ if capped => {
                 refuse!("--cap needs one prior for all rows; leave out the covariates")
             }
             (Some(saved), typed, _) => {
@@ -65,7 +67,7 @@ impl Covariates {
                 );
                 own.into_iter().zip(saved.terms.iter().map(|effect| Some(effect.levels.is_some()))).collect()
             }
-            (_, Some(typed), Some(RuleSpec::Bayes(PriorSpec::Learn(Method::Default | Method::Conjugate)))) => {
+            (_, Some(typed), PriorSpec::Learn(Method::Default | Method::Conjugate)) => {
                 typed.into_iter().map(|text| (text, None)).collect()
             }
             _ => refuse!(
@@ -76,9 +78,9 @@ impl Covariates {
         for (text, factor) in kinds {
             let repeated = terms.iter().any(|term| term.text == text);
             require!(!repeated, "the covariate `{text}` is given twice, and is collinear with itself; leave one out");
-            terms.push(Term::new(text, factor, options, needs)?);
+            terms.push(Term::new(text, factor, call)?);
         }
-        Ok(Self { terms, regression: saved.map(Arc::new) })
+        Ok(Self { terms, saved: saved.map(Arc::new) })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -88,7 +90,7 @@ impl Covariates {
 
 impl Term {
     /// `factor` says whether it is one, if that is known already.
-    fn new(text: &str, factor: Option<bool>, options: &Options, needs: &mut Vec<Need>) -> Result<Self> {
+    fn new(text: &str, factor: Option<bool>, call: &mut Call) -> Result<Self> {
         let syntax = Syntax::parse(text)?;
         let column = match (&syntax.kind, factor) {
             (Kind::Call("factor", _), _) => match syntax.arguments(["column"])?[0].kind {
@@ -100,32 +102,19 @@ impl Term {
             _ => None,
         };
         let source = match column {
-            Some((name, role)) => {
-                let need = needs.iter().position(|need| need.name == name && (role == Role::Term || need.role == role));
-                let need = need.unwrap_or_else(|| {
-                    needs.push(Need { name: name.into(), role });
-                    needs.len() - 1
-                });
-                Source::Column { need, factor: role == Role::Label }
-            }
-            None => {
-                // A column that is read as text is read again for its numbers.
-                let name = |need: &Need| if need.role == Role::Label { String::new() } else { need.name.clone() };
-                let mut names: Vec<String> = needs.iter().map(name).collect();
-                let expression = options.scope.column_expr(&syntax, &mut names)?;
-                needs.extend(names.split_off(needs.len()).into_iter().map(|name| Need { name, role: Role::Number }));
-                Source::Expression(expression)
-            }
+            Some((name, role)) => Source::Column { need: call.need(name, role), factor: role == Role::Label },
+            None => Source::Expression(call.expression(&syntax)?),
         };
         Ok(Self { text: text.into(), source })
     }
 }
 
-impl Estimate {
-    /// A term's value in each row.
-    fn covariate<'a>(&self, term: &Term, frame: &Frame<'a>) -> Result<Covariate<'a>> {
-        let covariate = match term.source {
-            Source::Expression(ref expression) => Covariate::Numbers(match self.values(expression, frame)? {
+impl Term {
+    /// Its value in each row.
+    fn values<'a>(&self, input: &Input<'a>) -> Result<Covariate<'a>> {
+        let (call, frame) = (input.call, input.frame);
+        Ok(match self.source {
+            Source::Expression(ref expression) => Covariate::Numbers(match call.values(expression, frame)? {
                 values if values.len() == frame.rows => values,
                 constant => vec![of_row(&constant, 0); frame.rows].into(),
             }),
@@ -136,27 +125,28 @@ impl Estimate {
                     Covariate::Levels { codes: of_row, names: labels }
                 }
             },
-        };
-        let rows = match &covariate {
-            Covariate::Numbers(values) => values.len(),
-            Covariate::Levels { codes, .. } => codes.len(),
-        };
-        require!(rows == frame.rows, "the column `{}` differs in length from the others", term.text);
-        Ok(covariate)
+        })
     }
+}
 
+impl Covariates {
     /// Each term's value for each unit. A unit that lacks one becomes missing. A factor's levels are the regression's,
     /// or before there is one, those that the units have, sorted.
-    fn unit_covariates<'a>(&self, frame: &Frame<'a>, units: &mut Observations) -> Result<Vec<Covariate<'a>>> {
-        let mut covariates = Vec::new();
-        for term in &self.covariates.terms {
-            let covariate = self.covariate(term, frame)?;
+    pub fn of_units<'a>(
+        &self,
+        input: &Input<'a>,
+        regression: Option<&Regression>,
+        units: &mut Observations,
+    ) -> Result<Vec<Covariate<'a>>> {
+        let (call, frame, mut covariates) = (input.call, input.frame, Vec::new());
+        for term in &self.terms {
+            let covariate = term.values(input)?;
             let covariate = match &units.groups {
                 Some(groups) => pooled(&term.text, covariate, groups)?,
                 None => covariate,
             };
             drop_lacking(&term.text, &covariate, units)
-                .map_err(|error| self.blame_unit(error, units.groups.as_ref()))?;
+                .map_err(|error| call.blame_unit(error, units.groups.as_ref()))?;
             covariates.push(covariate);
         }
         let lacks = |row: usize| units.groups.as_ref().map_or(Some(row), |groups| groups.of(row));
@@ -164,34 +154,26 @@ impl Estimate {
             (0..frame.rows).filter(|&row| lacks(row).is_none_or(|unit| units.sample.x[unit].is_nan())).count();
         for (i, covariate) in covariates.iter_mut().enumerate() {
             let Covariate::Levels { codes, names } = covariate else { continue };
-            let known =
-                self.covariates.regression.as_ref().and_then(|regression| regression.terms[i].levels.as_deref());
-            let recoded = recode(&self.covariates.terms[i].text, codes, names, known, &units.sample.x);
-            *names = recoded.map_err(|error| self.blame_unit(error, units.groups.as_ref()))?;
+            let known = regression.and_then(|regression| regression.terms[i].levels.as_deref());
+            let recoded = recode(&self.terms[i].text, codes, names, known, &units.sample.x);
+            *names = recoded.map_err(|error| call.blame_unit(error, units.groups.as_ref()))?;
         }
         Ok(covariates)
     }
-
-    /// Learns the prior with its regression.
-    pub(super) fn fit_covariates(&self, frame: &Frame, mut units: Observations) -> Result<Fit> {
-        let covariates = self.unit_covariates(frame, &mut units)?;
-        let terms: Vec<_> = self.covariates.terms.iter().map(|term| term.text.as_str()).zip(covariates).collect();
-        let (method, training) = self.training(&units.sample, units.frequency.as_deref())?;
-        let (learnt, regression) = learn_with_covariates(method, &training, &terms)?;
-        let mut fit = self.fitted(learnt, &training)?;
-        fit.plan.covariates.regression = Some(Arc::new(regression));
-        Ok(fit)
-    }
 }
 
-impl Fit {
-    /// Each unit's own prior, if covariates move it. A unit that lacks one becomes missing.
-    pub(super) fn unit_priors(&self, frame: &Frame, units: &mut Observations) -> Result<Option<UnitPriors>> {
-        let (Some(regression), Some((prior, belief))) = (&self.plan.covariates.regression, &self.prior) else {
-            return Ok(None);
-        };
-        let covariates = self.plan.unit_covariates(frame, units)?;
-        regression.priors(prior, &**belief.family(), &covariates, &units.sample).map(Some)
+impl PriorPlan {
+    /// Learns the prior with its regression.
+    pub(super) fn fit_covariates(self: &Arc<Self>, input: &Input) -> Result<PriorFit> {
+        let mut units = input.read_observations()?;
+        let covariates = self.covariates.of_units(input, None, &mut units)?;
+        let terms: Vec<_> = self.covariates.terms.iter().map(|term| term.text.as_str()).zip(covariates).collect();
+        let training = self.training(input.call, &units.sample, units.frequency.as_deref());
+        let (learnt, regression) = learn_with_covariates(self.method()?, &training, &terms)?;
+        Ok(PriorFit {
+            regression: Some(Arc::new(regression)),
+            ..PriorFit::new(self, learnt.prior.clone(), Some(learnt))?
+        })
     }
 }
 

@@ -1,16 +1,20 @@
 //! Each unit's estimate and worst risk under a rule that has no prior.
 
+mod method;
 mod summary;
 
+pub(super) use method::plan;
+
+use super::Rows;
+use super::call::Call;
 use super::observations::Observations;
-use super::problems::{Memo, Problems, poses_problem};
-use super::{Fit, Rows};
 use crate::ToJson;
 use crate::minimax::{Saddle, known, solve};
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::search::root_between;
 use crate::risk::MOST_WORK;
 use crate::rule::{Estimator, Form, Problem};
+use crate::rule::{Memo, Problems, poses_problem};
 use crate::spec::{Likelihood, RuleSpec};
 use crate::{Cost, Data, Interval, Loss, Model, Result};
 use rayon::prelude::*;
@@ -33,9 +37,22 @@ pub(super) struct Assessed {
 /// The estimates of a group of rows, their worst risk, and whether their rule met its tolerance.
 type Applied = (Vec<f64>, f64, bool);
 
-impl Fit {
+/// A call's rule, with the problems solved for earlier rows.
+struct RuleFit {
+    cost: Arc<Cost>,
+    rule: RuleSpec,
+    solved: Memo<Assessed>,
+}
+
+/// The same under its call.
+struct Applying<'a> {
+    fit: &'a RuleFit,
+    call: &'a Call,
+}
+
+impl Applying<'_> {
     fn assess(&self, rule: &RuleSpec, problem: &Problem, near: Option<&Assessed>) -> Result<Assessed> {
-        let options = &self.plan.options;
+        let options = &self.call.options;
         if let RuleSpec::Minimax = rule {
             if let Some((rule, max_risk)) = known(problem)? {
                 return Ok(Assessed { rule, max_risk, saddle: None, converged: true });
@@ -49,8 +66,9 @@ impl Fit {
         Ok(Assessed { max_risk: rule.risk_within(MOST_WORK).worst()?.risk, rule, saddle: None, converged })
     }
 
-    pub(super) fn apply_rule(&self, cost: &Arc<Cost>, rule: &RuleSpec, units: &Observations) -> Result<Rows> {
-        let (sample, monitor) = (&units.sample, &self.plan.options.monitor);
+    fn apply_rule(&self, units: &Observations) -> Result<Rows> {
+        let RuleFit { cost, rule, .. } = self.fit;
+        let (sample, monitor) = (&units.sample, &self.call.options.monitor);
         if let RuleSpec::Saved(saved) = rule {
             let model = &saved.estimator.problem.model;
             let differs =
@@ -82,7 +100,7 @@ impl Fit {
                 };
                 groups.par_iter().map(one).collect::<Result<_>>()?
             }
-            None => self.rules.each(
+            None => self.fit.solved.each(
                 monitor,
                 &groups,
                 |group| problems.of(group),
@@ -116,8 +134,8 @@ impl Fit {
         problems: &Problems,
         groups: &[&[u32]],
     ) -> Result<Option<(Form, impl Fn(f64) -> f64 + Sync + use<>)>> {
-        let any_size = self.cost().family.size(0.5).is_ok();
-        if groups.len() < MANY_SIZES || !any_size || self.plan.pools() && matches!(rule, RuleSpec::Typed(_)) {
+        let any_size = self.fit.cost.family.size(0.5).is_ok();
+        if groups.len() < MANY_SIZES || !any_size || self.call.pools() && matches!(rule, RuleSpec::Typed(_)) {
             return Ok(None);
         }
         let (first, last) = (problems.of(groups[0])?, problems.of(groups[groups.len() - 1])?);
@@ -144,23 +162,21 @@ impl Fit {
     }
 
     /// The rule as `--save` writes it, which needs every row to pose the same problem.
-    pub(super) fn saved_rule(&self) -> Result<Value> {
-        let (Some((family, cost, rule)), Likelihood::One { argument, .. }) =
-            (self.parts(), &self.plan.formula.likelihood)
+    fn saved_rule(&self) -> Result<Value> {
+        let (RuleFit { cost, rule, .. }, Likelihood::One { family, argument }) =
+            (self.fit, &self.call.formula.likelihood)
         else {
             refuse!("there is no rule to save")
         };
-        let Some(argument) = argument.expr.number().filter(|_| !self.plan.pools()) else {
+        let Some(argument) = argument.expr.number().filter(|_| !self.call.pools()) else {
             refuse!(
                 "a saved rule is for one problem, and these rows may each pose their own; use `wald minimax --save` for one of them"
             )
         };
-        let problem = Problem::new(Model::new(family.clone(), argument)?.repeated(self.plan.n)?, cost.clone())?;
-        crate::saved_rule(&self.plan.options.estimator(rule, &problem)?.0)
+        let problem = Problem::new(Model::new(family.clone(), argument)?.repeated(self.call.n)?, cost.clone())?;
+        crate::saved_rule(&self.call.options.estimator(rule, &problem)?.0)
     }
 }
-
-pub(super) type Rules = Memo<Assessed>;
 
 /// The estimate and the worst risk for an exact value, or for a row with no information. Either may not exist.
 fn without_noise_or_data(cost: &Cost, rule: &RuleSpec, data: Data) -> (f64, f64) {

@@ -1,16 +1,17 @@
 //! What a table's results under a rule without a prior mean.
 
+use super::Applying;
+use crate::command::estimate::Tally;
 use crate::command::estimate::observations::Observations;
-use crate::command::estimate::problems::poses_problem;
-use crate::command::estimate::{Fit, Tally};
+use crate::rule::poses_problem;
 use crate::words::{digits, exact, short};
 use crate::{Cost, Data, Interval, Loss};
 
-impl Fit {
+impl Applying<'_> {
     /// What the columns of a rule without a prior mean.
-    pub(in crate::command::estimate) fn rule_summary(&self, tally: &Tally) -> Vec<String> {
+    pub(super) fn rule_summary(&self, tally: &Tally) -> Vec<String> {
         let (mut lines, unconverged) = (Vec::new(), tally.unconverged);
-        if let (Some((_, cost, _)), None, Some(rule)) = (self.parts(), &self.prior, self.plan.options.rules.first()) {
+        if let (cost, Some(rule)) = (&self.fit.cost, self.call.options.rules.first()) {
             let range = if cost.range == cost.family.parameters() {
                 String::new()
             } else {
@@ -21,8 +22,8 @@ impl Fit {
                 cost.loss
             ));
         }
-        if self.plan.n != 1.0 && self.plan.options.n.is_none() {
-            lines.push(format!("The saved rule takes each value as the mean of {} observations.", exact(self.plan.n)));
+        if self.call.n != 1.0 && self.call.options.n.is_none() {
+            lines.push(format!("The saved rule takes each value as the mean of {} observations.", exact(self.call.n)));
         }
         lines.extend(tally.unanswered.then(|| {
             "The rule has no estimate for a row with no trials, no exposure or an infinite standard error, or where its own \

@@ -1,12 +1,12 @@
 //! One observation or sample, explained: its posterior, the weights in its mean, and the next observation.
 
-use super::Fit;
-use super::observations::{Observations, of_row};
+use crate::command::estimate::call::Call;
+use crate::command::estimate::observations::{Observations, of_row};
 use crate::posterior::Predictive;
 use crate::words::{percent, short};
 use crate::{Belief, Data, Distribution, Model, Pooling, Prior, Result};
 
-impl Fit {
+impl Call {
     pub(super) fn explain(&self, belief: &Belief, units: &Observations) -> Result<Vec<String>> {
         let data = units.sample.data(0);
         let posterior = belief.posterior(data)?;
@@ -62,7 +62,7 @@ fn weights(belief: &Belief, data: Data) -> Option<String> {
 }
 
 /// Each pair is the data's, then the prior's.
-pub(super) fn weighted_mean(subject: &str, weights: [f64; 2], means: [f64; 2]) -> String {
+pub(in crate::command::estimate) fn weighted_mean(subject: &str, weights: [f64; 2], means: [f64; 2]) -> String {
     let blend = short(weights[0] * means[0] + weights[1] * means[1]);
     let ([own, other], [observed, prior]) = (weights.map(short), means.map(short));
     format!("{subject} is a weighted mean: {blend} = {own} x {observed} (the data) + {other} x {prior} (the prior).")

@@ -1,0 +1,14 @@
+//! The one way from a request to its result, for every front end.
+
+use crate::Answer;
+use wald::{Error, Request, Result};
+
+/// The result of a command that reads no table.
+pub fn answer(request: &Request) -> Result<Box<dyn Answer + Send + Sync>> {
+    Ok(match request {
+        Request::Risk { model, options } => Box::new(wald::risk(model, options)?),
+        Request::Minimax { model, options } => Box::new(wald::minimax(model, options)?),
+        Request::Combine { estimates, options } => Box::new(wald::combine(estimates, options)?),
+        _ => return Err(Error::new("this command reads a table, so it needs a plan")),
+    })
+}

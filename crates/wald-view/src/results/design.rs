@@ -1,0 +1,1 @@
+//! `wald design`: how large a test should be.

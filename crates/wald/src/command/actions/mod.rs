@@ -1,0 +1,1 @@
+//! `risk` and `minimax` among finitely many actions.

@@ -1,0 +1,1 @@
+//! `risk` and `minimax` under `--dim`.

@@ -1,0 +1,10 @@
+//! Ranks, and the choice among arms.
+
+use super::call::Call;
+use super::method::Addition;
+use crate::Result;
+use std::sync::Arc;
+
+pub(super) fn plan(_call: &mut Call) -> Result<Option<Arc<dyn Addition>>> {
+    Ok(None)
+}
