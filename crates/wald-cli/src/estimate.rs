@@ -57,7 +57,7 @@ fn open(plan: &Estimate, arguments: &arguments::Estimate) -> Outcome<Option<Tabl
     Ok(Some(Table::open(
         file,
         &wants(plan),
-        &ReadOptions { sheet: arguments.sheet.clone(), decimal: arguments.decimal },
+        &ReadOptions { sheet: arguments.sheet.clone(), decimal: arguments.decimal, ..ReadOptions::default() },
     )?))
 }
 
@@ -72,7 +72,7 @@ fn share(rows: &Rows, batch: &Batch, names: &[String]) -> Added {
 }
 
 fn inputs(table: &Table, rows: Vec<usize>) -> Outcome<Inputs> {
-    let cells = rows.iter().copied().zip(table.cells(&rows)?).collect();
+    let cells = rows.iter().copied().zip(table.glimpse(&rows)?).collect();
     Ok(Inputs { name: table.name().into(), header: table.header().into(), used: table.positions(), cells })
 }
 

@@ -5,13 +5,14 @@ use std::ops::Range;
 /// How the cells of a wanted column are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Numbers among which `1,198` can only be a thousand and more. Sign and integrality are not checked.
+    /// Numbers among which `1,198` can only be a thousand and more. Sign and integrality are not checked. A batch
+    /// with words among them, such as `<10`, has [`Column::Labels`] of its own, with the numbers written plainly.
     Count,
     /// Numbers.
     Number,
     /// Text, even where it is made of digits.
     Label,
-    /// Numbers if most of the first cells are numbers, and labels otherwise.
+    /// Numbers if the first cells are quantities, and labels if they are words or codes.
     Term,
 }
 
@@ -46,6 +47,28 @@ impl Column {
         match self {
             Column::Numbers(values) => values.len(),
             Column::Labels { codes, .. } => codes.len(),
+        }
+    }
+
+    /// Whether every value is missing.
+    pub fn is_empty(&self) -> bool {
+        match self {
+            Column::Numbers(values) => values.iter().all(|value| value.is_nan()),
+            Column::Labels { codes, .. } => codes.iter().all(|&code| code == Column::MISSING),
+        }
+    }
+
+    /// Makes a row's value missing. A label that no other row has goes too.
+    pub(crate) fn clear(&mut self, row: usize) {
+        match self {
+            Column::Numbers(values) => values[row] = f64::NAN,
+            Column::Labels { codes, levels } => {
+                let gone = std::mem::replace(&mut codes[row], Column::MISSING);
+                if gone != Column::MISSING && !codes.contains(&gone) {
+                    levels.remove(gone as usize);
+                    codes.iter_mut().filter(|code| (gone..Column::MISSING).contains(code)).for_each(|code| *code -= 1);
+                }
+            }
         }
     }
 

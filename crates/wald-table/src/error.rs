@@ -63,7 +63,7 @@ impl Fault {
 /// A user's text as a message shows it: in backticks, short, and with control characters spelt out.
 pub(crate) fn show(text: impl AsRef<[u8]>) -> String {
     let mut shown = String::from('`');
-    for (count, letter) in String::from_utf8_lossy(text.as_ref()).chars().take(61).enumerate() {
+    for (count, letter) in crate::text::cell::escaped(text.as_ref()).chars().take(61).enumerate() {
         match letter {
             _ if count == 60 => shown.push('…'),
             _ if letter.is_control() => shown.extend(letter.escape_debug()),

@@ -7,6 +7,9 @@ pub const COLUMNS: usize = 100_000;
 pub const HEADER_LINES: usize = 1000;
 /// Bytes of input that is piped, unpacked or decoded into a temporary file.
 pub const SPOOL_BYTES: u64 = 16 << 30;
+/// Files in a folder of Parquet.
+#[cfg(feature = "parquet")]
+pub const PARQUET_FILES: usize = 100_000;
 /// Bytes of a workbook, unpacked.
 #[cfg(feature = "xlsx")]
 pub const WORKBOOK_BYTES: u64 = 2 << 30;

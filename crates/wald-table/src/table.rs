@@ -3,10 +3,11 @@
 use crate::column::{Column, Kind, Want};
 use crate::error::{Error, Fault, Result, show};
 use crate::limits;
+use crate::pipeline::lock;
 use crate::source::{Chunk, Source, memory};
 use crate::text::number::Mark;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 /// What a file cannot always say for itself.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +16,10 @@ pub struct ReadOptions {
     pub sheet: Option<String>,
     /// The decimal mark, `.` or `,`: the option `--decimal`.
     pub decimal: Option<char>,
+    /// More spellings of a missing value: the option `--missing`.
+    pub missing: Vec<String>,
+    /// The encoding of text that is not in UTF-8 and has no byte-order mark: the option `--encoding`.
+    pub encoding: Option<String>,
 }
 
 /// A table, and the columns that are wanted from it. Its rows stay in the file until they are read or written.
@@ -26,6 +31,9 @@ pub struct Table {
     pub(crate) mark: OnceLock<Option<Mark>>,
     /// The size of every chunk, after one whole pass.
     pub(crate) extents: OnceLock<Vec<Extent>>,
+    /// The user's spellings of a missing value.
+    pub(crate) missing: Vec<String>,
+    notes: Mutex<Vec<String>>,
     progress: Option<Box<dyn Fn(f64) + Send + Sync>>,
 }
 
@@ -44,7 +52,7 @@ pub(crate) struct Extent {
 }
 
 impl Table {
-    /// Opens delimited text (perhaps gzipped), Parquet or xlsx, and finds the wanted columns. `-` is standard input.
+    /// Opens delimited text (perhaps packed), Parquet or xlsx, and finds the wanted columns. `-` is standard input.
     pub fn open(path: &Path, wants: &[Want], options: &ReadOptions) -> Result<Table, Error> {
         let mark = match options.decimal {
             None => OnceLock::new(),
@@ -54,14 +62,17 @@ impl Table {
                 return Err(Error::new(format!("--decimal is `.` or `,`, not {}.", show(other.to_string()))));
             }
         };
-        let source = Source::open(path, wants, options.sheet.as_deref())?;
+        let source = Source::open(path, wants, options)?;
         if source.dialect.width > limits::COLUMNS {
             return Err(Error::reading(&source.name, limits::many_columns(source.dialect.width)));
         }
         let pick = |want: &Want| Ok(Pick { column: source.header.position(&want.name)?, kind: want.kind });
         let picks: Result<_, String> = wants.iter().map(pick).collect();
         let picks = picks.map_err(|problem| Error::new(format!("{}: {problem}", source.name)))?;
-        let mut table = Table { path: (path != "-").then(|| path.into()), mark, ..Table::new(source, picks) };
+        let missing = options.missing.iter().map(|word| word.trim().into()).collect();
+        let mut table = Table { path: (path != "-").then(|| path.into()), mark, missing, ..Table::new(source, picks) };
+        #[cfg(feature = "xlsx")]
+        table.refuse_unsaved_formulas()?;
         table.settle_terms();
         Ok(table)
     }
@@ -78,7 +89,46 @@ impl Table {
     }
 
     fn new(source: Source, picks: Vec<Pick>) -> Table {
-        Table { source, path: None, picks, mark: OnceLock::new(), extents: OnceLock::new(), progress: None }
+        let (mark, extents, notes) = (OnceLock::new(), OnceLock::new(), Mutex::new(source.skipped.clone()));
+        Table { source, path: None, picks, mark, extents, missing: Vec::new(), notes, progress: None }
+    }
+
+    #[cfg(feature = "xlsx")]
+    fn refuse_unsaved_formulas(&self) -> Result<()> {
+        use crate::source::{Body, Origin};
+        let (Origin::Sheet { unsaved, .. }, Body::Delimited(body)) = (&self.source.origin, &self.source.body) else {
+            return Ok(());
+        };
+        let wanted = self.positions();
+        let first = unsaved.iter().filter(|(line, column)| *line >= body.first_line && wanted.contains(column)).min();
+        let Some(&(line, column)) = first else { return Ok(()) };
+        let place = format!("{}, {}, column {}", self.name(), self.source.place(line), show(&self.header()[column]));
+        Err(Error::new(format!(
+            "{place}: this formula has no saved value. Open the workbook in a spreadsheet, and save it."
+        )))
+    }
+
+    /// Sentences for the user about how the table was read: what was skipped or left out, and doubtful labels.
+    /// They are complete once every row has been read.
+    pub fn notes(&self) -> Vec<String> {
+        lock(&self.notes).clone()
+    }
+
+    pub(crate) fn note(&self, sentence: String) {
+        let mut notes = lock(&self.notes);
+        if !notes.contains(&sentence) {
+            notes.push(sentence);
+        }
+    }
+
+    /// The refusal for the first wanted column that has no values, to give in place of one that it caused.
+    pub fn empty_column(&self, all: &crate::Batch) -> Option<Error> {
+        let (_, pick) = all.columns.iter().zip(&self.picks).find(|(column, _)| column.is_empty())?;
+        let column = show(&self.header()[pick.column]);
+        Some(Error::new(format!(
+            "{}: the column {column} has no values. Check that it is the one you mean.",
+            self.name()
+        )))
     }
 
     /// What messages call the table: its path, or "standard input".

@@ -4,7 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Seek, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use tempfile::{Builder, TempPath};
+use tempfile::Builder;
 
 pub struct Draft {
     file: File,
@@ -47,38 +47,44 @@ impl Draft {
 
     pub fn commit(mut self, durable: bool) -> io::Result<()> {
         self.file.set_len(self.written)?;
-        #[cfg(unix)]
-        let _held = super::interrupts::hold();
-        let (file, path) = self.name()?;
-        if let Ok(old) = fs::metadata(&self.target) {
-            #[cfg(unix)]
-            {
-                use std::os::unix::fs::{MetadataExt, fchown};
-                // Only root may give a file away, but any member of a group may keep that.
-                let _ =
-                    fchown(&file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&file, None, Some(old.gid())));
+        let (folder, mut builder) = (folder(&self.target), Builder::new());
+        builder.prefix(".wald-");
+        // The bytes get a temporary name beside the target: by a link where the system can, and else by a copy.
+        self.settle(&self.file, durable)?;
+        let (file, path) = match builder.make_in(folder, |path| link(&self.file, path)) {
+            Ok(linked) => (self.file, linked.into_temp_path()),
+            Err(_) => {
+                let (mut copy, path) = builder.make_in(folder, |path| File::create_new(path))?.into_parts();
+                self.settle(&copy, false)?;
+                self.file.rewind()?;
+                io::copy(&mut self.file, &mut copy)?;
+                self.settle(&copy, durable)?;
+                (copy, path)
             }
-            // Some file systems have no permissions to set.
-            let _ = file.set_permissions(old.permissions());
-            if durable {
-                file.sync_data()?;
-            }
-        }
+        };
+        close(file)?;
         Ok(path.persist(&self.target)?)
     }
 
-    /// Gives the bytes a temporary name beside the target: by a link where the system can, and else by a copy.
-    fn name(&mut self) -> io::Result<(File, TempPath)> {
-        let (folder, mut builder) = (folder(&self.target), Builder::new());
-        builder.prefix(".wald-");
-        if let Ok(linked) = builder.make_in(folder, |path| link(&self.file, path)) {
-            return Ok((self.file.try_clone()?, linked.into_temp_path()));
-        }
-        let (mut copy, path) = builder.make_in(folder, |path| File::create_new(path))?.into_parts();
-        self.file.rewind()?;
-        io::copy(&mut self.file, &mut copy)?;
-        Ok((copy, path))
+    /// Readies a file to take the place of the target, if there is one.
+    fn settle(&self, file: &File, durable: bool) -> io::Result<()> {
+        let Ok(old) = fs::metadata(&self.target) else { return Ok(()) };
+        super::access::copy(&self.target, &old, file)?;
+        if durable { file.sync_data() } else { Ok(()) }
     }
+}
+
+/// A network file system may report a full disk only now, and dropping a `File` would not say so.
+#[cfg(unix)]
+fn close(file: File) -> io::Result<()> {
+    // SAFETY: the descriptor is open, and nothing else owns it.
+    let status = unsafe { libc::close(std::os::fd::IntoRawFd::into_raw_fd(file)) };
+    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+#[cfg(not(unix))]
+fn close(file: File) -> io::Result<()> {
+    file.sync_data()
 }
 
 fn folder(path: &Path) -> &Path {
@@ -97,30 +103,21 @@ fn behind_links(path: &Path) -> io::Result<PathBuf> {
 
 #[cfg(target_os = "linux")]
 fn linkable(folder: &Path) -> io::Result<File> {
-    use std::os::unix::fs::OpenOptionsExt;
-    OpenOptions::new().read(true).write(true).custom_flags(libc::O_TMPFILE).open(folder)
+    use rustix::fs::{Mode, OFlags};
+    Ok(rustix::fs::open(folder, OFlags::RDWR | OFlags::TMPFILE | OFlags::CLOEXEC, Mode::from(0o666))?.into())
 }
 
 #[cfg(target_os = "linux")]
 fn link(file: &File, path: &Path) -> io::Result<()> {
-    use std::ffi::CString;
-    use std::os::{fd::AsRawFd, unix::ffi::OsStrExt};
-    let from = CString::new(format!("/proc/self/fd/{}", file.as_raw_fd()))?;
-    let to = CString::new(path.as_os_str().as_bytes())?;
-    // SAFETY: both paths are C strings that outlive the call.
-    let status =
-        unsafe { libc::linkat(libc::AT_FDCWD, from.as_ptr(), libc::AT_FDCWD, to.as_ptr(), libc::AT_SYMLINK_FOLLOW) };
-    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    use rustix::fs::{AtFlags, CWD};
+    let from = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
+    Ok(rustix::fs::linkat(CWD, from, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
 }
 
 /// Only a hint: if it fails, the writes that follow say why.
 #[cfg(target_os = "linux")]
 fn reserve(file: &File, span: Range<u64>) {
-    use std::os::fd::AsRawFd;
-    // SAFETY: the call takes an open descriptor and no pointers.
-    unsafe {
-        libc::fallocate(file.as_raw_fd(), libc::FALLOC_FL_KEEP_SIZE, span.start as _, (span.end - span.start) as _)
-    };
+    let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, span.start, span.end - span.start);
 }
 
 #[cfg(not(target_os = "linux"))]

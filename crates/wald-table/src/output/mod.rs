@@ -1,9 +1,8 @@
 //! Output that appears whole or not at all.
 
+mod access;
 mod destination;
 mod draft;
-#[cfg(unix)]
-mod interrupts;
 
 pub use destination::{Destination, Format};
 
@@ -32,6 +31,11 @@ impl Staged {
         let to = Destination::File(path.into());
         let written = Output::open(&to, false).and_then(|mut output| output.write_all(bytes).map(|()| output));
         Ok(Staged { output: written.map_err(|cause| to.failed(cause))?, to, durable: true })
+    }
+
+    /// Whether it goes to a file, and so cannot wait on a reader as a pipe may.
+    pub fn is_file(&self) -> bool {
+        matches!(self.output, Output::File(_))
     }
 
     /// Lets it appear.

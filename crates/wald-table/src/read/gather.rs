@@ -1,59 +1,42 @@
 //! Cells gathered into columns.
 
+use super::levels::Levels;
+use super::notation::Unread;
 use crate::column::{Column, Kind};
 use crate::error::Fault;
-use crate::source::{Chunk, Origin, Rows};
+use crate::source::{Chunk, Origin, Rows, not_utf8};
 use crate::table::{Pick, Table};
 use crate::text::cell;
 use crate::text::rows::Row;
-use std::borrow::Cow;
-use std::collections::HashMap;
-use unicode_normalization::UnicodeNormalization;
+use crate::text::words::is_missing;
 
 /// A column in the making: one chunk of it, or all chunks so far.
 pub enum Gather {
-    Numbers(Vec<f64>),
+    /// Among counts, each word has NaN in its place, and is listed with its row.
+    Numbers(Vec<f64>, Vec<(usize, Box<str>)>),
     Labels(Vec<u32>, Levels),
-}
-
-/// The code of each distinct label. Labels are told apart by their bytes, whatever their encoding.
-#[derive(Default)]
-pub struct Levels(HashMap<Box<[u8]>, u32>);
-
-impl Levels {
-    fn code(&mut self, label: &[u8]) -> u32 {
-        let next = self.0.len() as u32;
-        self.0.get(label).copied().unwrap_or_else(|| *self.0.entry(label.into()).or_insert(next))
-    }
-
-    fn in_order(&self) -> Vec<&[u8]> {
-        let mut labels = vec![&[][..]; self.0.len()];
-        self.0.iter().for_each(|(label, &code)| labels[code as usize] = label);
-        labels
-    }
-}
-
-/// A label with its accents composed, so that two spellings of `é` make one level.
-fn composed(label: &[u8]) -> Cow<'_, [u8]> {
-    match std::str::from_utf8(label) {
-        Ok(text) if !text.is_ascii() => Cow::Owned(text.nfc().collect::<String>().into_bytes()),
-        _ => Cow::Borrowed(label),
-    }
 }
 
 impl Gather {
     #[inline(always)]
     fn push(&mut self, table: &Table, pick: Pick, cell: &[u8], row: usize) -> Result<(), Fault> {
+        let fault = |problem| Fault::in_cell(row, pick.column, problem);
         match self {
-            Gather::Numbers(values) => {
-                values.push(table.number(cell, pick.kind).map_err(|problem| Fault::in_cell(row, pick.column, problem))?)
-            }
+            Gather::Numbers(values, words) => match table.number(cell, pick.kind) {
+                Ok(value) => values.push(value),
+                Err(Unread::Word(word)) => {
+                    words.push((values.len(), word));
+                    values.push(f64::NAN);
+                }
+                Err(Unread::Refused(problem)) => return Err(fault(problem)),
+            },
             Gather::Labels(codes, levels) => {
                 let content = cell::content(cell);
                 let label = content.trim_ascii();
-                let is_text = matches!(table.source.origin, Origin::Columns) && cell::quoted(cell).is_some();
-                let missing = label.is_empty() || cell::is_missing(label) && !is_text;
-                codes.push(if missing { Column::MISSING } else { levels.code(label) });
+                codes.push(match table.is_missing_label(cell, label) {
+                    true => Column::MISSING,
+                    false => levels.code(label).ok_or_else(|| fault(not_utf8(cell)))?,
+                });
             }
         }
         Ok(())
@@ -62,12 +45,13 @@ impl Gather {
     /// Moves the next chunk's values to the end of this column.
     pub fn absorb(&mut self, part: &mut Gather) {
         match (self, part) {
-            (Gather::Numbers(values), Gather::Numbers(more)) => values.append(more),
+            (Gather::Numbers(values, words), Gather::Numbers(more, more_words)) => {
+                words.extend(more_words.drain(..).map(|(row, word)| (values.len() + row, word)));
+                values.append(more);
+            }
             (Gather::Labels(codes, levels), Gather::Labels(more, local)) => {
-                let recoded: Vec<u32> =
-                    local.in_order().into_iter().map(|label| levels.code(&composed(label))).collect();
+                let recoded = levels.absorb(local);
                 codes.extend(more.drain(..).map(|code| recoded.get(code as usize).copied().unwrap_or(Column::MISSING)));
-                local.0.clear();
             }
             _ => unreachable!("a column has one kind in every chunk"),
         }
@@ -76,22 +60,46 @@ impl Gather {
     /// The values so far. The levels stay, so that later codes agree with these.
     pub fn take(&mut self) -> Column {
         match self {
-            Gather::Numbers(values) => Column::Numbers(std::mem::take(values)),
-            Gather::Labels(codes, levels) => {
-                let levels = levels.in_order().into_iter().map(cell::lossy).collect();
-                Column::Labels { codes: std::mem::take(codes), levels }
-            }
+            Gather::Numbers(values, words) if words.is_empty() => Column::Numbers(std::mem::take(values)),
+            Gather::Numbers(values, words) => counts_and_words(std::mem::take(values), std::mem::take(words)),
+            Gather::Labels(codes, levels) => Column::Labels { codes: std::mem::take(codes), levels: levels.names() },
         }
     }
+}
+
+/// A column of counts with words among them, as labels in which the numbers are written plainly.
+fn counts_and_words(values: Vec<f64>, words: Vec<(usize, Box<str>)>) -> Column {
+    let (mut words, mut levels, mut spelt) = (words.into_iter().peekable(), Levels::default(), Vec::new());
+    let code = |(row, value): (usize, f64)| {
+        spelt.clear();
+        match words.next_if(|(at, _)| *at == row) {
+            Some((_, word)) => spelt.extend(word.bytes()),
+            None => cell::push_number(&mut spelt, value, true),
+        }
+        (!spelt.is_empty()).then(|| levels.code(&spelt)).flatten().unwrap_or(Column::MISSING)
+    };
+    let codes = values.into_iter().enumerate().map(code).collect();
+    Column::Labels { codes, levels: levels.names() }
 }
 
 impl Table {
     pub(super) fn gathers(&self) -> Vec<Gather> {
         let empty = |pick: &Pick| match pick.kind {
             Kind::Label => Gather::Labels(Vec::new(), Levels::default()),
-            _ => Gather::Numbers(Vec::new()),
+            _ => Gather::Numbers(Vec::new(), Vec::new()),
         };
         self.picks.iter().map(empty).collect()
+    }
+
+    /// Quotes make a word a label. So does a sheet's `NA`, which has no way to show them, and `None` is one anyway.
+    #[inline]
+    fn is_missing_label(&self, cell: &[u8], label: &[u8]) -> bool {
+        let is_text = || match self.source.origin {
+            #[cfg(feature = "xlsx")]
+            Origin::Sheet { .. } => label == b"NA",
+            _ => cell::quoted(cell).is_some(),
+        };
+        label.is_empty() || is_missing(label) && label != b"None" && !is_text() || self.is_declared_missing(label)
     }
 
     /// Parses the wanted cells of a chunk, and counts its rows. A columnar chunk holds the columns in `only`.
@@ -100,26 +108,35 @@ impl Table {
         if parts.is_empty() {
             *parts = self.gathers();
         }
-        match &chunk.rows {
+        let rows = match &chunk.rows {
             Rows::Text(text) => self.source.dialect.each_row(text, |row: Row| {
                 let mut wanted = parts.iter_mut().zip(&self.picks);
                 wanted.try_for_each(|(part, &pick)| part.push(self, pick, row.cells[pick.column], row.number))
-            }),
+            })?,
             #[cfg(feature = "parquet")]
             Rows::Arrow(batch) => {
                 use crate::source::parquet::{numbers, render};
                 for (part, &pick) in parts.iter_mut().zip(&self.picks) {
                     let array = batch.column(only.partition_point(|&column| column < pick.column));
                     if let Some(values) = (pick.kind != Kind::Label).then(|| numbers(array)).flatten() {
-                        *part = Gather::Numbers(values);
+                        *part = Gather::Numbers(values, Vec::new());
                     } else {
                         let text = render(std::slice::from_ref(array), array.len())?;
                         let dialect = crate::text::rows::Dialect::rendered(1);
                         dialect.each_row(&text, |row| part.push(self, pick, row.cells[0], row.number))?;
                     }
                 }
-                Ok(batch.num_rows())
+                batch.num_rows()
+            }
+        };
+        // A number that stands for a missing value, as -999 may, does so however it is written.
+        for sentinel in self.missing.iter().filter_map(|word| word.parse::<f64>().ok()) {
+            for part in parts.iter_mut() {
+                if let Gather::Numbers(values, _) = part {
+                    values.iter_mut().filter(|value| **value == sentinel).for_each(|value| *value = f64::NAN);
+                }
             }
         }
+        Ok(rows)
     }
 }

@@ -1,6 +1,7 @@
 //! Going back to single rows.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Fault, Result};
+use crate::source::not_utf8;
 use crate::table::Table;
 use crate::text::cell;
 use crate::text::split::{Records, count_line_ends};
@@ -15,15 +16,31 @@ impl Table {
         place
     }
 
-    /// The text of every cell in these rows, in the order asked for.
+    /// The text of every cell in these rows, in the order asked for. Text that is not in UTF-8 is refused.
     pub fn cells(&self, rows: &[usize]) -> Result<Vec<Vec<String>>, Error> {
+        let texts = |(&row, cells): (&usize, Vec<Vec<u8>>)| {
+            let text = |(column, bytes)| {
+                String::from_utf8(bytes)
+                    .map_err(|error| self.explain(0, Fault::in_cell(row, column, not_utf8(error.as_bytes()))))
+            };
+            cells.into_iter().enumerate().map(text).collect()
+        };
+        rows.iter().zip(self.contents(rows)?).map(texts).collect()
+    }
+
+    /// The same cells only to be shown, with any byte that is not UTF-8 spelt out.
+    pub fn glimpse(&self, rows: &[usize]) -> Result<Vec<Vec<String>>, Error> {
+        Ok(self.contents(rows)?.iter().map(|cells| cells.iter().map(|text| cell::escaped(text)).collect()).collect())
+    }
+
+    fn contents(&self, rows: &[usize]) -> Result<Vec<Vec<Vec<u8>>>> {
         let mut sorted = rows.to_vec();
         sorted.sort_unstable();
         sorted.dedup();
         let mut found = Vec::new();
         self.revisit(&sorted, |_, cells| {
-            let mut texts: Vec<String> = cells.iter().map(|spelt| cell::lossy(&cell::content(spelt))).collect();
-            texts.resize(self.header().len(), String::new());
+            let mut texts: Vec<Vec<u8>> = cells.iter().map(|spelt| cell::content(spelt).into_owned()).collect();
+            texts.resize(self.header().len(), Vec::new());
             found.push(texts);
         })?;
         let fetch = |row: &usize| {

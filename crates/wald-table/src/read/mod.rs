@@ -1,8 +1,10 @@
 //! Reading the wanted columns.
 
 mod gather;
+mod levels;
 mod lookup;
 mod notation;
+mod terms;
 mod totals;
 
 use crate::column::Batch;
@@ -20,7 +22,6 @@ impl Table {
         let mut reader = Reader::new(self);
         let batch = reader.take(usize::MAX, |chunk| self.report(chunk))?;
         reader.finish();
-        self.refuse_totals(&batch)?;
         Ok(batch)
     }
 
@@ -85,15 +86,26 @@ impl<'a> Reader<'a> {
                 Ok(())
             },
         )?;
-        Ok(Batch { first_row, rows: *rows - first_row, columns: gathers.iter_mut().map(Gather::take).collect() })
+        let mut batch =
+            Batch { first_row, rows: *rows - first_row, columns: gathers.iter_mut().map(Gather::take).collect() };
+        if first_row == 0 && self.is_done() {
+            self.table.extents.get_or_init(|| self.extents.clone());
+            self.table.leave_out_totals(&mut batch)?;
+        }
+        Ok(batch)
     }
 
     pub fn is_done(&mut self) -> bool {
         self.chunks.peek().is_none()
     }
 
-    /// Leaves the sizes of the chunks with the table, for later passes.
+    /// Leaves the sizes of the chunks with the table, for later passes, and notes about the labels.
     pub fn finish(self) {
+        for (gather, pick) in self.gathers.iter().zip(&self.table.picks) {
+            if let Gather::Labels(_, levels) = gather {
+                levels.doubts(&self.table.header()[pick.column]).into_iter().for_each(|doubt| self.table.note(doubt));
+            }
+        }
         self.table.extents.get_or_init(|| self.extents);
     }
 }

@@ -1,15 +1,24 @@
-//! What the cells of a table say about how to read each other: the decimal mark, and which terms are numeric.
+//! What the cells of a table say about how to read each other: the decimal mark.
 
 use crate::column::Kind;
 use crate::error::show;
+use crate::source::not_utf8;
 use crate::table::Table;
-use crate::text::cell::{self, is_missing};
+use crate::text::cell;
 use crate::text::number::{self, Mark, is_number};
+use crate::text::words::{is_missing, suggests_suppression, truth};
+
+/// A cell that is neither a number nor missing.
+pub enum Unread {
+    /// In a column of counts, where it may stand for a range of them.
+    Word(Box<str>),
+    Refused(String),
+}
 
 impl Table {
     /// The value of a wanted cell, with NaN for a missing one.
     #[inline(always)]
-    pub(crate) fn number(&self, cell: &[u8], kind: Kind) -> Result<f64, String> {
+    pub(crate) fn number(&self, cell: &[u8], kind: Kind) -> Result<f64, Unread> {
         let has_point = || self.source.dialect.typed || matches!(self.mark.get(), Some(Some(Mark::Point)));
         match number::digits(cell).or_else(|| has_point().then(|| number::plain(cell))?) {
             Some(value) => Ok(value),
@@ -17,23 +26,31 @@ impl Table {
         }
     }
 
-    fn spelt_number(&self, text: &[u8], kind: Kind) -> Result<f64, String> {
-        if is_missing(text) {
+    #[inline]
+    pub(crate) fn is_declared_missing(&self, bare: &[u8]) -> bool {
+        self.missing.iter().any(|word| word.as_bytes() == bare)
+    }
+
+    fn spelt_number(&self, text: &[u8], kind: Kind) -> Result<f64, Unread> {
+        if is_missing(text) || self.is_declared_missing(text) {
             return Ok(f64::NAN);
+        } else if let Some(truth) = truth(text) {
+            return Ok(f64::from(truth));
         }
         let marked = text.iter().any(|byte| b".,".contains(byte));
         let mark = if marked { self.mark() } else { Some(Mark::Point) };
         let usual_point = !text.contains(&b',') && (self.source.dialect.separator != b';' || self.header().len() == 1);
         let mark = match mark {
             Some(mark) => mark,
-            None if usual_point => Mark::Point,
+            None if usual_point || text.starts_with(b"$") && self.source.dialect.separator != b';' => Mark::Point,
             // Nothing shows the mark, so this cell is like `1,198` or is no number at all.
             None if kind == Kind::Count && text.contains(&b',') => Mark::Point,
             None if kind == Kind::Count || !is_number(text) => Mark::Comma,
-            None => return Err(ambiguous(text)),
+            None => return Err(Unread::Refused(ambiguous(text))),
         };
         let quick = (mark == Mark::Point).then(|| number::plain(text)).flatten();
-        quick.or_else(|| number::parse(text, mark)).ok_or_else(|| not_a_number(text, mark, kind))
+        let is_share = kind == Kind::Count && text.ends_with(b"%");
+        quick.or_else(|| number::parse(text, mark)).filter(|_| !is_share).ok_or_else(|| unread(text, mark, kind))
     }
 
     /// The mark of the first wanted number that can be read only one way.
@@ -62,26 +79,8 @@ impl Table {
         mark
     }
 
-    /// Turns each term into labels unless most of its first values are numbers.
-    pub(crate) fn settle_terms(&mut self) {
-        const ENOUGH: usize = 10_000;
-        for at in 0..self.picks.len() {
-            if self.picks[at].kind == Kind::Term {
-                let (mut numbers, mut values) = (0, 0);
-                self.sample(&[self.picks[at].column], usize::MAX, |cell| {
-                    values += usize::from(!is_missing(cell::bare(cell)));
-                    numbers += usize::from(is_number(cell::bare(cell)));
-                    values >= ENOUGH
-                });
-                if values > 0 && 2 * numbers <= values {
-                    self.picks[at].kind = Kind::Label;
-                }
-            }
-        }
-    }
-
     /// Shows cells from the first chunks to `enough` until it says so. A fault ends the search; reading reports it.
-    fn sample(&self, columns: &[usize], chunks: usize, mut enough: impl FnMut(&[u8]) -> bool) {
+    pub(super) fn sample(&self, columns: &[usize], chunks: usize, mut enough: impl FnMut(&[u8]) -> bool) {
         let dialect = self.source.dialect;
         for chunk in self.source.chunks(None).take(chunks).map_while(Result::ok) {
             let Ok(text) = chunk.text() else { return };
@@ -101,18 +100,27 @@ fn ambiguous(text: &[u8]) -> String {
     format!("{} is ambiguous, since no other number shows the decimal mark. {choice}", show(text))
 }
 
-fn not_a_number(text: &[u8], mark: Mark, kind: Kind) -> String {
+#[cold]
+fn unread(text: &[u8], mark: Mark, kind: Kind) -> Unread {
     let shown = show(text);
-    if is_number(text) {
+    let Ok(word) = std::str::from_utf8(text) else { return Unread::Refused(not_utf8(text)) };
+    let if_missing = format!("add --missing '{}' if it stands for a missing value", shown.trim_matches('`'));
+    Unread::Refused(if number::parse(text, mark.other()).is_some() && number::parse(text, mark).is_none() {
         let (mark, other) = (mark.symbol(), mark.other().symbol());
         format!(
             "{shown} is not a number with the decimal mark `{mark}`. Correct it, or add --decimal {other} if all are so."
         )
+    } else if kind == Kind::Count {
+        return Unread::Word(word.into());
     } else if kind == Kind::Term {
         format!(
-            "{shown} is not a number, though most of the column is. Correct it, or leave it empty if it is missing."
+            "{shown} is not a number, though the column is numeric. Correct it, put the column in factor(), or {if_missing}."
+        )
+    } else if suggests_suppression(text) {
+        format!(
+            "{shown} looks like a suppressed value. --censored reads one only in a column of counts, so {if_missing}."
         )
     } else {
-        format!("{shown} is not a number. Write it like -12.5, or leave it empty if it is missing.")
-    }
+        format!("{shown} is not a number. Write it like -12.5, or {if_missing}.")
+    })
 }

@@ -31,5 +31,6 @@ pub fn render(names: Vec<String>, columns: &[Column]) -> Source {
         header: Header::of(names),
         origin: Origin::Columns,
         body: Body::Delimited(Delimited::headless(text)),
+        skipped: Vec::new(),
     }
 }

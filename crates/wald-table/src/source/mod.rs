@@ -1,16 +1,23 @@
 //! Where rows come from. Every source can be read again and again, in the same chunks.
 
+#[cfg(feature = "xlsx")]
+mod archive;
 mod delimited;
+pub mod encoding;
+mod margins;
 pub mod memory;
 #[cfg(feature = "parquet")]
 pub mod parquet;
+mod row_names;
+mod spaced;
 mod store;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 
 use crate::column::Want;
-use crate::error::{Error, Fault, Result};
-use crate::text::header::{Header, SEPARATORS};
+use crate::error::{Error, Fault, Result, show};
+use crate::table::ReadOptions;
+use crate::text::header::Header;
 use crate::text::rows::Dialect;
 use delimited::Delimited;
 use std::borrow::Cow;
@@ -25,10 +32,13 @@ pub struct Source {
     pub dialect: Dialect,
     pub origin: Origin,
     pub body: Body,
+    /// Sentences about the lines between the header and the end that are not rows.
+    pub skipped: Vec<String>,
 }
 
 pub enum Origin {
     Text {
+        /// The input has a byte-order mark, or the output needs one to show that it is now in UTF-8.
         byte_order_mark: bool,
     },
     #[cfg(feature = "xlsx")]
@@ -37,6 +47,8 @@ pub enum Origin {
         /// The sheet's row number for each line of the rendered text.
         rows: Vec<u32>,
         has_siblings: bool,
+        /// The line and column of each formula that has no saved value.
+        unsaved: Vec<(usize, usize)>,
     },
     /// Rows that are known by their number alone.
     Columns,
@@ -67,6 +79,11 @@ pub enum Rows {
 
 pub type Chunks<'a> = Box<dyn Iterator<Item = Result<Chunk>> + Send + 'a>;
 
+/// The message for a cell that is not in UTF-8.
+pub fn not_utf8(cell: &[u8]) -> String {
+    format!("{} is not in UTF-8. {}", show(crate::text::cell::content(cell)), encoding::NAME_IT)
+}
+
 impl Chunk {
     pub fn text(&self) -> Result<Cow<'_, [u8]>, Fault> {
         match &self.rows {
@@ -79,26 +96,36 @@ impl Chunk {
 
 impl Source {
     /// Opens a file by what it holds, whatever its name.
-    pub fn open(path: &Path, wants: &[Want], sheet: Option<&str>) -> Result<Source> {
+    pub fn open(path: &Path, wants: &[Want], options: &ReadOptions) -> Result<Source> {
         let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
-        let (store, head) = Store::open(path).map_err(|cause| Error::reading(&name, cause))?;
+        let given = options.encoding.as_deref().map(encoding::named).transpose().map_err(Error::new)?;
+        #[cfg(feature = "parquet")]
+        if path != "-" && path.is_dir() && options.sheet.is_none() {
+            return parquet::open_folder(name, path);
+        }
+        let store = Store::open(path).map_err(|cause| Error::reading(&name, cause))?;
+        let head = store.read(0, 8).map_err(|cause| Error::reading(&name, cause))?;
         match &head[..] {
             #[cfg(feature = "xlsx")]
-            [b'P', b'K', 3, 4, ..] => xlsx::open(name, store, wants, sheet),
+            [b'P', b'K', 3, 4, ..] => xlsx::open(name, store, wants, options),
             #[cfg(not(feature = "xlsx"))]
             [b'P', b'K', 3, 4, ..] => Err(crate::error::left_out(&name, "xlsx")),
             [0xd0, 0xcf, 0x11, 0xe0, ..] => {
                 Err(Error::reading(&name, "it is an old or password-protected workbook. Save it as plain xlsx or CSV."))
             }
-            _ if sheet.is_some() => Err(Error::new(format!("{name} is not an xlsx workbook, so leave out --sheet."))),
+            _ if options.sheet.is_some() => {
+                Err(Error::new(format!("{name} is not an xlsx workbook, so leave out --sheet.")))
+            }
             #[cfg(feature = "parquet")]
             [b'P', b'A', b'R', b'1', 0x15, ..] => parquet::open(name, store),
             #[cfg(not(feature = "parquet"))]
             [b'P', b'A', b'R', b'1', 0x15, ..] => Err(crate::error::left_out(&name, "parquet")),
             _ => {
-                let byte_order_mark = encoding_rs::Encoding::for_bom(&head).is_some();
-                let store = store.decoded(&head).map_err(|cause| Error::reading(&name, cause))?;
-                delimited::open(name, store, SEPARATORS, wants, Origin::Text { byte_order_mark })
+                let marked = encoding_rs::Encoding::for_bom(&head).map(|(encoding, _)| encoding);
+                let encoding = marked.or(given).unwrap_or(encoding_rs::UTF_8);
+                let store = encoding::decode(store, encoding).map_err(|cause| Error::reading(&name, cause))?;
+                let byte_order_mark = marked.is_some() || encoding != encoding_rs::UTF_8;
+                delimited::open(name, store, wants, options, Origin::Text { byte_order_mark })
             }
         }
     }

@@ -20,9 +20,9 @@ enum Bytes {
 }
 
 impl Store {
-    /// The unpacked bytes of a file or of standard input, and the first few of them.
-    pub fn open(path: &Path) -> io::Result<(Store, Vec<u8>)> {
-        let mut store = if path == "-" {
+    /// The unpacked bytes of a file or of standard input.
+    pub fn open(path: &Path) -> io::Result<Store> {
+        let store = if path == "-" {
             Store::spool(io::stdin().lock())?
         } else {
             let file = File::open(path)?;
@@ -33,46 +33,45 @@ impl Store {
                 Store::spool(file)?
             }
         };
-        if store.read(0, 2)? == [0x1f, 0x8b] {
-            store = Store::spool(flate2::read::MultiGzDecoder::new(store.reader()))?;
+        match store.read(0, 4)?[..] {
+            [0x1f, 0x8b, ..] => Store::spool(flate2::read::MultiGzDecoder::new(store.reader())),
+            #[cfg(feature = "xlsx")]
+            [b'P', b'K', 3, 4] => Ok(super::archive::only_file(&store)?.unwrap_or(store)),
+            _ => Ok(store),
         }
-        let head = store.read(0, 8)?;
-        Ok((store, head))
     }
 
     pub fn memory(bytes: Vec<u8>) -> Store {
         Store { len: bytes.len() as u64, bytes: Mutex::new(Bytes::Memory(io::Cursor::new(bytes))) }
     }
 
-    /// The same text with UTF-16 turned into UTF-8.
-    pub fn decoded(self, head: &[u8]) -> io::Result<Store> {
-        match encoding_rs::Encoding::for_bom(head) {
-            Some((_, 2)) => Store::spool(encoding_rs_io::DecodeReaderBytes::new(self.reader())),
-            _ => Ok(self),
-        }
+    pub fn spool(mut input: impl Read) -> io::Result<Store> {
+        let mut text = None;
+        Store::collect(|block| {
+            let size = input.by_ref().take(limits::ROW_BYTES as u64 + 1).read_to_end(block)?;
+            let text = *text.get_or_insert(!block.starts_with(b"PAR1"));
+            if text && size > limits::ROW_BYTES && last_line_end(block).is_none() {
+                return Err(io::Error::other(limits::long_row()));
+            }
+            Ok(size > limits::ROW_BYTES)
+        })
     }
 
-    fn spool(mut input: impl Read) -> io::Result<Store> {
+    /// The blocks that `fill` gives, for as long as it says that there are more.
+    pub fn collect(mut fill: impl FnMut(&mut Vec<u8>) -> io::Result<bool>) -> io::Result<Store> {
         let mut spool = SpooledTempFile::new(limits::SPOOL_MEMORY);
-        let (mut block, mut len, mut text) = (Vec::new(), 0, true);
-        loop {
+        let (mut block, mut len, mut more) = (Vec::new(), 0, true);
+        while more {
             block.clear();
-            let size = input.by_ref().take(limits::ROW_BYTES as u64 + 1).read_to_end(&mut block)?;
-            text &= !(len == 0 && block.starts_with(b"PAR1"));
-            len += size as u64;
+            more = fill(&mut block)?;
+            len += block.len() as u64;
             if len > limits::SPOOL_BYTES {
                 let limit = limits::SPOOL_BYTES >> 30;
                 return Err(io::Error::other(format!(
-                    "piped or packed input is limited to {limit} GiB. Use a plain file."
+                    "piped, packed or converted input is limited to {limit} GiB. Use a plain CSV file."
                 )));
             }
-            if text && size > limits::ROW_BYTES && last_line_end(&block).is_none() {
-                return Err(io::Error::other(limits::long_row()));
-            }
             spool.write_all(&block).map_err(crate::output::spool_failed)?;
-            if size <= limits::ROW_BYTES {
-                break;
-            }
         }
         let bytes = match spool.into_inner() {
             tempfile::SpooledData::InMemory(cursor) => Bytes::Memory(cursor),

@@ -5,17 +5,21 @@ use super::{Origin, Source, delimited};
 use crate::column::Want;
 use crate::error::{Error, Result, list, show};
 use crate::limits::{SHEET_CELLS, WORKBOOK_BYTES};
+use crate::table::ReadOptions;
 use crate::text::{cell, split::count_line_ends};
-use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Dimensions, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use std::collections::BTreeMap;
 use std::io::{BufReader, Read, Seek};
+use std::ops::Range;
 
 type Failure = Box<dyn std::error::Error>;
 
 /// Opens the named sheet, or else the one visible sheet that holds the wanted columns.
-pub fn open(name: String, store: Store, wants: &[Want], sheet: Option<&str>) -> Result<Source> {
+pub fn open(name: String, store: Store, wants: &[Want], options: &ReadOptions) -> Result<Source> {
+    let sheet = options.sheet.as_deref();
     let unreadable = |cause: Failure| Error::reading(&name, cause);
     let mut book = workbook(&store).map_err(unreadable)?;
+    let uncalculated = asks_for_calculation(&store).unwrap_or(false);
     let all = book.sheet_names();
     let chosen = book.sheets_metadata().iter().filter(|each| match sheet {
         Some(sheet) => each.name.trim().to_lowercase() == sheet.trim().to_lowercase(),
@@ -25,9 +29,9 @@ pub fn open(name: String, store: Store, wants: &[Want], sheet: Option<&str>) -> 
 
     let (mut found, mut first) = (None::<(&String, Source)>, None);
     for title in &chosen {
-        let (text, rows) = render(&mut book, title).map_err(unreadable)?;
-        let origin = Origin::Sheet { name: title.clone(), rows, has_siblings: all.len() > 1 };
-        match delimited::open(name.clone(), Store::memory(text), b",", wants, origin) {
+        let Rendered { text, rows, unsaved } = render(&mut book, title, uncalculated).map_err(unreadable)?;
+        let origin = Origin::Sheet { name: title.clone(), rows, has_siblings: all.len() > 1, unsaved };
+        match delimited::open(name.clone(), Store::memory(text), wants, options, origin) {
             Ok(source) if source.header.holds_all(wants) => {
                 if let Some((other, _)) = found.replace((title, source)) {
                     let both = format!("sheets {} and {} both hold the columns", show(other), show(title));
@@ -64,26 +68,81 @@ fn workbook(store: &Store) -> Result<Xlsx<impl Read + Seek>, Failure> {
     Ok(Xlsx::new(BufReader::new(store.reader())).map_err(|cause| damaged(&cause))?)
 }
 
+/// Whether the workbook is to be calculated when it is opened, as one is that a program wrote.
+fn asks_for_calculation(store: &Store) -> Option<bool> {
+    let (mut archive, mut xml) = (zip::ZipArchive::new(store.reader()).ok()?, String::new());
+    archive.by_name("xl/workbook.xml").ok()?.take(1 << 24).read_to_string(&mut xml).ok()?;
+    Some(xml.contains("fullCalcOnLoad=\"1\""))
+}
+
 fn too_large() -> Failure {
     let (size, cells) = (WORKBOOK_BYTES >> 30, SHEET_CELLS / 1_000_000);
     format!("a workbook is limited to {size} GiB unpacked and {cells} million cells a sheet. Save the table as CSV.")
         .into()
 }
 
-/// The used range of a sheet as text, and the sheet's row number for each line of it.
-fn render(book: &mut Xlsx<impl Read + Seek>, title: &str) -> Result<(Vec<u8>, Vec<u32>), Failure> {
+/// The used range of a sheet.
+#[derive(Default)]
+struct Rendered {
+    text: Vec<u8>,
+    /// The sheet's row number for each line.
+    rows: Vec<u32>,
+    /// The line and column of each formula with no saved value.
+    unsaved: Vec<(usize, usize)>,
+}
+
+/// The cells of a sheet, by row and column.
+#[derive(Default)]
+struct Cells {
+    spelt: Vec<u8>,
+    spans: BTreeMap<(u32, u32), Range<u32>>,
+    unsaved: Vec<(u32, u32)>,
+}
+
+fn read_cells(book: &mut Xlsx<impl Read + Seek>, title: &str, uncalculated: bool) -> Result<Cells, Failure> {
     let mut reader = book.worksheet_cells_reader(title)?;
-    let (mut spelt, mut cells) = (Vec::new(), BTreeMap::new());
-    while let Some(cell) = reader.next_cell()? {
-        let start = spelt.len();
-        push_value(&mut spelt, cell.get_value());
-        if spelt.len() as u64 > WORKBOOK_BYTES {
+    let (mut cells, mut zeros, mut only_zeros) = (Cells::default(), Vec::new(), uncalculated);
+    while let Some(cell) = reader.next_cell_with_formula_metadata()? {
+        let start = cells.spelt.len();
+        push_value(&mut cells.spelt, &cell.value);
+        if cells.spelt.len() as u64 > WORKBOOK_BYTES {
             return Err(too_large());
         }
-        if spelt.len() > start {
-            cells.insert(cell.get_position(), start as u32..spelt.len() as u32);
+        match (&cell.formula, &cell.value) {
+            (None, _) => {}
+            (Some(_), DataRef::Empty) => cells.unsaved.push(cell.pos),
+            (Some(_), DataRef::Float(0.0)) => zeros.push(cell.pos),
+            (Some(_), DataRef::String(text)) if text.is_empty() => zeros.push(cell.pos),
+            (Some(_), _) => only_zeros = false,
+        }
+        if cells.spelt.len() > start {
+            cells.spans.insert(cell.pos, start as u32..cells.spelt.len() as u32);
         }
     }
+    // XlsxWriter, which pandas and polars use, saves 0 for every formula.
+    cells.unsaved.extend(zeros.into_iter().filter(|_| only_zeros));
+    Ok(cells)
+}
+
+/// Gives a merged cell's value to each row that it spans. It stays in its first column.
+fn fill_merged(cells: &mut Cells, merged: &[Dimensions]) -> Result<(), Failure> {
+    let (last_row, mut filled) = (cells.spans.last_key_value().map_or(0, |(at, _)| at.0), 0);
+    for range in merged {
+        let Some(value) = cells.spans.get(&range.start).cloned() else { continue };
+        let rows = range.start.0..=range.end.0.min(last_row);
+        filled += rows.size_hint().0 as u64 * u64::from(value.end - value.start);
+        if filled > SHEET_CELLS {
+            return Err(too_large());
+        }
+        cells.spans.extend(rows.map(|row| ((row, range.start.1), value.clone())));
+    }
+    Ok(())
+}
+
+fn render(book: &mut Xlsx<impl Read + Seek>, title: &str, uncalculated: bool) -> Result<Rendered, Failure> {
+    let mut cells = read_cells(book, title, uncalculated)?;
+    fill_merged(&mut cells, &book.merge_cells_by_sheet_name(title)?)?;
+    let Cells { spelt, spans: cells, unsaved } = cells;
     let span = |part: fn(&(u32, u32)) -> u32| Some(cells.keys().map(part).min()?..=cells.keys().map(part).max()?);
     let (Some(rows), Some(columns)) = (span(|at| at.0), span(|at| at.1)) else { return Ok(Default::default()) };
     if (rows.size_hint().0 as u64).saturating_mul(columns.size_hint().0 as u64) > SHEET_CELLS {
@@ -100,7 +159,10 @@ fn render(book: &mut Xlsx<impl Read + Seek>, title: &str) -> Result<(Vec<u8>, Ve
         text.push(b'\n');
         numbers.extend(std::iter::repeat_n(row.saturating_add(1), count_line_ends(&text[start..])));
     }
-    Ok((text, numbers))
+    let place = |(row, column): (u32, u32)| {
+        Some((numbers.partition_point(|&number| number <= row) + 1, column.checked_sub(*columns.start())? as usize))
+    };
+    Ok(Rendered { unsaved: unsaved.into_iter().filter_map(place).collect(), text, rows: numbers })
 }
 
 fn push_value(out: &mut Vec<u8>, value: &DataRef) {

@@ -1,6 +1,7 @@
 //! The spelling of one cell.
 
 use super::split::after_quotes;
+use super::words::is_missing;
 use std::borrow::Cow;
 
 /// What is between the quotes of a quoted cell.
@@ -33,12 +34,14 @@ pub fn is_blank(cell: &[u8]) -> bool {
     cell.iter().all(u8::is_ascii_whitespace)
 }
 
-pub fn is_missing(bare: &[u8]) -> bool {
-    matches!(bare, b"" | b"NA" | b"N/A" | b"n/a" | b"#N/A" | b"NaN" | b"nan" | b"NAN")
-}
-
-pub fn lossy(text: &[u8]) -> String {
-    String::from_utf8_lossy(text).into_owned()
+/// Text to show, in which a byte that is not UTF-8 is spelt out, as in `M\xfcller`.
+pub fn escaped(text: &[u8]) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for piece in text.utf8_chunks() {
+        shown.push_str(piece.valid());
+        shown.extend(piece.invalid().escape_ascii().map(char::from));
+    }
+    shown
 }
 
 /// Writes text as a cell, quoted only if it must be.
@@ -62,7 +65,7 @@ pub fn push_typed(out: &mut Vec<u8>, text: &[u8]) {
     }
 }
 
-fn push_quoted(out: &mut Vec<u8>, text: &[u8]) {
+pub fn push_quoted(out: &mut Vec<u8>, text: &[u8]) {
     out.push(b'"');
     for piece in text.split_inclusive(|&byte| byte == b'"') {
         out.extend_from_slice(piece);
@@ -77,6 +80,20 @@ fn push_quoted(out: &mut Vec<u8>, text: &[u8]) {
 #[inline]
 pub fn spell_float(buffer: &mut zmij::Buffer, value: f64) -> &[u8] {
     if value.is_nan() { b"" } else { buffer.format(value).as_bytes() }
+}
+
+/// Appends a short text. Two moves of a fixed size cost less than a call to copy 16 to 32 bytes, as most floats need.
+#[inline(always)]
+pub fn push_short(out: &mut Vec<u8>, text: &[u8]) {
+    match (text.first_chunk::<16>(), text.last_chunk::<16>()) {
+        (Some(first), Some(last)) if text.len() <= 32 => {
+            let start = out.len();
+            out.extend_from_slice(first);
+            out.truncate(start + text.len() - 16);
+            out.extend_from_slice(last);
+        }
+        _ => out.extend_from_slice(text),
+    }
 }
 
 pub fn push_float(out: &mut Vec<u8>, value: f64) {

@@ -5,3 +5,4 @@ pub mod header;
 pub mod number;
 pub mod rows;
 pub mod split;
+pub mod words;

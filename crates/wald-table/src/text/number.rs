@@ -49,9 +49,17 @@ pub fn is_number(text: &[u8]) -> bool {
     parse(text, Mark::Point).or_else(|| parse(text, Mark::Comma)).is_some()
 }
 
-/// The value of a number with this decimal mark, and perhaps thousands separators or a typographic minus.
+const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
+
+/// The value of a number with this decimal mark. It may have thousands separators, a typographic minus, and a
+/// currency or percent sign.
 pub fn parse(text: &[u8], mark: Mark) -> Option<f64> {
     let text = std::str::from_utf8(text).ok()?.trim();
+    let (text, percent) = text.strip_suffix('%').map_or((text, false), |number| (number.trim_end(), true));
+    let plain_of =
+        |text: &str| text.strip_prefix(CURRENCIES).or(text.strip_suffix(CURRENCIES)).map(|rest| rest.trim().to_owned());
+    let amount = plain_of(text).or_else(|| Some(format!("-{}", plain_of(text.strip_prefix(['-', '−'])?)?)));
+    let text = amount.as_deref().filter(|_| !percent).unwrap_or(text);
     let (sign, text) = match text.strip_prefix(['-', '−']) {
         Some(rest) => (-1.0, rest),
         None => (1.0, text.strip_prefix('+').unwrap_or(text)),
@@ -65,7 +73,9 @@ pub fn parse(text: &[u8], mark: Mark) -> Option<f64> {
         Some(fraction) => spelt.extend([".", fraction]),
         None => spelt.push_str(rest),
     }
-    plain(spelt.as_bytes()).map(|value| sign * value)
+    // Moving the point rounds once, so that `27.2%` is the same float as `0.272`.
+    let value = plain(spelt.as_bytes())?;
+    Some(sign * if percent { plain((spelt + "e-2").as_bytes()).unwrap_or(value / 100.0) } else { value })
 }
 
 /// The digits of a whole part. Groups are of three, or of two before the last three as in India.

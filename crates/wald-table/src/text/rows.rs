@@ -3,6 +3,7 @@
 use super::cell::is_blank;
 use super::split::{Record, Records};
 use crate::error::{Fault, show};
+use memchr::memchr_iter;
 
 /// How a table's rows are spelt.
 #[derive(Clone, Copy)]
@@ -64,6 +65,23 @@ impl Dialect {
             number += 1;
         }
         Ok(number)
+    }
+
+    /// The rows of a chunk that is known to hold so many, if each is one line with the header's number of cells.
+    /// Copying such rows needs no second search for their cells.
+    pub fn whole_lines<'a>(&self, text: &'a [u8], rows: usize) -> Option<impl Iterator<Item = &'a [u8]>> {
+        let count = |byte: u8| memchr_iter(byte, text).count();
+        let last = (!text.ends_with(b"\n")).then_some(text.len());
+        let returns_end_lines = || memchr_iter(b'\r', text).all(|at| text.get(at + 1) == Some(&b'\n'));
+        // No row has too few cells, so if their number in all is right then none has too many.
+        let regular = self.named == self.width && count(self.separator) + rows == rows * self.width;
+        let mut start = 0;
+        let line = move |end: usize| {
+            let line = &text[std::mem::replace(&mut start, end + 1)..end];
+            line.strip_suffix(b"\r").unwrap_or(line)
+        };
+        (regular && count(b'\n') + last.iter().len() == rows && returns_end_lines())
+            .then(|| memchr_iter(b'\n', text).chain(last).map(line))
     }
 
     /// Adds or drops the empty cells that trailing separators make.

@@ -1,6 +1,7 @@
 //! Where records and cells begin and end.
 //!
 //! A quote opens a cell only at its start, spaces aside. A record ends at LF, CR or CRLF outside quotes.
+//! Many programs write tab-separated text with no quoting, so there a quote that would swallow rows is only a character.
 
 use memchr::{memchr, memchr_iter, memrchr2};
 
@@ -52,7 +53,7 @@ impl<'a> Records<'a> {
     fn quoted_end(&self, from: usize, runaway: &mut bool) -> usize {
         let text = self.text;
         let open = from + text[from..].iter().take_while(|&&byte| byte == b' ').count();
-        if text.get(open) != Some(&b'"') {
+        if text.get(open) != Some(&b'"') || self.separator == b'\t' && is_stray(text, open, true) {
             return next_stop(text, open, self.separator);
         }
         let Some(closed) = after_quotes(text, open) else {
@@ -63,6 +64,25 @@ impl<'a> Records<'a> {
         *runaway |= !text[closed..end].trim_ascii().is_empty() && last_line_end(&text[open..closed]).is_some();
         end
     }
+}
+
+/// Whether a quote at the start of a cell between tabs is only a character: it is never closed, or what it would enclose
+/// has both tabs and line ends, or has either and ends in the middle of a cell. `whole` says that the text ends here.
+fn is_stray(text: &[u8], open: usize, whole: bool) -> bool {
+    let (mut tabs, mut lines, mut at) = (false, false, open + 1);
+    while let Some(next) = text[at..].iter().position(|byte| b"\"\t\n\r".contains(byte)) {
+        at += next + 1;
+        match text[at - 1] {
+            b'"' if text.get(at) == Some(&b'"') => at += 1,
+            b'"' => return (tabs || lines) && !text[at..next_stop(text, at, b'\t')].trim_ascii().is_empty(),
+            b'\t' => tabs = true,
+            _ => lines = true,
+        }
+        if tabs && lines {
+            return true;
+        }
+    }
+    whole
 }
 
 /// The next separator or line end, looked for eight bytes at a time.
@@ -121,7 +141,8 @@ pub fn whole_records(text: &[u8], separator: u8) -> Option<usize> {
     while let Some(quote) = memchr(b'"', &text[at..]).map(|offset| at + offset) {
         at = quote + 1;
         let before = text[..quote].iter().rfind(|&&byte| byte != b' ');
-        if before.is_none_or(|byte| [separator, b'\n', b'\r'].contains(byte)) {
+        let opens_cell = before.is_none_or(|byte| [separator, b'\n', b'\r'].contains(byte));
+        if opens_cell && !(separator == b'\t' && is_stray(text, quote, false)) {
             unquoted.push(from..quote);
             at = after_quotes(text, quote).unwrap_or(text.len());
             from = at;

@@ -45,12 +45,6 @@ impl Delimited {
         Delimited { header, ..this }
     }
 
-    /// Whether the input's spelling of a row is right for the output too.
-    #[inline]
-    fn copies(&self) -> bool {
-        self.separator == self.dialect.separator
-    }
-
     fn push_spelt<'a>(&self, out: &mut Vec<u8>, cells: impl Iterator<Item = &'a [u8]>) {
         cell::push_record(out, cells, self.separator, |out, spelt| {
             if self.copies() || self.dialect.width == 1 && spelt.starts_with(b"\"") && cell::quoted(spelt).is_some() {
@@ -85,6 +79,11 @@ impl Spelling for Delimited {
         self.dialect
     }
 
+    #[inline]
+    fn copies(&self) -> bool {
+        self.separator == self.dialect.separator
+    }
+
     fn opening(&self) -> &[u8] {
         &self.header
     }
@@ -108,7 +107,7 @@ impl Spelling for Delimited {
         for (form, value) in self.forms.iter().zip(values) {
             out.push(self.separator);
             match (form, self.mark) {
-                (Form::Number, Mark::Point) => out.extend_from_slice(cell::spell_float(&mut buffer, value)),
+                (Form::Number, Mark::Point) => cell::push_short(out, cell::spell_float(&mut buffer, value)),
                 (Form::Number, Mark::Comma) => self.push_with_comma(out, cell::spell_float(&mut buffer, value)),
                 _ => self.push_word(out, form.value(value)),
             }

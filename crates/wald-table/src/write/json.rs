@@ -25,6 +25,10 @@ impl<'a> Json<'a> {
     }
 }
 
+fn has_exponent(cell: &[u8]) -> bool {
+    cell.iter().any(|byte| b"eE".contains(byte))
+}
+
 fn push(out: &mut Vec<u8>, key: &[u8], value: Value) {
     out.extend_from_slice(key);
     // Writing to memory cannot fail.
@@ -56,7 +60,13 @@ impl Spelling for Json<'_> {
 
     fn push_cells(&self, out: &mut Vec<u8>, row: &Row) -> Result<(), Fault> {
         for column in 0..row.cells.len() {
-            push(out, &self.keys[column], self.typed.value(row, column)?);
+            match (self.typed.value(row, column)?, self.typed.decimals[column]) {
+                (Value::Float(number), Some(decimals)) if number.is_finite() && !has_exponent(row.cells[column]) => {
+                    out.extend_from_slice(&self.keys[column]);
+                    out.extend(format!("{number:.decimals$}").bytes());
+                }
+                (value, _) => push(out, &self.keys[column], value),
+            }
         }
         Ok(())
     }

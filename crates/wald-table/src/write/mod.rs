@@ -126,6 +126,10 @@ impl Job<'_> {
         if matches!(table.source.origin, crate::source::Origin::Sheet { has_siblings: true, .. }) && table.is_at(to) {
             return Err(to.failed(io::Error::other("its other sheets would be lost. Write to a new file.")));
         }
+        if !table.source.skipped.is_empty() && table.is_at(to) {
+            let problem = "the notes or descriptions around its rows would be lost. Write to a new file.";
+            return Err(to.failed(io::Error::other(problem)));
+        }
         match to.format()? {
             (Format::Json, gzip) => self.drive(plain::Plain::new(json::Json::new(table, &names, forms)?, gzip)),
             #[cfg(feature = "parquet")]

@@ -5,6 +5,7 @@ use crate::column::Added;
 use crate::error::Fault;
 use crate::output::Output;
 use crate::source::Chunk;
+use crate::text::cell::push_short;
 use crate::text::rows::{Dialect, Row};
 use flate2::{Compression, write::GzEncoder};
 use rayon::prelude::*;
@@ -19,6 +20,10 @@ pub trait Spelling: Sync {
     fn dialect(&self) -> Dialect;
     fn opening(&self) -> &[u8];
     fn closing(&self) -> &[u8];
+    /// Whether a row with the right number of cells starts with the input's text for it.
+    fn copies(&self) -> bool {
+        false
+    }
     /// The start of a row: its cells from the input.
     fn push_cells(&self, out: &mut Vec<u8>, row: &Row) -> Result<(), Fault>;
     /// The rest of a row, which is never empty.
@@ -119,17 +124,30 @@ impl<S: Spelling> Encoder for Plain<S> {
         let out = &mut part.text;
         out.clear();
         let shared = self.shared_by(results);
-        let rows = self.spelling.dialect().each_row(&chunk.text()?, |row| {
-            if row.number > 0 {
-                out.extend_from_slice(S::BETWEEN);
-            }
-            self.spelling.push_cells(out, &row)?;
-            match shared.get(row.number) {
+        let push_added = |out: &mut Vec<u8>, row: usize| {
+            match shared.get(row) {
                 Some(spelt) => out.extend_from_slice(spelt),
-                None => self.spelling.push_added(out, results.added.values(results.slot(row.number)?)),
+                None => self.spelling.push_added(out, results.added.values(results.slot(row)?)),
             }
             Ok(())
-        })?;
+        };
+        let (dialect, text) = (self.spelling.dialect(), chunk.text()?);
+        let rows = match self.spelling.copies().then(|| dialect.whole_lines(&text, results.rows)).flatten() {
+            Some(lines) => {
+                for (row, line) in lines.enumerate() {
+                    push_short(out, line);
+                    push_added(out, row)?;
+                }
+                results.rows
+            }
+            None => dialect.each_row(&text, |row| {
+                if row.number > 0 {
+                    out.extend_from_slice(S::BETWEEN);
+                }
+                self.spelling.push_cells(out, &row)?;
+                push_added(out, row.number)
+            })?,
+        };
         part.has_rows = rows > 0;
         self.pack(out).map_err(|cause| Fault::in_row(0, cause))?;
         Ok(rows)

@@ -1,15 +1,17 @@
 //! Cells as typed values, for the formats that tell numbers from text.
 //!
 //! A column that nobody computes on becomes numbers only if all of it does and nothing is lost by that, so codes such
-//! as `007` and identifiers of twenty digits stay text.
+//! as `007`, `1.10` beside `1.1`, and identifiers of twenty digits stay text.
 
 use crate::column::{Form, Kind};
-use crate::error::{Error, Fault, Result, show};
+use crate::error::{Error, Fault, Result};
 use crate::pipeline::in_order;
+use crate::source::not_utf8;
 use crate::table::Table;
 use crate::text::cell;
 use crate::text::number::{self, Mark};
 use crate::text::rows::Row;
+use crate::text::words::{is_missing, is_not_available};
 use std::borrow::Cow;
 use std::collections::HashSet;
 
@@ -57,10 +59,67 @@ impl Type {
     }
 }
 
+/// The ways of printing a float that would give a cell's text: a bit for each fixed number of decimals, and two more.
+#[derive(Clone, Copy)]
+struct Styles(u32);
+
+impl Styles {
+    const ANY: Styles = Styles(u32::MAX);
+    /// No zeros at the end: `2`, `2.5`.
+    const BARE: u32 = 1 << 31;
+    /// The same, but always with a point: `2.0`, `2.5`.
+    const POINTED: u32 = 1 << 30;
+    /// The digits of any decimal that a float tells apart.
+    const SAFE_DIGITS: usize = 15;
+
+    fn of(text: &[u8], value: &Value) -> Styles {
+        let Value::Float(value) = *value else {
+            return if matches!(value, Value::Integer(_)) { Styles(Self::BARE | 1) } else { Self::ANY };
+        };
+        let Some(point) = text.iter().position(|byte| b".,".contains(byte)) else { return Self::ANY };
+        let decimals = &text[point + 1..];
+        if !decimals.iter().all(u8::is_ascii_digit) {
+            return Self::ANY;
+        }
+        let digits = |text: &[u8]| text.iter().copied().filter(u8::is_ascii_digit).collect::<Vec<_>>();
+        let shortest = || digits(value.to_string().as_bytes()) == digits(text);
+        let exact = || digits(format!("{value:.*}", decimals.len()).as_bytes()) == digits(text);
+        if decimals.is_empty() || text.len() > Self::SAFE_DIGITS + 1 && !shortest() && !exact() {
+            return Styles(0);
+        }
+        let fixed = if decimals.len() < 30 { 1 << decimals.len() } else { 0 };
+        Styles(match decimals {
+            b"0" => fixed | Self::POINTED,
+            [.., b'0'] => fixed,
+            _ => fixed | Self::POINTED | Self::BARE,
+        })
+    }
+
+    /// The decimals of a column in which some zeros at the end would otherwise go.
+    fn decimals(self) -> Option<usize> {
+        (self.0 != 0 && self.0 & Self::BARE == 0 && self.0 != Self::POINTED).then(|| self.0.trailing_zeros() as usize)
+    }
+}
+
+/// What the cells of a column have in common.
+#[derive(Clone, Copy)]
+struct Shared(Type, Styles);
+
+impl Shared {
+    const NOTHING_YET: Shared = Shared(Type::Empty, Styles::ANY);
+
+    fn join(self, other: Shared) -> Shared {
+        let styles = Styles(self.1.0 & other.1.0);
+        Shared(if styles.0 == 0 { Type::Text } else { self.0.join(other.0) }, styles)
+    }
+}
+
 /// The names and types of a table's columns.
 pub struct Typed<'a> {
     pub table: &'a Table,
     pub types: Vec<Type>,
+    /// For a column of floats that all have the same number of decimals, that number.
+    pub decimals: Vec<Option<usize>>,
     #[cfg_attr(not(feature = "xlsx"), expect(dead_code))]
     pub rows: usize,
     kinds: Vec<Option<Kind>>,
@@ -76,14 +135,15 @@ impl<'a> Typed<'a> {
         let width = table.header().len();
         let mut kinds = vec![None; width];
         table.picks.iter().for_each(|pick| kinds[pick.column] = Some(pick.kind));
-        let typed = Typed { table, types: Vec::new(), rows: 0, kinds, mark: table.written_mark() };
-        let (mut types, mut rows) = (vec![Type::Empty; width], 0);
+        let typed =
+            Typed { table, types: Vec::new(), decimals: Vec::new(), rows: 0, kinds, mark: table.written_mark() };
+        let (mut types, mut rows) = (vec![Shared::NOTHING_YET; width], 0);
         in_order(
             table.source.chunks(None),
-            |chunk, found: &mut Vec<Type>| {
-                found.resize(width, Type::Empty);
+            |chunk, found: &mut Vec<Shared>| {
+                found.resize(width, Shared::NOTHING_YET);
                 table.source.dialect.each_row(&chunk.text()?, |row| {
-                    for (column, so_far) in found.iter_mut().enumerate().filter(|(_, so_far)| **so_far != Type::Text) {
+                    for (column, so_far) in found.iter_mut().enumerate().filter(|(_, so_far)| so_far.0 != Type::Text) {
                         *so_far = so_far.join(typed.type_of(column, row.cells[column]));
                     }
                     Ok(())
@@ -96,27 +156,33 @@ impl<'a> Typed<'a> {
                 Ok(())
             },
         )?;
-        Ok(Typed { types, rows, ..typed })
+        let decimals = types.iter().map(|shared| shared.1.decimals().filter(|_| shared.0 == Type::Float)).collect();
+        Ok(Typed { types: types.iter().map(|shared| shared.0).collect(), decimals, rows, ..typed })
     }
 
-    fn type_of(&self, column: usize, cell: &[u8]) -> Type {
-        match self.scalar(column, cell) {
+    fn type_of(&self, column: usize, cell: &[u8]) -> Shared {
+        let value = self.scalar(column, cell);
+        let only_text = self.kinds[column].is_none() && !self.table.source.dialect.typed;
+        let styles =
+            value.as_ref().filter(|_| only_text).map_or(Styles::ANY, |value| Styles::of(cell::bare(cell), value));
+        let kind = match value {
             Some(Value::Missing) => Type::Empty,
             Some(Value::Truth(_)) => Type::Truth,
             Some(Value::Integer(value)) if value.unsigned_abs() < 10u64.pow(15) => Type::Integer,
             Some(Value::Integer(_)) => Type::Long,
             Some(Value::Float(_)) => Type::Float,
             Some(Value::Text(_)) | None => Type::Text,
-        }
+        };
+        Shared(kind, styles)
     }
 
     /// A cell's value on its own, unless it is text.
     pub fn scalar(&self, column: usize, cell: &[u8]) -> Option<Value<'static>> {
         let (typed, kind, text) = (self.table.source.dialect.typed, self.kinds[column], cell::bare(cell));
         let numeric = kind.filter(|&kind| kind != Kind::Label);
-        if typed && numeric.is_none() && cell::quoted(cell).is_some() {
+        if numeric.is_none() && (typed || !text.is_empty() && is_missing(text)) && cell::quoted(cell).is_some() {
             return None;
-        } else if cell::is_missing(text) {
+        } else if is_not_available(text) || numeric.is_some() && is_missing(text) {
             return Some(Value::Missing);
         }
         let unsigned = text.strip_prefix(b"-").unwrap_or(text);
@@ -124,8 +190,10 @@ impl<'a> Typed<'a> {
         let padded = matches!(unsigned, [b'0', b'0'..=b'9', ..] | [b'+', ..]);
         let integer = || std::str::from_utf8(text).ok()?.parse().ok().map(Value::Integer);
         match (numeric, text) {
-            (Some(kind), _) => integer().or_else(|| self.table.number(cell, kind).ok().map(Value::Float)),
             (_, b"true" | b"false") if typed => Some(Value::Truth(text == b"true")),
+            (Some(_), _) if let Some(truth) = crate::text::words::truth(text) => Some(Value::Truth(truth)),
+            (Some(_), _) if self.table.is_declared_missing(text) => integer().or(Some(Value::Missing)),
+            (Some(kind), _) => integer().or_else(|| self.table.number(cell, kind).ok().map(Value::Float)),
             _ if padded || kind.is_some() && !typed => None,
             _ if whole => integer(),
             _ => self.float(unsigned, text).map(Value::Float),
@@ -180,11 +248,4 @@ pub fn text<'t>(row: &Row<'t, '_>, column: usize) -> Result<Value<'t>, Fault> {
         Cow::Owned(bytes) => String::from_utf8(bytes).ok().map(Cow::Owned),
     };
     decoded.map(Value::Text).ok_or_else(|| Fault::in_cell(row.number, column, not_utf8(row.cells[column])))
-}
-
-fn not_utf8(cell: &[u8]) -> String {
-    format!(
-        "{} is not in UTF-8. Save the table as UTF-8, or write CSV, which keeps any bytes.",
-        show(cell::content(cell))
-    )
 }

@@ -22,6 +22,8 @@ pub struct Xlsx<'a> {
     forms: Vec<Form>,
     /// For a date, and for a date with a time.
     formats: [Format; 2],
+    /// For each column whose numbers all have the same decimals.
+    fixed: Vec<Option<Format>>,
 }
 
 pub enum Cell {
@@ -48,7 +50,9 @@ impl<'a> Xlsx<'a> {
             return Err(to.failed(io::Error::other(problem)));
         }
         let formats = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"].map(|pattern| Format::new().set_num_format(pattern));
-        Ok(Xlsx { typed, names, forms, formats })
+        let format = |decimals: usize| Format::new().set_num_format(format!("0.{}", "0".repeat(decimals)));
+        let fixed = typed.decimals.iter().map(|decimals| decimals.map(format)).collect();
+        Ok(Xlsx { typed, names, forms, formats, fixed })
     }
 
     /// A typed input says what each cell is, so its columns may be mixed.
@@ -83,7 +87,10 @@ impl<'a> Xlsx<'a> {
         match cell {
             Cell::Empty => Ok(sheet),
             Cell::Truth(truth) => sheet.write_boolean(row, column, *truth),
-            Cell::Number(number) => sheet.write_number(row, column, *number),
+            Cell::Number(number) => match self.fixed.get(usize::from(column)) {
+                Some(Some(format)) => sheet.write_number_with_format(row, column, *number, format),
+                _ => sheet.write_number(row, column, *number),
+            },
             Cell::Date(days) => {
                 sheet.write_number_with_format(row, column, *days, &self.formats[usize::from(days.fract() != 0.0)])
             }
@@ -126,7 +133,7 @@ impl From<Value<'_>> for Cell {
 /// Excel's number for an unquoted ISO date, with no time zone.
 fn date(spelt: &[u8]) -> Option<f64> {
     let dated = spelt.get(4) == Some(&b'-') && spelt[0].is_ascii_digit() && !spelt.ends_with(b"Z");
-    dated.then(|| ExcelDateTime::parse_from_str(&cell::lossy(spelt)).ok())?.map(|moment| moment.to_excel())
+    dated.then(|| ExcelDateTime::parse_from_str(&cell::escaped(spelt)).ok())?.map(|moment| moment.to_excel())
 }
 
 impl Encoder for Xlsx<'_> {

@@ -83,3 +83,45 @@ fn a_truncated_file_is_refused() {
     let bytes = std::fs::read(&file(&mixed(), Compression::SNAPPY).input).unwrap();
     assert_refused(Sample::new(&bytes[..bytes.len() - 9]).open("x"), &["cannot read"]);
 }
+
+#[test]
+fn every_type_has_a_text() {
+    let point = StructArray::try_from(vec![
+        ("at", array(Date32Array::from(vec![1]))),
+        ("n", array(Int8Array::from(vec![None]))),
+    ]);
+    let columns = [
+        ("list", array(ListArray::from_iter_primitive::<Int32Type, _, _>([Some([Some(1), None])]))),
+        ("point", array(point.unwrap())),
+        ("price", array(Decimal128Array::from(vec![1250]).with_precision_and_scale(9, 2).unwrap())),
+        ("small", array(Float32Array::from(vec![0.1]))),
+        ("bytes", array(BinaryArray::from_vec(vec![b"\x01\xff"]))),
+        ("time", array(Time64MicrosecondArray::from(vec![3_600_500_000]))),
+        ("code", array(StringArray::from(vec!["10"]))),
+        ("died", array(BooleanArray::from(vec![true]))),
+    ];
+    let sample = file(&RecordBatch::try_from_iter(columns).unwrap(), Compression::SNAPPY);
+    let row = r#""[1,null]","{""at"":""1970-01-02"",""n"":null}",12.50,0.1,"01ff",01:00:00.500,"10",true,6.25"#;
+    assert_eq!(sample.text("price", "out.csv").lines().nth(1), Some(row));
+    let batch = sample.read("#died ?code").unwrap();
+    assert_eq!((numbers(&batch, 0), &batch.columns[1]), (&[1.0][..], &labels(&[0], &["10"])));
+}
+
+#[test]
+fn a_partitioned_folder_is_one_table() {
+    let mut sample = Sample::new("");
+    sample.input = sample.path("table");
+    let put = |name: &str, values: ArrayRef| {
+        let (path, batch) = (sample.input.join(name), RecordBatch::try_from_iter([("x", values)]).unwrap());
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::copy(&file(&batch, Compression::SNAPPY).input, path).unwrap();
+    };
+    put("year=10/site=a%20b/part.parquet", array(Int32Array::from(vec![4])));
+    put("year=9/site=__HIVE_DEFAULT_PARTITION__/part.parquet", array(Int32Array::from(vec![1, 2])));
+    std::fs::write(sample.input.join("_SUCCESS"), "").unwrap();
+    assert_eq!(sample.text("x", "out.csv"), "x,year,site,half\n1,9,,0.5\n2,9,,1.0\n4,10,a b,2.0\n");
+    assert_eq!(numbers(&sample.read("year").unwrap(), 0), [9.0, 9.0, 10.0]);
+    assert_eq!(written(&sample, "x").len(), 4);
+    put("year=11/site=c/part.parquet", array(StringArray::from(vec!["1"])));
+    assert_refused(sample.open("x"), &["differ in their columns"]);
+}

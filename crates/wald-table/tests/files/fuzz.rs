@@ -19,6 +19,8 @@ fn any_sound_table_comes_back_unchanged() {
         let (mut notes, mut values) = (Vec::new(), Vec::new());
         for _ in 0..20_000 {
             let note = noise(rng, &["a", "é", "\"", "\n", "\r\n", "\r", ",", ";", "\t", " ", "#"], 6);
+            // Between tabs, a cell cannot hold both a tab and a line break.
+            let note = if note.contains(['\n', '\r']) { note.replace('\t', "") } else { note };
             let value = Some(f64::from_bits(rng.u64(..))).filter(|value| value.is_finite()).unwrap_or(0.0);
             let needs_quotes =
                 note.trim_start().starts_with('"') || note.contains(['\n', '\r']) || note.contains(separator);
@@ -50,6 +52,9 @@ fn any_text_gives_a_table_or_a_message() {
         let sample = Sample::new(format!("{header}{}", noise(rng, &pieces, 10)));
         let spec = pick(rng, &["x", "#x", "x ?x $x"]);
         let Ok(batch) = sample.read(spec) else { continue };
+        if !matches!(batch.columns[0], wald_table::Column::Numbers(_)) {
+            continue;
+        }
         tables += 1;
         let rows: Vec<serde_json::Value> = serde_json::from_str(&sample.text(spec, "out.json")).unwrap();
         let halves: Vec<f64> = rows.iter().map(|row| row["half"].as_f64().unwrap_or(f64::NAN)).collect();

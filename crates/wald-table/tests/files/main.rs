@@ -2,6 +2,7 @@
 
 #[cfg(feature = "parquet")]
 mod columnar;
+mod exports;
 mod fuzz;
 mod large;
 mod numbers;

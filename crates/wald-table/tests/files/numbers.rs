@@ -8,7 +8,7 @@ fn column(separator: char, cells: &[&str]) -> Sample {
 #[test]
 fn numbers_are_read_as_they_were_meant() {
     let (nan, inf) = (f64::NAN, f64::INFINITY);
-    let cases: [(char, &str, &[&str], &[f64]); 13] = [
+    let cases: [(char, &str, &[&str], &[f64]); 16] = [
         (
             ',',
             "x",
@@ -19,6 +19,9 @@ fn numbers_are_read_as_they_were_meant() {
         (',', "x", &["1,198", "0.5"], &[1198.0, 0.5]),
         (',', "x", &["1,198", "0,5"], &[1.198, 0.5]),
         (',', "x", &["1,198", "1,234,567", "12,34,567"], &[1198.0, 1234567.0, 1234567.0]),
+        (',', "x", &[".", "NULL", "\\N", "None", "<NA>"], &[nan; 5]),
+        (',', "#x", &["TRUE", "false", "True"], &[1.0, 0.0, 1.0]),
+        (';', "x", &["27,2 %", "-1.200,50 €"], &[0.272, -1200.5]),
         (',', "x", &["1.198"], &[1.198]),
         (',', "#x", &["1,198"], &[1198.0]),
         (',', "#x", &["12.000"], &[12.0]),
@@ -35,7 +38,7 @@ fn numbers_are_read_as_they_were_meant() {
 
 #[test]
 fn what_is_not_a_number_is_refused() {
-    for cell in ["1e999", "--1", "1,2,3", "1 2", "0x10", "12%", "(3)", "1e", ".", "#DIV/0!", "1,5"] {
+    for cell in ["1e999", "--1", "1,2,3", "1 2", "0x10", "12%%", "$$1", "(3)", "1e", "..", "#DIV/0!", "1,5"] {
         assert_refused(column(',', &["0.5", cell]).read("x"), &["line 3", cell]);
     }
 }

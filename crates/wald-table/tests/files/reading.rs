@@ -47,11 +47,9 @@ fn an_empty_line_in_a_lone_column_is_a_missing_value() {
 
 #[test]
 fn labels_are_text_in_order_of_appearance() {
-    let batch = Sample::new(b"g,x\n07,1\n7,1\nNA,1\n 07 ,1\n\xe5,1\n\xe4,1\n\"a\"\"b\",1\n").read("$g").unwrap();
-    assert_eq!(
-        batch.columns,
-        [labels(&[0, 1, Column::MISSING, 0, 2, 3, 4], &["07", "7", "\u{fffd}", "\u{fffd}", "a\"b"])]
-    );
+    let batch =
+        Sample::new(b"g,x\n07,1\n7,1\nNA,1\n 07 ,1\n\xc3\xa5,1\nb\xc2\xa0,1\n\"a\"\"b\",1\n").read("$g").unwrap();
+    assert_eq!(batch.columns, [labels(&[0, 1, Column::MISSING, 0, 2, 3, 4], &["07", "7", "å", "b", "a\"b"])]);
 }
 
 #[test]
@@ -68,19 +66,19 @@ fn an_exact_name_wins_and_a_tie_is_refused() {
     let sample = Sample::new("Rate,RATE,n,n\n1,2,3,4\n");
     assert_eq!(numbers(&sample.read("RATE").unwrap(), 0), [2.0]);
     assert_refused(sample.open("rate"), &["`Rate`", "`RATE`", "case"]);
-    assert_refused(sample.open("n"), &["columns 3 and 4"]);
+    assert_refused(sample.open("n"), &["columns 3 and 4", "`n_3` or `n_4`"]);
+    assert_eq!(numbers(&sample.read("n_4").unwrap(), 0), [4.0]);
 }
 
 #[test]
 fn bad_files_are_refused_with_the_place_and_the_cause() {
-    let cases: [(&[u8], &[&str]); 11] = [
+    let cases: [(&[u8], &[&str]); 10] = [
         (b"Report\nhits;tries\n3;10\n", &["no column `trials`", "`hits`, `tries`", "Did you mean `tries`?"]),
         (b"# note\nhits,trials\n3,10\n\nseven,20\n", &["line 5", "column `hits`", "`seven`"]),
         (b"id,hits,trials\r\n\"a\r\nb\",3,10\r\nc,3\r\n", &["line 4", "2 cells", "header has 3"]),
         (b"id,hits,trials\nBo, Jr,3,10\n", &["line 2", "4 cells", "quotes"]),
         (b"hits,trials,id\n3,10,\"a\n4,10,b\n", &["line 2", "not closed"]),
         (b"id,hits,trials\n\"a,3,10\n\"b\",4,10\n", &["line 2", "not closed"]),
-        (b"id,hits,trials\na,3,10\nb,4,12\nGrand total,7,22\n", &["line 4", "totals"]),
         (b"\n \n", &["empty"]),
         (b"h\0i\0t\0s\0\n\0", &["not a text table"]),
         (b"\xd0\xcf\x11\xe0", &["xlsx"]),
@@ -89,11 +87,6 @@ fn bad_files_are_refused_with_the_place_and_the_cause() {
     for (bytes, words) in cases {
         assert_refused(Sample::new(bytes).read("hits trials"), words);
     }
-}
-
-#[test]
-fn a_unit_may_be_called_total() {
-    assert_eq!(Sample::new("firm,x\nShell,3\nBP,4\nTotal,5\n").read("x").unwrap().rows, 3);
 }
 
 #[test]

@@ -77,3 +77,31 @@ fn a_closed_pipe_is_told_apart() {
     spawn(move || drop(fs::File::open(pipe)));
     assert!(sample.write("x", "pipe").unwrap_err().is_closed_pipe());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_access_control_list_is_kept_and_none_is_gained() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    // The owner and user 1234 may read and write, and the group and others may not.
+    let entries = [(1u16, 6u16, u32::MAX), (2, 6, 1234), (4, 0, u32::MAX), (16, 6, u32::MAX), (32, 0, u32::MAX)];
+    let mut list = 2u32.to_le_bytes().to_vec();
+    for (tag, rights, id) in entries {
+        list.extend([&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat());
+    }
+    let list_of = |path: &PathBuf| {
+        let mut found = [0; 256];
+        getxattr(path, "system.posix_acl_access", &mut found[..]).ok().map(|size| found[..size].to_vec())
+    };
+    let sample = Sample::new("old");
+    let plain = sample.path("plain");
+    fs::write(&plain, "old").unwrap();
+    match setxattr(&sample.input, "system.posix_acl_access", &list, XattrFlags::empty()) {
+        Err(rustix::io::Errno::OPNOTSUPP) => return eprintln!("this file system has no access control lists"),
+        set => set.unwrap(),
+    }
+    replace_file(&sample.input, b"new").unwrap();
+    assert_eq!(list_of(&sample.input), Some(list.clone()));
+    setxattr(sample.folder.path(), "system.posix_acl_default", &list, XattrFlags::empty()).unwrap();
+    replace_file(&plain, b"new").unwrap();
+    assert_eq!(list_of(&plain), None);
+}

@@ -84,3 +84,40 @@ fn a_vast_or_damaged_workbook_is_refused() {
     assert_refused(Sample::new(&bytes).open("x"), &["million cells"]);
     assert_refused(Sample::new(&bytes[..1000]).open("x"), &["not a sound xlsx"]);
 }
+
+#[test]
+fn merged_cells_fill_their_rows_and_text_codes_are_labels() -> Result<(), XlsxError> {
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    sheet.merge_range(0, 0, 0, 3, "Title", &Format::new())?.write_row(1, 0, ["region", "code", "died", "x"])?;
+    sheet.merge_range(2, 0, 3, 0, "NA", &Format::new())?.write(4, 0, "EU")?;
+    sheet.write_column(2, 1, ["10", "11", "10"])?.write_column(2, 2, [true, false, true])?.write_column(
+        2,
+        3,
+        [1, 2, 4],
+    )?;
+    sheet.merge_range(6, 0, 6, 3, "Source: a registry", &Format::new())?;
+    let batch = Sample::new(book.save_to_buffer()?).read("$region ?code #died").unwrap();
+    assert_eq!(batch.columns[..2], [labels(&[0, 0, 1], &["NA", "EU"]), labels(&[0, 1, 0], &["10", "11"])]);
+    assert_eq!(numbers(&batch, 2), [1.0, 0.0, 1.0]);
+    Ok(())
+}
+
+#[test]
+fn a_formula_needs_a_saved_value() -> Result<(), XlsxError> {
+    let saved_as = |result: Option<&str>| -> Result<Sample, XlsxError> {
+        let mut book = Workbook::new();
+        let sheet = book.add_worksheet().write_row(0, 0, ["x", "y"])?.write(1, 0, 2)?;
+        if let Some(result) = result {
+            sheet.set_formula_result_default(result);
+        }
+        sheet.write_formula(1, 1, "=2*A2")?;
+        Ok(Sample::new(book.save_to_buffer()?))
+    };
+    assert_eq!(numbers(&saved_as(Some("4"))?.read("y").unwrap(), 0), [4.0]);
+    for unsaved in [saved_as(None)?, saved_as(Some(""))?] {
+        assert_refused(unsaved.open("y"), &["row 2", "`y`", "no saved value"]);
+        assert_eq!(unsaved.read("x").unwrap().rows, 1);
+    }
+    Ok(())
+}

@@ -126,3 +126,24 @@ fn added_columns_hold_text_and_truth_in_every_format() {
         assert_eq!(parsed(again), expected, "{name}");
     }
 }
+
+#[test]
+fn unused_columns_keep_their_text() {
+    let sample = Sample::new("code,version,price,rate,region,x\n1.10,1,0.50,1,\"NA\",1\n1.1,1.0,1.25,2.5,\"NA\",1\n");
+    let json = sample.text("x", "out.json");
+    let first = r#"{"code":"1.10","version":"1","price":0.50,"rate":1.0,"region":"NA","x":1,"half":0.5},"#;
+    assert_eq!(json.lines().nth(1), Some(first));
+    for name in ["out.parquet", "out.xlsx"] {
+        let table = Table::open(
+            &{
+                sample.write("x", name).unwrap();
+                sample.path(name)
+            },
+            &[],
+            &sample.options,
+        )
+        .unwrap();
+        let cells = table.cells(&[0, 1]).unwrap();
+        assert_eq!([&cells[0][..2], &cells[1][..2]], [["1.10", "1"], ["1.1", "1.0"]], "{name}");
+    }
+}

@@ -1,19 +1,15 @@
 //! Putting off Ctrl-C for the moment in which a temporary file has a name.
 
-use crate::pipeline::lock;
 use libc::{c_int, sigaction};
 use std::sync::atomic::{AtomicI32, Ordering};
-use std::sync::{Mutex, MutexGuard};
 
 const SIGNALS: [c_int; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
 
 static PENDING: AtomicI32 = AtomicI32::new(0);
-static HOLDER: Mutex<()> = Mutex::new(());
 
 /// While this lives, a request to stop is noted. It is delivered on drop.
 pub struct Held {
     before: [sigaction; 3],
-    _turn: MutexGuard<'static, ()>,
 }
 
 extern "C" fn note(signal: c_int) {
@@ -21,7 +17,6 @@ extern "C" fn note(signal: c_int) {
 }
 
 pub fn hold() -> Held {
-    let _turn = lock(&HOLDER);
     // SAFETY: all zeros is a valid `sigaction`, and the handler only stores to an atomic.
     let before = SIGNALS.map(|signal| unsafe {
         let (mut action, mut before): (sigaction, sigaction) = std::mem::zeroed();
@@ -30,7 +25,7 @@ pub fn hold() -> Held {
         sigaction(signal, &action, &mut before);
         before
     });
-    Held { before, _turn }
+    Held { before }
 }
 
 impl Drop for Held {
