@@ -5,7 +5,7 @@ use crate::Result;
 use crate::expression::{ACTION, Expr, THETA};
 use crate::numeric::chart::{Point, Points};
 use crate::numeric::quadrature::{Failure, Integrand, SIMPLE_POLE, integrate, pole_order};
-use crate::numeric::special::log_add;
+use crate::numeric::special::log_sum_exp;
 use crate::words::short;
 
 impl Distribution {
@@ -27,10 +27,7 @@ impl Distribution {
                     refuse!("is too ragged to integrate near theta = {}", short(theta))
                 }
                 Err(Failure::Undefined(theta)) => {
-                    refuse!(
-                        "is not a number at theta = {}; change it, or give a --range that avoids this",
-                        short(theta)
-                    )
+                    refuse!("is not a number at theta = {}; change it, or give a range that avoids this", short(theta))
                 }
             };
             sum += if value.is_finite() { weight * value } else { value };
@@ -42,9 +39,7 @@ impl Distribution {
     pub fn log_expect(&self, h: &Expr, action: f64) -> f64 {
         let f: Integrand = &|points, weight| h.evaluate_scaled(points, &[action], weight);
         let log = |part| self.integrate_part(part, f, &[]).map_or(f64::INFINITY, |(factor, log)| factor.ln() + log);
-        self.parts
-            .iter()
-            .fold(f64::NEG_INFINITY, |sum, (weight, part)| log_add(sum, weight.max(1e-320).ln() + log(part)))
+        log_sum_exp(&self.parts.iter().map(|(weight, part)| weight.max(1e-320).ln() + log(part)).collect::<Vec<_>>())
     }
 
     /// One part's expectation, as a factor and the log of its scale.

@@ -262,21 +262,26 @@ impl Law {
 
     /// The density at a value.
     pub fn density(&self, value: f64) -> f64 {
+        self.log_density(value).exp()
+    }
+
+    /// Its log.
+    pub fn log_density(&self, value: f64) -> f64 {
         let support = self.support();
         if !support.contains(value) || value.is_infinite() {
-            return 0.0;
+            return f64::NEG_INFINITY;
         }
         let log = vectorised!(self.log_kernel(Point::new(value)));
         if !log.is_nan() {
-            return (self.log_constant() + log).exp();
+            return self.log_constant() + log;
         }
         // At an end the density is 0, infinite, or for a shape of 1 the other parameter.
         let (shape, other) = match *self {
             Self::Beta { alpha, beta } if value == 1.0 => (beta, alpha),
             Self::Beta { alpha: a, beta: b } | Self::Gamma { shape: a, rate: b } => (a, b),
-            _ => return 0.0,
+            _ => return f64::NEG_INFINITY,
         };
-        other * 0f64.powf(shape - 1.0)
+        (other * 0f64.powf(shape - 1.0)).ln()
     }
 
     /// The probabilities on each side of a value, each right in relative terms.

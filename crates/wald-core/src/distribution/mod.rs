@@ -15,8 +15,7 @@ pub use quantile::ROUNDING;
 
 use crate::numeric::chart::Points;
 use crate::numeric::interval::Interval;
-use crate::numeric::largest;
-use crate::numeric::vector::{exp, ln_1p};
+use crate::numeric::special::{log_add, normalise_logs};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -96,11 +95,10 @@ impl Part {
 impl Distribution {
     /// The mixture of parts with these log-weights, and the log of their total.
     pub fn mixture(mut parts: Parts, range: Interval, space: Interval) -> (Self, f64) {
-        let top = largest(parts.iter().map(|part| part.0));
-        parts.iter_mut().for_each(|part| part.0 = if part.0 == top { 1.0 } else { (part.0 - top).exp() });
-        let total: f64 = parts.iter().map(|part| part.0).sum();
-        parts.iter_mut().for_each(|part| part.0 /= total);
-        (Self { parts, range, space }, top + total.ln())
+        let mut weights: SmallVec<[f64; 16]> = parts.iter().map(|part| part.0).collect();
+        let log_total = normalise_logs(&mut weights);
+        parts.iter_mut().zip(weights).for_each(|(part, weight)| part.0 = weight);
+        (Self { parts, range, space }, log_total)
     }
 
     /// Refuses a distribution that quadrature cannot resolve. Its named laws count only if `integrating` says so.
@@ -110,7 +108,7 @@ impl Distribution {
         require!(
             !self.parts.iter().filter(counts).any(|(_, part)| part.is_unresolved()),
             "the distribution of theta is past the limit of what 16 digits resolve: it is too narrow or too flat, or \
-             the data, the prior and the --range lie too far apart; check the units of each"
+             the data, the prior and the range lie too far apart; check the units of each"
         );
         Ok(())
     }
@@ -142,6 +140,11 @@ impl Distribution {
         self.parts.iter().filter_map(|(weight, part)| Some((part.atom()?, *weight)))
     }
 
+    /// Whether it is nothing but point masses.
+    pub fn is_discrete(&self) -> bool {
+        self.parts.iter().all(|part| part.1.atom().is_some())
+    }
+
     /// The density of the continuous parts.
     pub fn density(&self, value: f64) -> f64 {
         let density = |part: &Part| match part {
@@ -171,12 +174,7 @@ impl Distribution {
             logs
         };
         let parts = self.parts.iter().filter(|part| part.1.atom().is_none() && part.0 > 0.0).map(of_part);
-        let total = parts.reduce(|sum, logs| {
-            each!(&sum, &logs, |a, b| {
-                let (low, high) = if a < b { (a, b) } else { (b, a) };
-                if high.is_infinite() { high } else { high + ln_1p(exp(low - high)) }
-            })
-        });
+        let total = parts.reduce(|sum, logs| each!(&sum, &logs, |a, b| log_add(a, b)));
         total.unwrap_or_else(|| vec![f64::NEG_INFINITY; points.len()])
     }
 

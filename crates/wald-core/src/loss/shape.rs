@@ -1,9 +1,9 @@
 //! What a typed loss is like, found by trying it on a grid.
 
-use super::Target;
-use super::bends::{Bends, Trial};
+use super::corners::{Corners, Trial};
+use super::{Loss, Target};
 use crate::Result;
-use crate::expression::{ACTION, Expr, Function, Switches, scan};
+use crate::expression::{ACTION, Expr, Switches, scan};
 use crate::numeric::interval::Interval;
 use crate::numeric::{sorted, spaced};
 use crate::words::short;
@@ -20,25 +20,20 @@ pub enum Shape {
     NotConvex,
 }
 
-/// What the search for a typed loss's Bayes action needs to know of it.
-#[derive(Clone, Default)]
-pub struct Anatomy {
-    /// Where L is not smooth, and for a loss that is not convex, where it may have a narrow well.
-    pub corners: Bends,
-    /// Whether a fractional power makes L singular at d = g.
-    pub cusp: bool,
-}
+/// The values of θ that are searched for a loss's corners.
+const CORNER_TRIALS: usize = 5;
+/// The relative error of a typed formula's value, with room for the cancellation in one such as d² − 2dg + g².
+const ROUNDING: f64 = 1e-12;
+/// The same for a chord between two values, whose ends may lie decades apart.
+const CHORD_ROUNDING: f64 = 1e-9;
 
-/// The values of θ that are searched for a loss's bends.
-const BEND_TRIALS: usize = 5;
-
-/// The actions for which a typed loss is defined, and its shape and anatomy on them. A negative loss is refused.
+/// The actions for which a typed loss is defined, and its shape and corners on them. A negative loss is refused.
 pub(super) fn examine(
-    loss: &Function,
+    loss: &Loss,
     expr: &Expr,
     target: &Target,
     range: Interval,
-) -> Result<(Interval, Shape, Anatomy)> {
+) -> Result<(Interval, Shape, Corners)> {
     require!(expr.uses(ACTION), "the loss {loss} does not depend on the estimate d, so it has no minimum");
     let thetas = moderate_thetas(range);
     let defined = |d: f64| thetas.iter().any(|&theta| !expr.at(theta, d).is_nan());
@@ -68,7 +63,7 @@ pub(super) fn examine(
     let central = [range.clip(0.0)].into_iter().chain(trials.first().map(|trial| trial.theta));
     for trial in central.filter_map(|theta| at_every_scale(expr, theta, target.at(theta), actions)) {
         let values = expr.over(&[trial.theta], &trial.grid);
-        convex &= !bends_down(expr, &slope, &trial, &values);
+        convex &= !is_concave_somewhere(expr, &slope, &trial, &values);
         straight &= is_straight(expr, &trial, &values);
     }
     let shape = match (convex, straight) {
@@ -81,12 +76,12 @@ pub(super) fn examine(
     let mut few = trials;
     few.sort_by(|a, b| a.g.total_cmp(&b.g));
     few.dedup_by(|a, b| (a.g - b.g).abs() <= 1e-6 * b.g.abs());
-    let step = few.len().div_ceil(BEND_TRIALS).max(1);
+    let step = few.len().div_ceil(CORNER_TRIALS).max(1);
     let few: Vec<Trial> = few.into_iter().step_by(step).collect();
     let cusp = few.iter().any(|trial| expr.has_cusp(trial.theta, trial.g));
-    let corners = Bends::find(expr, if convex { Switches::Corners } else { Switches::All }, &few);
-    let corners = if cusp || shape != Shape::Smooth { corners.with_target() } else { corners };
-    Ok((actions, shape, Anatomy { corners, cusp }))
+    let mut corners = Corners::find(expr, if convex { Switches::Corners } else { Switches::All }, &few);
+    corners.cusp = cusp;
+    Ok((actions, shape, if cusp || shape != Shape::Smooth { corners.with_target() } else { corners }))
 }
 
 /// Values across the range, those nearest 1 in size first.
@@ -113,7 +108,7 @@ fn at_every_scale(expr: &Expr, theta: f64, g: f64, actions: Interval) -> Option<
 
 /// Whether the slope falls, going outward from g. Rounding errors can make it seem to, so the two actions before must
 /// have a rise that agrees with their slopes.
-fn bends_down(expr: &Expr, slope: &Expr, &Trial { theta, g, ref grid }: &Trial, values: &[f64]) -> bool {
+fn is_concave_somewhere(expr: &Expr, slope: &Expr, &Trial { theta, g, ref grid }: &Trial, values: &[f64]) -> bool {
     let (slopes, least) = (slope.over(&[theta], grid), expr.at(theta, g));
     let sound = |i: usize| (0.01..1.000_001).contains(&((values[i] - least) / (slopes[i] * (grid[i] - g))));
     let falls = |[a, b, c]: [usize; 3]| {
@@ -123,8 +118,8 @@ fn bends_down(expr: &Expr, slope: &Expr, &Trial { theta, g, ref grid }: &Trial, 
     (2..grid.len()).any(|i| falls([i - 2, i - 1, i]) || falls([i, i - 1, i - 2]))
 }
 
-fn require_positive(loss: &Function, Trial { theta, g, grid }: &Trial, values: &[f64]) -> Result<()> {
-    let negative = grid.iter().zip(values).filter(|(_, value)| **value < -1e-12 * (1.0 + g * g));
+fn require_positive(loss: &Loss, Trial { theta, g, grid }: &Trial, values: &[f64]) -> Result<()> {
+    let negative = grid.iter().zip(values).filter(|(_, value)| **value < -ROUNDING * (1.0 + g * g));
     if let Some((d, _)) = negative.min_by(|a, b| a.0.abs().ln().abs().total_cmp(&b.0.abs().ln().abs())) {
         refuse!(
             "the loss {loss} is negative at theta = {}, d = {}; a loss must be 0 or more",
@@ -139,7 +134,7 @@ fn is_convex(Trial { g, grid, .. }: &Trial, values: &[f64]) -> bool {
     (2..grid.len()).all(|i| {
         let share = (grid[i - 1] - grid[i - 2]) / (grid[i] - grid[i - 2]);
         let chord = values[i - 2] + share * (values[i] - values[i - 2]);
-        !chord.is_finite() || values[i - 1] <= chord + 1e-9 * chord.abs() + 1e-14 * (1.0 + g.abs())
+        !chord.is_finite() || values[i - 1] <= chord + CHORD_ROUNDING * chord.abs() + 1e-14 * (1.0 + g.abs())
     })
 }
 
@@ -147,7 +142,7 @@ fn is_straight(expr: &Expr, &Trial { theta, g, ref grid }: &Trial, values: &[f64
     let per_unit = [-1.0, 1.0].map(|side| expr.at(theta, g + side * (g.abs() + 1.0)) / (g.abs() + 1.0));
     grid.iter().zip(values).all(|(d, value)| {
         let slope = per_unit[usize::from(*d > g)];
-        slope > 0.0 && (value / slope - (d - g).abs()).abs() <= 1e-12 * (d.abs() + g.abs())
+        slope > 0.0 && (value / slope - (d - g).abs()).abs() <= ROUNDING * (d.abs() + g.abs())
     })
 }
 

@@ -1,13 +1,21 @@
 //! The quantity g(θ) that is estimated, and its distribution.
 
 use crate::Result;
-use crate::distribution::{Distribution, Tails};
+use crate::distribution::{Distribution, ROUNDING, Tails};
 use crate::expression::{Expr, Function, THETA, crossings, scan};
 use crate::numeric::chart::Chart;
 use crate::numeric::interval::Interval;
 use crate::numeric::search::{rising_root, root_between};
 use crate::numeric::{largest, smallest, sorted};
 use crate::words::short;
+
+/// A change in g across a few rounding errors of θ is a jump if it is more than this share of g.
+const LEAST_JUMP: f64 = 1e-12;
+
+/// A point clear of the rounding of a kink's place, on one side of it.
+fn nudged(kink: f64, side: f64) -> f64 {
+    kink + side * (4.0 * f64::EPSILON * kink.abs()).max(1e-300)
+}
 
 /// g(θ) on a range, cut into stretches on which it is monotone.
 #[derive(Clone)]
@@ -17,6 +25,10 @@ pub struct Target {
     pub kinks: Vec<f64>,
     /// Each stretch, with g at a grid of its points.
     stretches: Vec<Stretch>,
+    /// The sorted values of g on and beside its kinks. A level on which g rests is among them.
+    levels: Vec<f64>,
+    /// Whether g at some single point is out of order with its values on both sides.
+    spiked: bool,
 }
 
 #[derive(Clone)]
@@ -36,14 +48,14 @@ impl Target {
         require!(g.uses(THETA), "the target {function} does not depend on theta");
         if g.is_variable(THETA) || range.width() == 0.0 {
             let stretches = vec![Stretch { range, rising: true, grid: Vec::new() }];
-            return Ok(Self { function, kinks: Vec::new(), stretches });
+            return Ok(Self { function, kinks: Vec::new(), stretches, levels: Vec::new(), spiked: false });
         }
         let (grid, kinks, slope) = (scan(range, 12), g.kinks_in(range), g.derivative(THETA));
         let values = g.over(&grid, &[0.0]);
         let faults = grid.iter().zip(&values).filter(|(theta, value)| value.is_nan() && theta.abs() < 1e2);
         if let Some((theta, _)) = faults.min_by(|a, b| a.0.abs().ln().abs().total_cmp(&b.0.abs().ln().abs())) {
             refuse!(
-                "the target {function} is not a number at theta = {}; give a --range that avoids this",
+                "the target {function} is not a number at theta = {}; give a range that avoids this",
                 short(*theta)
             );
         }
@@ -53,7 +65,6 @@ impl Target {
         for ends in ends.windows(2) {
             let range = Interval::new(ends[0], ends[1]);
             let (low, high) = (range.low.max(-1e300), range.high.min(1e300));
-            let nudged = |end: f64, inward: f64| end + inward * (4.0 * f64::EPSILON * end.abs()).max(1e-300);
             let inner = grid.iter().copied().filter(|theta| low < *theta && *theta < high);
             let points = sorted(inner.chain([nudged(low, 1.0), nudged(high, -1.0)]).collect());
             let grid: Vec<_> = points.iter().copied().zip(g.over(&points, &[0.0])).filter(|p| !p.1.is_nan()).collect();
@@ -71,7 +82,19 @@ impl Target {
             }
         }
         require!(!stretches.is_empty(), "the target {function} is not a number anywhere in {range}");
-        Ok(Self { function, kinks, stretches })
+        let across = |at: &f64| {
+            let places = [nudged(*at, -1.0), at.next_down(), *at, at.next_up(), nudged(*at, 1.0)];
+            g.over(&places.map(|theta| range.clip(theta)), &[0.0])
+        };
+        let edges = [range.low, range.high].into_iter().filter(|end| end.is_finite() && g.may_jump());
+        let across: Vec<Vec<f64>> = kinks.iter().copied().chain(edges).map(|at| across(&at)).collect();
+        let backward = |pair: &[f64]| {
+            let rise = if stretches[0].rising { pair[1] - pair[0] } else { pair[0] - pair[1] };
+            rise < -LEAST_JUMP * (pair[0].abs() + pair[1].abs())
+        };
+        let spiked = g.may_jump() && across.iter().any(|values| values.windows(2).any(backward));
+        let levels = sorted(across.concat().into_iter().filter(|level| level.is_finite()).collect());
+        Ok(Self { function, kinks, stretches, levels, spiked })
     }
 
     pub fn expr(&self) -> &Expr {
@@ -84,7 +107,7 @@ impl Target {
 
     /// Whether g rises, if it is monotone.
     pub fn rising(&self) -> Option<bool> {
-        (self.stretches.len() == 1).then(|| self.stretches[0].rising)
+        (self.stretches.len() == 1 && !self.spiked).then(|| self.stretches[0].rising)
     }
 
     pub fn at(&self, theta: f64) -> f64 {
@@ -95,7 +118,8 @@ impl Target {
     pub fn hull(&self) -> Interval {
         let ends = self.stretches.iter().flat_map(|stretch| [stretch.range.low, stretch.range.high]);
         let inner = self.stretches.iter().flat_map(|stretch| stretch.grid.iter().map(|point| point.1));
-        let values: Vec<f64> = ends.map(|theta| self.at(theta)).chain(inner).collect();
+        let values: Vec<f64> =
+            ends.map(|theta| self.at(theta)).chain(inner).chain(self.levels.iter().copied()).collect();
         Interval::new(smallest(values.iter().copied()), largest(values))
     }
 
@@ -129,6 +153,13 @@ impl Target {
         self.crossings(value).chain(self.kinks.iter().copied()).collect()
     }
 
+    /// The sorted values that g may take with a probability above 0: those at θ's atoms, and those on which it rests.
+    pub fn possible_atoms(&self, theta: &Distribution) -> Vec<f64> {
+        let atoms: Vec<f64> = theta.atoms().map(|atom| atom.0).collect();
+        let at_atoms = if atoms.is_empty() { atoms } else { self.expr().over(&atoms, &[0.0]) };
+        sorted([at_atoms, self.levels.clone()].concat())
+    }
+
     /// The values of θ at which g is `value`, or comes nearest to it, one for each stretch.
     pub fn crossings(&self, value: f64) -> impl Iterator<Item = f64> {
         self.stretches.iter().map(move |stretch| self.crossing(stretch, value))
@@ -157,13 +188,14 @@ impl Target {
 
     /// The quantile of g.
     pub fn quantile(&self, theta: &Distribution, at: Tails) -> f64 {
-        if let Some(rising) = self.rising() {
+        // No grid can show what a target that jumps does at a single point, so it is tried at each atom.
+        let hidden = self.expr().may_jump() && theta.atoms().next().is_some();
+        if let Some(rising) = self.rising().filter(|_| !hidden) {
             return self.at(theta.quantile(if rising { at } else { at.flipped() }));
         }
-        let mut atoms = theta.atoms().map(|(atom, _)| self.at(atom));
-        if let Some(atom) =
-            atoms.find(|&g| self.tails(theta, g).past(at) >= 0.0 && self.tails(theta, g.next_down()).past(at) < 0.0)
-        {
+        let atoms = self.possible_atoms(theta);
+        let first = atoms.partition_point(|&g| self.tails(theta, g).past(at) < -ROUNDING);
+        if let Some(&atom) = atoms.get(first).filter(|g| self.tails(theta, g.next_down()).past(at) < 0.0) {
             return atom;
         }
         let guesses = sorted([0.05, 0.3, 0.5, 0.7, 0.95].map(|p| self.at(theta.quantile(Tails::below(p)))).to_vec());

@@ -55,6 +55,10 @@ impl OneParameter for Binomial {
         data.x / data.size
     }
 
+    fn conjugate_form(&self) -> Option<ConjugateForm> {
+        Some(ConjugateForm::Binomial)
+    }
+
     fn law(&self, prior: Conjugate) -> Option<Law> {
         Some(Law::Beta { alpha: prior.total, beta: prior.strength - prior.total })
     }

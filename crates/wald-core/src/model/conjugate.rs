@@ -41,6 +41,18 @@ impl Statistic for Vec<f64> {
     }
 }
 
+/// The pairs of likelihood and conjugate prior whose marginal likelihood has a closed form, by the likelihood's name.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+#[allow(missing_docs, reason = "each is the family of that name")]
+pub enum ConjugateForm {
+    Normal,
+    Poisson,
+    Gamma,
+    Variance,
+    Binomial,
+    NegBinomial,
+}
+
 /// The conjugate prior λ(η) ∝ e^{k μ·η − k A(η)} λ₀(η): k pseudo-observations whose statistic T has mean μ.
 ///
 /// It holds kμ and not μ, so that k may be 0.

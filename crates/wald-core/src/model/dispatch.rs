@@ -1,7 +1,7 @@
 //! Any likelihood in terms of [`Data`], as the rest of the library uses it. An exponential family answers with its own
 //! closed forms and vector kernels, and any other with its density.
 
-use super::{Conjugate, Data, Likelihood, Measure, Outcomes, Pooling, QuadraticVariance, Space};
+use super::{Conjugate, ConjugateForm, Data, Likelihood, Measure, Outcomes, Pooling, QuadraticVariance, Space};
 use crate::distribution::Law;
 use crate::numeric::chart::{Point, Points};
 use crate::numeric::interval::Interval;
@@ -165,6 +165,11 @@ impl dyn Likelihood + '_ {
     /// Jeffreys's prior as a conjugate law, if it is one.
     pub fn jeffreys(&self) -> Option<Law> {
         self.exponential().map_or_else(|| self.conjugate_limits()[1], |family| family.jeffreys())
+    }
+
+    /// An exponential family's [`conjugate_form`](super::OneParameter::conjugate_form).
+    pub fn conjugate_form(&self) -> Option<ConjugateForm> {
+        self.exponential()?.conjugate_form()
     }
 
     /// An exponential family's [`law`](super::OneParameter::law).

@@ -1,6 +1,6 @@
 //! The exponential-family trait, and its one-parameter form.
 
-use super::{Conjugate, Data, Likelihood, Measure, Statistic};
+use super::{Conjugate, ConjugateForm, Data, Likelihood, Measure, Statistic};
 use crate::distribution::Law;
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
@@ -163,6 +163,11 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         // Means that span many decades are compared on a scale that is logarithmic far from the goal.
         let excess = |u: f64| direction * ((self.mean(chart.value(u)) / unit).asinh() - (goal / unit).asinh());
         chart.value(rising_root_within(200.0, excess, 0.1, 1.0, 1e-13))
+    }
+
+    /// Which closed form its marginal likelihood has, if any. Smooth priors are learnt only for these.
+    fn conjugate_form(&self) -> Option<ConjugateForm> {
+        None
     }
 
     /// The conjugate prior as a named law, if it is one.

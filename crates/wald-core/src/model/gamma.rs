@@ -57,6 +57,10 @@ impl OneParameter for Gamma {
         data.size / data.x
     }
 
+    fn conjugate_form(&self) -> Option<ConjugateForm> {
+        Some(ConjugateForm::Gamma)
+    }
+
     fn law(&self, prior: Conjugate) -> Option<Law> {
         Some(Law::Gamma { shape: prior.strength + 1.0, rate: prior.total })
     }

@@ -2,7 +2,7 @@
 
 use super::{OneParameter, Outcomes, Pooling, SharedFamily, derived};
 use crate::Result;
-use crate::distribution::Law;
+use crate::distribution::{Kernel, Law};
 use crate::numeric::chart::{Point, Points};
 use crate::numeric::interval::Interval;
 use std::sync::Arc;
@@ -103,6 +103,11 @@ pub trait Likelihood: Send + Sync {
     /// ln p(x | θ) for each observation at one θ. One argument may stand for all.
     fn log_densities_at(&self, x: &[f64], theta: Point, arguments: &[f64]) -> Vec<f64> {
         each!(x, arguments, move |x, argument| self.log_density(x, theta, argument))
+    }
+
+    /// A function that adds Σ timesᵢ ln p(xᵢ | θ) at each θ, if there is one much faster than the sum itself.
+    fn joint_log_density(&self, _x: &[f64], _arguments: &[f64], _times: &[f64]) -> Option<Kernel> {
+        None
     }
 
     /// The known arguments, in the order in which a formula gives them.

@@ -7,6 +7,8 @@ mod dispatch;
 mod family;
 mod gamma;
 mod hypergeometric;
+mod incomplete;
+mod joint;
 mod laplace;
 mod likelihood;
 mod mean_variance;
@@ -21,11 +23,13 @@ mod uniform;
 mod variance;
 
 pub use binomial::Binomial;
-pub use conjugate::{Conjugate, Statistic};
+pub use conjugate::{Conjugate, ConjugateForm, Statistic};
 pub use family::{Family, OneParameter, Outcomes, Pooling, QuadraticVariance};
 pub use family::{likelihood_bump, log_evidence};
 pub use gamma::Gamma;
 pub use hypergeometric::Hypergeometric;
+pub use incomplete::{Gap, Incomplete};
+pub use joint::Joint;
 pub use laplace::Laplace;
 pub use likelihood::{Argument, Arguments, Likelihood, Measure, Space};
 pub use mean_variance::{MeanAndVariance, NormalInvGamma, Scatter};
@@ -116,14 +120,17 @@ impl Model {
     /// n independent observations, of which the mean is reported, or the largest where that is sufficient.
     pub fn repeated(&self, n: f64) -> Result<Self> {
         require!(
-            whole(n).is_some_and(|n| (1.0..=1e18).contains(&n)),
-            "--n must be a whole number from 1 to 1e18, not {}",
+            whole(n).is_some_and(|n| (0.0..=1e18).contains(&n)),
+            "the number of observations must be a whole number from 0 to 1e18, not {}",
             exact(n)
         );
         let name = self.family.name();
-        let known = n == 1.0 || !matches!(self.family.pooling(), Pooling::Statistic | Pooling::Rows);
-        require!(known, "the mean of several `{name}` observations is not sufficient; use --pool on the rows, not --n");
-        Ok(Self { n, size: self.size / self.n * n, ..self.clone() })
+        let known = n <= 1.0 || !matches!(self.family.pooling(), Pooling::Statistic | Pooling::Rows);
+        require!(
+            known,
+            "the mean of several `{name}` observations is not sufficient; give the rows themselves, and pool them"
+        );
+        Ok(Self { n, size: if n == 0.0 { 0.0 } else { self.size / self.n * n }, ..self.clone() })
     }
 
     /// The family.
@@ -156,8 +163,13 @@ impl Model {
         Data { x: self.family.statistic(pooled), size: self.size }
     }
 
-    /// What a reported value says about θ.
+    /// What a reported value says about θ. In an exponential family a count may be fractional, as a weighted one is.
     pub fn observe(&self, x: f64) -> Result<Data> {
+        let total = x * self.pooling_factor();
+        let weighted = self.family.exponential().is_some() && self.n == 1.0 && whole(total).is_none();
+        if weighted && self.outcomes().interval().contains(total) && MAGNITUDES.contains(&total) {
+            return Ok(self.data(total));
+        }
         Ok(self.data(self.pooled(x)?))
     }
 

@@ -55,6 +55,10 @@ impl OneParameter for NegBinomial {
         data.size / (data.size + data.x)
     }
 
+    fn conjugate_form(&self) -> Option<ConjugateForm> {
+        Some(ConjugateForm::NegBinomial)
+    }
+
     fn law(&self, prior: Conjugate) -> Option<Law> {
         Some(Law::Beta { alpha: prior.strength + 1.0, beta: prior.total })
     }

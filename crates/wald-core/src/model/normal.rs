@@ -55,6 +55,10 @@ impl OneParameter for Normal {
         data.x
     }
 
+    fn conjugate_form(&self) -> Option<ConjugateForm> {
+        Some(ConjugateForm::Normal)
+    }
+
     fn law(&self, prior: Conjugate) -> Option<Law> {
         let mean = if prior.strength > 0.0 { prior.mean() } else { 0.0 };
         Some(Law::Normal { mean, sd: 1.0 / prior.strength.sqrt() })

@@ -51,6 +51,10 @@ impl OneParameter for Poisson {
         data.x / data.size
     }
 
+    fn conjugate_form(&self) -> Option<ConjugateForm> {
+        Some(ConjugateForm::Poisson)
+    }
+
     fn law(&self, prior: Conjugate) -> Option<Law> {
         Some(Law::Gamma { shape: prior.total, rate: prior.strength })
     }

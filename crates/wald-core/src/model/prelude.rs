@@ -1,6 +1,6 @@
 //! What the built-in families share.
 
-pub use super::{Conjugate, Data, Family, Measure, OneParameter, Outcomes, Pooling, QuadraticVariance};
+pub use super::{Conjugate, ConjugateForm, Data, Family, Measure, OneParameter, Outcomes, Pooling, QuadraticVariance};
 pub use crate::distribution::Law;
 pub use crate::numeric::chart::Point;
 pub use crate::numeric::interval::Interval;

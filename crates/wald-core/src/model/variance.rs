@@ -57,6 +57,10 @@ impl OneParameter for Variance {
         data.x
     }
 
+    fn conjugate_form(&self) -> Option<ConjugateForm> {
+        Some(ConjugateForm::Variance)
+    }
+
     fn law(&self, prior: Conjugate) -> Option<Law> {
         Some(Law::InvGamma { shape: 0.5 * prior.strength + 1.0, scale: 0.5 * prior.total })
     }

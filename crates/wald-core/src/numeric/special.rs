@@ -1,7 +1,7 @@
 //! Special functions. Log-densities are built from [`deviance`] and [`gamma_peak`], in which the large terms have
 //! already cancelled, so they keep their digits at any shape (the saddle-point form).
 
-use super::vector::{atanh_remainder, exp, horner, ln};
+use super::vector::{atanh_remainder, exp, horner, ln, ln_1p};
 pub use xsf::{
     betainc as beta_below, betaincc as beta_above, betainccinv as beta_above_inverse, betaincinv as beta_below_inverse,
     digamma, gammainccinv as gamma_above_inverse, gammaincinv as gamma_below_inverse, gammaln as ln_gamma, log1pmx,
@@ -94,9 +94,10 @@ pub fn count_peak(x: f64) -> f64 {
 }
 
 /// ln(eᵃ + eᵇ).
+#[inline(always)]
 pub fn log_add(a: f64, b: f64) -> f64 {
     let (low, high) = if a < b { (a, b) } else { (b, a) };
-    if high.is_infinite() { high } else { high + (low - high).exp().ln_1p() }
+    if high.is_infinite() { high } else { high + ln_1p(exp(low - high)) }
 }
 
 /// ln Σ eˡ. It is −∞ for no terms.
@@ -107,6 +108,9 @@ pub fn log_sum_exp(logs: &[f64]) -> f64 {
 
 /// Turns logs of weights into probabilities, and returns the log of their total.
 pub fn normalise_logs(logs: &mut [f64]) -> f64 {
+    if let [only] = logs {
+        return std::mem::replace(only, 1.0);
+    }
     let top = super::largest(logs.iter().copied());
     vectorised!(logs.iter_mut().for_each(|log| *log = if *log == top { 1.0 } else { exp(*log - top) }));
     let total: f64 = logs.iter().sum();

@@ -3,7 +3,7 @@
 use super::closed;
 use crate::distribution::{Distribution, Tails};
 use crate::expression::{ACTION, Expr, THETA, Unary};
-use crate::loss::{Cost, Loss};
+use crate::loss::{BayesAction, Cost};
 use crate::model::Data;
 use crate::{Error, Result};
 use std::sync::Arc;
@@ -29,31 +29,30 @@ impl Cost {
     /// # Ok::<(), wald::Error>(())
     /// ```
     pub fn decide(&self, theta: &Distribution) -> Result<Decision> {
-        let decision = match self.loss {
-            Loss::Squared => {
+        let decision = match self.bayes_action {
+            BayesAction::Mean => {
                 let (mean, sd) = self.target.moments(theta)?;
                 Decision { action: mean, expected_loss: sd * sd }
             }
-            Loss::Relative | Loss::Weighted(_) => self.weighted_mean(theta)?,
-            Loss::Absolute | Loss::Quantile(_) => self.with_loss(theta, self.action(theta)?)?,
-            Loss::Linex(a) => self.linex(theta, a)?,
-            Loss::KullbackLeibler => self.with_loss(theta, self.match_means(theta)?)?,
-            Loss::Within(eps) => self.likeliest_window(theta, eps)?,
-            Loss::Typed(_) => self.minimise(theta)?,
+            BayesAction::WeightedMean => self.weighted_mean(theta)?,
+            BayesAction::Quantile { .. } | BayesAction::MatchedMean => self.with_loss(theta, self.action(theta)?)?,
+            BayesAction::ExponentialMean(a) => self.linex(theta, a)?,
+            BayesAction::Window(eps) => self.likeliest_window(theta, eps)?,
+            BayesAction::Search => self.minimise(theta)?,
         };
         self.checked(decision.action).map(|_| decision)
     }
 
     /// The action, if there is one.
     fn checked(&self, action: f64) -> Result<f64> {
-        let cause = || match self.loss {
-            Loss::Squared => format!("the posterior mean of {} does not exist, so the", self.target()),
+        let cause = || match self.bayes_action {
+            BayesAction::Mean => format!("the posterior mean of {} does not exist, so the", self.target()),
             _ => "the".into(),
         };
         require!(
             action.is_finite(),
             "{} posterior expected loss under `{}` is infinite, or past the largest number, for every estimate; \
-             use --loss absolute, a stronger prior or a --range",
+             use the `absolute` loss, a stronger prior or a bounded range",
             cause(),
             self.loss
         );
@@ -62,15 +61,14 @@ impl Cost {
 
     /// Whether the Bayes action has a formula, which spares a search.
     pub(super) fn has_closed_form(&self) -> bool {
-        !matches!(self.loss, Loss::Within(_) | Loss::Typed(_))
+        !matches!(self.bayes_action, BayesAction::Window(_) | BayesAction::Search)
     }
 
     /// The Bayes action alone, which may cost less than its expected loss.
     pub fn action(&self, theta: &Distribution) -> Result<f64> {
-        match self.loss {
-            Loss::Absolute => self.checked(self.target.quantile(theta, Tails::below(0.5))),
-            Loss::Quantile(q) => self.checked(self.target.quantile(theta, Tails::below(q))),
-            Loss::KullbackLeibler => self.checked(self.match_means(theta)?),
+        match self.bayes_action {
+            BayesAction::Quantile { level, .. } => self.checked(self.target.quantile(theta, Tails::below(level))),
+            BayesAction::MatchedMean => self.checked(self.match_means(theta)?),
             _ => self.decide(theta).map(|decision| decision.action),
         }
     }
@@ -81,11 +79,10 @@ impl Cost {
 
     /// E L(θ, d) for any d.
     pub fn expected_loss(&self, theta: &Distribution, action: f64) -> Result<f64> {
-        match self.loss {
-            Loss::Squared => self.target.moments(theta).map(|(mean, sd)| sd * sd + (mean - action).powi(2)),
-            Loss::Within(eps) => Ok(self.miss_probability(theta, action, eps)),
-            Loss::Absolute => self.pinball(theta, 0.5, 2.0, action),
-            Loss::Quantile(q) => self.pinball(theta, q, 1.0, action),
+        match self.bayes_action {
+            BayesAction::Mean => self.target.moments(theta).map(|(mean, sd)| sd * sd + (mean - action).powi(2)),
+            BayesAction::Window(eps) => Ok(self.miss_probability(theta, action, eps)),
+            BayesAction::Quantile { level, scale } => self.pinball(theta, level, scale, action),
             _ => self.expect(theta, &self.expr, action),
         }
     }

@@ -4,7 +4,7 @@ use super::Masses;
 use super::lowest::margin;
 use super::window::windows_of_atoms;
 use crate::expression::ACTION;
-use crate::loss::{Cost, Loss, Shape, window_reach};
+use crate::loss::{BayesAction, Cost, Shape, window_reach};
 use crate::numeric::largest;
 use std::ops::Range;
 
@@ -22,7 +22,7 @@ impl Contenders {
     /// The contenders, if the loss has them. The atoms are in the order of their targets.
     pub fn of(cost: &Cost, theta: &[f64]) -> Option<Self> {
         let g: Vec<f64> = theta.iter().map(|&theta| cost.target.at(theta)).collect();
-        if let Loss::Within(eps) = cost.loss {
+        if let BayesAction::Window(eps) = cost.bayes_action {
             let up_to = |edge: f64| g.partition_point(|&g| g <= edge);
             let window = |d: f64| {
                 let reach = window_reach(d.abs(), eps);
@@ -30,7 +30,8 @@ impl Contenders {
             };
             return Some(Self::Windows(windows_of_atoms(&g, eps).into_iter().map(window).collect()));
         }
-        let cornered = matches!((&cost.loss, cost.shape), (Loss::Typed(_), Shape::Pinball | Shape::Cornered));
+        let cornered =
+            matches!((cost.bayes_action, cost.shape), (BayesAction::Search, Shape::Pinball | Shape::Cornered));
         if !cornered || theta.len() > MOST_ATOMS {
             return None;
         }

@@ -49,7 +49,7 @@ impl ExpectedLoss<'_> {
     /// The loss's bends in θ. Panels shrink towards a cusp such as |d − g|^1.5, where halving would take them.
     fn kinks(&self, d: f64) -> Vec<f64> {
         let mut kinks = self.cost.bends_at(d);
-        for level in (0..CUSP_LEVELS).filter(|_| self.cost.anatomy.cusp) {
+        for level in (0..CUSP_LEVELS).filter(|_| self.cost.corners.cusp) {
             let step = self.spread * 0.25f64.powi(level);
             kinks.extend([d - step, d + step].into_iter().flat_map(|g| self.cost.target.crossings(g)));
         }

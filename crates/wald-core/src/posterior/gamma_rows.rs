@@ -1,7 +1,8 @@
 //! Answers under one gamma prior for many rows. A posterior's rate only scales them, and counts give few shapes.
 
 use super::rows::{Answer, Question, Sample, over_stretches};
-use crate::{Belief, Data, Law, Loss, Result};
+use crate::loss::BayesAction;
+use crate::{Belief, Law, Result};
 use rustc_hash::FxHashMap;
 
 /// The rows whose shapes are answered ahead, and the most shapes among them that repay it.
@@ -13,9 +14,9 @@ const FEWEST: usize = 64;
 impl Question<'_> {
     /// The power of θ's unit that an answer carries, if it has one.
     fn dimension(&self, answer: &Answer) -> Option<i32> {
-        match (answer, &self.cost.loss) {
-            (Answer::ExpectedLoss, Loss::Squared) => Some(2),
-            (Answer::Estimate | Answer::ExpectedLoss, Loss::Squared | Loss::Absolute | Loss::Quantile(_)) => Some(1),
+        match (answer, self.cost.bayes_action) {
+            (Answer::ExpectedLoss, BayesAction::Mean) => Some(2),
+            (Answer::Estimate | Answer::ExpectedLoss, BayesAction::Mean | BayesAction::Quantile { .. }) => Some(1),
             (Answer::Sd | Answer::Quantile(_), _) => Some(1),
             _ => None,
         }
@@ -23,12 +24,13 @@ impl Question<'_> {
 
     /// A column for each answer, if the prior is a gamma, every answer scales with θ, and shapes repeat.
     pub(super) fn by_scaling(&self, belief: &Belief, sample: &Sample) -> Option<Result<Vec<Vec<f64>>>> {
-        let suits = sample.len() >= FEWEST && self.cost.target.is_identity();
+        let suits = sample.len() >= FEWEST
+            && belief.family().pooling() == crate::Pooling::Sum
+            && self.cost.target.is_identity();
         let Some(Law::Gamma { shape, rate }) = belief.conjugate().filter(|_| suits) else { return None };
         let dimensions: Vec<i32> = self.answers.iter().map(|answer| self.dimension(answer)).collect::<Option<_>>()?;
-        // The update only adds, so one unit of x shows whether x goes to the shape, as a count does, or to the rate.
-        let added = belief.family().update(Law::Gamma { shape: 0.0, rate: 0.0 }, Data { x: 1.0, size: 0.0 })?;
-        let [events, exposures] = if added == (Law::Gamma { shape: 1.0, rate: 0.0 }) {
+        // A count of events adds to the shape, and a waiting time to the rate.
+        let [events, exposures] = if belief.family().outcomes(1.0).are_counts() {
             [&sample.x, &sample.size]
         } else {
             [&sample.size, &sample.x]

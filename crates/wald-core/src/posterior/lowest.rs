@@ -5,6 +5,10 @@ use crate::numeric::search::{minimum_between, root_between};
 
 /// Local minima of the scan that are refined before the best is chosen.
 const CONTENDERS: usize = 4;
+/// Expected losses that differ by this share are equal, to the accuracy of their quadrature.
+pub(super) const SAME_LOSS: f64 = 1e-12;
+/// How closely a root of ρ′ is found, in spreads of the target.
+const ROOT_TOLERANCE: f64 = 1e-13;
 
 type Function<'a> = &'a dyn Fn(f64) -> f64;
 
@@ -65,8 +69,8 @@ fn by_slope(risk: Function, slope: Function, ends: [f64; 2], start: (f64, f64), 
         },
     };
     let brackets = left.0 < right.0 && left.1 < 0.0 && right.1 > 0.0;
-    let root = brackets.then(|| root_between(slope, left, right, 1e-13 * spread))?;
-    Some((root, risk(root))).filter(|found| found.1 <= start.1 * (1.0 + 1e-12))
+    let root = brackets.then(|| root_between(slope, left, right, ROOT_TOLERANCE * spread))?;
+    Some((root, risk(root))).filter(|found| found.1 <= start.1 * (1.0 + SAME_LOSS))
 }
 
 /// A minimum found from values has half the digits, so it is finished as a root of the slope.
@@ -74,8 +78,9 @@ fn by_values(risk: Function, slope: Function, ends: [f64; 2], start: (f64, f64),
     let reach = 1e-4 * spread.min(ends[1] - ends[0]);
     let (d, least) = minimum_between(risk, ends.into(), start, 1e-2 * reach);
     let [left, right] = [d - reach, d + reach].map(|d| (d, slope(d)));
-    let root = if left.1 < 0.0 && right.1 > 0.0 { root_between(slope, left, right, 1e-13 * spread) } else { d };
-    let found = Some((root, risk(root))).filter(|found| found.1 <= least * (1.0 + 1e-12));
+    let root =
+        if left.1 < 0.0 && right.1 > 0.0 { root_between(slope, left, right, ROOT_TOLERANCE * spread) } else { d };
+    let found = Some((root, risk(root))).filter(|found| found.1 <= least * (1.0 + SAME_LOSS));
     let found = found.unwrap_or_else(|| minimum_between(risk, (left.0, right.0), (d, least), 0.0));
-    if found.1 > start.1 * (1.0 + 1e-12) { start } else { found }
+    if found.1 > start.1 * (1.0 + SAME_LOSS) { start } else { found }
 }

@@ -4,7 +4,7 @@
 use super::contenders::Contenders;
 use super::rows::{Answer, Question, Sample, over_stretches};
 use crate::distribution::{ROUNDING, Tails};
-use crate::loss::Loss;
+use crate::loss::BayesAction;
 use crate::model::Data;
 use crate::numeric::chart::Point;
 use crate::numeric::vector::{add_scaled, exp, exp_remainder, ln_1p};
@@ -88,11 +88,10 @@ impl Masses {
 
     /// The Bayes actions, for a loss that has a closed form. `g` is the target at each atom, and `mean` its mean.
     fn actions(&self, cost: &Cost, theta: &[f64], g: &[f64], mean: &[f64]) -> Vec<f64> {
-        match (&cost.loss, &cost.weight) {
-            (Loss::Squared, _) => mean.to_vec(),
-            (Loss::Absolute, _) => self.quantile(g, Tails::below(0.5)),
-            (Loss::Quantile(q), _) => self.quantile(g, Tails::below(*q)),
-            (&Loss::Linex(a), _) => {
+        match (cost.bayes_action, &cost.weight) {
+            (BayesAction::Mean, _) => mean.to_vec(),
+            (BayesAction::Quantile { level, .. }, _) => self.quantile(g, Tails::below(level)),
+            (BayesAction::ExponentialMean(a), _) => {
                 let excess = self.mean_of(
                     g,
                     mean,
@@ -101,7 +100,7 @@ impl Masses {
                 );
                 each!(mean, &excess, |mean, excess| mean - ln_1p(excess) / a)
             }
-            (Loss::KullbackLeibler, _) => {
+            (BayesAction::MatchedMean, _) => {
                 let means = self.mean(theta.iter().map(|&theta| cost.family.mean(theta)));
                 means.into_iter().map(|x| cost.family.raw(Data { x, size: 1.0 })).collect()
             }

@@ -2,7 +2,7 @@
 
 use super::Decision;
 use super::expected::ExpectedLoss;
-use super::lowest::{Slope, lowest, margin, stencil_slope};
+use super::lowest::{SAME_LOSS, Slope, lowest, margin, stencil_slope};
 use crate::Result;
 use crate::distribution::{Distribution, Mesh, Tails};
 use crate::expression::{ACTION, scan};
@@ -11,6 +11,9 @@ use crate::numeric::chart::Chart;
 use crate::numeric::search::rising_root_within;
 use crate::numeric::{largest, sorted, spaced};
 use std::cell::RefCell;
+
+/// How closely the action is found, in spreads of the target.
+const ROOT_TOLERANCE: f64 = 1e-12;
 
 impl Cost {
     /// The median of g, and half its central 68% range.
@@ -43,7 +46,7 @@ impl Cost {
 
     /// The actions at which a point mass meets a corner of the loss.
     pub(super) fn corners_of_atoms(&self, atoms: impl Iterator<Item = f64>) -> Vec<f64> {
-        let corners = atoms.flat_map(|atom| self.anatomy.corners.actions(self.target.at(atom)));
+        let corners = atoms.flat_map(|atom| self.corners.actions(self.target.at(atom)));
         sorted(corners.filter(|&d| self.actions.contains(d)).collect())
     }
 
@@ -65,10 +68,10 @@ impl Cost {
             let (start, step) = chart.bump(centre, spread);
             // Beside a heavy point mass the spread may be less than the action's last digit.
             let (rounding, slope) = (chart.resolution(start), |u: f64| risk.slope(chart.value(u)));
-            let (step, tolerance) = (step.max(1e3 * rounding), rounding.max(1e-12 * step));
+            let (step, tolerance) = (step.max(1e3 * rounding), rounding.max(ROOT_TOLERANCE * step));
             let root = chart.value(rising_root_within(200.0, slope, start, step, tolerance));
-            let mut atoms = theta.atoms().map(|(atom, _)| self.target.at(atom));
-            atoms.find(|atom| (atom - root).abs() < 1e-11 * spread).unwrap_or(root)
+            let atoms = self.target.possible_atoms(theta);
+            atoms.into_iter().find(|atom| (atom - root).abs() < 10.0 * ROOT_TOLERANCE * spread).unwrap_or(root)
         });
         // A root far outside every part may be only where a falling slope has underflowed.
         let places = theta.parts.iter().flat_map(|part| part.1.bumps()).map(|bump| self.target.at(bump.0));
@@ -83,8 +86,8 @@ impl Cost {
     /// The least ρ among values of d near the posterior and far from it.
     fn scanned_minimum(&self, risk: &ExpectedLoss) -> Result<Decision> {
         let ExpectedLoss { theta, centre, spread, .. } = *risk;
-        let bends = match self.shape == Shape::NotConvex && self.anatomy.corners.complete {
-            true => self.anatomy.corners.actions(centre).collect(),
+        let corners = match self.shape == Shape::NotConvex && self.corners.complete {
+            true => self.corners.actions(centre).collect(),
             false => {
                 let median = theta.quantile(Tails::below(0.5));
                 self.expr.landmarks(&scan(self.actions, 2), |expr, d| expr.over(&[median], d))
@@ -94,8 +97,9 @@ impl Cost {
         let growing = std::iter::successors(Some(5.0 * spread), |step| Some(4.0 * step)).take(14);
         let beyond = [1e-12, 1e-6, 1.0, 1e6].into_iter().filter(|step| *step > 5.0 * spread * 4f64.powi(13));
         let far = growing.chain(beyond).flat_map(|step| [centre - step, centre + step]);
-        let near =
-            [self.candidates(theta, 0.0), self.corners_of_atoms(theta.atoms().map(|atom| atom.0)), bends].concat();
+        let ends = [theta.range.low, theta.range.high].into_iter().filter(|end| end.is_finite());
+        let corners = [self.corners_of_atoms(theta.atoms().map(|atom| atom.0).chain(ends)), corners].concat();
+        let near = [self.candidates(theta, 0.0), corners.clone()].concat();
         let candidates = near.into_iter().chain(far).chain([0.0]).map(|d| self.actions.clip(d));
         let candidates = sorted(candidates.filter(|d| d.is_finite()).collect());
         let (value, stencil) = (|d: f64| risk.at(d), |d: f64| stencil_slope(&|d| risk.at(d), d, spread));
@@ -114,12 +118,19 @@ impl Cost {
             .into_iter()
             .filter(|&d| d != self.actions.low && d != self.actions.high);
         let mut escapes = outermost.filter(|&d| risk.at(d) <= best.expected_loss);
-        let loss = &self.loss;
-        require!(
-            escapes.next().is_none(),
-            "the posterior expected loss under `{loss}` has no minimum: it is least as the estimate runs off to infinity"
-        );
-        Ok(best)
+        if escapes.next().is_none() {
+            return Ok(best);
+        }
+        // A minimum that is reached, and stays level out to infinity, starts at a corner.
+        let level = corners.into_iter().map(|d| Decision { action: d, expected_loss: risk.at(d) });
+        let level = level.filter(|corner| corner.expected_loss <= best.expected_loss * (1.0 + SAME_LOSS));
+        let Some(nearest) = level.min_by(|a, b| (a.action - centre).abs().total_cmp(&(b.action - centre).abs())) else {
+            let loss = &self.loss;
+            refuse!(
+                "the posterior expected loss under `{loss}` has no minimum: it is least as the estimate runs off to infinity"
+            )
+        };
+        Ok(nearest)
     }
 
     /// Values of g around every mode and atom and through the bulk, each also moved by ± `shift`.

@@ -5,13 +5,16 @@
 
 use super::plane::Plane;
 use crate::distribution::{Distribution, Tails};
-use crate::loss::{Cost, Loss};
+use crate::loss::{BayesAction, Cost};
 use crate::model::{Data, Likelihood};
 use crate::numeric::tiles::{self, Outputs, Site};
 use crate::prior::Belief;
 use crate::{Monitor, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+
+/// Past this many values of a discrete θ, one row's posterior is work enough for a vector.
+const MOST_MASSES: usize = 2000;
 
 /// The data of many rows, as columns. A missing row has a NaN in `x`.
 #[derive(Debug, Clone, Default)]
@@ -113,11 +116,14 @@ impl Question<'_> {
         self.monitor.check()?;
         let target = &self.cost.target;
         let closed = target.is_identity()
-            && matches!(self.cost.loss, Loss::Squared | Loss::Absolute | Loss::Quantile(_) | Loss::Within(_));
+            && matches!(
+                self.cost.bayes_action,
+                BayesAction::Mean | BayesAction::Quantile { .. } | BayesAction::Window(_)
+            );
         posterior.check_resolved(!closed)?;
         let wants = |answer: Answer| self.answers.contains(&answer);
         let (action, expected_loss) =
-            if wants(Answer::ExpectedLoss) || wants(Answer::Estimate) && matches!(self.cost.loss, Loss::Squared) {
+            if wants(Answer::ExpectedLoss) || wants(Answer::Estimate) && self.cost.bayes_action == BayesAction::Mean {
                 self.cost.decide(posterior).map(|decision| (decision.action, decision.expected_loss))?
             } else {
                 (if wants(Answer::Estimate) { self.cost.action(posterior)? } else { f64::NAN }, f64::NAN)
@@ -127,7 +133,7 @@ impl Question<'_> {
                 Answer::Estimate => action,
                 Answer::ExpectedLoss => expected_loss,
                 Answer::Sd => {
-                    let known = matches!(self.cost.loss, Loss::Squared) && expected_loss.is_normal();
+                    let known = self.cost.bayes_action == BayesAction::Mean && expected_loss.is_normal();
                     let sd = if known { expected_loss.sqrt() } else { target.moments(posterior)?.1 };
                     if sd.is_finite() { sd } else { f64::NAN }
                 }
@@ -147,6 +153,9 @@ impl Question<'_> {
 
     /// A column for each answer.
     pub fn columns(&self, belief: &Belief, sample: &Sample) -> Result<Vec<Vec<f64>>> {
+        if belief.family().has_discrete_parameter() && belief.components() > MOST_MASSES {
+            return over_units(sample.len(), self.answers.len(), |row, out| self.answer(belief, sample.data(row), out));
+        }
         let laws = (sample.len() > 1 && belief.is_closed_form()).then(|| belief.distribution().ok()?.laws()).flatten();
         if let Some(mixture) = laws.and_then(|laws| super::NormalMixture::new(&laws, self, None)) {
             return mixture.columns(self, sample, &|row, out| self.answer(belief, sample.data(row), out));

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::distribution::{Distribution, Tails};
-use crate::model::{Data, Model};
+use crate::model::{Data, Joint, Model, Pooling};
 use crate::numeric::interval::Interval;
 use crate::prior::{Belief, Prior};
 
@@ -19,6 +19,8 @@ use crate::prior::{Belief, Prior};
 pub struct Posterior {
     belief: Belief,
     data: Data,
+    /// The observations themselves, where no statistic is sufficient.
+    rows: Joint,
     distribution: Distribution,
 }
 
@@ -30,17 +32,38 @@ impl Posterior {
 
     /// The posterior from a prior that is already bound to its family and range.
     pub fn from_belief(belief: Belief, data: Data) -> Result<Self> {
-        Ok(Self { distribution: belief.posterior(data)?, belief, data })
+        let mut rows = Joint::default();
+        if belief.family().pooling() == Pooling::Rows {
+            rows.push(belief.family(), data, 1.0)?;
+        }
+        Ok(Self { distribution: belief.posterior(data)?, belief, data, rows })
+    }
+
+    /// The posterior from a sample that has no sufficient statistic.
+    pub fn from_rows(belief: Belief, rows: Joint) -> Result<Self> {
+        let data = Data { x: f64::NAN, size: f64::NAN };
+        Ok(Self { distribution: belief.update_jointly(&rows)?.0, belief, data, rows })
     }
 
     /// The posterior after also observing x, from a model of the same family.
     pub fn update(&self, model: &Model, x: f64) -> Result<Self> {
         let family = self.belief.family();
         require!(model.family().name() == family.name(), "this posterior is for `{}`, not `{model}`", family.name());
-        Self::from_belief(self.belief.clone(), self.data.pool(model.observe(x)?, family.pooling()))
+        if family.pooling() != Pooling::Rows {
+            return Self::from_belief(self.belief.clone(), self.data.pool(model.observe(x)?, family.pooling()));
+        }
+        let same_space = model.family().parameter_space() == family.parameter_space();
+        require!(
+            same_space,
+            "this posterior is for a theta in {}, which `{model}` does not share",
+            family.parameters()
+        );
+        let mut rows = self.rows.clone();
+        rows.push(model.family(), model.observe(x)?, 1.0)?;
+        Self::from_rows(self.belief.clone(), rows)
     }
 
-    /// All that has been observed.
+    /// All that has been observed, or NaN for a sample that has no sufficient statistic.
     pub fn data(&self) -> Data {
         self.data
     }

@@ -8,10 +8,29 @@ use crate::numeric::chart::Points;
 use crate::numeric::search::root_between;
 use crate::numeric::{largest, smallest, sorted};
 
-/// For each value of the target, the window that starts there, centred on the values that it holds.
+/// For each of the target's sorted values, the window that starts there, centred on the values that it holds.
 pub(super) fn windows_of_atoms(g: &[f64], eps: f64) -> Vec<f64> {
-    let held = |first: f64| g.iter().copied().filter(move |g| g - first <= 2.0 * window_reach(first.abs(), eps));
-    g.iter().map(|&first| 0.5 * first + 0.5 * largest(held(first))).collect()
+    let held = |first: f64| g.partition_point(|g| g - first <= 2.0 * window_reach(first.abs(), eps));
+    g.iter().map(|&first| 0.5 * first + 0.5 * g[held(first).max(1) - 1]).collect()
+}
+
+/// The window that holds the most of these (g, probability) pairs, with the probability that it leaves out.
+fn heaviest_window(mut atoms: Vec<(f64, f64)>, eps: f64) -> Option<Decision> {
+    atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (g, weights): (Vec<f64>, Vec<f64>) = atoms.into_iter().unzip();
+    let running = |weights: &mut dyn Iterator<Item = &f64>| {
+        weights.fold(vec![0.0], |mut sums, weight| {
+            sums.push(sums[sums.len() - 1] + weight);
+            sums
+        })
+    };
+    let (below, above) = (running(&mut weights.iter()), running(&mut weights.iter().rev()));
+    let decision = |action: f64| {
+        let reach = window_reach(action.abs(), eps);
+        let [start, end] = [action - reach, action + reach].map(|edge| g.partition_point(|&g| g <= edge));
+        Decision { action, expected_loss: (below[start] + above[g.len() - end]).min(1.0) }
+    };
+    windows_of_atoms(&g, eps).into_iter().map(decision).min_by(|a, b| a.expected_loss.total_cmp(&b.expected_loss))
 }
 
 impl Cost {
@@ -23,12 +42,16 @@ impl Cost {
 
     pub(super) fn likeliest_window(&self, theta: &Distribution, eps: f64) -> Result<Decision> {
         let risk = |d: f64| self.miss_probability(theta, d, eps);
-        let atoms: Vec<f64> = theta.atoms().filter(|atom| atom.1 > 0.0).map(|atom| self.target.at(atom.0)).collect();
+        let atoms = || theta.atoms().filter(|atom| atom.1 > 0.0).map(|(atom, weight)| (self.target.at(atom), weight));
+        if theta.is_discrete()
+            && let Some(decision) = heaviest_window(atoms().collect(), eps)
+        {
+            return Ok(decision);
+        }
         let contenders = match theta.law() {
-            _ if theta.parts.iter().all(|part| part.1.atom().is_some()) => windows_of_atoms(&atoms, eps),
             _ if !self.target.is_identity() => return Ok(self.search(theta, &risk, eps)),
             Some(Law::Normal { mean: centre, .. } | Law::Student { centre, .. }) => vec![centre],
-            _ => [balanced_windows(theta, eps), atoms.iter().flat_map(|g| [*g, g - eps, g + eps]).collect()].concat(),
+            _ => [balanced_windows(theta, eps), atoms().flat_map(|(g, _)| [g, g - eps, g + eps]).collect()].concat(),
         };
         let decisions = contenders.into_iter().map(|action| Decision { action, expected_loss: risk(action) });
         let best = decisions.min_by(|a, b| a.expected_loss.total_cmp(&b.expected_loss));

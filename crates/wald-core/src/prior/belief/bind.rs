@@ -20,10 +20,19 @@ impl Belief {
                 used.try_for_each(|(weight, part)| self.add(part, log_weight + weight.ln(), range, true))
             }
             Prior::Discrete { support, weights } => {
-                let atoms = weights.iter().zip(support).map(|(weight, atom)| (*weight, Law::Point(*atom).into()));
-                self.add(&Prior::Mixture(atoms.collect()), log_weight, range, mixed)
+                let mut used = weights.iter().zip(support).filter(|atom| *atom.0 > 0.0);
+                used.try_for_each(|(weight, atom)| {
+                    self.add(&Law::Point(*atom).into(), log_weight + weight.ln(), range, true)
+                })
             }
             Prior::Truncated(prior, inner) => self.add(prior, log_weight, range.intersect(*inner), mixed),
+            Prior::Law(Law::Point(atom)) => {
+                self.check_atom(*atom)?;
+                self.add_component(prior, log_weight, range, mixed)
+            }
+            _ if self.family.has_discrete_parameter() => {
+                self.add(&self.discretised(prior, &self.family.parameter_space())?, log_weight, range, mixed)
+            }
             _ => self.add_component(prior, log_weight, range, mixed),
         }
     }
@@ -60,7 +69,7 @@ impl Belief {
     }
 
     /// The prior as a named law, if it is one for this family.
-    fn named(&self, prior: &Prior) -> Result<Option<Law>> {
+    pub(super) fn named(&self, prior: &Prior) -> Result<Option<Law>> {
         Ok(match *prior {
             Prior::Law(law) => Some(law),
             Prior::Conjugate { mean, strength } => {
@@ -74,7 +83,12 @@ impl Belief {
     }
 
     /// The prior's log-density up to a constant, and the places and widths of its known peaks.
-    fn kernel_of(&self, prior: &Prior, named: Option<Law>, range: Interval) -> Result<(Kernel, Vec<(f64, f64)>)> {
+    pub(super) fn kernel_of(
+        &self,
+        prior: &Prior,
+        named: Option<Law>,
+        range: Interval,
+    ) -> Result<(Kernel, Vec<(f64, f64)>)> {
         let family = self.family.clone();
         Ok(match (prior, named) {
             (_, Some(law)) => {
@@ -108,10 +122,14 @@ impl Belief {
         if deliberate && (space.covers(support) || range != space && support.intersect(range).width() > 0.0) {
             return Ok(());
         }
-        let usual = family.flat().map_or("conjugate", |law| law.parts().0);
+        let usual =
+            family.flat().map_or(if family.is_location() { "normal" } else { "conjugate" }, |law| law.parts().0);
         let (prior, name, common) = (prior.brief(), family.name(), support.intersect(space));
-        let or_range =
-            if common.width() > 0.0 && common != space { format!(", or say --range {common}") } else { String::new() };
+        let or_range = if common.width() > 0.0 && common != space {
+            format!(", or restrict the range to {common}")
+        } else {
+            String::new()
+        };
         refuse!("the prior {prior} does not fit `{name}`, whose theta lies in {space}; use a {usual} prior{or_range}")
     }
 

@@ -1,6 +1,7 @@
 //! A prior that has met its model and range, and so can be updated.
 
 mod bind;
+mod discrete;
 mod typed;
 mod update;
 
@@ -10,7 +11,7 @@ use crate::distribution::{Kernel, Law};
 use crate::model::SharedFamily;
 use crate::numeric::chart::Points;
 use crate::numeric::interval::Interval;
-use crate::numeric::special::log_add;
+use crate::numeric::special::{log_add, log_sum_exp};
 
 /// A prior for one family's θ, within a range.
 ///
@@ -56,10 +57,10 @@ impl Belief {
         if let Prior::Truncated(_, inner) = prior {
             belief.range = range.intersect(*inner);
         }
-        let total = belief.components.iter().fold(f64::NEG_INFINITY, |sum, part| log_add(sum, part.log_share));
+        let total = log_sum_exp(&belief.components.iter().map(|part| part.log_share).collect::<Vec<_>>());
         require!(
             total > f64::NEG_INFINITY,
-            "the prior {} has no mass in {}; change the prior or the --range",
+            "the prior {} has no mass in {}; change the prior or the range",
             prior.brief(),
             belief.range
         );
@@ -77,6 +78,11 @@ impl Belief {
     /// Where θ lies.
     pub fn range(&self) -> Interval {
         self.range
+    }
+
+    /// The number of parts in its mixture.
+    pub fn components(&self) -> usize {
+        self.components.len()
     }
 
     /// Whether the prior integrates to 1.

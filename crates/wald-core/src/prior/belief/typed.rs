@@ -31,7 +31,7 @@ pub(super) fn typed(density: &Function, logarithmic: bool, range: Interval) -> R
     let faults = (0..grid.len()).filter(|&i| logs[i].is_nan() && (values[i] < 0.0 || grid[i].abs() < 1e2));
     if let Some(i) = faults.min_by(|&a, &b| grid[a].abs().ln().abs().total_cmp(&grid[b].abs().ln().abs())) {
         let fault = if values[i] < 0.0 { "negative" } else { "not a number" };
-        refuse!("the density {density} is {fault} at theta = {}; correct it, or give a --range", short(grid[i]));
+        refuse!("the density {density} is {fault} at theta = {}; correct it, or give a range", short(grid[i]));
     }
     // The likelihood is positive inside the space, so no data can tame a pole there.
     let as_integrand = |points: &Points, out: &mut [f64]| {
@@ -43,7 +43,7 @@ pub(super) fn typed(density: &Function, logarithmic: bool, range: Interval) -> R
     {
         refuse!(
             "the density {density} has no finite integral around theta = {}, so the posterior is improper; \
-             correct it, or give a --range that avoids this",
+             correct it, or give a range that avoids this",
             short(pole)
         );
     }

@@ -2,7 +2,7 @@
 
 use super::{Belief, Component};
 use crate::distribution::{Density, Distribution, Kernel, Law, Part, Parts};
-use crate::model::{Data, likelihood_bump, log_evidence};
+use crate::model::{Data, Joint, likelihood_bump, log_evidence};
 use crate::numeric::chart::Point;
 use crate::numeric::quadrature::Failure;
 use crate::words::{exact, short};
@@ -15,7 +15,7 @@ const NEGLIGIBLE_MASS: f64 = 1e-18;
 impl Belief {
     /// The prior itself, if it is proper.
     pub fn distribution(&self) -> Result<Distribution> {
-        require!(self.proper, "the prior is improper; use a proper one, or give a bounded --range");
+        require!(self.proper, "the prior is improper; use a proper one, or give a bounded range");
         self.posterior(Data::NONE)
     }
 
@@ -58,6 +58,14 @@ impl Belief {
         Ok((posterior, if self.proper { log_evidence } else { f64::NAN }))
     }
 
+    /// The posterior from a sample that keeps its rows, with the log of its evidence as [`Self::update`] gives it.
+    pub fn update_jointly(&self, sample: &Joint) -> Result<(Distribution, f64)> {
+        match sample.exact() {
+            Some(x) => self.update(Data { x, size: f64::INFINITY }, false),
+            None => self.update_by(&sample.kernel(), &sample.bumps()),
+        }
+    }
+
     /// The mixture of the components' posteriors, each of which comes with the log of its evidence.
     fn mix(&self, update: impl Fn(&Component) -> Result<(f64, Part)>) -> Result<(Distribution, f64)> {
         let mut parts = Parts::new();
@@ -67,7 +75,7 @@ impl Belief {
                 parts.push((log + component.log_weight, part));
             }
         }
-        require!(!parts.is_empty(), "the observation is impossible under the prior; widen the prior or the --range");
+        require!(!parts.is_empty(), "the observation is impossible under the prior; widen the prior or the range");
         Ok(Distribution::mixture(parts, self.range, self.family.parameters()))
     }
 
@@ -119,7 +127,7 @@ impl Belief {
 pub(super) fn explain(failure: Failure) -> Error {
     Error::new(match failure {
         Failure::Diverges(_) => "the posterior is improper: prior times likelihood has no finite integral. \
-            Use a proper prior, or a --range"
+            Use a proper prior, or a range"
             .to_string(),
         Failure::Ragged { near: theta, .. } => {
             format!("the density is too ragged to integrate near theta = {}", short(theta))
