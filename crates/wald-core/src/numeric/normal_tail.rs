@@ -32,24 +32,15 @@ impl NormalTail {
     /// Φ(z) and e^{−z²/2} for each z of a block, whose steps overlap.
     #[inline(always)]
     pub fn over<const N: usize>(&self, z: &[f64; N]) -> ([f64; N], [f64; N]) {
-        macro_rules! block {
-            (|$i:ident| $value:expr) => {{
-                let mut block = [0.0; N];
-                for ($i, out) in block.iter_mut().enumerate() {
-                    *out = $value;
-                }
-                block
-            }};
-        }
-        let t = block!(|i| 4.0 / (4.0 + z[i].abs()));
+        let t = block!(N, |i| 4.0 / (4.0 + z[i].abs()));
         // Clenshaw's recurrence.
-        let (twice, mut next, mut after) = (block!(|i| 4.0 * t[i] - 2.0), [0.0; N], [0.0; N]);
+        let (twice, mut next, mut after) = (block!(N, |i| 4.0 * t[i] - 2.0), [0.0; N], [0.0; N]);
         for c in self.0[1..].iter().rev() {
-            (next, after) = (block!(|i| twice[i].mul_add(next[i], c - after[i])), next);
+            (next, after) = (block!(N, |i| twice[i].mul_add(next[i], c - after[i])), next);
         }
-        let bell = block!(|i| if z[i].abs() > 37.0 { 0.0 } else { exp(-0.5 * (z[i] * z[i]).min(1400.0)) });
-        let tail = block!(|i| bell[i] * t[i] * (self.0[0] + 0.5 * twice[i] * next[i] - after[i]));
-        (block!(|i| if z[i] < 0.0 { tail[i] } else { 1.0 - tail[i] }), bell)
+        let bell = block!(N, |i| if z[i].abs() > 37.0 { 0.0 } else { exp(-0.5 * (z[i] * z[i]).min(1400.0)) });
+        let tail = block!(N, |i| bell[i] * t[i] * (self.0[0] + 0.5 * twice[i] * next[i] - after[i]));
+        (block!(N, |i| if z[i] < 0.0 { tail[i] } else { 1.0 - tail[i] }), bell)
     }
 
     /// The same for one z.

@@ -24,6 +24,18 @@ pub fn widest<R>(body: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(body)
 }
 
+/// An array of this length with a value for each place. Inside [`vectorised!`] its loop becomes vector code.
+#[macro_export]
+macro_rules! block {
+    ($length:expr, |$i:ident| $value:expr) => {{
+        let mut block = [0.0; $length];
+        for ($i, out) in block.iter_mut().enumerate() {
+            *out = $value;
+        }
+        block
+    }};
+}
+
 pub const LANES: usize = 8;
 
 /// ln 2 in two parts, the first with enough trailing zeros that its product with an exponent is exact.
