@@ -3,7 +3,7 @@
 use super::Measure;
 use crate::Result;
 use crate::numeric::skyline::Skyline;
-use crate::numeric::vector::dots;
+use crate::numeric::vector::{add_scaled, dots};
 use rayon::prelude::*;
 
 /// A concave function F of a measure on a closed range, with Hessian ∂²F/∂w(θ)∂w(θ′) = −u(θ)·u(θ′).
@@ -24,7 +24,8 @@ pub trait Objective: Sync {
     fn state(&self, measure: &Measure, last: Option<&Self::State>) -> Result<Self::State>;
     /// g at each θ.
     fn gradients(&self, state: &Self::State, thetas: &[f64]) -> Result<Vec<f64>>;
-    /// g and u around each atom, which is given as the three values θ − ε, θ and θ + ε.
+    /// g and u around each atom, which is given as the three values θ − ε, θ and θ + ε. An F that is a sum of
+    /// terms, each with windows of its own, may give all the atoms' columns for one term after another.
     fn columns(&self, state: &Self::State, stencils: &[[f64; 3]]) -> Result<Vec<Columns>>;
 
     /// Whether θ takes only the anchors' values.
@@ -49,6 +50,27 @@ pub struct Columns {
 }
 
 impl Columns {
+    /// The gradients around each of so many atoms and the [`Self::gram`] matrix, summed over the terms of F.
+    pub(super) fn summed(columns: &[Self], atoms: usize) -> (Vec<[f64; 3]>, Skyline) {
+        let total =
+            |k: usize| [0, 1, 2].map(|i| columns[k..].iter().step_by(atoms).map(|term| term.gradients[i]).sum());
+        let mut grams: Vec<Skyline> = columns.chunks(atoms).map(Self::gram).collect();
+        if grams.len() > 1 {
+            let mut firsts: Vec<usize> = (0..2 * atoms).collect();
+            for gram in &mut grams {
+                firsts.iter_mut().zip(gram.rows_mut()).for_each(|(least, (first, _))| *least = first.min(*least));
+            }
+            let mut sum = Skyline::new(firsts);
+            for gram in &mut grams {
+                for ((least, sum), (first, row)) in sum.rows_mut().zip(gram.rows_mut()) {
+                    add_scaled(&mut sum[first - least..], 1.0, row);
+                }
+            }
+            grams = vec![sum];
+        }
+        ((0..atoms).map(total).collect(), grams.swap_remove(0))
+    }
+
     /// The inner products of every two vectors. Atoms whose windows don't meet leave the matrix banded.
     pub fn gram(columns: &[Self]) -> Skyline {
         // Where observations fall as θ rises, as under a rate, the windows are counted from the other end.

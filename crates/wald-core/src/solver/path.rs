@@ -318,9 +318,10 @@ impl<'a, O: Objective> Path<'a, O> {
         }
         let state = self.objective.state(&measure(&self.atoms), self.state.as_ref())?;
         let columns = self.objective.columns(self.state.insert(state), &stencils)?;
-        self.gram = Columns::gram(&columns);
+        let (gradients, gram) = Columns::summed(&columns, stencils.len());
+        self.gram = gram;
         self.objective.afford(self.gram.work(columns[columns.len() / 2].vectors[0].len()));
-        for (atom, Columns { gradients: [below, here, above], .. }) in self.atoms.iter_mut().zip(columns) {
+        for (atom, [below, here, above]) in self.atoms.iter_mut().zip(gradients) {
             atom.gradient = here;
             (atom.slope, atom.curvature) = match atom.anchored {
                 true => (0.0, 0.0),
