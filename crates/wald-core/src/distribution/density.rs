@@ -25,6 +25,8 @@ pub struct Density {
     pub log_mass: f64,
     /// The places of the modes, highest first, each with its width in θ.
     pub modes: Vec<(f64, f64)>,
+    /// Where the kernel may have a corner or a jump.
+    kinks: Vec<f64>,
 }
 
 impl Density {
@@ -61,7 +63,25 @@ impl Density {
         let hints: Vec<f64> = hints(&chart, kinks.chain(&found)).into_iter().chain(centres).collect();
         let integral = integrate(f, &chart, chart.domain(range), &hints)?;
         let (area, log_mass) = (integral.curve.integral(), integral.log());
-        Ok(Self { kernel, chart, range, integral, area, nodes: OnceLock::new(), log_mass, modes: found })
+        let kinks = bumps.iter().filter(|bump| bump.1 == 0.0).map(|bump| bump.0).collect();
+        Ok(Self { kernel, chart, range, integral, area, nodes: OnceLock::new(), log_mass, modes: found, kinks })
+    }
+
+    /// The ends of the range, and the kinks at which the density jumps.
+    pub fn jumps(&self) -> Vec<f64> {
+        /// The step to each side of a kink, against its size, and the change in the log that makes it a jump.
+        const STEP: f64 = 1e-13;
+        const LEAST_JUMP: f64 = 1e-3;
+        let [before, after] = [-STEP, STEP].map(|step| {
+            let mut logs = vec![0.0; self.kinks.len()];
+            (self.kernel)(
+                &Points::new(self.kinks.iter().map(|at| at + step * at.abs().max(1e-200)).collect()),
+                &mut logs,
+            );
+            logs
+        });
+        let jumps = (0..self.kinks.len()).filter(|&i| (before[i] - after[i]).abs() > LEAST_JUMP);
+        jumps.map(|i| self.kinks[i]).chain([self.range.low, self.range.high]).collect()
     }
 
     /// The mean of a function without narrow features, if the density's own nodes serve for it.

@@ -83,6 +83,15 @@ impl Part {
         }
     }
 
+    /// Where the density may jump, as it may at the ends of its support.
+    pub fn jumps(&self) -> Vec<f64> {
+        let places = match self {
+            Self::Law(law) => vec![law.support().low, law.support().high],
+            Self::Density(density) => density.jumps(),
+        };
+        places.into_iter().filter(|place| place.is_finite()).collect()
+    }
+
     /// The places of the modes, each with its width.
     pub fn bumps(&self) -> Vec<(f64, f64)> {
         match self {

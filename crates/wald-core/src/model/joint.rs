@@ -69,6 +69,11 @@ impl Joint {
         self.runs.iter().flat_map(move |run| (0..run.x.len()).map(move |i| (&run.family, row(run, i), run.times[i])))
     }
 
+    /// The number of unit-size observations that the sample is worth.
+    pub fn size(&self) -> f64 {
+        self.exact.map_or_else(|| self.rows().map(|(_, data, times)| data.size * times).sum(), |_| f64::INFINITY)
+    }
+
     /// Adds minus the sample's deviance at each θ.
     pub fn kernel(&self) -> Kernel {
         let kernels: Vec<Kernel> = self.runs.iter().map(Run::kernel).collect();

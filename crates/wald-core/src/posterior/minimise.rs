@@ -79,7 +79,7 @@ impl Cost {
         let (expected_loss, distance) = (risk.at(action), (action - centre).abs() / reach);
         let settled = distance < 1e6
             && expected_loss < 1e300
-            && (distance < 1.0 || risk.at(action + 1e3 * (action - centre)) >= expected_loss);
+            && (distance < 1.0 || risk.at(action + 1e3 * (action - centre)) > expected_loss);
         settled.then_some(Decision { action, expected_loss })
     }
 
@@ -139,7 +139,10 @@ impl Cost {
         let steps = [-3.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0];
         let near = bumps.flat_map(|(at, width)| steps.map(|step| theta.range.clip(at + step * width)));
         let bulk = spaced(0.02, 0.98, 9).into_iter().map(|p| theta.quantile(Tails::below(p)));
-        let values = near.chain(bulk).chain([theta.range.low, theta.range.high]).map(|theta| self.target.at(theta));
+        let jumps = theta.parts.iter().filter(|part| part.0 > 1e-30).flat_map(|part| part.1.jumps());
+        let jumps = jumps.map(|at| theta.range.clip(at));
+        let values =
+            near.chain(bulk).chain(jumps).chain([theta.range.low, theta.range.high]).map(|theta| self.target.at(theta));
         sorted(values.filter(|g| g.is_finite()).flat_map(|g| [g - shift, g, g + shift]).collect())
     }
 

@@ -51,7 +51,17 @@ impl Cost {
         let contenders = match theta.law() {
             _ if !self.target.is_identity() => return Ok(self.search(theta, &risk, eps)),
             Some(Law::Normal { mean: centre, .. } | Law::Student { centre, .. }) => vec![centre],
-            _ => [balanced_windows(theta, eps), atoms().flat_map(|(g, _)| [g, g - eps, g + eps]).collect()].concat(),
+            _ => {
+                // A window may also be best where its edge meets an atom or a jump inside the range.
+                let jumps = theta
+                    .parts
+                    .iter()
+                    .filter(|part| part.0 > 0.0 && part.1.atom().is_none())
+                    .flat_map(|part| part.1.jumps());
+                let inner = jumps.filter(|at| theta.range.low < *at && *at < theta.range.high);
+                let edges = atoms().map(|atom| atom.0).chain(inner).flat_map(|g| [g, g - eps, g + eps]);
+                balanced_windows(theta, eps).into_iter().chain(edges).collect()
+            }
         };
         let decisions = contenders.into_iter().map(|action| Decision { action, expected_loss: risk(action) });
         let best = decisions.min_by(|a, b| a.expected_loss.total_cmp(&b.expected_loss));
