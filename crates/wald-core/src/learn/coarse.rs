@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 
 /// The cells that a table gets, over all its bands of sizes.
 const CELLS: usize = 1200;
+/// The same, where only checks and a summary rest on them.
+const ROUGH_CELLS: usize = 240;
 /// The most groups of like shift, and their width on the logit scale where that many suffice.
 const MOST_GROUPS: f64 = 12.0;
 const GROUP_WIDTH: f64 = 0.6;
@@ -34,15 +36,30 @@ impl Coarse {
         Self::with_cells(units, (CELLS as f64 * (units.count / 5e4).clamp(1.0, 200.0).powf(0.4)) as usize)
     }
 
+    /// A stand-in that is good enough for checks and a summary.
+    pub(super) fn rough_of(units: &Units) -> Self {
+        Self::with_cells(units, ROUGH_CELLS)
+    }
+
+    /// The same, from this one.
+    pub(super) fn rough(&self) -> Self {
+        Self::rough_of(&self.sharp)
+    }
+
+    /// The rows that a digest gives back.
+    pub(super) fn of_digest(digest: &Digest) -> Self {
+        Self { sharp: digest.units(Focus::Sharp), blurred: digest.units(Focus::Blurred) }
+    }
+
     fn with_cells(units: &Units, cells: usize) -> Self {
         if let Some(kinds) = &units.kinds {
             return Self::by_kind(units, kinds, cells);
         }
-        let of_digest =
-            |digest: Digest| Self { sharp: digest.units(Focus::Sharp), blurred: digest.units(Focus::Blurred) };
         match &units.shift {
-            None => of_digest(Digest::of_table(units, cells)),
-            Some(_) if !units.form.is_probability() => of_digest(Digest::of_table(&units.moved_to(0.0, 0.0), cells)),
+            None => Self::of_digest(&Digest::of_table(units, cells)),
+            Some(_) if !units.form.is_probability() => {
+                Self::of_digest(&Digest::of_table(&units.moved_to(0.0, 0.0), cells))
+            }
             Some(_) if units.len() <= MOST_EXACT => {
                 Self { sharp: units.subset(0..units.len()), blurred: units.subset(0..units.len()) }
             }

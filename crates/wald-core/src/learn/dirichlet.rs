@@ -39,19 +39,19 @@ impl Histogram {
 ///
 /// The default method adds half a count to each category, and a penalty ln ρ(1 − ρ) on the correlation ρ = 1/(A + 1)
 /// between a row's trials. Then no category is impossible, and the prior never collapses.
-pub fn learn_dirichlet(method: Method, rows: &[(&[f64], f64)], monitor: &Monitor) -> Result<(Dirichlet, bool)> {
+pub(super) fn learn_dirichlet(method: Method, rows: &[(&[f64], f64)], monitor: &Monitor) -> Result<(Dirichlet, bool)> {
     let totals = Histogram::new(rows.iter().map(|(counts, times)| (counts.iter().sum(), *times)));
     let informative: f64 = totals.0.iter().map(|(_, times)| times).sum();
     require!(
         informative >= FEWEST_ROWS,
-        "there are too few rows with counts to learn a prior from; use --prior jeffreys or dirichlet(...)"
+        "there are too few rows with counts to learn a prior from; use the prior jeffreys or dirichlet(...)"
     );
     let category = |j: usize| Histogram::new(rows.iter().map(|(counts, times)| (counts[j], *times)));
     let categories: Vec<Histogram> = (0..rows[0].0.len()).map(category).collect();
     let caution = f64::from(method == Method::Default);
     require!(
         caution > 0.0 || categories.iter().all(|category| !category.0.is_empty()),
-        "a category has no counts, so learn(conjugate) would rule it out; use --prior learn"
+        "a category has no counts, so learn(conjugate) would rule it out; use the default, learn"
     );
 
     let mut mean = vec![1.0 / categories.len() as f64; categories.len()];

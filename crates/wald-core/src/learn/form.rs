@@ -1,18 +1,8 @@
 //! The conjugate priors of the built-in families, in coordinates that suit fitting.
 
 use crate::{Data, Law, Likelihood, Result};
-use serde::{Deserialize, Serialize};
 
-/// A family whose marginal likelihood has a closed form.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum ConjugateForm {
-    Normal,
-    Poisson,
-    Gamma,
-    Variance,
-    Binomial,
-    NegBinomial,
-}
+pub use crate::model::ConjugateForm;
 
 /// A conjugate law.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -53,16 +43,12 @@ impl Component {
 pub type Mixture = Vec<(f64, Component)>;
 
 impl ConjugateForm {
+    /// The family's form. One that has none is refused.
     pub fn of(family: &dyn Likelihood) -> Result<Self> {
-        Ok(match (family.name(), family.flat()) {
-            ("normal", Some(_)) => Self::Normal,
-            ("poisson", Some(_)) => Self::Poisson,
-            ("gamma", Some(_)) => Self::Gamma,
-            ("variance", Some(_)) => Self::Variance,
-            ("binomial", Some(_)) => Self::Binomial,
-            ("negbinomial", Some(_)) => Self::NegBinomial,
-            (name, _) => refuse!("`{name}` is not a built-in model, so its prior cannot be learnt; give a --prior"),
-        })
+        let Some(form) = family.conjugate_form() else {
+            refuse!("`{}` has no conjugate prior to learn; use learn(npmle) alone, or give a prior", family.name())
+        };
+        Ok(form)
     }
 
     pub fn is_probability(self) -> bool {

@@ -69,6 +69,11 @@ impl<'a> Units<'a> {
         Self::new(form, column(0), column(1), Some(column(2)))
     }
 
+    /// A copy of the rows' data.
+    pub fn sample(&self) -> Sample {
+        Sample { x: self.x.to_vec(), size: self.size.to_vec() }
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = [f64; 3]> {
         (0..self.len()).map(|row| [self.x[row], self.size[row], self.weight(row)])
     }

@@ -4,11 +4,11 @@
 
 use super::rows::{Answer, Question, Sample, over_stretches};
 use crate::numeric::normal_tail::NormalTail;
-use crate::numeric::special::normal_below_inverse;
+use crate::numeric::special::{log_add, normal_below_inverse};
 use crate::numeric::vector::{exp, ln};
 use crate::{Law, Loss, Result, Tails};
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2};
 
 /// Rows in one block: a few vectors, so that their steps overlap.
 pub const WIDTH: usize = 32;
@@ -36,6 +36,8 @@ pub struct Part {
     mean: Lanes,
     sd: Lanes,
     over_sd: Lanes,
+    /// Its value, if it is a point mass.
+    atom: Option<f64>,
 }
 
 impl Part {
@@ -43,11 +45,17 @@ impl Part {
     #[inline(always)]
     pub fn new(log_weight: Lanes, mean: Lanes, variance: &Lanes) -> Self {
         let sd = lanes!(|i| variance[i].sqrt());
-        Self { weight: log_weight, mean, sd, over_sd: lanes!(|i| 1.0 / sd[i]) }
+        Self { weight: log_weight, mean, sd, over_sd: lanes!(|i| 1.0 / sd[i]), atom: None }
+    }
+
+    /// A point mass with this log-weight.
+    #[inline(always)]
+    pub fn atom(log_weight: Lanes, value: f64) -> Self {
+        Self { atom: Some(value), ..Self::new(log_weight, [value; WIDTH], &[0.0; WIDTH]) }
     }
 }
 
-/// A block's posteriors, each a mixture of normals.
+/// A block's posteriors, each a mixture of normals and point masses.
 pub struct Block {
     parts: Vec<Part>,
     pub mean: Lanes,
@@ -56,23 +64,39 @@ pub struct Block {
     normal: NormalTail,
 }
 
-/// A mixture of normal priors, which each row may shift and widen.
+/// A mixture of normal priors and point masses. Each row may move the normals.
 pub struct NormalMixture<'a> {
     /// Each component's probability, mean and variance.
     components: Vec<[f64; 3]>,
-    /// What each row adds to every mean, and to every variance.
-    adjustments: Option<[&'a [f64]; 2]>,
+    moves: [&'a [f64]; 3],
+    /// Another prior, if each posterior is half this one's and half the other's.
+    other: Option<Box<Self>>,
 }
 
 impl<'a> NormalMixture<'a> {
-    /// The mixture, if these laws are several normals, and the question is one that it can answer.
-    pub fn new(laws: &[(f64, Law)], question: &Question, adjustments: Option<[&'a [f64]; 2]>) -> Option<Self> {
+    /// The mixture, if these laws are normals and perhaps points, and the question is one that it can answer. One
+    /// normal is better served by its closed form, unless rows move it.
+    ///
+    /// `moves` are three columns: each row adds the first to the normals' means, multiplies their variances by the
+    /// second, and adds the third to those. An empty column changes nothing.
+    pub fn new(laws: &[(f64, Law)], question: &Question, moves: Option<[&'a [f64]; 3]>) -> Option<Self> {
         let normal = |&(weight, law): &(f64, Law)| match law {
-            Law::Normal { mean, sd } => Some([weight, mean, sd * sd]),
+            Law::Normal { mean, sd } if sd * sd > 0.0 => Some([weight, mean, sd * sd]),
+            Law::Point(value) => Some([weight, value, 0.0]),
             _ => None,
         };
-        let suits = laws.len() > 1 && Block::can_answer(question);
-        Some(Self { components: laws.iter().map(normal).collect::<Option<_>>().filter(|_| suits)?, adjustments })
+        let components: Vec<[f64; 3]> = laws.iter().map(normal).collect::<Option<_>>()?;
+        let pays = components.iter().any(|part| part[2] > 0.0) && (laws.len() > 1 || moves.is_some());
+        (pays && Block::can_answer(question)).then(|| Self {
+            components,
+            moves: moves.unwrap_or_default(),
+            other: None,
+        })
+    }
+
+    /// The even average of these posteriors and another prior's.
+    pub fn averaged_with(self, other: Self) -> Self {
+        Self { other: Some(Box::new(other)), ..self }
     }
 
     /// A column for each answer. A row that is missing, exact or out of reach gets those of `general`.
@@ -96,14 +120,22 @@ impl<'a> NormalMixture<'a> {
     }
 
     fn posteriors(&self, sample: &Sample, first: usize) -> Block {
-        let read = |column: &[f64]| lanes!(|i| column[(first + i).min(column.len() - 1)]);
-        let (x, size) = (read(&sample.x), read(&sample.size));
-        let [shift, extra] = self.adjustments.map_or([[0.0; WIDTH]; 2], |columns| columns.map(read));
+        let read = |column: &[f64], otherwise: f64| match column.len() {
+            0 => [otherwise; WIDTH],
+            rows => lanes!(|i| column[(first + i).min(rows - 1)]),
+        };
+        let (x, size) = (read(&sample.x, 0.0), read(&sample.size, 0.0));
+        let (shift, factor, extra) = (read(self.moves[0], 0.0), read(self.moves[1], 1.0), read(self.moves[2], 0.0));
         let mut parts = Vec::with_capacity(self.components.len());
         vectorised!({
             let noise = lanes!(|i| if size[i] > 0.0 && size[i] < f64::INFINITY { 1.0 / size[i] } else { f64::NAN });
             for &[weight, centre, variance] in &self.components {
-                let (log_weight, prior) = (weight.ln(), lanes!(|i| variance + extra[i]));
+                let log_weight = weight.ln();
+                if variance == 0.0 {
+                    parts.push(Part::atom(lanes!(|i| log_weight - 0.5 * (x[i] - centre).powi(2) / noise[i]), centre));
+                    continue;
+                }
+                let prior = lanes!(|i| variance * factor[i] + extra[i]);
                 let precision = lanes!(|i| 1.0 / (prior[i] + noise[i]));
                 let (centre, pull) = (lanes!(|i| centre + shift[i]), lanes!(|i| noise[i] * precision[i]));
                 let misfit = lanes!(|i| (x[i] - centre[i]) * precision[i] * (x[i] - centre[i]));
@@ -112,7 +144,11 @@ impl<'a> NormalMixture<'a> {
                 parts.push(Part::new(weight, mean, &lanes!(|i| prior[i] * pull[i])));
             }
         });
-        Block::new(parts)
+        let own = Block::new(parts);
+        match &self.other {
+            Some(other) => own.averaged_with(other.posteriors(sample, first)),
+            None => own,
+        }
     }
 }
 
@@ -147,6 +183,23 @@ impl Block {
         })
     }
 
+    /// The even average of two blocks' posteriors, and of their evidence.
+    fn averaged_with(self, other: Self) -> Self {
+        let mean = lanes!(|i| 0.5 * (self.mean[i] + other.mean[i]));
+        let between = lanes!(|i| 0.25 * (self.mean[i] - other.mean[i]).powi(2));
+        let variance = lanes!(|i| 0.5 * (self.variance[i] + other.variance[i]) + between[i]);
+        let log_evidence = lanes!(|i| log_add(self.log_evidence[i], other.log_evidence[i]) - LN_2);
+        let halved = |part: &Part, own_mean: &Lanes| Part {
+            weight: lanes!(|i| 0.5 * part.weight[i]),
+            // An atom's place must round as a threshold at the same value does.
+            mean: lanes!(|i| part.atom.map_or(part.mean[i] + (own_mean[i] - mean[i]), |value| value - mean[i])),
+            ..*part
+        };
+        let parts =
+            [&self, &other].into_iter().flat_map(|block| block.parts.iter().map(|part| halved(part, &block.mean)));
+        Self { parts: parts.collect(), mean, variance, log_evidence, normal: self.normal }
+    }
+
     /// Whether [`Self::answer`] serves for a question.
     pub fn can_answer(question: &Question) -> bool {
         let loss_is_known = match question.cost.loss {
@@ -174,11 +227,15 @@ impl Block {
         }
     }
 
-    /// The distribution function and the density of sign × (θ − mean).
+    /// The probability that sign × (θ − mean) is less than a value, and its density there.
     #[inline(always)]
     fn below(&self, at: &Lanes, sign: f64) -> (Lanes, Lanes) {
         let (mut below, mut density) = ([0.0; WIDTH], [0.0; WIDTH]);
         for part in &self.parts {
+            if part.atom.is_some() {
+                below = lanes!(|i| below[i] + if sign * part.mean[i] < at[i] { part.weight[i] } else { 0.0 });
+                continue;
+            }
             let z = lanes!(|i| (at[i] - sign * part.mean[i]) * part.over_sd[i]);
             let (own, bell) = self.normal.over(&z);
             below = lanes!(|i| below[i] + part.weight[i] * own[i]);
@@ -200,11 +257,24 @@ impl Block {
                 low = lanes!(|i| if part.weight[i] > 1e-15 * goal { low[i].min(own[i]) } else { low[i] });
                 high = lanes!(|i| if part.weight[i] > 1e-15 * goal { high[i].max(own[i]) } else { high[i] });
             }
+            // The value of the atom whose jump passes the goal, if one does. Any other bounds the quantile.
+            let mut jump = [f64::NAN; WIDTH];
+            for (value, atom) in self.parts.iter().filter_map(|part| Some((part.atom?, part))) {
+                let place = lanes!(|i| sign * atom.mean[i]);
+                let before = self.below(&place, sign).0;
+                let mut after = before;
+                for same in self.parts.iter().filter(|other| other.atom == atom.atom) {
+                    after = lanes!(|i| after[i] + same.weight[i]);
+                }
+                jump = lanes!(|i| if (before[i] <= goal) & (goal <= after[i]) { value } else { jump[i] });
+                low = lanes!(|i| if after[i] < goal { low[i].max(place[i]) } else { low[i] });
+                high = lanes!(|i| if before[i] > goal { high[i].min(place[i]) } else { high[i] });
+            }
             let mut place = lanes!(|i| (z * self.variance[i].sqrt()).max(low[i]).min(high[i]));
             let (mut last_step, mut miss) = ([f64::INFINITY; WIDTH], [1.0; WIDTH]);
             for _ in 0..64 {
                 let (below, density) = self.below(&place, sign);
-                miss = lanes!(|i| ln(below[i] / goal));
+                miss = lanes!(|i| if jump[i].is_nan() { ln(below[i] / goal) } else { 0.0 });
                 if !miss.iter().fold(false, |unsettled, miss| unsettled | (miss.abs() > 1e-12)) {
                     break;
                 }
@@ -219,7 +289,8 @@ impl Block {
                 });
                 (last_step, place) = (lanes!(|i| 0.9 * (next[i] - place[i]).abs()), next);
             }
-            lanes!(|i| if miss[i].abs() <= 1e-12 { self.mean[i] + sign * place[i] } else { f64::NAN })
+            let found = lanes!(|i| if jump[i].is_nan() { self.mean[i] + sign * place[i] } else { jump[i] });
+            lanes!(|i| if miss[i].abs() <= 1e-12 { found[i] } else { f64::NAN })
         })
     }
 }

@@ -5,9 +5,11 @@ use crate::learn::ascent::{Local, ascend};
 use crate::learn::conjugate::centre_reach;
 use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::likelihood::of_mixture;
+use crate::learn::population::moments;
 use crate::learn::units::Units;
 use crate::numeric::largest;
 use crate::numeric::special::{LN_ROOT_TWO_PI, ln_gamma};
+use crate::numeric::vector::dot;
 
 /// What a mixture's components have in common.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,19 +23,51 @@ pub(super) enum Shared {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct MixtureKind {
     pub shared: Shared,
-    /// Whether the first component is a point.
-    pub spike: bool,
+    pub first: First,
+}
+
+/// What a mixture's first component is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum First {
+    /// One like the others.
+    Smooth,
+    /// A point whose place is learnt.
+    Spike,
+    /// A point whose place is given.
+    Atom,
 }
 
 #[derive(Clone)]
-pub(super) struct Candidate {
-    pub shape: MixtureKind,
+pub(in crate::learn) struct Candidate {
+    pub(super) shape: MixtureKind,
     pub mode: Mixture,
     /// The posterior variance of each centre and each spread, with all else held. A shared spread's is that
     /// which one component alone would leave.
     pub doubts: Vec<[f64; 2]>,
     pub log_evidence: f64,
+    /// The log-likelihood at the mode.
+    pub log_likelihood: f64,
+    /// The posterior mean and variance of each of the mixture's [`moments`].
+    pub moments: [(f64, f64); 2],
 }
+
+impl Candidate {
+    /// The mode, with each component widened by this many times the posterior variance of its centre.
+    pub fn widened(&self, form: ConjugateForm, caution: f64) -> Mixture {
+        let widened = |(&(weight, part), &[of_centre, of_spread]): (&(f64, Component), &[f64; 2])| {
+            // Doubt in a spread lengthens the tails, for which a wider component stands in.
+            let longer = part.moved(0.0, of_spread.min(0.1));
+            (weight, if part.is_atom() { part } else { form.widened(longer, caution * of_centre) })
+        };
+        self.mode.iter().zip(&self.doubts).map(widened).collect()
+    }
+}
+
+/// An atom is given this many imaginary units of a long table. Rows cannot tell units at it from units very near it,
+/// and to doubt that a unit differs is the safe mistake.
+const NULL_BIAS: f64 = 9.0;
+/// The odds, in a long table, that a named threshold has an atom.
+const ATOM_ODDS: f64 = 20.0;
 
 impl MixtureKind {
     /// The prior odds of a mixture against a lone component, for each number of components. Simpler shapes get more.
@@ -45,8 +79,13 @@ impl MixtureKind {
             Shared::Spread => 0.5,
             Shared::Nothing => 0.25,
         };
-        let of_spike = if self.spike { (mode[0].0 / 0.7).clamp(0.5, 1.0).powi(10) } else { 1.0 };
-        of_ties * of_spike * units / (units + 100.0)
+        let of_length = units / (units + 100.0);
+        let of_first = match self.first {
+            First::Smooth => 1.0,
+            First::Spike => (mode[0].0 / 0.7).clamp(0.5, 1.0).powi(10),
+            First::Atom => ATOM_ODDS * of_length,
+        };
+        of_ties * of_first * of_length
     }
 
     /// The unknown behind each centre, spread and log-weight of k components, and the number of unknowns.
@@ -56,7 +95,8 @@ impl MixtureKind {
             let (first, shared) = (i < 3, [Shared::Centre, Shared::Spread].get(i % 3) == Some(&self.shared));
             sources.push(match i % 3 {
                 2 if first => None,
-                1 if first && self.spike => None,
+                1 if first && self.first != First::Smooth => None,
+                0 if first && self.first == First::Atom => None,
                 role if shared && !first => sources[role],
                 _ => {
                     unknowns += 1;
@@ -70,12 +110,16 @@ impl MixtureKind {
     /// The mode nearest a start, unless it is too flat for Laplace's approximation or is a smaller mixture in disguise.
     pub fn fit(self, units: &Units, hyperprior: &Hyperprior, start: &Mixture) -> Option<Candidate> {
         let (sources, unknowns) = self.sources(start.len());
+        let (point, bias) = match self.first {
+            First::Atom => (start[0].1, NULL_BIAS * units.count / (units.count + 30.0)),
+            _ => (Component::point(0.0), 0.0),
+        };
         let mixture = |at: &[f64]| -> Mixture {
             let get = |i: usize, fixed: f64| sources[i].map_or(fixed, |source| at[source]);
             let logs: Vec<f64> = (0..start.len()).map(|k| get(3 * k + 2, 0.0)).collect();
             let top = largest(logs.iter().copied());
             let total: f64 = logs.iter().map(|log| (log - top).exp()).sum();
-            let part = |k: usize| Component { centre: get(3 * k, 0.0), spread: get(3 * k + 1, f64::NEG_INFINITY) };
+            let part = |k: usize| Component { centre: get(3 * k, point.centre), spread: get(3 * k + 1, point.spread) };
             logs.iter().enumerate().map(|(k, log)| ((log - top).exp() / total, part(k))).collect()
         };
         // A shared unknown starts at the heaviest component's value.
@@ -86,10 +130,9 @@ impl MixtureKind {
                 (at[j], roles[j], heaviest[j]) = ([centre, spread, (weight / start[0].0).ln()][i % 3], i % 3, weight);
             }
         }
-        let log_posterior = |at: &[f64]| -> Local {
-            let mixture = mixture(at);
-            let mut local = of_mixture(units, &mixture);
-            hyperprior.add_weights(&mixture, units.net_count(), &mut local);
+        // Adds the log-prior to a log-likelihood, in this shape's own unknowns.
+        let with_prior = |at: &[f64], mut local: Local| -> Local {
+            hyperprior.add_weights(&mixture(at), units.net_count(), bias, &mut local);
             let mut local = local.tied(&sources, unknowns);
             for (j, role) in roles.iter().enumerate() {
                 match role {
@@ -100,6 +143,7 @@ impl MixtureKind {
             }
             local
         };
+        let log_posterior = |at: &[f64]| with_prior(at, of_mixture(units, &mixture(at)));
         let stride = if units.form == ConjugateForm::Normal { hyperprior.scale } else { centre_reach(units.form) };
         let reach: Vec<f64> = roles.iter().map(|&role| if role == 0 { stride } else { 1.5 }).collect();
         let summit = ascend(log_posterior, at, &reach, (1e-15 * units.count.powi(2)).clamp(1e-9, 1e-3));
@@ -109,15 +153,29 @@ impl MixtureKind {
             return None;
         }
         // Each order of the components is a mode of its own.
-        let orders = ln_gamma((start.len() + 1 - usize::from(self.spike)) as f64);
+        let orders = ln_gamma((start.len() + 1 - usize::from(self.first != First::Smooth)) as f64);
         let volume = unknowns as f64 * LN_ROOT_TWO_PI - 0.5 * factors.log_determinant();
         let variance = |i: usize| sources[i].map_or(0.0, |j| -1.0 / summit.local.second(j, j));
         let sharers = if self.shared == Shared::Spread { start.len() as f64 } else { 1.0 };
         let doubt = |k: usize| [variance(3 * k), sharers * variance(3 * k + 1)];
+        // The delta method, by differences over a hundredth of each unknown's sd.
+        let central = moments(units.form, &mode);
+        let slopes_along = |j: usize| {
+            let (mut beside, step) = (summit.at.clone(), 0.01 / (-summit.local.second(j, j)).sqrt());
+            beside[j] += step;
+            let beside = moments(units.form, &mixture(&beside));
+            [0, 1].map(|i| (beside[i] - central[i]) / step)
+        };
+        let (of_mean, of_sd): (Vec<f64>, Vec<f64>) = (0..unknowns).map(|j| slopes_along(j).into()).unzip();
+        let variances = [of_mean, of_sd].map(|slopes| dot(&factors.solve(slopes.clone()), &slopes));
+        // The bias moves the mode, and is no part of the evidence.
+        let log_joint = summit.local.value - bias * mode[0].0.ln();
         Some(Candidate {
+            moments: [0, 1].map(|i| (central[i], variances[i])),
+            log_likelihood: summit.local.value - with_prior(&summit.at, Local::zero(3 * start.len())).value,
             shape: self,
             doubts: (0..start.len()).map(doubt).collect(),
-            log_evidence: summit.local.value + volume + orders + self.odds(&mode, units.count).ln(),
+            log_evidence: log_joint + volume + orders + self.odds(&mode, units.count).ln(),
             mode,
         })
     }

@@ -3,14 +3,36 @@
 use crate::learn::ascent::Local;
 use crate::learn::form::{Component, ConjugateForm};
 use crate::learn::units::Units;
+use crate::numeric::smallest;
 use crate::numeric::special::{ln_gamma, log_add};
 use std::f64::consts::{LN_2, PI};
 
-pub(super) struct Hyperprior {
+/// How fast the log-density falls at a wall.
+const STEEPNESS: f64 = 8.0;
+/// Under a smaller shape, an interval would round to a point.
+const LEAST_SHAPE: f64 = 1e-3;
+/// The least shape of a variance's posterior. Near 1 its mean is many times any value that the row makes likely.
+const LEAST_POSTERIOR_SHAPE: f64 = 2.5;
+
+/// The widest that a component with this centre may be, for a row of this size. A wider prior takes several.
+pub(super) fn widest_spread(form: ConjugateForm, size: f64, centre: f64) -> f64 {
+    let least_strength = match form {
+        ConjugateForm::Normal => 0.0,
+        ConjugateForm::Poisson | ConjugateForm::Gamma => LEAST_SHAPE,
+        ConjugateForm::Variance => LEAST_SHAPE.max(LEAST_POSTERIOR_SHAPE - 0.5 * size),
+        ConjugateForm::Binomial | ConjugateForm::NegBinomial => LEAST_SHAPE * (1.0 + centre.abs().exp()),
+    };
+    -least_strength.ln()
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::learn) struct Hyperprior {
     /// A component as wide as the raw estimates, by their median and a quantile, which an outlier cannot move.
     pub typical: Component,
     /// Its sd on the link scale.
     pub scale: f64,
+    /// The spread about which the density falls to nothing, if there is one.
+    wall: f64,
 }
 
 impl Hyperprior {
@@ -22,7 +44,12 @@ impl Hyperprior {
         // A normal's 60% point of |z| is 0.84. On a log scale, rows that say little do not justify a scale past 1.
         let limit = if units.form == ConjugateForm::Normal { f64::INFINITY } else { 1.0 };
         let scale = (units.quantile(&distances, 0.6) / 0.84).max(noise.min(limit));
-        Self { typical: units.form.component(centre, scale * scale), scale }
+        let typical = units.form.component(centre, scale * scale);
+        let wall = match units.form {
+            ConjugateForm::Variance => widest_spread(units.form, smallest(units.size.iter().copied()), centre),
+            _ => f64::INFINITY,
+        };
+        Self { typical: Component { spread: typical.spread.min(wall), ..typical }, scale, wall }
     }
 
     /// The log-density of a centre, which is Cauchy, with its two derivatives.
@@ -41,13 +68,19 @@ impl Hyperprior {
     pub fn spread(&self, spread: f64, alone: bool) -> [f64; 3] {
         let log = spread - self.typical.spread + if alone { -LN_2 } else { LN_2 };
         let share = 1.0 / (1.0 + (-log).exp());
-        [log - LN_2 - 1.5 * log_add(0.0, log), 1.0 - 1.5 * share, -1.5 * share * (1.0 - share)]
+        let past = (STEEPNESS * (spread - self.wall)).min(200.0).exp();
+        [
+            log - LN_2 - 1.5 * log_add(0.0, log) - past,
+            1.0 - 1.5 * share - STEEPNESS * past,
+            -1.5 * share * (1.0 - share) - STEEPNESS * STEEPNESS * past,
+        ]
     }
 
     /// Adds the log-density of the log-weights, where the weights are uniform on the simplex, and scales the weights in
-    /// the likelihood of so many units to a sum of 1.
-    pub fn add_weights(&self, mixture: &[(f64, Component)], units: f64, local: &mut Local) {
-        let total = units + mixture.len() as f64;
+    /// the likelihood of so many units to a sum of 1. The first component is given `bias` more units.
+    pub fn add_weights(&self, mixture: &[(f64, Component)], units: f64, bias: f64, local: &mut Local) {
+        let total = units + bias + mixture.len() as f64;
+        local.add(2, [bias * mixture[0].0.ln(), bias, 0.0]);
         local.value += ln_gamma(mixture.len() as f64);
         for (i, (weight, _)) in mixture.iter().enumerate() {
             local.add(3 * i + 2, [weight.ln(), 1.0 - total * weight, -total * weight]);

@@ -7,14 +7,17 @@ mod candidate;
 mod hyperprior;
 mod search;
 
+use super::ascent::Local;
 use super::conjugate::{climb, profile, scan};
 use super::form::{Component, ConjugateForm, Mixture};
 use super::likelihood::of_component;
+use super::training::{Atoms, Training};
 use super::units::Units;
 use crate::numeric::special::{LN_ROOT_TWO_PI, log_add};
 use crate::numeric::{largest, smallest};
-use crate::{Interval, Law, Monitor, Result};
-use hyperprior::Hyperprior;
+use crate::{Law, Result};
+use candidate::Candidate;
+use hyperprior::{Hyperprior, widest_spread};
 use search::Search;
 
 /// Candidates and nodes whose log-probability is this far below the best are left out.
@@ -22,32 +25,100 @@ const NEGLIGIBLE: f64 = 7.0;
 /// A component is widened by this many times the posterior variance of its centre. Once would suit a new unit. A row
 /// of the table has already drawn the fit towards itself, and then does so again in its posterior.
 const CAUTION: f64 = 2.0;
+/// The most nodes on each side of an integral over spreads.
+const MOST_NODES: i32 = 60;
 
-pub fn fit(units: &Units, monitor: &Monitor) -> Result<Mixture> {
+/// The default prior, and what it was averaged from.
+pub struct Blend {
+    /// The prior.
+    pub mixture: Mixture,
+    /// The fit of one component, unless the rows only bound θ.
+    pub(super) lone: Option<Lone>,
+    /// The mixtures that were found with no atom.
+    pub(super) mixtures: Vec<Candidate>,
+}
+
+/// The fit of one component.
+pub(super) struct Lone {
+    pub hyperprior: Hyperprior,
+    /// The posterior mode, and the log-likelihood there.
+    pub mode: Component,
+    log_likelihood: f64,
+    /// The posterior sd of the spread, or 1 if that is less.
+    pub spread_sd: f64,
+    /// The posterior average.
+    average: Mixture,
+    pub log_evidence: f64,
+}
+
+/// Fits the default prior to these rows. Of the training it takes only the settings.
+pub fn fit(units: &Units, training: &Training) -> Result<Blend> {
     if let Some(prior) = without_events(units) {
-        return Ok(vec![(1.0, prior)]);
+        return Ok(Blend { mixture: vec![(1.0, prior)], lone: None, mixtures: Vec::new() });
     }
-    let (form, hyperprior) = (units.form, Hyperprior::new(units));
-    let (mode, lone, lone_evidence) = lone_component(units, &hyperprior);
-    let mut priors = vec![(lone_evidence, lone)];
-    for candidate in (Search { units, hyperprior: &hyperprior, monitor }).run(mode, lone_evidence)? {
-        let parts = candidate.mode.iter().zip(&candidate.doubts);
-        let widened = parts.map(|(&(weight, part), &[of_centre, of_spread])| {
-            // Doubt in a spread lengthens the tails, for which a wider component stands in.
-            let part = Component { spread: part.spread + of_spread.min(0.1), ..part };
-            (weight, form.widened(part, CAUTION * of_centre))
-        });
-        priors.push((candidate.log_evidence, widened.collect()));
-    }
+    let (form, lone) = (units.form, Lone::fit(units));
+    let Training { most_components, monitor, .. } = *training;
+    let search = Search { units, hyperprior: &lone.hyperprior, most_components, monitor };
+    let mixtures = search.run(lone.mode, lone.log_evidence)?;
+    let widened = |candidate: &Candidate| (candidate.log_evidence, candidate.widened(form, CAUTION));
+    let mut priors = vec![(lone.log_evidence, lone.average.clone())];
+    priors.extend(mixtures.iter().map(widened));
     let best = largest(priors.iter().map(|prior| prior.0));
-    require!(best.is_finite(), "no prior could be fitted to these rows; check them, or give a --prior");
-    let mut blend = Mixture::new();
+    require!(best.is_finite(), "no prior could be fitted to these rows; check them, or give a prior");
+
+    let certain = matches!(training.atoms, Atoms::Null(_));
+    for value in training.atom_values() {
+        let search = Search { most_components: most_components.max(2), ..search };
+        let found =
+            search.run_with_atom(form.link(value), lone.mode, if certain { f64::NEG_INFINITY } else { best })?;
+        if certain && found.is_empty() {
+            // No row is near the null value, so it gets the weight of one new unit.
+            let atom = (1.0 / units.count, Component::atom(form.link(value)));
+            priors.iter_mut().for_each(|prior| prior.1.push(atom));
+        } else if certain {
+            priors.clear();
+        }
+        priors.extend(found.iter().map(widened));
+    }
+    let least_size = smallest(units.size.iter().copied());
+    let parts = simplified(form, averaged(priors), units.count).into_iter();
+    let mixture = parts.map(|(weight, part)| (weight, tamed(form, least_size, part))).collect();
+    Ok(Blend { mixture, lone: Some(lone), mixtures })
+}
+
+/// The average of priors, each given with its log-evidence.
+fn averaged(priors: Vec<(f64, Mixture)>) -> Mixture {
+    let (best, mut blend) = (largest(priors.iter().map(|prior| prior.0)), Mixture::new());
     for (log_evidence, prior) in priors.into_iter().filter(|prior| prior.0 > best - NEGLIGIBLE) {
-        blend.extend(prior.into_iter().map(|(weight, part)| (weight * (log_evidence - best).exp(), part)));
+        for (weight, part) in prior {
+            let weight = weight * (log_evidence - best).exp();
+            match blend.iter_mut().find(|known| part.is_atom() && known.1 == part) {
+                Some(known) => known.0 += weight,
+                None => blend.push((weight, part)),
+            }
+        }
     }
     let total: f64 = blend.iter().map(|part| part.0).sum();
-    blend.iter_mut().for_each(|part| part.0 /= total);
-    Ok(simplified(form, blend, units.count).into_iter().map(|(weight, part)| (weight, tamed(units, part))).collect())
+    blend.into_iter().map(|(weight, part)| (weight / total, part)).collect()
+}
+
+impl Blend {
+    /// The number of components, the log-evidence and the log-likelihood of each fit.
+    fn fits(&self) -> impl Iterator<Item = (usize, f64, f64)> {
+        let mixtures = self.mixtures.iter().map(|fit| (fit.mode.len(), fit.log_evidence, fit.log_likelihood));
+        self.lone.iter().map(|lone| (1, lone.log_evidence, lone.log_likelihood)).chain(mixtures)
+    }
+
+    /// The number of components in the fit with the most evidence.
+    pub(super) fn most_weighty(&self) -> usize {
+        self.fits().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(1, |fit| fit.0)
+    }
+
+    /// The log-likelihood that one more component gains over the best fit with so many, or fewer.
+    pub(super) fn gain_after(&self, components: usize) -> Option<f64> {
+        let best = |most: usize| largest(self.fits().filter(|fit| fit.0 <= most).map(|fit| fit.2));
+        self.lone.is_some().then(|| best(components + 1) - best(components))
+    }
 }
 
 /// Where every count is at one end, the rows only bound θ. The prior is then Jeffreys's posterior for a common θ.
@@ -60,21 +131,15 @@ fn without_events(units: &Units) -> Option<Component> {
     units.lie_at_one_end().then(|| units.form.of_law(law))
 }
 
-/// The component with no shape so small that an interval rounds to a point, or that a variance has no posterior mean.
-fn tamed(units: &Units, part: Component) -> Component {
-    const LEAST_SHAPE: f64 = 1e-3;
-    let least_strength = match units.form {
-        ConjugateForm::Normal => 0.0,
-        ConjugateForm::Poisson | ConjugateForm::Gamma => LEAST_SHAPE,
-        ConjugateForm::Variance => LEAST_SHAPE.max(1.1 - 0.5 * smallest(units.size.iter().copied())),
-        ConjugateForm::Binomial | ConjugateForm::NegBinomial => LEAST_SHAPE * (1.0 + part.centre.abs().exp()),
-    };
-    Component { spread: part.spread.min(-least_strength.ln()), ..part }
+/// The component, no wider than suits a row of this size.
+pub(super) fn tamed(form: ConjugateForm, size: f64, part: Component) -> Component {
+    Component { spread: part.spread.min(widest_spread(form, size, part.centre)), ..part }
 }
 
 /// The posterior mode of a lone component.
 pub fn rough(units: &Units) -> Mixture {
-    vec![(1.0, lone_component(units, &Hyperprior::new(units)).0)]
+    let log_posterior = lone_posterior(units, Hyperprior::new(units));
+    vec![(1.0, climb(units, &log_posterior, scan(units, &log_posterior)).0)]
 }
 
 /// The centre and the sd of the raw estimates on the link scale, by measures that an outlier cannot move.
@@ -83,61 +148,63 @@ pub fn bulk(units: &Units) -> (f64, f64) {
     (hyperprior.typical.centre, hyperprior.scale)
 }
 
-/// The blend with the mass that lies beyond each end of a range put back just inside it. Truncation alone would all
-/// but remove a spike that sits on an end and was fitted a little outside.
-pub fn within(form: ConjugateForm, mut blend: Mixture, range: Interval) -> Mixture {
-    let mut edges = Mixture::new();
-    for (end, is_low) in [(range.low, true), (range.high, false)] {
-        let outside = |part: Component| {
-            let tails = form.law(part).tails(end);
-            if is_low { tails.below } else { tails.above }
-        };
-        let mass: f64 = blend.iter().map(|&(weight, part)| weight * outside(part)).sum();
-        if mass > 1e-6 && form.link(end).is_finite() {
-            let log_variance =
-                |&(weight, part): &(f64, Component)| weight * outside(part) * form.link_variance(part).ln();
-            let variance = (blend.iter().map(log_variance).sum::<f64>() / mass).exp();
-            let edge = form.component(
-                form.link(end),
-                (variance / 16.0).min(0.25 * (form.link(range.high) - form.link(range.low)).powi(2)),
-            );
-            edges.push((mass / (1.0 - outside(edge)).max(0.1), edge));
-        }
-    }
-    let total = 1.0 + edges.iter().map(|edge| edge.0).sum::<f64>();
-    blend.extend(edges);
-    blend.into_iter().map(|(weight, part)| (weight / total, part)).collect()
-}
-
-/// The posterior mode of a lone component, its posterior average, and its log-evidence.
-/// The spread is integrated by the trapezoid rule, and the centre at each spread by Laplace's approximation.
-fn lone_component(units: &Units, hyperprior: &Hyperprior) -> (Component, Mixture, f64) {
-    let log_posterior = |at: Component| {
+/// The log-posterior of a lone component.
+fn lone_posterior(units: &Units, hyperprior: Hyperprior) -> impl Fn(Component) -> Local {
+    move |at: Component| {
         let mut local = of_component(units, at);
         local.add(0, hyperprior.centre(at.centre));
         local.add(1, hyperprior.spread(at.spread, true));
         local
-    };
-    let (mode, summit) = climb(units, &log_posterior, scan(units, &log_posterior));
-    let second = |i, j| summit.local.second(i, j);
-    let step = (second(1, 0) / second(0, 0) * second(1, 0) - second(1, 1)).max(1.0).sqrt().recip();
-    let (mut nodes, mut top) = (Vec::<(f64, Component)>::new(), f64::NEG_INFINITY);
+    }
+}
+
+impl Lone {
+    fn fit(units: &Units) -> Self {
+        let hyperprior = Hyperprior::new(units);
+        let log_posterior = lone_posterior(units, hyperprior);
+        let (mode, summit) = climb(units, &log_posterior, scan(units, &log_posterior));
+        let second = |i, j| summit.local.second(i, j);
+        let spread_sd = (second(1, 0) / second(0, 0) * second(1, 0) - second(1, 1)).max(1.0).sqrt().recip();
+        let nodes = spread_nodes(units, &log_posterior, mode, spread_sd);
+        let log_evidence = nodes.iter().fold(f64::NEG_INFINITY, |sum, node| log_add(sum, node.log_mass));
+        let part =
+            |node: &Node| ((node.log_mass - log_evidence).exp(), units.form.widened(node.at, CAUTION * node.doubt));
+        let average = nodes.iter().map(part).collect();
+        Self { hyperprior, mode, log_likelihood: of_component(units, mode).value, spread_sd, average, log_evidence }
+    }
+}
+
+/// One spread in an integral over components.
+pub(super) struct Node {
+    /// The best centre at that spread, and its posterior variance.
+    pub at: Component,
+    pub doubt: f64,
+    /// The log of the integral over the centre, less ½ ln 2π.
+    pub log_density: f64,
+    /// The log of the node's term in the whole integral.
+    pub log_mass: f64,
+}
+
+/// The integral of a function, given by its log, over components. The spread is integrated by the trapezoid rule,
+/// outwards from a `start` near the peak, and the centre at each spread by Laplace's approximation.
+pub(super) fn spread_nodes(units: &Units, log: &impl Fn(Component) -> Local, start: Component, step: f64) -> Vec<Node> {
+    let (mut nodes, mut top) = (Vec::new(), f64::NEG_INFINITY);
     for (first, direction) in [(0, 1.0), (1, -1.0)] {
-        let mut centre = mode.centre;
-        for i in first..30 {
-            let spread = mode.spread + direction * step * i as f64;
-            let summit = profile(units, &log_posterior, Component { centre, spread });
+        let mut centre = start.centre;
+        for i in first..MOST_NODES {
+            let spread = start.spread + direction * step * f64::from(i);
+            let summit = profile(units, log, Component { centre, spread });
             let doubt = -1.0 / summit.local.second(0, 0);
-            let log = summit.local.value + LN_ROOT_TWO_PI + 0.5 * doubt.ln() + step.ln();
-            (centre, top) = (summit.at[0], top.max(log));
-            if log.is_nan() || log <= top - NEGLIGIBLE {
+            let log_density = summit.local.value + 0.5 * doubt.ln();
+            (centre, top) = (summit.at[0], top.max(log_density));
+            if log_density.is_nan() || log_density <= top - NEGLIGIBLE {
                 break;
             }
-            nodes.push((log, units.form.widened(Component { centre, spread }, CAUTION * doubt)));
+            let log_mass = log_density + LN_ROOT_TWO_PI + step.ln();
+            nodes.push(Node { at: Component { centre, spread }, doubt, log_density, log_mass });
         }
     }
-    let total = nodes.iter().fold(f64::NEG_INFINITY, |sum, node| log_add(sum, node.0));
-    (mode, nodes.into_iter().map(|(log, part)| ((log - total).exp(), part)).collect(), total)
+    nodes
 }
 
 /// Merges the most alike components, keeping their mean and variance, while that changes less than the rows could
@@ -153,6 +220,7 @@ fn simplified(form: ConjugateForm, mut mixture: Mixture, units: f64) -> Mixture 
     };
     loop {
         let pairs = (0..mixture.len()).flat_map(|i| (0..i).map(move |j| (i, j)));
+        let pairs = pairs.filter(|&(i, j)| !mixture[i].1.is_atom() && !mixture[j].1.is_atom());
         let joins = pairs.map(|(i, j)| (join(mixture[i], mixture[j]), i, j)).filter(|join| !join.0.0.is_nan());
         match joins.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) {
             Some(((change, merged), i, j)) if change < 1.0 / units.clamp(300.0, 1e5) => {

@@ -1,6 +1,6 @@
 //! The search for mixtures of two components or more, each grown from the best of one fewer.
 
-use super::candidate::{Candidate, MixtureKind, Shared};
+use super::candidate::{Candidate, First, MixtureKind, Shared};
 use super::hyperprior::Hyperprior;
 use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::likelihood::by_row;
@@ -9,20 +9,21 @@ use crate::numeric::largest;
 use crate::{Monitor, Result};
 use rayon::prelude::*;
 
-const MOST_COMPONENTS: usize = 8;
 /// A mixture whose log-evidence is this far below the best is not grown further.
 const HOPELESS: f64 = 5.0;
 
+#[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     pub units: &'a Units<'a>,
     pub hyperprior: &'a Hyperprior,
+    pub most_components: usize,
     pub monitor: &'a Monitor,
 }
 
 impl Search<'_> {
     /// The best mixture found of each shape and number of components, given the best lone component and its evidence.
     pub fn run(&self, lone: Component, lone_evidence: f64) -> Result<Vec<Candidate>> {
-        let plain = |shared| MixtureKind { shared, spike: false };
+        let plain = |shared| MixtureKind { shared, first: First::Smooth };
         // An outlier ruins the lone fit, so the typical component is a parent too.
         let mut starts = vec![(plain(Shared::Nothing), self.with_outlier(&vec![(1.0, self.hyperprior.typical)]))];
         if lone.spread > self.hyperprior.typical.spread + 1.0 {
@@ -32,8 +33,28 @@ impl Search<'_> {
         for shared in [Shared::Nothing, Shared::Centre, Shared::Spread] {
             starts.extend(self.children(&vec![(1.0, lone)], shared).into_iter().map(|start| (plain(shared), start)));
         }
-        let (mut found, mut best) = (Vec::new(), lone_evidence);
-        for components in 2..=MOST_COMPONENTS {
+        self.grow(starts, lone_evidence)
+    }
+
+    /// The same for mixtures that have an atom at this centre. `rival` is the best log-evidence without one.
+    pub fn run_with_atom(&self, centre: f64, lone: Component, rival: f64) -> Result<Vec<Candidate>> {
+        let form = self.units.form;
+        let wide = lone.moved(0.0, 1.5);
+        let far = self.with_outlier(&vec![(1.0, Component::point(centre))])[1].1;
+        let near = form.component(self.hyperprior.typical.centre, self.hyperprior.scale.powi(2));
+        let mut starts = vec![(Shared::Nothing, 0.1, lone), (Shared::Nothing, 0.7, wide), (Shared::Nothing, 0.95, far)];
+        starts.extend(centre.is_finite().then_some((Shared::Centre, 0.8, near.moved(0.0, 1.0))));
+        let start = |(shared, weight, rest): (Shared, f64, Component)| {
+            (MixtureKind { shared, first: First::Atom }, vec![(weight, Component::atom(centre)), (1.0 - weight, rest)])
+        };
+        let found = self.grow(starts.into_iter().map(start).collect(), f64::NEG_INFINITY)?;
+        Ok(found.into_iter().filter(|candidate| candidate.log_evidence > rival - super::NEGLIGIBLE).collect())
+    }
+
+    /// Fits these starts of two components, and adds components while the evidence rises above the `best` so far.
+    fn grow(&self, mut starts: Vec<(MixtureKind, Mixture)>, mut best: f64) -> Result<Vec<Candidate>> {
+        let mut found = Vec::new();
+        for components in 2..=self.most_components {
             let mut level = self.best_of_each_shape(Vec::new(), starts)?;
             let variants = level.iter().flat_map(|candidate| self.variants(candidate, &level)).collect();
             level = self.best_of_each_shape(level, variants)?;
@@ -53,7 +74,7 @@ impl Search<'_> {
 
     /// Whether a candidate is near the best, or is the free mixture, from which any shape can be reached.
     fn is_promising(&self, candidate: &Candidate, level: &[Candidate], best: f64) -> bool {
-        let free = candidate.shape == MixtureKind { shared: Shared::Nothing, spike: false };
+        let free = candidate.shape.shared == Shared::Nothing && candidate.shape.first != First::Spike;
         let rivals = level.iter().filter(|other| other.shape.shared == candidate.shape.shared);
         let leads = rivals.into_iter().all(|other| other.log_evidence <= candidate.log_evidence + HOPELESS);
         free || leads && candidate.log_evidence > best - HOPELESS - 2e-3 * self.units.count.min(5e3)
@@ -130,13 +151,17 @@ impl Search<'_> {
         if shape.shared != Shared::Nothing {
             variants.push((MixtureKind { shared: Shared::Nothing, ..shape }, candidate.mode.clone()));
         }
+        if shape.first == First::Atom {
+            return variants;
+        }
         let mut sorted = candidate.mode.clone();
         sorted.sort_by(|a, b| a.1.spread.total_cmp(&b.1.spread));
-        if shape.spike {
+        let spike = shape.first == First::Spike;
+        if spike {
             sorted[0].1.spread = sorted[1].1.spread.min(self.hyperprior.typical.spread) - 3.0;
         }
         if shape.shared != Shared::Spread {
-            variants.push((MixtureKind { spike: !shape.spike, ..shape }, sorted));
+            variants.push((MixtureKind { first: if spike { First::Smooth } else { First::Spike }, ..shape }, sorted));
         }
         variants
     }

@@ -62,12 +62,20 @@ pub(super) struct Moments {
     pub across: f64,
 }
 
+/// The most cells that a band may have, before its level is `wide` and from then on.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    pub cells: usize,
+    pub wide: u32,
+    pub cells_if_wide: usize,
+}
+
 impl Band {
     /// Adds a cell whose key is at `level`, which is no coarser than this band's.
     #[inline(always)]
-    pub fn add(&mut self, key: i64, level: u32, cell: &Cell, most: usize) {
+    pub fn add(&mut self, key: i64, level: u32, cell: &Cell, budget: Budget) {
         self.cells.entry(key >> (self.level - level)).or_default().absorb(cell);
-        while self.cells.len() > most {
+        while self.cells.len() > if self.level < budget.wide { budget.cells } else { budget.cells_if_wide } {
             self.coarsen(self.level + 1);
         }
     }
@@ -80,11 +88,11 @@ impl Band {
         self.level = level;
     }
 
-    pub fn merge(&mut self, other: Self, most: usize) {
+    pub fn merge(&mut self, other: Self, budget: Budget) {
         if other.level > self.level {
             self.coarsen(other.level);
         }
-        other.cells.iter().for_each(|(key, cell)| self.add(*key, other.level, cell, most));
+        other.cells.iter().for_each(|(key, cell)| self.add(*key, other.level, cell, budget));
         self.ends.iter_mut().zip(&other.ends).for_each(|(end, other)| end.absorb(other));
     }
 }

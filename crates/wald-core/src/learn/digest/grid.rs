@@ -1,6 +1,6 @@
 //! From rows to cells, and back.
 
-use super::cells::{Band, Cell, Moments};
+use super::cells::{Band, Budget, Cell, Moments};
 use crate::Data;
 use crate::learn::form::ConjugateForm;
 use crate::learn::marginal::BLOCK;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// The limits on the most cells that a band may have, and the number in a digest that travels.
-const FEWEST_CELLS: usize = 12;
+const FEWEST_CELLS: usize = 24;
 const MOST_CELLS: usize = 512;
 const SHARED_CELLS: usize = 256;
 /// Bands in each factor of e in size.
@@ -84,6 +84,14 @@ impl Grid {
         Self { form: units.form, link, log_size: high.ln(), most_cells, noise_limits_width: true }
     }
 
+    /// How many cells a band may have. On the line, cells widen with their distance from the origin, and so does the
+    /// noise that blurs them. Were they let grow to a fair share of that distance, far rows would seem to fit a spike
+    /// at the origin.
+    fn budget(&self) -> Budget {
+        let cells_if_wide = self.most_cells.max(if self.form == ConjugateForm::Normal { MOST_CELLS } else { 0 });
+        Budget { cells: self.most_cells, wide: (FINEST / 8.0).log2() as u32, cells_if_wide }
+    }
+
     fn least_level(&self, band: f64) -> u32 {
         let size = ((band + 1.0) / BANDS + self.log_size).exp();
         let width = match self.form {
@@ -128,7 +136,7 @@ impl Grid {
     fn bin_stretch(&self, units: &Units, rows: std::ops::Range<usize>) -> Bands {
         const BANDS_EACH_WAY: usize = 4096;
         let (mut slots, mut bands) = (vec![u16::MAX; 2 * BANDS_EACH_WAY], Vec::<(i32, Band)>::new());
-        let mut columns = [[0.0; BLOCK]; 4];
+        let (mut columns, budget) = ([[0.0; BLOCK]; 4], self.budget());
         for start in rows.clone().step_by(BLOCK) {
             let n = (rows.end - start).min(BLOCK);
             let ratio = |(&x, &size): (&f64, &f64)| self.ratio(Data { x, size });
@@ -153,7 +161,7 @@ impl Grid {
                 }
                 let band = &mut bands[*slot as usize].1;
                 match link.is_finite() {
-                    true => band.add(key as i64, 0, &Cell::at([link, log_size], weight), self.most_cells),
+                    true => band.add(key as i64, 0, &Cell::at([link, log_size], weight), budget),
                     false => band.ends[usize::from(link > 0.0)].absorb(&Cell::at([0.0, log_size], weight)),
                 }
             }
@@ -169,7 +177,7 @@ impl Grid {
     }
 
     pub fn merged(&self, mut bands: Bands, more: Bands) -> Bands {
-        more.into_iter().for_each(|(key, band)| bands.entry(key).or_default().merge(band, self.most_cells));
+        more.into_iter().for_each(|(key, band)| bands.entry(key).or_default().merge(band, self.budget()));
         bands
     }
 

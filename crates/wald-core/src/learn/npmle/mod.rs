@@ -10,10 +10,9 @@ mod rows;
 mod scales;
 mod table;
 
-use super::{Digest, Learnt, Training, Units, described};
+use super::{Digest, Training, Units};
+use crate::Result;
 use crate::solver::{Mass, Measure, Objective, maximise};
-use crate::words::digits;
-use crate::{Law, Prior, Result};
 use objective::MeanLogLikelihood;
 use rows::RowKernels;
 use scales::Scales;
@@ -26,32 +25,13 @@ const FIRST_CELLS: usize = 100;
 /// The most passes over the raw rows.
 const MOST_PASSES: usize = 12;
 
-/// The gap to reach.
-fn tolerance(training: &Training) -> f64 {
-    training.tolerance.unwrap_or(1e-6)
-}
-
-/// The prior, with what the summary says about it.
-pub(super) fn learn(units: &Units, training: &Training) -> Result<Learnt> {
+/// The prior, and its gap.
+pub(super) fn fit(units: &Units, training: &Training) -> Result<(Measure, f64)> {
     let (scales, coarse) =
         rayon::join(|| Scales::new(&**training.family, units, training.range), || stand_ins(units, FIRST_CELLS));
-    let (Measure { atoms, weights }, gap) = fit(units, &coarse, &scales?, training)?;
-    require!(gap.is_finite(), "no prior could be fitted to these rows; check them and the --range, or give a --prior");
-    let converged = gap <= tolerance(training);
-    let laws = weights.iter().zip(&atoms).map(|(weight, atom)| (*weight, Law::Point(*atom))).collect();
-    let mut learnt = described(laws, converged, &coarse, training)?;
-    let prior = Prior::Discrete { support: atoms, weights };
-    learnt.notes[0] = learnt.notes[0].replace(&learnt.prior.brief(), &prior.brief());
-    learnt.notes.push(format!(
-        "No prior has a mean log-likelihood higher by more than the gap, {}.{}",
-        digits(gap, 2),
-        if learnt.collapsed {
-            ""
-        } else {
-            " The intervals take this one as known, and may be too narrow; --prior learn allows for the doubt."
-        }
-    ));
-    Ok(Learnt { prior, gap: Some(gap), ..learnt })
+    let (measure, gap) = solve(units, &coarse, &scales?, training)?;
+    require!(gap.is_finite(), "no prior could be fitted to these rows; check them and the range, or give a prior");
+    Ok((measure, gap))
 }
 
 /// Rows that stand in for many, with this many cells in each band of sizes. Few rows stand for themselves.
@@ -61,8 +41,8 @@ fn stand_ins<'a>(units: &'a Units, cells: usize) -> Units<'a> {
 }
 
 /// The prior and its gap on the raw rows. `coarse` are the first stand-ins.
-fn fit(units: &Units, coarse: &Units, scales: &Scales, training: &Training) -> Result<(Measure, f64)> {
-    let tolerance = tolerance(training);
+fn solve(units: &Units, coarse: &Units, scales: &Scales, training: &Training) -> Result<(Measure, f64)> {
+    let tolerance = training.tolerance;
     if scales.span.width() == 0.0 {
         return Ok((Measure { atoms: vec![scales.span.low], weights: vec![1.0] }, 0.0));
     }

@@ -1,7 +1,7 @@
 //! The mean log-likelihood of a prior, as the solver sees it.
 
-use super::rows::{RowKernels, TOO_FINE};
-use super::scales::Scales;
+use super::rows::RowKernels;
+use super::scales::{Scales, TOO_FINE};
 use crate::Result;
 use crate::numeric::chart::Point;
 use crate::numeric::chebyshev::Panel;

@@ -21,9 +21,6 @@ const STRETCH: usize = 32;
 /// most sup g, so what is left out of g is under 3e-20 sup g for each row.
 const NEGLIGIBLE: f64 = 45.0;
 
-pub(super) const TOO_FINE: &str = "these rows are so precise, against their spread, that learn(npmle) would need too many \
-    point masses; use the default, --prior learn, or --rule raw";
-
 pub(super) struct RowKernels<'a> {
     pub kernel: Kernel<'a>,
     /// The root of each row's share of the units. Unsorted rows with equal shares keep one block of them.
@@ -46,7 +43,7 @@ impl<'a> RowKernels<'a> {
             Some(frequency) => each!(frequency, |frequency| (frequency / units.count).sqrt()),
             None => vec![(1.0 / units.count).sqrt(); if sort { units.len() } else { BLOCK }],
         };
-        let kernel = Kernel::new(family, units, super::tolerance(training));
+        let kernel = Kernel::new(family, units, training.tolerance);
         let mut windows = vec![span; kernel.len().div_ceil(BLOCK)];
         windows.par_iter_mut().zip(order.par_chunks(BLOCK)).enumerate().for_each(|(block, (window, peaks))| {
             *window = reach(&kernel, block * BLOCK, &peaks.iter().map(|peak| peak.0).collect::<Vec<f64>>(), span);

@@ -12,6 +12,9 @@ const MOST_PLACES: usize = 100_000;
 /// Away from a peak, the resolution grows by one for this much distance.
 const FLARE: f64 = 5.0;
 
+pub(super) const TOO_FINE: &str = "these rows are so precise, against their spread, that learn(npmle) would need too \
+    many point masses; use the default, learn, or the raw values";
+
 pub(super) struct Scales {
     /// From the lowest peak to the highest. Every likelihood falls away outside it, so no atom lies there.
     pub span: Interval,
@@ -80,7 +83,7 @@ impl Scales {
         for part in of_row.par_chunks_mut(STRETCH).enumerate().map(stretch).collect::<Vec<_>>() {
             part.into_iter().for_each(|(key, cell)| add(&mut cells, key, cell));
         }
-        require!(cells.len() <= MOST_PLACES, "{}", super::rows::TOO_FINE);
+        require!(cells.len() <= MOST_PLACES, "{TOO_FINE}");
         let mut cells: Vec<_> = cells.into_iter().collect();
         cells.sort_unstable_by_key(|cell| cell.0);
         let octave = |cells: &[((u16, i64), Cell)]| Octave {

@@ -40,7 +40,7 @@ impl<'a> Table<'a> {
         } else {
             vec![group(units.borrowed(), breaks.to_vec())]
         };
-        Self { groups, breaks, tolerance: super::tolerance(training) }
+        Self { groups, breaks, tolerance: training.tolerance }
     }
 
     /// The gradient at this measure, and a bound on its error beyond that which the curve shows.

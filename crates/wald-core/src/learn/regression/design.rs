@@ -221,7 +221,7 @@ impl<'a> Design<'a> {
         if let Some(term) = term_of(lost).filter(|_| gram.second(lost, lost) == 0.0) {
             let level = effects[term].levels.iter().flatten().nth(lost - self.layout.places[term].start);
             refuse!(
-                "no row with the level `{}` of `{}` says anything about the prior; drop those rows, or use --prior learn",
+                "no row with the level `{}` of `{}` says anything about the prior; drop those rows, or use the default prior",
                 level.map_or("", String::as_str),
                 effects[term].term
             );

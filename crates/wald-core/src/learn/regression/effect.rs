@@ -5,12 +5,8 @@ use crate::Result;
 use crate::learn::Method;
 use crate::learn::form::ConjugateForm;
 use crate::learn::units::Units;
-use crate::words::{digits, short};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
-
-/// The most levels of a factor that the summary lists.
-const MOST_LISTED: usize = 12;
 
 /// One term's part in a regression.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -20,8 +16,9 @@ pub struct Effect {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub levels: Option<Vec<String>>,
     /// One for each level, or the slope of a numeric term.
-    pub(super) coefficients: Vec<f64>,
-    pub(super) standard_errors: Vec<Option<f64>>,
+    pub coefficients: Vec<f64>,
+    /// Each coefficient's, unless it has no finite estimate.
+    pub standard_errors: Vec<Option<f64>>,
     /// What standardises a numeric term. A factor has 0 and 1.
     pub(super) mean: f64,
     pub(super) scale: f64,
@@ -67,26 +64,5 @@ impl Effect {
         let error = |i: usize| Some((covariance[i][i] - 2.0 * with_mean(i) + of_mean).sqrt()).filter(finite);
         self.standard_errors = place.clone().map(|i| error(i).map(|error| error / self.scale)).collect();
         self.coefficients = place.map(|i| unknowns[i] / self.scale).collect();
-    }
-
-    pub(super) fn describe(&self, method: Method) -> String {
-        let one = |i: usize| match self.standard_errors[i] {
-            Some(error) => format!("{} ± {}", short(self.coefficients[i]), digits(error, 2)),
-            None => format!("{} (no finite estimate)", short(self.coefficients[i])),
-        };
-        let Some(levels) = &self.levels else { return format!("  {}: {}", self.term, one(0)) };
-        let (first, kind) = match method {
-            Method::Default => (0, "shrunk towards 0".into()),
-            _ => (1, format!("against {}", levels[0])),
-        };
-        let mut order: Vec<usize> = (first..levels.len()).collect();
-        let mut more = String::new();
-        if order.len() > MOST_LISTED {
-            let evidence = |i: usize| self.standard_errors[i].map_or(0.0, |error| self.coefficients[i].abs() / error);
-            order.sort_by(|&a, &b| evidence(b).total_cmp(&evidence(a)));
-            more = format!(", and {} less marked levels that --json lists", order.split_off(MOST_LISTED).len());
-        }
-        let listed: Vec<String> = order.into_iter().map(|i| format!("{} {}", levels[i], one(i))).collect();
-        format!("  {} ({kind}): {}{more}", self.term, listed.join(", "))
     }
 }

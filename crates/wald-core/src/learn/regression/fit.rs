@@ -4,14 +4,15 @@ use super::Fitted;
 use super::design::{Dense, Design};
 use super::priors::{leverage, shifted_terms};
 use crate::learn::ascent::{Local, Summit, ascend};
+use crate::learn::coarse::MOST_THINNED;
 use crate::learn::conjugate::{WIDEST, centre_reach, scan, tolerance};
 use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::kinds::Columns;
 use crate::learn::likelihood::{Block, of_component};
 use crate::learn::marginal::Terms;
 use crate::learn::units::Units;
-use crate::learn::{Coarse, blend};
-use crate::{Interval, Monitor, Result};
+use crate::learn::{Atoms, Coarse, Training, blend};
+use crate::{Interval, Result};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -21,13 +22,14 @@ const COEFFICIENT_SD: f64 = 2.5;
 /// How many of the raw estimates' sds from their centre an outlier lies.
 const OUTLYING: f64 = 8.0;
 const MOST_ROUNDS: usize = 24;
+const ROUNDS_WITH_AN_ATOM: usize = 3;
 /// The most rows that the first guess at a conjugate prior is taken from.
 const ROWS_FOR_A_START: usize = 50_000;
 
 pub(super) struct Fitter<'a> {
     pub units: &'a Units<'a>,
     pub design: &'a Design<'a>,
-    pub monitor: &'a Monitor,
+    pub training: &'a Training<'a>,
 }
 
 impl Fitter<'_> {
@@ -40,7 +42,7 @@ impl Fitter<'_> {
         let (units, design, change) = (self.units, self.design, at[self.spread()]);
         let mixture: Mixture = mixture.iter().map(|&(w, part)| (w, part.moved(0.0, change))).collect();
         let too_wide = units.form != ConjugateForm::Normal && change > 0.0 && mixture[0].1.spread > WIDEST;
-        if too_wide || self.monitor.check().is_err() {
+        if too_wide || self.training.monitor.check().is_err() {
             return Local { value: f64::NEG_INFINITY, ..Local::zero(at.len()) };
         }
         let scratch = || (design.dense(), Block::new(mixture.len()), Terms::ZERO);
@@ -72,7 +74,7 @@ impl Fitter<'_> {
         let mut reach = vec![centre_reach(self.units.form); self.spread()];
         reach.push(2.0);
         let summit = ascend(objective, at, &reach, tolerance);
-        self.monitor.check().map(|()| summit)
+        self.training.monitor.check().map(|()| summit)
     }
 
     /// The lower triangle of minus the Hessian's inverse, for the coefficients.
@@ -113,7 +115,7 @@ impl Fitter<'_> {
             }
         }
         let covariance = self.covariance(&summit.local, pinned);
-        Ok(Fitted { mixture, coefficients: summit.at, covariance, converged })
+        Ok(Fitted { mixture, coefficients: summit.at, covariance, converged, blend: None })
     }
 
     /// The default. Each factor's levels are normal about 0, with a variance learnt by MacKay's update. The first rounds
@@ -131,7 +133,7 @@ impl Fitter<'_> {
         let mut precisions = vec![scale.powi(-2); intercept];
         precisions.push(0.0);
         precisions.resize(self.spread(), if form == ConjugateForm::Normal { 0.0 } else { COEFFICIENT_SD.powi(-2) });
-        let (mut at, mut blends) = (vec![0.0; self.spread() + 1], 0);
+        let (mut at, mut blends, mut last) = (vec![0.0; self.spread() + 1], 0, None);
         for round in 0.. {
             let fitter = if blends == 0 { &early } else { self };
             let summit = fitter.climb(&mixture, at.clone(), &held, &precisions, (1e-7 * self.units.count).min(0.1))?;
@@ -149,17 +151,39 @@ impl Fitter<'_> {
                 precisions[levels.clone()].fill(next);
             }
             if blends > 0 && change < 0.3 || blends == 6 {
-                return Ok(Fitted { mixture, coefficients: at, covariance, converged: summit.converged });
+                let fitted = Fitted { mixture, coefficients: at, covariance, converged: summit.converged, blend: last };
+                return self.with_atom(fitted, &precisions);
             }
             let shifts = fitter.honest_shifts(&mixture, &at, &covariance);
             if blends > 0 || change < 0.1 || round >= MOST_ROUNDS {
-                (mixture, blends) =
-                    (blend::fit(&Coarse::fine(&self.units.shifted(shifts)).blurred, self.monitor)?, blends + 1);
+                // The intercept goes into the blend, whose population is then that at the covariates' means.
+                let level = std::mem::take(&mut at[intercept]);
+                let coarse = Coarse::fine(&self.units.shifted(each!(&shifts, |shift| shift - level)));
+                let blend = blend::fit(&coarse.blurred, &Training { atoms: &Atoms::None, ..*self.training })?;
+                (mixture, blends) = (blend.mixture.clone(), blends + 1);
+                last = Some((coarse, blend));
             } else {
                 mixture = blend::rough(&early.coarse(shifts).sharp);
             }
         }
         unreachable!("the rounds end after six blends")
+    }
+
+    /// The fit with an atom that the covariates do not move, if one is wanted and the rows allow it. A digest would
+    /// move it, so the mixture is fitted to some of the rows themselves.
+    fn with_atom(&self, mut fitted: Fitted, precisions: &[f64]) -> Result<Fitted> {
+        let held = [self.spread()];
+        for _ in 0..if self.training.atom_values().is_empty() { 0 } else { ROUNDS_WITH_AN_ATOM } {
+            let shifts = self.honest_shifts(&fitted.mixture, &fitted.coefficients, &fitted.covariance);
+            let mixture = blend::fit(&self.units.shifted(shifts).thinned(MOST_THINNED), self.training)?.mixture;
+            if !mixture.iter().any(|part| part.1.is_atom()) {
+                break;
+            }
+            let summit = self.climb(&mixture, fitted.coefficients, &held, precisions, tolerance(self.units))?;
+            let covariance = self.covariance(&summit.local, &held);
+            fitted = Fitted { mixture, coefficients: summit.at, covariance, converged: summit.converged, ..fitted };
+        }
+        Ok(fitted)
     }
 
     /// Shifts whose residuals are as wide as the true ones. A row with leverage h draws the fit towards itself, and its

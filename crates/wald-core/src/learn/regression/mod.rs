@@ -1,4 +1,4 @@
-//! `--covariates`: a prior whose centre is linear in them on the link scale, with one spread for all units.
+//! A prior whose centre is linear in covariates on the link scale, with one spread for all units.
 
 mod design;
 mod effect;
@@ -9,20 +9,28 @@ mod priors;
 pub use design::{Covariate, Design};
 pub use effect::Effect;
 pub use predictors::Predictors;
-pub use priors::UnitPriors;
+pub use priors::{UnitPosteriors, UnitPriors};
 
+use super::blend::Blend;
 use super::form::{ConjugateForm, Mixture};
+use super::learnt::prior_of;
+use super::shrinkage::Pull;
+use super::table::{findings, survey};
 use super::units::Units;
-use super::{Learnt, Method, Training};
-use crate::Result;
+use super::{Coarse, GoodnessOfFit, Learnt, Method, Precision, Shrinkage, Status, Training};
+use crate::{Belief, Interval, Law, Result};
 use design::Layout;
 use serde::{Deserialize, Serialize};
+
+/// The most rows that precision and shrinkage are judged on.
+const MOST_SUMMARISED: usize = 20_000;
 
 /// How a prior's centre moves with the covariates. The prior itself is that of a unit with each numeric term at its
 /// mean, and no factor's effect.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Regression {
-    link: String,
+    /// The name of the scale on which the centre moves.
+    pub link: String,
     pub terms: Vec<Effect>,
     /// The lower triangle of the standardised coefficients' covariance, if priors are widened by it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -65,6 +73,8 @@ struct Fitted {
     coefficients: Vec<f64>,
     covariance: Vec<Vec<f64>>,
     converged: bool,
+    /// Under the default, the rows that the last blend was fitted to, and that blend.
+    blend: Option<(Coarse, Blend)>,
 }
 
 /// Learns a prior with its regression. Each unit that informs it must have every covariate.
@@ -74,37 +84,60 @@ pub fn learn_with_covariates(
     terms: &[(&str, Covariate)],
 ) -> Result<(Learnt, Regression)> {
     let form = ConjugateForm::of(&**training.family)?;
-    let (mut units, kept) = Units::select(form, training.sample, training.frequency);
-    super::require_enough(&units, method)?;
+    let (mut units, kept) = training.units(form, method)?;
     require_informative(&units, form)?;
     let predictors = Predictors::new(method, terms, &units, kept.as_deref())?;
     let design = predictors.design();
-    let layout = &design.layout;
-    let fitter = fit::Fitter { units: &units, design: &design, monitor: training.monitor };
-    let Fitted { mut mixture, mut coefficients, covariance, converged } = match method {
+    let fitter = fit::Fitter { units: &units, design: &design, training };
+    let Fitted { mut mixture, mut coefficients, covariance, converged, blend } = match method {
         Method::Default => fitter.blend(&predictors.factors())?,
         _ => fitter.conjugate(&predictors.pinned())?,
     };
-    let regression = predictors.regression(&coefficients, &covariance);
-    let effects = &regression.terms;
-    let intercept = std::mem::take(&mut coefficients[layout.intercept]);
-    mixture.iter_mut().for_each(|part| part.1.centre += intercept);
+    let mut regression = predictors.regression(&coefficients, &covariance);
+    if method == Method::Default {
+        regression.covariance = covariance;
+    }
+    let intercept = std::mem::take(&mut coefficients[predictors.intercept()]);
+    mixture.iter_mut().for_each(|part| part.1 = part.1.moved(intercept, 0.0));
     units.shift = Some(design.shifts(&coefficients).into());
 
-    let laws: Vec<_> = mixture.iter().map(|&(weight, part)| (weight, form.law(part))).collect();
-    let training = &Training {
-        argument: training.argument.filter(|argument| terms.iter().all(|term| !term.0.contains(argument))),
-        ..*training
+    let mut laws = training.laws(form, &mixture);
+    if let [(_, Law::Point(value))] = &mut laws[..] {
+        *value = training.range.clip(*value);
+    }
+    let (prior, status) = (prior_of(&laws), Status::of(&laws, converged));
+    let (coarse, blend) = match blend {
+        Some((coarse, blend)) => (coarse, blend),
+        None => {
+            let rough = Coarse::rough_of(&units);
+            survey(&rough, 2, training).map(|blend| (rough, blend))?
+        }
     };
-    let mut learnt = super::described(laws, converged, &super::Coarse::of(&units).sharp, training)?;
-    let heading = format!(
-        "That is the prior at the covariates' means. Its mean moves on the {} scale by these coefficients, \
-         each with its standard error:",
-        form.link_name()
-    );
-    learnt.notes.splice(1..1, [heading].into_iter().chain(effects.iter().map(|effect| effect.describe(method))));
-    let covariance = if method == Method::Default { covariance } else { Vec::new() };
-    Ok((learnt, Regression { covariance, ..regression }))
+    let mut findings = findings(&coarse, &blend);
+    training.count_unused(kept.as_deref(), &mut findings);
+    findings.fit = match method {
+        Method::Default => GoodnessOfFit::of_blend(&blend, &coarse.sharp),
+        _ => GoodnessOfFit::of_lone(&blend, &coarse.sharp),
+    };
+    // A digest trades a count's shift for its size, so precision is judged on the rows themselves.
+    let step = units.len().div_ceil(MOST_SUMMARISED);
+    let some: Vec<usize> = (0..units.len()).step_by(step).collect();
+    let rows = units.subset(some.iter().copied());
+    if method == Method::Default {
+        findings.precision = Precision::of(&rows, &mixture);
+    } else {
+        findings.precision = Precision::of(&rows, &blend.mixture);
+    }
+    findings.population = findings.population.map(|population| population.within(training.range));
+    if status != Status::Collapsed && units.kinds.is_none() {
+        let places: Vec<usize> = some.iter().map(|&row| kept.as_ref().map_or(row, |kept| kept[row])).collect();
+        let covariates: Vec<Covariate> = terms.iter().map(|term| term.1.select(Some(&places))).collect();
+        let (sample, common) = (&rows.sample(), &Belief::new(&prior, training.family, Interval::LINE)?);
+        let priors = &regression.priors(&prior, &**training.family, &covariates, sample)?;
+        let pull = |row: usize| Pull::of(&**training.family, &priors.laws(row));
+        findings.shrinkage = Shrinkage::of(&UnitPosteriors { priors, common, sample }, &rows, pull, training)?;
+    }
+    Ok((Learnt { prior, trend: None, status, gap: None, findings }, regression))
 }
 
 fn require_informative(units: &Units, form: ConjugateForm) -> Result<()> {

@@ -5,15 +5,18 @@ use super::{Covariate, Regression};
 use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::likelihood::Block;
 use crate::learn::marginal::{BLOCK, Terms};
-use crate::learn::{Columns, Units};
-use crate::posterior::Sample;
-use crate::{Law, Likelihood, Prior, Result};
+use crate::learn::{Columns, Units, laws_of, prior_of};
+use crate::posterior::{Answer, NormalMixture, Question, Sample, over_units};
+use crate::{Belief, Data, Distribution, Interval, Law, Likelihood, Posteriors, Prior, Result};
 use rayon::prelude::*;
 
 /// A mixture, and how each unit moves and widens it on the link scale.
 pub struct UnitPriors {
     form: ConjugateForm,
     mixture: Mixture,
+    /// The same as laws, in which an atom keeps its very value.
+    common: Vec<(f64, Law)>,
+    /// What each unit adds to every centre. It is NaN where a covariate is missing.
     pub shift: Vec<f64>,
     /// Empty if no prior is widened.
     pub widening: Vec<f64>,
@@ -37,20 +40,6 @@ pub(super) fn shifted_terms(units: &Units, mixture: &Mixture, shift: &[f64]) -> 
     out
 }
 
-/// The laws of a prior that a regression can move.
-fn laws_of(prior: &Prior) -> Result<Vec<(f64, Law)>> {
-    let law = |part: &Prior| match part {
-        Prior::Law(law) if law.is_proper() => Ok(*law),
-        Prior::Discrete { support, .. } if support.len() == 1 => Ok(Law::Point(support[0])),
-        _ => refuse!("covariates move only a learnt prior, not {}", part.brief()),
-    };
-    match prior {
-        Prior::Truncated(prior, _) => laws_of(prior),
-        Prior::Mixture(parts) => parts.iter().map(|(weight, part)| Ok((*weight, law(part)?))).collect(),
-        _ => Ok(vec![(1.0, law(prior)?)]),
-    }
-}
-
 impl Regression {
     /// The priors of these units. A factor's codes must be places in its effect's levels.
     ///
@@ -66,7 +55,13 @@ impl Regression {
         sample: &Sample,
     ) -> Result<UnitPriors> {
         let (form, design) = (ConjugateForm::of(family)?, Design::new(&self.terms, covariates, sample.len()));
-        let mixture: Mixture = laws_of(prior)?.into_iter().map(|(weight, law)| (weight, form.of_law(law))).collect();
+        let common = laws_of(prior)?;
+        let part = |law: Law| match law {
+            // A point by itself is a fit that collapsed, and moves.
+            Law::Point(value) if common.len() > 1 => Component::atom(form.link(value)),
+            _ => form.of_law(law),
+        };
+        let mixture: Mixture = common.iter().map(|&(weight, law)| (weight, part(law))).collect();
         let mut shift = design.shifts(&self.unknowns(&design.layout));
         let mut widening = if self.covariance.is_empty() { Vec::new() } else { design.variances(&self.covariance) };
         if !widening.is_empty() {
@@ -79,27 +74,34 @@ impl Regression {
                 *shift -= (*variance * score).max(-3.0 * variance.sqrt()).min(3.0 * variance.sqrt());
             }
         }
-        Ok(UnitPriors { form, mixture, shift, widening })
+        Ok(UnitPriors { form, mixture, common, shift, widening })
     }
 }
 
 impl UnitPriors {
     /// The laws before any unit moves them.
     pub fn common(&self) -> Vec<(f64, Law)> {
-        self.mixture.iter().map(|&(weight, part)| (weight, self.form.law(part))).collect()
+        self.common.clone()
     }
 
     /// One component's law for one unit.
     pub fn law(&self, component: usize, unit: usize) -> Law {
         let part = self.mixture[component].1;
+        if part.is_atom() {
+            return self.common[component].1;
+        }
         let moved = Component { centre: self.form.within_reach(part.centre + self.shift[unit]), ..part };
         self.form.law(self.widening.get(unit).map_or(moved, |variance| self.form.widened(moved, *variance)))
     }
 
+    /// One unit's laws.
+    pub fn laws(&self, unit: usize) -> Vec<(f64, Law)> {
+        self.mixture.iter().enumerate().map(|(k, part)| (part.0, self.law(k, unit))).collect()
+    }
+
+    /// One unit's prior.
     pub fn prior(&self, unit: usize) -> Prior {
-        let laws: Vec<(f64, Law)> =
-            self.mixture.iter().enumerate().map(|(k, part)| (part.0, self.law(k, unit))).collect();
-        crate::learn::prior_of(&laws)
+        prior_of(&self.laws(unit))
     }
 
     /// If each prior is one conjugate law: an improper prior common to all units, and data that give each the same
@@ -121,5 +123,62 @@ impl UnitPriors {
         let units = data.x.par_iter_mut().zip(&mut data.size).enumerate().with_min_len(4096);
         units.for_each(|(unit, (x, size))| (*x, *size) = of_unit(unit));
         Some((self.form.ignorance(), data))
+    }
+}
+
+/// The posteriors of units that each have a prior of their own.
+pub struct UnitPosteriors<'a> {
+    /// The units' priors.
+    pub priors: &'a UnitPriors,
+    /// The prior before any unit moves it, which gives the family and the range.
+    pub common: &'a Belief,
+    /// Each unit's data.
+    pub sample: &'a Sample,
+}
+
+impl UnitPosteriors<'_> {
+    /// One unit's prior, bound to the family and the range. An exact or a missing unit has no use for its own.
+    pub fn belief(&self, unit: usize) -> Result<Belief> {
+        let (Data { x, size }, range) = (self.sample.data(unit), self.common.range());
+        let prior = match self.priors.prior(unit) {
+            _ if size.is_infinite() || x.is_nan() => return Ok(self.common.clone()),
+            Prior::Law(Law::Point(value)) => Law::Point(range.clip(value)).into(),
+            prior => prior,
+        };
+        Belief::new(&prior, self.common.family(), range)
+    }
+
+    /// If each prior is one conjugate law: one belief for all, and data that give each unit its posterior from it.
+    pub fn as_common(&self) -> Result<Option<(Belief, Sample)>> {
+        let family = self.common.family();
+        let bound = |(law, data): (Law, Sample)| Ok((Belief::new(&law.into(), family, self.common.range())?, data));
+        self.priors.as_data(&**family, self.sample).map(bound).transpose()
+    }
+}
+
+impl Posteriors for UnitPosteriors<'_> {
+    fn units(&self) -> usize {
+        self.sample.len()
+    }
+
+    fn of(&self, unit: usize) -> Result<Option<Distribution>> {
+        let data = self.sample.data(unit);
+        (!data.x.is_nan()).then(|| self.belief(unit)?.posterior(data)).transpose()
+    }
+
+    fn answer(&self, question: &Question) -> Result<Vec<Vec<f64>>> {
+        let Self { priors, common, sample } = self;
+        let general = |unit: usize, out: &mut [f64]| question.answer(&self.belief(unit)?, sample.data(unit), out);
+        // Pseudo-observations give the posterior, but not the evidence.
+        if !question.answers.contains(&Answer::LogEvidence)
+            && let Some((belief, data)) = self.as_common()?
+        {
+            return question.columns(&belief, &data);
+        }
+        let moves = Some([&priors.shift[..], &[], &priors.widening]);
+        match NormalMixture::new(&priors.common, question, moves).filter(|_| common.range() == Interval::LINE) {
+            Some(normals) => normals.columns(question, sample, &general),
+            None => over_units(sample.len(), question.answers.len(), general),
+        }
     }
 }

@@ -5,12 +5,13 @@ use super::method::{Fitted, Layout, Method, Units};
 use super::observations::{Groups, of_row};
 use super::{Detail, Rows, Tally};
 use crate::command::Frame;
-use crate::json::FORMAT;
-use crate::learn::{FEWEST_ROWS, learn_dirichlet};
+use crate::json::{FORMAT, NEWEST_FORMAT, from_number};
+use crate::learn::{Broad, FEWEST_ROWS, SharePosteriors, Shares};
 use crate::model::{Binomial, Dirichlet, Family, Multinomial, others, pooled};
+use crate::numeric::MAGNITUDES;
 use crate::posterior::{CommonPrior, Sample, distinct};
-use crate::spec::{DirichletSpec, Formula, Likelihood};
-use crate::words::{called, short};
+use crate::spec::{DirichletSpec, Formula, Kind, Likelihood, Syntax};
+use crate::words::{called, percent, short};
 use crate::{Belief, Cost, Error, Interval, Posteriors, Result, SharedFamily};
 use serde_json::{Value, json};
 use std::borrow::Cow;
@@ -21,6 +22,8 @@ struct Categories {
     cost: Arc<Cost>,
     names: Vec<String>,
     prior: DirichletSpec,
+    /// The components for outliers that were saved with the prior.
+    outliers: Vec<Broad>,
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
@@ -35,7 +38,31 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     let learnable = call.has_many_units() || !matches!(prior, DirichletSpec::Learn(_));
     require!(learnable, "a prior is learnt from a table of many units; for one, give a --prior such as jeffreys");
     let cost = call.options.cost(&(Arc::new(Binomial) as SharedFamily), None)?;
-    Ok(Some(Arc::new(Categories { cost, names, prior })))
+    Ok(Some(Arc::new(Categories { cost, names, prior, outliers: saved_outliers(call)? })))
+}
+
+/// The components for outliers, if the prior is a saved one that has them.
+fn saved_outliers(call: &Call) -> Result<Vec<Broad>> {
+    let Some(Kind::Saved(name)) = call.prior_text()?.map(Syntax::parse).transpose()?.map(|prior| prior.kind) else {
+        return Ok(Vec::new());
+    };
+    let saved = call.options.scope.open_saved(name)?;
+    let read = || {
+        let broad = |json: &Value| {
+            let strength = (!json["strength"].is_null()).then(|| from_number(&json["strength"], "strength"));
+            Ok(Broad { weight: from_number(&json["weight"], "weight")?, strength: strength.transpose()? })
+        };
+        let listed = saved.json["prior"]["outliers"].as_array().into_iter().flatten();
+        let outliers: Vec<Broad> = listed.map(broad).collect::<Result<_>>()?;
+        let sound = |broad: &Broad| broad.weight > 0.0 && broad.strength.is_none_or(|size| MAGNITUDES.contains(&size));
+        let total: f64 = outliers.iter().map(|broad| broad.weight).sum();
+        require!(
+            total < 1.0 && outliers.iter().all(sound),
+            "its `outliers` need positive numbers, and weights under 1"
+        );
+        Ok(outliers)
+    };
+    read().map_err(|error| saved.damaged(error))
 }
 
 /// Each category's name: its column, or else its place.
@@ -144,7 +171,8 @@ impl Method for Categories {
         let method = match &self.prior {
             DirichletSpec::Learn(method) => *method,
             DirichletSpec::Given(prior) => {
-                return fitted(prior.clone(), call.given_prior_sentence(&called("dirichlet", &prior.total)), false);
+                let note = call.given_prior_sentence(&called("dirichlet", &prior.total));
+                return fitted(Shares { main: prior.clone(), outliers: self.outliers.clone() }, note, false);
             }
         };
         let counts = call.counts(input.frame)?;
@@ -152,19 +180,19 @@ impl Method for Categories {
         let units: Vec<_> = counts.present().filter(informative).map(|(_, counts, times)| (counts, times)).collect();
         if units.iter().map(|(_, times)| times).sum::<f64>() < FEWEST_ROWS && call.has_default_prior() {
             let note = "No --prior was given and there are too few rows to learn one from, so this uses jeffreys.";
-            return fitted(Dirichlet::from_alpha(vec![0.5; counts.width]), note.into(), false);
+            return fitted(Dirichlet::from_alpha(vec![0.5; counts.width]).into(), note.into(), false);
         }
-        let (prior, collapsed) = learn_dirichlet(method, &units, &call.options.monitor)?;
+        let (prior, collapsed) = Shares::learn(method, &units, &call.options.monitor)?;
         let note = match collapsed {
             true => format!(
                 "The rows differ no more than chance allows, so the learnt prior is the point {} and the intervals \
                  are empty. --prior learn gives intervals.",
-                called("", &prior.mean())
+                called("", &prior.main.mean())
             ),
             false => format!(
                 "Learnt prior: {}, which is worth {} trials. The intervals take it as known.",
-                called("dirichlet", &prior.total),
-                short(prior.strength)
+                called("dirichlet", &prior.main.total),
+                short(prior.main.strength)
             ),
         };
         fitted(prior, note, collapsed)
@@ -173,7 +201,7 @@ impl Method for Categories {
 
 struct DirichletFit {
     plan: Arc<Categories>,
-    prior: Dirichlet,
+    prior: Shares,
     note: String,
     /// Whether a learnt prior is one point, which leaves no basis for an interval.
     collapsed: bool,
@@ -187,15 +215,24 @@ impl Fitted for DirichletFit {
     }
 
     fn prior_json(&self) -> Option<Value> {
-        Some(json!({"family": "dirichlet", "alpha": self.prior.total, "categories": self.plan.names}))
+        let mut json = json!({"family": "dirichlet", "alpha": self.prior.main.total, "categories": self.plan.names});
+        if !self.prior.outliers.is_empty() {
+            let broad = |broad: &Broad| json!({"weight": broad.weight, "strength": broad.strength});
+            json["outliers"] = self.prior.outliers.iter().map(broad).collect();
+        }
+        Some(json)
     }
 
     fn saved(&self, _call: &Call) -> Result<Value> {
-        Ok(json!({"format": FORMAT, "model": "multinomial", "prior": self.prior_json()}))
+        let format = if self.prior.outliers.is_empty() { FORMAT } else { NEWEST_FORMAT };
+        Ok(json!({"format": format, "model": "multinomial", "prior": self.prior_json()}))
     }
 
     fn summary(&self, _call: &Call, _tally: &Tally) -> Vec<String> {
-        vec![self.note.clone()]
+        let share: f64 = self.prior.outliers.iter().map(|broad| broad.weight).sum();
+        let outliers =
+            format!("Broader priors beside it allow for the {} of units that are unlike the rest.", percent(share));
+        [self.note.clone()].into_iter().chain((share > 0.0).then_some(outliers)).collect()
     }
 
     fn legend(&self, _call: &Call, _tally: &Tally) -> Option<Vec<String>> {
@@ -214,7 +251,7 @@ impl CountedUnits<'_> {
     /// Each unit's results for one category.
     fn of_category(&self, category: usize, detail: Detail) -> Result<Rows> {
         let (cost, future, all) = (&self.fit.plan.cost, self.future.as_deref(), self.counts.category(category));
-        let belief = &Belief::new(&self.fit.prior.marginal(category).into(), &cost.family, Interval::LINE)?;
+        let belief = &Belief::new(&self.fit.prior.main.marginal(category).into(), &cost.family, Interval::LINE)?;
         let repeats = future.is_none_or(|sizes| sizes.len() == 1).then(|| distinct(&all.x, &all.size)).flatten();
         let layout = Layout { repeats: repeats.as_ref().map(|(_, places)| &places[..]), ..Layout::default() };
         let posteriors = CommonPrior { belief, sample: repeats.as_ref().map_or(&all, |(unique, _)| unique) };
@@ -222,6 +259,14 @@ impl CountedUnits<'_> {
         self.call.add_conjugate_columns(&posteriors, future, self.fit.collapsed, &mut rows)?;
         rows.index = repeats.map(|(_, places)| places);
         rows.expand();
+        Ok(rows)
+    }
+
+    /// The same under a mixture, whose weights depend on all of a unit's counts.
+    fn of_mixture(&self, all: &SharePosteriors, category: usize, detail: Detail) -> Result<Rows> {
+        let posteriors = all.of_category(category);
+        let mut rows = self.call.describe(&posteriors, &self.fit.plan.cost, detail)?;
+        self.call.add_predictions(&Binomial, &posteriors, self.future.as_deref(), &mut rows)?;
         Ok(rows)
     }
 }
@@ -237,14 +282,19 @@ impl Units for CountedUnits<'_> {
 
     fn rows(&self, detail: Detail) -> Result<Rows> {
         let (counts, prior) = (&self.counts, &self.fit.prior);
-        let parts = (0..counts.width).map(|category| self.of_category(category, detail)).collect::<Result<_>>()?;
+        let mixed = (!prior.outliers.is_empty()).then(|| prior.given(&counts.values));
+        let part = |category: usize| match &mixed {
+            Some(all) => self.of_mixture(all, category, detail),
+            None => self.of_category(category, detail),
+        };
+        let parts = (0..counts.width).map(part).collect::<Result<_>>()?;
         let mut rows = Rows::of_components(&self.fit.plan.names, parts, &["data_weight"]);
-        if detail == Detail::Full && prior.is_proper() {
-            let of_units: f64 = counts.present().map(|(_, counts, times)| times * prior.log_marginal(counts)).sum();
-            rows.tally.log_likelihood = Some(counts.pooled_constant + of_units);
+        if detail == Detail::Full && prior.main.is_proper() {
+            let units: Vec<_> = counts.present().map(|(_, counts, times)| (counts, times)).collect();
+            rows.tally.log_likelihood = Some(counts.pooled_constant + prior.log_likelihood(&units));
         }
-        if counts.values.len() == counts.width && !counts.values[0].is_nan() {
-            rows.tally.explanation = explain(prior, &counts.values);
+        if counts.values.len() == counts.width && !counts.values[0].is_nan() && mixed.is_none() {
+            rows.tally.explanation = explain(&prior.main, &counts.values);
         }
         Ok(rows)
     }

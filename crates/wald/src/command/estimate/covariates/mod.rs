@@ -6,10 +6,10 @@ use super::call::{Call, Input};
 use super::learnt::{PriorFit, PriorPlan};
 use super::observations::{Groups, Observations, of_row};
 use crate::command::{Column, Role};
-use crate::learn::{Covariate, Method, Regression, UnitPriors, learn_with_covariates};
+use crate::learn::{Covariate, Method, Regression, learn_with_covariates};
 use crate::spec::{ColumnExpr, Kind, PriorSpec, Syntax};
 use crate::words::exact;
-use crate::{Belief, Error, Prior, Result};
+use crate::{Error, Result};
 use serde::Deserialize;
 use std::sync::Arc;
 
@@ -35,6 +35,8 @@ enum Source {
 pub(super) struct Covariates {
     terms: Vec<Term>,
     pub saved: Option<Arc<Regression>>,
+    /// Whether the call asks for one prior for all rows, by a term of 1 and no other.
+    pub one_prior: bool,
 }
 
 impl Covariates {
@@ -51,9 +53,12 @@ impl Covariates {
         };
         let text = call.options.covariates.clone();
         let typed = text.as_deref().map(Syntax::parse).transpose()?;
-        let typed: Option<Vec<&str>> = typed.as_ref().map(|sum| sum.terms().iter().map(|term| term.text()).collect());
+        // There is always an intercept, so a term of 1 adds nothing.
+        let typed: Option<Vec<&str>> =
+            typed.as_ref().map(|sum| sum.terms().iter().map(|term| term.text()).filter(|text| *text != "1").collect());
         let kinds: Vec<(&str, Option<bool>)> = match (&saved, typed, prior) {
             (None, None, _) => return Ok(Self::default()),
+            (None, Some(typed), _) if typed.is_empty() => return Ok(Self { one_prior: true, ..Self::default() }),
             _ if capped => {
                 refuse!("--cap needs one prior for all rows; leave out the covariates")
             }
@@ -80,7 +85,7 @@ impl Covariates {
             require!(!repeated, "the covariate `{text}` is given twice, and is collinear with itself; leave one out");
             terms.push(Term::new(text, factor, call)?);
         }
-        Ok(Self { terms, saved: saved.map(Arc::new) })
+        Ok(Self { terms, saved: saved.map(Arc::new), one_prior: false })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -170,21 +175,7 @@ impl PriorPlan {
         let terms: Vec<_> = self.covariates.terms.iter().map(|term| term.text.as_str()).zip(covariates).collect();
         let training = self.training(input.call, &units.sample, units.frequency.as_deref());
         let (learnt, regression) = learn_with_covariates(self.method()?, &training, &terms)?;
-        Ok(PriorFit {
-            regression: Some(Arc::new(regression)),
-            ..PriorFit::new(self, learnt.prior.clone(), Some(learnt))?
-        })
-    }
-}
-
-/// One unit's prior, bound to the family and the range of the common one. An exact unit has no use for its own.
-pub(super) fn unit_belief(priors: &UnitPriors, common: &Belief, units: &Observations, unit: usize) -> Result<Belief> {
-    match priors.prior(unit) {
-        _ if units.sample.size[unit].is_infinite() => Ok(common.clone()),
-        Prior::Law(crate::Law::Point(value)) => {
-            Belief::new(&crate::Law::Point(common.range().clip(value)).into(), common.family(), common.range())
-        }
-        prior => Belief::new(&prior, common.family(), common.range()),
+        Ok(PriorFit { regression: Some(Arc::new(regression)), ..PriorFit::learnt(self, learnt)? })
     }
 }
 

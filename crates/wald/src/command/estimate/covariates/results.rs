@@ -1,18 +1,14 @@
 //! Each unit's results under a prior of its own.
 
-use super::unit_belief;
 use crate::command::estimate::call::{Call, Input};
 use crate::command::estimate::learnt::{PriorFit, log_likelihood};
 use crate::command::estimate::method::{Layout, Observed, Units};
 use crate::command::estimate::observations::{Observations, of_row};
 use crate::command::estimate::predict::PREDICTED;
 use crate::command::estimate::{Detail, Rows};
-use crate::learn::{Regression, UnitPriors};
-use crate::posterior::{Answer, NormalMixture, Question, Sample, over_units};
-use crate::{Belief, Distribution, Interval, Posterior, Posteriors, Result};
-
-/// Fills in a unit's values, given its belief and its place.
-type Fill<'a> = &'a (dyn Fn(&Belief, usize, &mut [f64]) -> Result<()> + Sync);
+use crate::learn::{Regression, UnitPosteriors, UnitPriors};
+use crate::posterior::{Answer, Question};
+use crate::{Distribution, Posterior, Posteriors, Result};
 
 /// Units whose priors the covariates move.
 pub(in crate::command::estimate) struct MovedUnits<'a> {
@@ -20,8 +16,6 @@ pub(in crate::command::estimate) struct MovedUnits<'a> {
     call: &'a Call,
     units: Observations<'a>,
     priors: UnitPriors,
-    /// One prior for all and data that give the same posteriors, if each unit's own prior is one conjugate law.
-    as_data: Option<(Belief, Sample)>,
     future: Option<Vec<f64>>,
 }
 
@@ -31,36 +25,36 @@ impl PriorFit {
         let (call, family, mut units) = (input.call, self.belief.family(), input.read_observations()?);
         let covariates = self.plan.covariates.of_units(input, Some(regression), &mut units)?;
         let priors = regression.priors(&self.prior, &**family, &covariates, &units.sample)?;
-        let bound = |(law, data): (crate::Law, _)| {
-            Belief::new(&law.into(), family, self.belief.range()).map(|belief| (belief, data))
-        };
-        let as_data = priors.as_data(&**family, &units.sample).map(bound).transpose()?;
+        admit_unsampled(&mut units, &priors);
         let future = call.future_sizes(&**family, input.frame, units.layout())?;
-        Ok(MovedUnits { fit: self, call, units, priors, as_data, future })
+        Ok(MovedUnits { fit: self, call, units, priors, future })
+    }
+}
+
+/// Makes each unit that has its covariates and no observed value an empty sample, whose posterior is its prior.
+fn admit_unsampled(units: &mut Observations, priors: &UnitPriors) {
+    for unit in 0..units.sample.len() {
+        let unobserved = units.groups.is_some() || of_row(&units.x, unit).is_nan();
+        let counted = units.frequency.as_ref().is_none_or(|frequency| !frequency[unit].is_nan());
+        if units.sample.x[unit].is_nan() && unobserved && counted && priors.shift[unit].is_finite() {
+            (units.sample.x[unit], units.sample.size[unit]) = (0.0, 0.0);
+            units.missing -= usize::from(units.groups.is_none());
+        }
     }
 }
 
 impl MovedUnits<'_> {
-    fn belief(&self, unit: usize) -> Result<Belief> {
-        unit_belief(&self.priors, &self.fit.belief, &self.units, unit)
+    fn each(&self) -> UnitPosteriors<'_> {
+        UnitPosteriors { priors: &self.priors, common: &self.fit.belief, sample: &self.units.sample }
     }
 
-    /// Columns that are filled in a unit at a time. A missing unit's values stay empty.
-    fn each(&self, width: usize, fill: Fill) -> Result<Vec<Vec<f64>>> {
-        over_units(self.units.sample.len(), width, |unit, out| match self.units.sample.x[unit].is_nan() {
-            true => Ok(()),
-            false => fill(&self.belief(unit)?, unit, out),
-        })
-    }
-
-    fn predictions(&self, sizes: &[f64]) -> Result<Vec<Vec<f64>>> {
-        match &self.as_data {
-            Some((belief, data)) => self.call.predictions(belief, data, sizes),
-            None => self.each(PREDICTED.len(), &|belief, unit, out| {
-                let posterior = belief.posterior(self.units.sample.data(unit))?;
-                self.call.predict(&**belief.family(), &posterior, of_row(sizes, unit), out)
-            }),
-        }
+    fn add_predictions(&self, sizes: &[f64], rows: &mut Rows) -> Result<()> {
+        let Some((belief, data)) = self.each().as_common()? else {
+            return self.call.add_predictions(&**self.fit.belief.family(), self, Some(sizes), rows);
+        };
+        let predicted = self.call.predictions(&belief, &data, sizes)?;
+        PREDICTED.into_iter().zip(predicted).for_each(|(name, column)| rows.push(name, column));
+        Ok(())
     }
 
     fn data_weight(&self, unit: usize) -> f64 {
@@ -79,23 +73,11 @@ impl Posteriors for MovedUnits<'_> {
     }
 
     fn of(&self, unit: usize) -> Result<Option<Distribution>> {
-        let data = self.units.sample.data(unit);
-        (!data.x.is_nan()).then(|| self.belief(unit)?.posterior(data)).transpose()
+        self.each().of(unit)
     }
 
     fn answer(&self, question: &Question) -> Result<Vec<Vec<f64>>> {
-        let (common, priors, sample) = (&self.fit.belief, &self.priors, &self.units.sample);
-        let answer = |belief: &Belief, unit: usize, out: &mut [f64]| question.answer(belief, sample.data(unit), out);
-        let whole = common.range() == Interval::LINE && priors.widening.len() == sample.len();
-        let normals = NormalMixture::new(&priors.common(), question, Some([&priors.shift, &priors.widening]));
-        match (&self.as_data, normals.filter(|_| whole)) {
-            (Some((belief, data)), _) => question.columns(belief, data),
-            (_, Some(normals)) => normals.columns(question, sample, &|unit, out| match sample.x[unit].is_nan() {
-                true => answer(common, unit, out),
-                false => answer(&self.belief(unit)?, unit, out),
-            }),
-            _ => self.each(question.answers.len(), &answer),
-        }
+        self.each().answer(question)
     }
 }
 
@@ -111,14 +93,14 @@ impl Units for MovedUnits<'_> {
     fn rows(&self, detail: Detail) -> Result<Rows> {
         let (Self { fit, call, units, .. }, cost, sample) = (self, &self.fit.plan.cost, &self.units.sample);
         let mut rows = call.describe(self, cost, detail)?;
-        let predicted = self.future.as_ref().map(|sizes| self.predictions(sizes)).transpose()?;
-        PREDICTED.into_iter().zip(predicted.unwrap_or_default()).for_each(|(name, column)| rows.push(name, column));
+        if let Some(sizes) = &self.future {
+            self.add_predictions(sizes, &mut rows)?;
+        }
         if fit.collapsed() {
             rows.forget_uncertainty(sample);
         }
         if detail == Detail::Full {
-            let question = Question { cost, answers: &[Answer::LogEvidence], monitor: &call.options.monitor };
-            let evidence = self.each(1, &|belief, unit, out| question.answer(belief, sample.data(unit), out))?;
+            let evidence = call.ask(self, cost, &[Answer::LogEvidence])?;
             rows.tally.log_likelihood = log_likelihood(&fit.belief, units, |unit| evidence[0][unit]);
         }
         if fit.belief.conjugate().is_some() {
@@ -132,7 +114,7 @@ impl Units for MovedUnits<'_> {
     }
 
     fn updatable(&self, unit: usize) -> Result<Posterior> {
-        require!(self.units.sample.x.get(unit).is_some_and(|x| !x.is_nan()), "there is no observation at place {unit}");
-        Posterior::from_belief(self.belief(unit)?, self.units.sample.data(unit))
+        let data = self.units.data_at(unit)?;
+        Posterior::from_belief(self.each().belief(unit)?, data)
     }
 }

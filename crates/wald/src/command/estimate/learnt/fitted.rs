@@ -1,14 +1,17 @@
 //! A settled prior for one parameter, in words and as JSON.
 
-use super::PriorPlan;
+use super::checks::checks;
+use super::trend::HedgedUnits;
 use super::units::PriorUnits;
-use crate::command::estimate::Tally;
+use super::{PriorPlan, report};
 use crate::command::estimate::call::{Call, Input};
 use crate::command::estimate::cap::Caps;
 use crate::command::estimate::method::{Fitted, Units};
-use crate::json::FORMAT;
-use crate::learn::{Learnt, Regression};
-use crate::{Belief, Prior, Result, ToJson};
+use crate::command::estimate::{Check, Tally};
+use crate::json::{FORMAT, NEWEST_FORMAT};
+use crate::learn::{Findings, Learnt, Method, Regression, Status, Trend, laws_of};
+use crate::words::{digits, short};
+use crate::{Belief, Law, Prior, Result, ToJson};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -16,7 +19,13 @@ pub(in crate::command::estimate) struct PriorFit {
     pub plan: Arc<PriorPlan>,
     pub prior: Prior,
     pub belief: Belief,
-    pub learnt: Option<Learnt>,
+    /// The other half of a hedge, if there is one.
+    pub trend: Option<Trend>,
+    pub status: Status,
+    /// The gap of `learn(npmle)`.
+    pub gap: Option<f64>,
+    /// What the rows showed, if the prior was learnt from them.
+    pub findings: Option<Findings>,
     /// How covariates move the prior, if they do.
     pub regression: Option<Arc<Regression>>,
     /// The problems solved for earlier rows, under a cap.
@@ -24,27 +33,75 @@ pub(in crate::command::estimate) struct PriorFit {
 }
 
 impl PriorFit {
-    pub fn new(plan: &Arc<PriorPlan>, prior: Prior, learnt: Option<Learnt>) -> Result<Self> {
-        let (belief, regression) =
-            (Belief::new(&prior, &plan.cost.family, plan.cost.range)?, plan.covariates.saved.clone());
-        Ok(Self { plan: plan.clone(), prior, belief, learnt, regression, caps: Caps::default() })
+    /// A prior that was given.
+    pub fn new(plan: &Arc<PriorPlan>, prior: Prior) -> Result<Self> {
+        Ok(Self {
+            plan: plan.clone(),
+            belief: Belief::new(&prior, &plan.cost.family, plan.cost.range)?,
+            prior,
+            trend: None,
+            status: Status::Converged,
+            gap: None,
+            findings: None,
+            regression: plan.covariates.saved.clone(),
+            caps: Caps::default(),
+        })
+    }
+
+    /// A prior that was learnt.
+    pub fn learnt(plan: &Arc<PriorPlan>, Learnt { prior, trend, status, gap, findings }: Learnt) -> Result<Self> {
+        Ok(Self { trend, status, gap, findings: Some(findings), ..Self::new(plan, prior)? })
     }
 
     /// Whether a learnt prior is one point, which leaves no basis for an interval.
     pub fn collapsed(&self) -> bool {
-        self.learnt.as_ref().is_some_and(|learnt| learnt.collapsed)
+        self.status == Status::Collapsed
+    }
+
+    /// Whether a reader of the first format would misread the prior. It would leave out a trend, and move an atom.
+    fn needs_newest_format(&self) -> bool {
+        let laws = self.regression.as_ref().and_then(|_| laws_of(&self.prior).ok()).unwrap_or_default();
+        self.trend.is_some() || laws.len() > 1 && laws.iter().any(|(_, law)| matches!(law, Law::Point(_)))
+    }
+
+    /// What was learnt: the answer, and then the prior.
+    fn learnt_summary(&self, findings: &Findings, method: Method) -> Vec<String> {
+        let about = if self.regression.is_some() { " at the covariates' means" } else { "" };
+        let mut lines = report::sentences(findings, about);
+        if let Some(regression) = &self.regression {
+            let after_population = lines.len().min(usize::from(findings.population.is_some()));
+            lines.splice(after_population..after_population, report::coefficients(regression, method));
+        }
+        lines.push(format!("Prior{about}, learnt from {} units: {}.", short(findings.units), self.prior.brief()));
+        lines.extend(report::unused(findings));
+        if self.status == Status::Unconverged {
+            lines.push("The search stopped short of the maximum likelihood, so this prior is approximate.".into());
+        }
+        lines.extend(self.gap.map(|gap| {
+            let gap = format!("No prior has a mean log-likelihood higher by more than the gap, {}.", digits(gap, 2));
+            if self.collapsed() {
+                gap
+            } else {
+                format!("{gap} The intervals take this one as known, and may be too narrow.")
+            }
+        }));
+        lines
     }
 }
 
+const COLLAPSED: &str = "The rows vary no more than noise explains, so the fit collapses to a point. That gives no \
+    basis for an interval, and the intervals are empty; the default, --prior learn, allows for the doubt and gives them.";
+
 impl Fitted for PriorFit {
     fn units<'a>(&'a self, input: &'a Input) -> Result<Box<dyn Units + 'a>> {
-        Ok(match &self.regression {
-            Some(regression) => Box::new(self.moved_units(regression, input)?),
-            None => Box::new(PriorUnits::new(self, input)?),
+        Ok(match (&self.regression, &self.trend) {
+            (Some(regression), _) => Box::new(self.moved_units(regression, input)?),
+            (_, Some(trend)) => Box::new(HedgedUnits::new(self, trend, input)?),
+            _ => Box::new(PriorUnits::new(self, input)?),
         })
     }
 
-    /// The prior conditioned on the range, with any covariates that move it.
+    /// The prior conditioned on the range, with any covariates or trend that move it.
     fn prior_json(&self) -> Option<Value> {
         let (prior, range) = (&self.prior, self.belief.range());
         let whole = range == self.belief.family().parameters();
@@ -55,6 +112,9 @@ impl Fitted for PriorFit {
         if let Some(regression) = &self.regression {
             json["covariates"] = json!(regression);
         }
+        if let Some(trend) = &self.trend {
+            json["trend"] = trend.to_json();
+        }
         Some(json)
     }
 
@@ -64,7 +124,8 @@ impl Fitted for PriorFit {
             crate::Scope::default().prior_from_json(&prior).is_ok(),
             "a prior that rests on a function of the caller's cannot be saved; type it as an expression"
         );
-        let mut saved = json!({"format": FORMAT, "model": self.belief.family().name(), "prior": prior});
+        let format = if self.needs_newest_format() { NEWEST_FORMAT } else { FORMAT };
+        let mut saved = json!({"format": format, "model": self.belief.family().name(), "prior": prior});
         if let Some(ratio) = self.plan.cap {
             saved["cap"] = ratio.into();
         }
@@ -72,18 +133,20 @@ impl Fitted for PriorFit {
     }
 
     fn summary(&self, call: &Call, _tally: &Tally) -> Vec<String> {
-        let capped = self.plan.cap.is_some() && self.learnt.is_some();
-        let mut lines: Vec<String> =
-            capped.then(|| "First, the prior and what it does without the cap.".into()).into_iter().collect();
-        match &self.learnt {
-            Some(learnt) => lines.extend(learnt.notes.iter().cloned()),
-            None if call.has_default_prior() => {
-                lines.push(
-                    "No --prior was given, so this uses jeffreys, the usual stand-in for knowing nothing.".into(),
-                );
+        let mut lines = match (&self.findings, self.plan.method()) {
+            (Some(findings), Ok(method)) => self.learnt_summary(findings, method),
+            _ if call.has_default_prior() => {
+                vec!["No --prior was given, so this uses jeffreys, the usual stand-in for knowing nothing.".into()]
             }
-            None => lines.push(format!("Prior: {}.", self.prior.brief())),
+            _ => vec![format!("Prior: {}.", self.prior.brief())],
+        };
+        if self.plan.cap.is_some() && self.findings.is_some() {
+            lines.insert(0, "First, the prior and what it does without the cap.".into());
         }
+        if self.trend.is_some() {
+            lines.push("Each posterior is half that prior's, and half that of one that moves with precision.".into());
+        }
+        lines.extend(self.collapsed().then(|| COLLAPSED.into()));
         lines
     }
 
@@ -92,14 +155,22 @@ impl Fitted for PriorFit {
     }
 
     fn fields(&self, tally: &Tally, head: &mut Value) {
-        head["gap"] = self.learnt.as_ref().and_then(|learnt| learnt.gap).into();
+        head["gap"] = self.gap.into();
+        if let Some(findings) = &self.findings {
+            report::fields(findings, head);
+        }
         if self.plan.cap.is_some() {
             head["cap"] = tally.trade.to_json();
         }
     }
 
+    fn checks(&self) -> Vec<Check> {
+        let learnt = self.findings.as_ref().zip(self.plan.method().ok());
+        learnt.map_or(Vec::new(), |(findings, method)| checks(findings, method, self.trend.is_some()))
+    }
+
     fn converged(&self) -> bool {
-        self.learnt.as_ref().is_none_or(|learnt| learnt.converged)
+        self.status != Status::Unconverged
     }
 
     fn prior(&self) -> Option<(&Prior, &Belief)> {

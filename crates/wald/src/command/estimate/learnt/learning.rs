@@ -1,16 +1,31 @@
 //! Learning a call's prior, from a whole table or from the digests of its parts.
 
 use super::{PriorFit, PriorPlan};
-use crate::Result;
 use crate::command::estimate::call::{Call, Input};
 use crate::command::estimate::observations::Observations;
-use crate::learn::{ConjugateForm, Digest, Focus, Method, Training, Units, learn};
+use crate::learn::{Atoms, ConjugateForm, Digest, Focus, Method, Training, Units, learn};
 use crate::posterior::Sample;
-use crate::spec::{Likelihood, PriorSpec};
+use crate::spec::PriorSpec;
+use crate::{Cost, Result};
 use std::sync::Arc;
 
 /// The rows past which counting their repeats saves time.
 const LONG: usize = 1 << 15;
+
+/// The values of θ at which the call's null value or thresholds lie.
+pub(in crate::command::estimate) fn atoms(call: &Call, cost: &Cost) -> Atoms {
+    let thetas = |value: f64| match cost.target.is_identity() {
+        true => vec![value],
+        false => cost.target.crossings(value).collect(),
+    };
+    let options = &call.options;
+    match options.null.map(thetas).as_deref() {
+        Some(&[theta]) => Atoms::Null(theta),
+        Some(several) => Atoms::Possible(several.to_vec()),
+        None if options.above == options.below => Atoms::Possible(options.above.into_iter().flat_map(thetas).collect()),
+        None => Atoms::Possible(options.above.into_iter().chain(options.below).flat_map(thetas).collect()),
+    }
+}
 
 impl PriorPlan {
     pub(super) fn digest_part(&self, input: &Input) -> Result<Digest> {
@@ -22,11 +37,12 @@ impl PriorPlan {
     }
 
     pub(super) fn fit_merged(self: &Arc<Self>, call: &Call, digest: &Digest) -> Result<PriorFit> {
-        let units = digest.units(Focus::Blurred);
+        let units = digest.units(Focus::Sharp);
         let suits = units.form == ConjugateForm::of(&*self.cost.family)?;
         require!(suits, "this digest is for another model; make it with the same formula");
-        let sample = Sample { x: units.x.to_vec(), size: units.size.to_vec() };
-        self.fit_sample(call, &sample, units.frequency.as_deref())
+        let sample = units.sample();
+        let training = Training { digest: Some(digest), ..self.training(call, &sample, units.frequency.as_deref()) };
+        PriorFit::learnt(self, learn(self.method()?, &training)?)
     }
 
     /// Learns the prior. The conjugate fit visits every row at each step, so rows that repeat are counted first.
@@ -50,24 +66,13 @@ impl PriorPlan {
 
     /// What the prior is learnt from.
     pub fn training<'a>(&'a self, call: &'a Call, sample: &'a Sample, frequency: Option<&'a [f64]>) -> Training<'a> {
-        let argument = match &call.formula.likelihood {
-            Likelihood::One { argument, .. } if !call.pools() => Some(argument.text.as_str()),
-            _ => None,
-        };
-        let (family, range) = (&self.cost.family, self.cost.range);
-        Training {
-            family,
-            sample,
-            frequency,
-            argument,
-            range,
-            tolerance: call.options.tol,
-            monitor: &call.options.monitor,
-        }
+        let usual = Training::new(&self.cost.family, sample, &call.options.monitor);
+        let tolerance = call.options.tol.unwrap_or(usual.tolerance);
+        Training { frequency, range: self.cost.range, atoms: &self.atoms, hedge: self.may_hedge(), tolerance, ..usual }
     }
 
     fn fit_sample(self: &Arc<Self>, call: &Call, sample: &Sample, frequency: Option<&[f64]>) -> Result<PriorFit> {
         let learnt = learn(self.method()?, &self.training(call, sample, frequency))?;
-        PriorFit::new(self, learnt.prior.clone(), Some(learnt))
+        PriorFit::learnt(self, learnt)
     }
 }

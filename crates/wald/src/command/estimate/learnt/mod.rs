@@ -1,17 +1,21 @@
 //! A one-parameter model under a prior that is given, saved or learnt.
 
+pub(super) mod checks;
 pub(super) mod explain;
 mod fitted;
 mod learning;
+pub(super) mod report;
+pub(super) mod trend;
 mod units;
 
 pub(super) use fitted::PriorFit;
+pub(super) use learning::atoms;
 pub(super) use units::log_likelihood;
 
 use super::call::{Call, Input};
 use super::covariates::Covariates;
 use super::method::{Fitted, Method};
-use crate::learn::Learnt;
+use crate::learn::{Atoms, Status};
 use crate::spec::{Likelihood, PriorSpec, RuleSpec};
 use crate::{Cost, Digest, Result};
 use std::sync::Arc;
@@ -22,6 +26,8 @@ pub(super) struct PriorPlan {
     pub prior: PriorSpec,
     pub cap: Option<f64>,
     pub covariates: Covariates,
+    /// The values that many units may have exactly.
+    pub atoms: Atoms,
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
@@ -45,17 +51,27 @@ impl PriorPlan {
         );
         crate::Model::new(family.clone(), 1.0)?.repeated(call.n)?;
         let covariates = Covariates::new(call, &prior, cap.is_some())?;
-        Ok(Some(Self { cost: call.options.cost(&family, None)?, prior, cap, covariates }))
+        let cost = call.options.cost(&family, None)?;
+        Ok(Some(Self { atoms: atoms(call, &cost), cost, prior, cap, covariates }))
+    }
+
+    /// Whether the prior may move with the rows' precision. A cap holds for one prior.
+    pub fn may_hedge(&self) -> bool {
+        self.cap.is_none() && !self.covariates.one_prior
     }
 
     /// Settles the prior, learning it from the rows if the call says so.
     pub fn settle(self: Arc<Self>, input: &Input) -> Result<PriorFit> {
         match &self.prior {
-            PriorSpec::Given(prior) => PriorFit::new(&self, prior.clone(), None),
+            PriorSpec::Given(prior) => PriorFit::new(&self, prior.clone()),
             PriorSpec::Saved(prior, saved) => {
                 saved.check_model(self.cost.family.name())?;
-                let collapsed = (saved.json["prior"]["collapsed"] == true).then(|| Learnt::collapsed_to(prior.clone()));
-                PriorFit::new(&self, prior.clone(), collapsed)
+                let json = &saved.json["prior"];
+                let status = if json["collapsed"] == true { Status::Collapsed } else { Status::Converged };
+                let read = |trend| trend::trend_from_json(&input.call.options.scope, trend);
+                let trend = json.get("trend").filter(|_| self.may_hedge()).map(read).transpose();
+                let trend = trend.map_err(|error| saved.damaged(error))?;
+                Ok(PriorFit { status, trend, ..PriorFit::new(&self, prior.clone())? })
             }
             PriorSpec::Learn(_) if self.covariates.is_empty() => self.fit_units(input.call, input.observations()?),
             PriorSpec::Learn(_) => self.fit_covariates(input),

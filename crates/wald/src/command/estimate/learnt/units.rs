@@ -3,11 +3,11 @@
 use super::PriorFit;
 use crate::command::estimate::call::{Call, Input};
 use crate::command::estimate::method::{Layout, Observed, Units};
-use crate::command::estimate::observations::Observations;
+use crate::command::estimate::observations::{Observations, of_row};
 use crate::command::estimate::predict::PREDICTED;
 use crate::command::estimate::{Detail, Rows};
-use crate::posterior::{Answer, CommonPrior, Sample};
-use crate::{Belief, Posterior, Posteriors, Result};
+use crate::posterior::{Answer, CommonPrior, Sample, over_units};
+use crate::{Belief, Data, Likelihood, Posterior, Posteriors, Result};
 use rayon::prelude::*;
 
 /// Units under one prior.
@@ -25,10 +25,23 @@ impl<'a> PriorUnits<'a> {
     pub fn new(fit: &'a PriorFit, input: &'a Input) -> Result<Self> {
         let (call, units, belief) = (input.call, input.observations()?, &fit.belief);
         let future = call.future_sizes(&**belief.family(), input.frame, units.layout())?;
-        // Rows that repeat share a result, unless their futures differ.
-        let repeats = future.as_ref().is_none_or(|sizes| sizes.len() == 1).then(|| units.repeats()).flatten();
-        let distinct = CommonPrior { belief, sample: repeats.map_or(&units.sample, |(unique, _)| unique) };
-        Ok(Self { fit, call, units, future, repeats: repeats.map(|(_, places)| &places[..]), distinct })
+        let (sample, repeats) = units.distinct_under(future.as_deref());
+        Ok(Self { fit, call, units, future, repeats, distinct: CommonPrior { belief, sample } })
+    }
+}
+
+impl Observations<'_> {
+    /// The distinct units, and each unit's place among them. Rows that repeat share a result, unless their futures
+    /// differ.
+    pub(super) fn distinct_under(&self, future: Option<&[f64]>) -> (&Sample, Option<&[u32]>) {
+        let repeats = future.is_none_or(|sizes| sizes.len() == 1).then(|| self.repeats()).flatten();
+        repeats.map_or((&self.sample, None), |(unique, places)| (unique, Some(places)))
+    }
+
+    /// One unit's data.
+    pub(in crate::command::estimate) fn data_at(&self, unit: usize) -> Result<Data> {
+        require!(self.sample.x.get(unit).is_some_and(|x| !x.is_nan()), "there is no observation at place {unit}");
+        Ok(self.sample.data(unit))
     }
 }
 
@@ -61,12 +74,28 @@ impl Units for PriorUnits<'_> {
     }
 
     fn updatable(&self, unit: usize) -> Result<Posterior> {
-        require!(self.units.sample.x.get(unit).is_some_and(|x| !x.is_nan()), "there is no observation at place {unit}");
-        Posterior::from_belief(self.fit.belief.clone(), self.units.sample.data(unit))
+        Posterior::from_belief(self.fit.belief.clone(), self.units.data_at(unit)?)
     }
 }
 
 impl Call {
+    /// Adds the predictions for these `future` sizes under any posteriors, a unit at a time.
+    pub(in crate::command::estimate) fn add_predictions(
+        &self,
+        family: &dyn Likelihood,
+        posteriors: &dyn Posteriors,
+        future: Option<&[f64]>,
+        rows: &mut Rows,
+    ) -> Result<()> {
+        let Some(sizes) = future else { return Ok(()) };
+        let predicted = over_units(posteriors.units(), PREDICTED.len(), |unit, out| match posteriors.of(unit)? {
+            Some(posterior) => self.predict(family, &posterior, of_row(sizes, unit), out),
+            None => Ok(()),
+        })?;
+        PREDICTED.into_iter().zip(predicted).for_each(|(name, column)| rows.push(name, column));
+        Ok(())
+    }
+
     /// Adds the predictions for these `future` sizes, and the data's weight if the prior is conjugate.
     pub(in crate::command::estimate) fn add_conjugate_columns(
         &self,
