@@ -1,11 +1,12 @@
 //! What a likelihood does not declare, found numerically from its density.
 
-use super::Likelihood;
+use super::{Likelihood, Space};
 use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::modes::modes;
 use crate::numeric::quadrature::{Integrand, integrate_to};
 use crate::numeric::search::minimum_between;
+use crate::numeric::special::log_sum_exp;
 use crate::numeric::vector::exp;
 
 /// The highest peak of a function whose logs are added by `add`, as its place and width, starting from a guess.
@@ -54,6 +55,8 @@ pub(super) fn log_expectation(
 ) -> f64 {
     /// Up to this many counts are summed. More vary slowly enough to be integrated.
     const MOST_TERMS: f64 = 1e5;
+    /// A sum ends where its terms are below e to the minus this, against its total.
+    const NEGLIGIBLE: f64 = 45.0;
     let outcomes = model.sample_space(argument);
     let mut within = within.intersect(model.support(theta.value, argument));
     let log_density = |x: &[f64]| model.log_densities_at(x, theta, &[argument]);
@@ -66,14 +69,22 @@ pub(super) fn log_expectation(
         |x: &[f64]| each!(&log_density(x), &f(x), |log, f| if log == f64::NEG_INFINITY { log } else { log + f });
     if outcomes.are_counts() {
         within = Interval::new(within.low.ceil(), within.high.floor());
-        if within.width() > MOST_TERMS {
-            let (centre, spread) = bulk().unwrap_or((0.0, 1.0));
-            let (centre, reach) = (within.clip(centre.round()), (100.0 + 50.0 * spread).ceil());
-            within = within.intersect(Interval::new(centre - reach, centre + reach));
-        }
-        if within.width() <= MOST_TERMS {
-            let counts = super::Space::Whole(within).values_in(within).unwrap_or_default();
-            return crate::numeric::special::log_sum_exp(&terms(&counts));
+        let (centre, spread) = if within.width() > MOST_TERMS { bulk() } else { None }.unwrap_or((0.0, MOST_TERMS));
+        let (centre, mut reach) = (within.clip(centre.round()), (100.0 + 10.0 * spread).ceil());
+        loop {
+            let near = within.intersect(Interval::new(centre - reach, centre + reach));
+            if near.width() > MOST_TERMS {
+                break;
+            }
+            let logs = terms(&Space::Whole(near).values_in(near).unwrap_or_default());
+            let total = log_sum_exp(&logs);
+            let is_done = |log: Option<&f64>, at_end: bool| {
+                at_end || log.is_none_or(|log| log.is_nan() || *log <= total - NEGLIGIBLE)
+            };
+            if is_done(logs.first(), near.low == within.low) && is_done(logs.last(), near.high == within.high) {
+                return total;
+            }
+            reach *= 4.0;
         }
         within = Interval::new(within.low - 0.5, within.high + 0.5);
     }
@@ -103,7 +114,7 @@ pub(super) fn fisher_information(model: &(impl Likelihood + ?Sized), theta: f64,
         4.0 * log_expectation(model, (Point::new(theta), argument), Interval::LINE, log_square).exp()
             / (ends[1] - ends[0]).powi(2)
     };
-    let super::Space::Real(Interval { low, high }) = space else { return between(1.0) };
+    let Space::Real(Interval { low, high }) = space else { return between(1.0) };
     let room = (theta - low).min(high - theta).min(1.0 + theta.abs());
     let error = between(NEARNESS * room).powf(-0.5);
     between(NEARNESS * error.min((theta - low).min(high - theta))).max(f64::MIN_POSITIVE)

@@ -1,8 +1,11 @@
 //! Counts in several categories, with probabilities θ.
 
-use super::{Conjugate, Family};
+use super::{Binomial, Conjugate, Family, SharedFamily, whole};
+use crate::Result;
 use crate::distribution::Law;
+use crate::numeric::MAGNITUDES;
 use crate::numeric::special::{count_peak, deviance, gamma_peak, ln_gamma};
+use crate::words::exact;
 
 /// Counts in several categories, with probabilities θ. Its conjugate prior is the Dirichlet, with α = kμ.
 ///
@@ -41,6 +44,24 @@ impl Family for Multinomial {
     /// Each trial is one observation.
     fn observe(&self, prior: Dirichlet, counts: Vec<f64>) -> Dirichlet {
         prior.update(&counts, counts.iter().sum())
+    }
+}
+
+impl Multinomial {
+    /// The count that a value is, up to rounding.
+    #[inline]
+    pub fn count(value: f64) -> Result<f64> {
+        require!(value >= 0.0, "the value {} is below 0, the least that `multinomial` can give", exact(value));
+        require!(value <= *MAGNITUDES.end(), "the value {} is past the limit of 1e100; correct it", exact(value));
+        match whole(value) {
+            Some(count) => Ok(count),
+            None => refuse!("the value {} is not a whole number; `multinomial` needs the count itself", exact(value)),
+        }
+    }
+
+    /// The model of one category's count among so many trials, in which losses and predictions are stated.
+    pub fn category() -> SharedFamily {
+        std::sync::Arc::new(Binomial)
     }
 }
 

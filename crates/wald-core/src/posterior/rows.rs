@@ -153,8 +153,12 @@ impl Question<'_> {
 
     /// A column for each answer.
     pub fn columns(&self, belief: &Belief, sample: &Sample) -> Result<Vec<Vec<f64>>> {
-        if belief.family().has_discrete_parameter() && belief.components() > MOST_MASSES {
-            return over_units(sample.len(), self.answers.len(), |row, out| self.answer(belief, sample.data(row), out));
+        if belief.family().has_discrete_parameter() {
+            // Such a likelihood has no meaning between the counts, where tiles would ask for it.
+            let atoms = (belief.components() <= MOST_MASSES).then(|| belief.point_masses()).flatten();
+            let one = |row: usize, out: &mut [f64]| self.answer(belief, sample.data(row), out);
+            let together = atoms.and_then(|atoms| self.under_masses(belief, atoms, sample));
+            return together.unwrap_or_else(|| over_units(sample.len(), self.answers.len(), one));
         }
         let laws = (sample.len() > 1 && belief.is_closed_form()).then(|| belief.distribution().ok()?.laws()).flatten();
         if let Some(mixture) = laws.and_then(|laws| super::NormalMixture::new(&laws, self, None)) {

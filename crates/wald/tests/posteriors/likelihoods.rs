@@ -1,0 +1,179 @@
+//! Likelihoods outside the exponential family, against mpmath.
+
+#[allow(dead_code, reason = "its `main` is the example's")]
+#[path = "../../examples/laplace.rs"]
+mod example;
+
+use crate::calls::{Faults, column, estimate, estimate_with, number, options, row, try_estimate};
+use crate::support::{Random, assert_close};
+use serde_json::Value;
+use std::sync::Arc;
+use wald::model::{Gap, Incomplete};
+use wald::{Interval, Likelihood, Model, Options, Outcomes, Point, Posterior, SharedFamily, Space};
+
+#[test]
+fn posteriors_match_mpmath() {
+    let mut faults = Faults::default();
+    for line in include_str!("../reference/likelihoods.jsonl").lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let columns: Vec<(&str, Vec<f64>)> = (case["table"].as_object().unwrap().iter())
+            .map(|(name, values)| (name.as_str(), values.as_array().unwrap().iter().map(number).collect()))
+            .collect();
+        let table: Vec<(&str, &[f64])> = columns.iter().map(|(name, values)| (*name, &values[..])).collect();
+        let (formula, given) = (case["formula"].as_str().unwrap(), case["options"].as_str().unwrap());
+        let result = estimate(formula, &table, &format!("{given} --above {}", case["value"]));
+        let (row, call) = (&result["rows"][0], format!("{formula} {given}"));
+        for (got, name) in [(&row["estimate"], "mean"), (&row["posterior_sd"], "sd"), (&row["p_above"], "above")] {
+            faults.compare(&format!("{call}: {name}"), got, number(&case[name]), 1e-10, 0.0);
+        }
+        faults.compare(&call, &result["log_likelihood"], number(&case["log_likelihood"]), 1e-10, 1.0);
+    }
+}
+
+fn with_example(text: &str) -> Options {
+    let mut options = options(text).unwrap();
+    options.scope.families.push(Arc::new(example::DoubleExponential));
+    options
+}
+
+/// The expected values are mpmath's, from the Bayes rule's closed form in Φ.
+#[test]
+fn a_likelihood_from_outside_gets_posteriors_and_risks() {
+    let result = estimate_with("2.5 ~ doubleexp(1)", &[], &with_example("--prior normal(0, 2)")).unwrap();
+    assert_close(column(&result, "estimate")[0], 1.806_017_766_318_800_2, 1e-12);
+    for (theta, expected) in [(0.0, 0.982_961_462_979_180_5), (1.5, 1.098_943_994_565_513)] {
+        let options = with_example(&format!("--rule bayes(normal(0, 2)) --at {theta}"));
+        let result = wald::risk("doubleexp(1)", &options).unwrap().to_json();
+        assert_close(number(&result["rules"][0]["at"][0]["risk"]), expected, 1e-9);
+    }
+}
+
+/// Draws from a geometric law on 1, 2, …, with nothing declared but the density.
+struct Trials;
+
+#[rustfmt::skip]
+impl Likelihood for Trials {
+    fn name(&self) -> &str { "trials" }
+    fn parameter_space(&self) -> Space { Space::Real(Interval::UNIT) }
+    fn sample_space(&self, _: f64) -> Outcomes { Outcomes::Counts(Interval::new(1.0, f64::INFINITY)) }
+    fn log_density(&self, x: f64, theta: Point, _: f64) -> f64 { theta.log + if x == 1.0 { 0.0 } else { (x - 1.0) * theta.log_rest } }
+}
+
+#[test]
+fn what_a_likelihood_does_not_declare_is_derived() {
+    assert_close(Trials.usual_estimate(8.0, 1.0), 0.125, 1e-7);
+    assert_close(Trials.usual_estimate(1.0, 1.0), 1.0, 1e-12);
+    for theta in [0.01, 0.3, 0.95f64] {
+        assert_close(Trials.standard_error(theta, 1.0), theta * (1.0 - theta).sqrt(), 1e-6);
+    }
+    // Jeffreys's prior is beta(0, ½), so the posterior is beta(1, 7.5).
+    let model = Model::new(Arc::new(Trials), 1.0).unwrap();
+    for (prior, mean, tolerance) in [("beta(2, 3)", 3.0 / 13.0, 1e-12), ("jeffreys", 1.0 / 8.5, 1e-5)] {
+        let posterior = Posterior::new(&model, &wald::parse(prior).unwrap(), 8.0).unwrap();
+        assert_close(posterior.mean().unwrap(), mean, tolerance);
+    }
+}
+
+#[test]
+fn censored_and_truncated_posteriors_match_mpmath() {
+    let up_from = |low: f64| Interval::new(low, f64::INFINITY);
+    let cases = [
+        ("poisson(6)", Gap::Censored(Interval::new(0.0, 9.0)), 4.0, "gamma(3, 2)", 1.023_461_922_332_845_6),
+        ("poisson(30)", Gap::Censored(up_from(50.0)), 50.0, "gamma(3, 2)", 2.388_835_263_835_263_8),
+        ("poisson(0.5)", Gap::Truncated(up_from(1.0)), 1.0, "gamma(3, 2)", 1.312_610_052_274_703_3),
+        ("normal(1)", Gap::Truncated(up_from(1.96)), 2.2, "normal(0, 1)", -0.148_160_366_736_057_04),
+        ("laplace(1)", Gap::Censored(Interval::new(1.0, 3.0)), 2.0, "normal(0, 1)", 0.741_749_888_397_278_6),
+    ];
+    for (model, gap, x, prior, mean) in cases {
+        let complete: Model = wald::parse(model).unwrap();
+        let family: SharedFamily = Incomplete::of(complete.family().clone(), gap).unwrap();
+        let posterior =
+            Posterior::new(&Model::new(family, complete.argument).unwrap(), &wald::parse(prior).unwrap(), x);
+        assert_close(posterior.unwrap().mean().unwrap(), mean, 1e-9);
+    }
+}
+
+#[test]
+fn a_sample_gives_the_same_posterior_row_by_row_and_by_frequencies() {
+    let (x, times) = ([-1.0, 0.5, 10.0], [2.0, 1.0, 3.0]);
+    for model in ["student(2, 1)", "laplace(2)"] {
+        let pooled =
+            estimate(&format!("x ~ {model}"), &[("x", &x), ("k", &times)], "--pool --freq k --prior normal(0, 9)");
+        let model: Model = wald::parse(model).unwrap();
+        let mut posterior = Posterior::new(&model, &wald::parse("normal(0, 9)").unwrap(), 10.0).unwrap();
+        for x in [-1.0, 10.0, 0.5, -1.0, 10.0] {
+            posterior = posterior.update(&model, x).unwrap();
+        }
+        assert_close(column(&pooled, "estimate")[0], posterior.mean().unwrap(), 1e-11);
+    }
+}
+
+/// The sample is its own mirror image, so its two modes weigh the same.
+#[test]
+fn a_long_sample_keeps_both_of_its_modes() {
+    let mut random = Random(5);
+    let half: Vec<f64> = (0..500).map(|_| 20.0 + random.normal()).collect();
+    let x: Vec<f64> = half.iter().flat_map(|x| [*x, -x]).collect();
+    let result = estimate("x ~ student(1, 1)", &[("x", &x)], "--pool --prior flat --above 0");
+    assert_close(column(&result, "p_above")[0], 0.5, 1e-9);
+}
+
+#[test]
+fn a_long_table_gives_each_row_its_own_answer() {
+    let mut random = Random(6);
+    let x: Vec<f64> = (0..3000).map(|_| random.between(0.0, 12.0).floor() + random.uniform()).collect();
+    let counts: Vec<f64> = x.iter().map(|x| x.floor()).collect();
+    let cases = [
+        ("laplace(1.5)", &x, "--prior 0.5*point(3) + 0.5*normal(4, 3)"),
+        ("uniform", &x, "--n 3 --prior pareto(2, 5)"),
+        ("hypergeometric(12, 70)", &counts, "--prior beta(2, 2) --loss (d-theta)^4"),
+    ];
+    for (model, x, given) in cases {
+        let table = estimate(&format!("x ~ {model}"), &[("x", x)], given);
+        for (place, name) in (0..x.len()).step_by(211).flat_map(|place| ["estimate", "upper"].map(|name| (place, name)))
+        {
+            let alone = row(&format!("{:e} ~ {model}", x[place]), given);
+            assert_close(number(&table["rows"][place][name]), number(&alone[name]), 1e-8);
+        }
+    }
+}
+
+#[test]
+fn no_observations_leave_the_prior() {
+    for (formula, prior, mean) in [("0 ~ poisson", "gamma(2, scale=3)", 6.0), ("0 ~ uniform", "pareto(3, 1)", 1.5)] {
+        assert_close(number(&row(formula, &format!("--n 0 --prior {prior}"))["estimate"]), mean, 1e-14);
+    }
+}
+
+#[test]
+fn a_count_may_be_fractional_in_a_conjugate_family() {
+    let prior = wald::parse("gamma(2, 3)").unwrap();
+    assert_eq!(Posterior::new(&wald::parse("poisson(2)").unwrap(), &prior, 2.5).unwrap().mean(), Some(0.9));
+    assert!(wald::parse::<Model>("hypergeometric(5, 9)").unwrap().observe(2.5).is_err());
+}
+
+/// P(θ > 3.2) = (3/3.2)⁷ under the posterior pareto(7, 3).
+#[test]
+fn the_likeliest_window_may_start_at_a_jump() {
+    let result = row("3 ~ uniform", "--n 5 --prior pareto(2, 1) --loss within(0.1)");
+    assert_close(number(&result["estimate"]), 3.1, 1e-12);
+    assert_close(number(&result["expected_loss"]), (3.0 / 3.2f64).powi(7), 1e-12);
+}
+
+#[test]
+fn faults_are_refused_with_their_place() {
+    let table = [("x", &[1.0, 2.0][..]), ("size", &[9.0, 3.0][..]), ("df", &[4.0, -1.0][..])];
+    let cases = [
+        ("x ~ student(1, df)", "--pool --prior flat", "row 2: column `df`: `df` is -1"),
+        ("x ~ hypergeometric(5, size)", "--prior flat", "row 2: `draws` is 5, but it must not be more"),
+        ("x ~ hypergeometric(2, size)", "--pool --prior flat", "row 2: column `size`: this differs"),
+        ("1 ~ hypergeometric(2, 9)", "--prior point(2.5)", "not a value that theta can take"),
+        ("1 ~ hypergeometric(2, 2e6)", "--prior flat", "use `binomial`"),
+        ("1 ~ laplace(1)", "--n 4", "is not sufficient"),
+        ("1 ~ laplace(1)", "--loss kl", "needs an exponential family"),
+    ];
+    for (formula, given, words) in cases {
+        let error = try_estimate(formula, &table, given).unwrap_err().to_string();
+        assert!(error.contains(words), "{formula} {given}: {error}");
+    }
+}
