@@ -9,6 +9,7 @@ pub fn answer(request: &Request) -> Result<Box<dyn Answer + Send + Sync>> {
         Request::Risk { model, options } => Box::new(wald::risk(model, options)?),
         Request::Minimax { model, options } => Box::new(wald::minimax(model, options)?),
         Request::Combine { estimates, options } => Box::new(wald::combine(estimates, options)?),
+        Request::Verify { file, options } => Box::new(wald::verify(file, options)?),
         _ => return Err(Error::new("this command reads a table, so it needs a plan")),
     })
 }

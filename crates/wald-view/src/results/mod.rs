@@ -7,6 +7,7 @@ mod design;
 pub mod estimate;
 mod minimax;
 mod risk;
+mod verify;
 
 use crate::{Chart, Format, Grid, Picture, terminal};
 use serde_json::Value;

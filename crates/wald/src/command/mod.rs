@@ -9,6 +9,7 @@ mod frame;
 mod minimax;
 mod problem;
 mod risk;
+mod verify;
 
 use crate::Options;
 pub use actions::*;
@@ -19,3 +20,4 @@ pub use estimate::*;
 pub use frame::{Column, Frame, Need, Role};
 pub use minimax::{Minimax, Verdict, minimax};
 pub use risk::{Assessment, Comparison, risk};
+pub use verify::{Verification, verify};

@@ -133,14 +133,20 @@ impl Saved {
 
     pub fn rule(&self, scope: &Scope) -> Result<SavedRule> {
         require!(self.json["rule"].is_object(), "{} holds no rule; if it is a prior, use --prior @{0}", self.name);
+        let problem = self.problem(scope)?;
+        let form = scope.form_from_json(&self.json["rule"], &problem).map_err(|error| self.damaged(error))?;
+        Ok(SavedRule { name: self.name.clone(), estimator: Estimator { form, problem } })
+    }
+
+    /// The problem that a saved rule is for.
+    pub fn problem(&self, scope: &Scope) -> Result<Problem> {
         let read = || {
             let json = &*self.json;
             let model = scope.model(text(json, "model")?)?.repeated(from_number(&json["n"], "n")?)?;
             let (loss, target) = (scope.loss(text(json, "loss")?)?, scope.target(text(json, "target")?)?);
             let cost = Cost::new(loss, Some(target), model.family(), range_from_json(&json["range"])?.checked()?)?;
-            let problem = Problem::new(model, cost)?;
-            Ok(Estimator { form: scope.form_from_json(&json["rule"], &problem)?, problem })
+            Problem::new(model, cost)
         };
-        Ok(SavedRule { name: self.name.clone(), estimator: read().map_err(|error| self.damaged(error))? })
+        read().map_err(|error| self.damaged(error))
     }
 }
