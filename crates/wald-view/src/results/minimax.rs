@@ -11,12 +11,12 @@ use wald::{Belief, Estimator, Minimax, Prior, Proof, Result, Term, Verdict};
 /// Up to this many values of a count are drawn as dots.
 const FEW_COUNTS: usize = 60;
 
-fn rule_name(best: &Minimax) -> &'static str {
-    if matches!(best.verdict, Verdict::Minimax | Verdict::NotLeastFavourable(_)) { "minimax rule" } else { "the rule" }
+pub(super) fn rule_name(verdict: Verdict) -> &'static str {
+    if matches!(verdict, Verdict::Minimax | Verdict::NotLeastFavourable(_)) { "minimax rule" } else { "the rule" }
 }
 
-fn prior_name(best: &Minimax) -> &'static str {
-    if best.verdict == Verdict::Minimax { "least favourable prior" } else { "prior" }
+pub(super) fn prior_name(verdict: Verdict) -> &'static str {
+    if verdict == Verdict::Minimax { "least favourable prior" } else { "prior" }
 }
 
 /// The estimate for each observation, beside the usual one.
@@ -28,7 +28,7 @@ fn rule_chart(best: &Minimax) -> Result<Chart> {
         chart.add("mle", Mark::Line, Ink::Series(1), curve(&x, usual));
     }
     let mark = if model.outcomes().are_counts() && x.len() <= FEW_COUNTS { Mark::Dots } else { Mark::Line };
-    chart.add(rule_name(best), mark, Ink::Series(0), curve(&x, best.rule.apply(&x)?));
+    chart.add(rule_name(best.verdict), mark, Ink::Series(0), curve(&x, best.rule.apply(&x)?));
     chart.x.whole = x.iter().all(|x| x.fract() == 0.0);
     Ok(chart)
 }
@@ -36,9 +36,9 @@ fn rule_chart(best: &Minimax) -> Result<Chart> {
 /// The rule's risk, which touches the bound at the prior's atoms.
 fn bound_chart(best: &Minimax, steps: usize) -> Result<Chart> {
     let (own, usual) = (best.rule.risk(), Estimator::mle(&best.problem).risk());
-    let rules = [(rule_name(best), &own), ("mle", &usual)];
+    let rules = [(rule_name(best.verdict), &own), ("mle", &usual)];
     // The usual estimate may have no risk to show, as when its target is undefined for some x.
-    let chart = |rules| risk_chart(&best.problem, rules, best.view(), steps);
+    let chart = |rules| risk_chart(best.problem.cost().loss(), rules, best.view(), steps);
     let mut chart = chart(&rules).or_else(|_| chart(&rules[..1]))?;
     if matches!(&chart.layers[..], [own, usual] if own.points == usual.points) {
         chart.layers.pop();
@@ -48,21 +48,21 @@ fn bound_chart(best: &Minimax, steps: usize) -> Result<Chart> {
         chart.level(label, Ink::Black, best.risk.lower);
     }
     if let Some(Prior::Discrete { support, .. }) = best.prior() {
-        let label = format!("atoms of the {}", prior_name(best));
+        let label = format!("atoms of the {}", prior_name(best.verdict));
         chart.add(&label, Mark::Dots, Ink::Series(0), curve(support, own.risks(support)?));
     }
     Ok(chart)
 }
 
 /// The Bayes risks on their way to the limit.
-fn sequence_chart(best: &Minimax, terms: &[Term], diverges: bool) -> Chart {
+pub(super) fn sequence_chart(terms: &[Term], diverges: bool, verdict: Verdict, upper: f64) -> Chart {
     let mut chart = Chart::new("The sequence of priors", "place in the sequence", "Bayes risk");
     let points = || terms.iter().zip(1..).map(|(term, place)| [f64::from(place), term.bayes_risk]);
     chart.add("", Mark::Line, Ink::Series(0), points());
     chart.add("Bayes risk", Mark::Dots, Ink::Series(0), points());
-    if best.risk.upper.is_finite() {
-        let label = if best.verdict == Verdict::Minimax { "the limit" } else { "the rule's worst case" };
-        chart.level(label, Ink::Black, best.risk.upper);
+    if upper.is_finite() {
+        let label = if verdict == Verdict::Minimax { "the limit" } else { "the rule's worst case" };
+        chart.level(label, Ink::Black, upper);
     }
     (chart.x.whole, chart.y.logarithmic, chart.y.from_zero) = (true, diverges, !diverges);
     chart
@@ -71,10 +71,27 @@ fn sequence_chart(best: &Minimax, terms: &[Term], diverges: bool) -> Chart {
 fn prior_chart(best: &Minimax) -> Option<Chart> {
     let belief = Belief::new(best.prior()?, best.problem.model().family(), best.problem.range()).ok()?;
     let (prior, mut chart) =
-        (belief.distribution().ok()?, Chart::new(format!("The {}", prior_name(best)), "theta", "density"));
+        (belief.distribution().ok()?, Chart::new(format!("The {}", prior_name(best.verdict)), "theta", "density"));
     let span = if prior.atoms().next().is_some() { best.view() } else { bulk(&prior, 1e-3) };
     draw(&mut chart, &[("", Ink::Series(0), &prior)], widened(span, 0.04), 0.0);
     Some(chart)
+}
+
+/// The prior or the sequence, as a table.
+pub(super) fn proof_records(proof: &Proof, verdict: Verdict) -> Grid {
+    match proof {
+        Proof::Prior { prior: Prior::Discrete { support, weights }, .. } => {
+            Grid::new(format!("The {}", prior_name(verdict)))
+                .numbers("theta", support.iter().copied())
+                .numbers("weight", weights.iter().copied())
+        }
+        Proof::Prior { prior, bayes_risk } => Grid::new(format!("The {}", prior_name(verdict)))
+            .text("prior", [prior.brief()])
+            .precise("bayes_risk", [*bayes_risk], 10),
+        Proof::Sequence { terms, .. } => Grid::new("The sequence of priors")
+            .text("prior", terms.iter().map(|term| term.prior.brief()))
+            .precise("bayes_risk", terms.iter().map(|term| term.bayes_risk), 10),
+    }
 }
 
 impl Show for Minimax {
@@ -99,8 +116,12 @@ impl Show for Minimax {
     fn charts(&self) -> Result<Vec<Chart>> {
         Ok(match &self.proof {
             Proof::Prior { .. } => vec![rule_chart(self)?, bound_chart(self, 400)?],
-            Proof::Sequence { terms, diverges: true } => vec![sequence_chart(self, terms, true)],
-            Proof::Sequence { terms, .. } => vec![sequence_chart(self, terms, false), bound_chart(self, 400)?],
+            Proof::Sequence { terms, diverges: true } => {
+                vec![sequence_chart(terms, true, self.verdict, self.risk.upper)]
+            }
+            Proof::Sequence { terms, .. } => {
+                vec![sequence_chart(terms, false, self.verdict, self.risk.upper), bound_chart(self, 400)?]
+            }
         })
     }
 
@@ -122,19 +143,7 @@ impl Show for Minimax {
 
 impl Answer for Minimax {
     fn records(&self) -> Grid {
-        match &self.proof {
-            Proof::Prior { prior: Prior::Discrete { support, weights }, .. } => {
-                Grid::new(format!("The {}", prior_name(self)))
-                    .numbers("theta", support.iter().copied())
-                    .numbers("weight", weights.iter().copied())
-            }
-            Proof::Prior { prior, bayes_risk } => Grid::new(format!("The {}", prior_name(self)))
-                .text("prior", [prior.brief()])
-                .precise("bayes_risk", [*bayes_risk], 10),
-            Proof::Sequence { terms, .. } => Grid::new("The sequence of priors")
-                .text("prior", terms.iter().map(|term| term.prior.brief()))
-                .precise("bayes_risk", terms.iter().map(|term| term.bayes_risk), 10),
-        }
+        proof_records(&self.proof, self.verdict)
     }
 
     fn json(&self) -> Value {

@@ -4,16 +4,17 @@ use super::{Answer, Show};
 use crate::chart::{Ink, Mark, curve, spaced};
 use crate::{Chart, Grid};
 use serde_json::Value;
-use wald::{Comparison, Interval, Problem, Result, RiskCurve, RiskPoint};
+use wald::risk::RiskFunction;
+use wald::{Assessment, Comparison, Interval, Result, RiskPoint};
 
 /// Named risk curves across a stretch of θ, at this many steps.
 pub(super) fn risk_chart(
-    problem: &Problem,
-    rules: &[(&str, &RiskCurve)],
+    loss: impl std::fmt::Display,
+    rules: &[(&str, &impl RiskFunction)],
     view: Interval,
     steps: usize,
 ) -> Result<Chart> {
-    let mut chart = Chart::new(format!("Risk under {} loss", problem.cost().loss()), "theta", "risk");
+    let mut chart = Chart::new(format!("Risk under {loss} loss"), "theta", "risk");
     let thetas = spaced(view, steps);
     let risks: Vec<Vec<f64>> = rules.iter().map(|rule| rule.1.risks(&thetas)).collect::<Result<_>>()?;
     // A curve that soars leaves the picture, so that the others can still be told apart.
@@ -35,7 +36,7 @@ pub(super) fn risk_chart(
 
 fn curves(comparison: &Comparison, steps: usize) -> Result<Chart> {
     let rules: Vec<_> = comparison.rules.iter().map(|rule| (&*rule.name, &rule.curve)).collect();
-    risk_chart(&comparison.problem, &rules, comparison.view, steps)
+    risk_chart(comparison.problem.cost().loss(), &rules, comparison.view, steps)
 }
 
 fn with_points<'a>(grid: Grid, points: impl Iterator<Item = &'a RiskPoint> + Clone) -> Grid {
@@ -43,6 +44,31 @@ fn with_points<'a>(grid: Grid, points: impl Iterator<Item = &'a RiskPoint> + Clo
         .numbers("risk", points.clone().map(|point| point.risk))
         .numbers("bias", points.clone().map(|point| point.bias))
         .numbers("variance", points.map(|point| point.variance))
+}
+
+/// The rules' risks side by side, for a reader.
+pub(super) fn risk_table<C>(rules: &[Assessment<C>]) -> Grid {
+    let grid = Grid::new("The risk at each theta");
+    let grid = match rules {
+        [rule] => {
+            // A bias at the level of rounding error is shown as the 0 that it is.
+            let rounding = |point: &RiskPoint| point.bias.abs() < 1e-11 * point.variance.sqrt().min(f64::MAX);
+            let clean =
+                |point: &RiskPoint| RiskPoint { bias: if rounding(point) { 0.0 } else { point.bias }, ..*point };
+            with_points(grid, rule.at.iter().map(clean).collect::<Vec<_>>().iter())
+        }
+        rules => {
+            let grid = grid.precise("theta", rules[0].at.iter().map(|point| point.theta), 8);
+            rules.iter().fold(grid, |grid, rule| grid.numbers(&rule.name, rule.at.iter().map(|point| point.risk)))
+        }
+    };
+    grid.shortened()
+}
+
+/// Every rule's risk at every point, for a program.
+pub(super) fn risk_records<C>(rules: &[Assessment<C>]) -> Grid {
+    let names = rules.iter().flat_map(|rule| rule.at.iter().map(|_| rule.name.clone()));
+    with_points(Grid::default().text("rule", names), rules.iter().flat_map(|rule| &rule.at))
 }
 
 impl Show for Comparison {
@@ -55,21 +81,7 @@ impl Show for Comparison {
     }
 
     fn tables(&self) -> Vec<Grid> {
-        let grid = Grid::new("The risk at each theta");
-        let grid = match &self.rules[..] {
-            [rule] => {
-                // A bias at the level of rounding error is shown as the 0 that it is.
-                let rounding = |point: &RiskPoint| point.bias.abs() < 1e-11 * point.variance.sqrt().min(f64::MAX);
-                let clean =
-                    |point: &RiskPoint| RiskPoint { bias: if rounding(point) { 0.0 } else { point.bias }, ..*point };
-                with_points(grid, rule.at.iter().map(clean).collect::<Vec<_>>().iter())
-            }
-            rules => {
-                let grid = grid.precise("theta", rules[0].at.iter().map(|point| point.theta), 8);
-                rules.iter().fold(grid, |grid, rule| grid.numbers(&rule.name, rule.at.iter().map(|point| point.risk)))
-            }
-        };
-        vec![grid.shortened()]
+        vec![risk_table(&self.rules)]
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {
@@ -87,8 +99,7 @@ impl Show for Comparison {
 
 impl Answer for Comparison {
     fn records(&self) -> Grid {
-        let names = self.rules.iter().flat_map(|rule| rule.at.iter().map(|_| rule.name.clone()));
-        with_points(Grid::default().text("rule", names), self.rules.iter().flat_map(|rule| &rule.at))
+        risk_records(&self.rules)
     }
 
     fn json(&self) -> Value {
