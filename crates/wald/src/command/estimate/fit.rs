@@ -130,6 +130,11 @@ impl Fit {
         })
     }
 
+    /// The priors of some units, where covariates give each unit its own.
+    pub fn own_priors(&self, frame: &Frame, places: &[usize]) -> Result<Vec<Option<Distribution>>> {
+        self.with_units(frame, |units| Ok(places.iter().map(|&unit| units.own_prior(unit)).collect()))
+    }
+
     /// One unit's posterior for θ, under any fit.
     pub fn distribution(&self, frame: &Frame, unit: usize) -> Result<Distribution> {
         let of = |posteriors: &dyn Posteriors| if unit < posteriors.units() { posteriors.of(unit) } else { Ok(None) };

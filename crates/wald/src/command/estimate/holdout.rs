@@ -116,7 +116,8 @@ impl Finding for Scores {
             let part = |i: usize| json!({"rmse": score.rmse[i], "coverage": score.coverage[i]});
             json!({"units": score.units, "estimate": part(0), "raw": part(1), "grand_mean": part(2)})
         };
-        head["holdout"] = of(&self.overall);
-        head["holdout"]["thirds"] = self.thirds.iter().map(of).collect();
+        let mut holdout = of(&self.overall);
+        holdout["thirds"] = self.thirds.iter().map(&of).collect();
+        head["holdout"] = holdout;
     }
 }

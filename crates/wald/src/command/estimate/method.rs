@@ -110,6 +110,11 @@ pub(super) trait Units {
         Observed::default()
     }
 
+    /// One unit's prior, where units have priors of their own.
+    fn own_prior(&self, _unit: usize) -> Option<crate::Distribution> {
+        None
+    }
+
     /// One unit's posterior in the form that can take more data.
     fn updatable(&self, _unit: usize) -> Result<Posterior> {
         refuse!("this posterior is not of one prior and one pooled observation, so it cannot take more data")

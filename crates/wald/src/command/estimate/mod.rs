@@ -145,6 +145,14 @@ impl Estimate {
         &self.call.needs
     }
 
+    /// The model, if it has one parameter.
+    pub fn family(&self) -> Option<&crate::SharedFamily> {
+        match &self.call.formula.likelihood {
+            crate::spec::Likelihood::One { family, .. } => Some(family),
+            _ => None,
+        }
+    }
+
     /// Whether a row may stand for several units.
     pub fn has_frequencies(&self) -> bool {
         self.call.frequency.is_some()

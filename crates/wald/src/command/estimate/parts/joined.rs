@@ -132,6 +132,11 @@ impl Units for Joined<'_> {
         }
     }
 
+    fn own_prior(&self, unit: usize) -> Option<crate::Distribution> {
+        let (part, own) = self.sources[unit]?;
+        self.parts[part].1.own_prior(own)
+    }
+
     fn updatable(&self, unit: usize) -> Result<Posterior> {
         let Some(&Some((part, own))) = self.sources.get(unit) else {
             refuse!("there is no observation at place {unit}")
