@@ -9,41 +9,54 @@ use crate::numeric::search::minimum_between;
 use crate::numeric::special::log_sum_exp;
 use crate::numeric::vector::exp;
 
-/// The highest peak of a function whose logs are added by `add`, as its place and width, starting from a guess.
-fn peak(space: Interval, guess: f64, kinks: &[f64], add: impl Fn(&Points, &mut [f64])) -> Option<(f64, f64)> {
-    let chart = Chart { space, centre: guess, scale: 1.0 };
-    let height: Integrand = &|points, weight| {
-        // The peak is that of the function itself, without the chart's Jacobian.
-        weight.fill(0.0);
-        add(points, weight);
-        Vec::new()
-    };
-    let hints = kinks.iter().chain([&guess]).map(|&at| chart.coordinate(at)).chain([-1.0, 1.0]);
-    let reach = Interval::new(-FURTHEST_PEAK, FURTHEST_PEAK);
-    let &(u, width, top) = modes(height, &chart, reach, &hints.collect::<Vec<_>>()).first()?;
-    let depth = |u: f64| {
-        let mut log = [0.0];
-        add(&chart.points(&[u]).0, &mut log);
-        if log[0].is_nan() { f64::INFINITY } else { -log[0] }
-    };
-    let u = minimum_between(depth, (u - 4.0 * width, u + 4.0 * width), (u, -top), 1e-9 * width).0;
-    let place = chart.value(if u.abs() < FURTHEST_PEAK { u } else { f64::INFINITY.copysign(u) });
-    Some((place, width * chart.slope(u)))
-}
-
 /// A peak past this coordinate, which is about the limit of 1e100 on data, lies on the edge of the space.
 const FURTHEST_PEAK: f64 = 240.0;
 
+/// The highest mode in a chart's coordinate, as [`modes`] gives it.
+fn highest_mode(f: Integrand, chart: &Chart, hints: &[f64]) -> Option<(f64, f64, f64)> {
+    let hints: Vec<f64> = hints.iter().map(|&at| chart.coordinate(at)).chain([-1.0, 1.0]).collect();
+    modes(f, chart, Interval::new(-FURTHEST_PEAK, FURTHEST_PEAK), &hints).first().copied()
+}
+
 /// The θ at which the likelihood of x is highest.
 pub(super) fn likeliest(model: &(impl Likelihood + ?Sized), x: f64, argument: f64) -> f64 {
-    let add = |points: &Points, out: &mut [f64]| model.add_log_densities(x, points, argument, out);
-    let space = model.parameter_space();
-    let Some(values) = space.values_in(Interval::LINE) else {
-        return peak(space.hull(), x, &model.kinks_in_theta(x, argument), add).map_or(f64::NAN, |peak| peak.0);
+    let logs = |points: &Points| {
+        let mut logs = vec![0.0; points.len()];
+        model.add_log_densities(x, points, argument, &mut logs);
+        logs
     };
-    let mut logs = vec![0.0; values.len()];
-    add(&Points::new(values.clone()), &mut logs);
-    values.into_iter().zip(logs).max_by(|a, b| a.1.total_cmp(&b.1)).map_or(f64::NAN, |best| best.0)
+    let space = model.parameter_space();
+    if let Some(values) = space.values_in(Interval::LINE) {
+        let best = logs(&Points::new(values.clone())).into_iter().zip(values).max_by(|a, b| a.0.total_cmp(&b.0));
+        return best.map_or(f64::NAN, |best| best.1);
+    }
+    let chart = Chart { space: space.hull(), centre: x, scale: 1.0 };
+    // The peak is that of the likelihood itself, without the chart's Jacobian.
+    let height: Integrand = &|points, weight| {
+        weight.copy_from_slice(&logs(points));
+        Vec::new()
+    };
+    let hints = [model.kinks_in_theta(x, argument), vec![x]].concat();
+    let Some((u, width, top)) = highest_mode(height, &chart, &hints) else { return f64::NAN };
+    let depth = |u: f64| Some(-logs(&chart.points(&[u]).0)[0]).filter(|depth| !depth.is_nan()).unwrap_or(f64::INFINITY);
+    let u = minimum_between(depth, (u - 4.0 * width, u + 4.0 * width), (u, -top), 1e-9 * width).0;
+    chart.value(if u.abs() < FURTHEST_PEAK { u } else { f64::INFINITY.copysign(u) })
+}
+
+/// Where most of the observations lie at θ, and their spread.
+fn bulk(model: &(impl Likelihood + ?Sized), theta: Point, argument: f64) -> (f64, f64) {
+    let chart = Chart { space: model.sample_space(argument).interval(), centre: theta.value, scale: 1.0 };
+    let density: Integrand = &|x, weight| {
+        let logs = model.log_densities_at(&x.value, theta, &[argument]);
+        weight.iter_mut().zip(logs).for_each(|(weight, log)| *weight += log);
+        Vec::new()
+    };
+    let mode = || {
+        let (u, width, _) =
+            highest_mode(density, &chart, &[model.kinks_in_x(theta.value, argument), vec![theta.value]].concat())?;
+        Some((chart.value(u), width * chart.slope(u)))
+    };
+    model.mean_and_sd(theta.value, argument).or_else(mode).unwrap_or((0.0, 1.0))
 }
 
 /// ln E[e^f(X); X within an interval] at θ.
@@ -54,22 +67,18 @@ pub(super) fn log_expectation(
     f: impl Fn(&[f64]) -> Vec<f64>,
 ) -> f64 {
     /// Up to this many counts are summed. More vary slowly enough to be integrated.
-    const MOST_TERMS: f64 = 1e5;
+    const MOST_TERMS: f64 = 2e4;
     /// A sum ends where its terms are below e to the minus this, against its total.
     const NEGLIGIBLE: f64 = 45.0;
     let outcomes = model.sample_space(argument);
     let mut within = within.intersect(model.support(theta.value, argument));
     let log_density = |x: &[f64]| model.log_densities_at(x, theta, &[argument]);
-    let add =
-        |x: &Points, out: &mut [f64]| out.iter_mut().zip(log_density(&x.value)).for_each(|(out, log)| *out += log);
-    let kinks = model.kinks_in_x(theta.value, argument);
-    let bulk =
-        || model.mean_and_sd(theta.value, argument).or_else(|| peak(outcomes.interval(), theta.value, &kinks, add));
     let terms =
         |x: &[f64]| each!(&log_density(x), &f(x), |log, f| if log == f64::NEG_INFINITY { log } else { log + f });
     if outcomes.are_counts() {
         within = Interval::new(within.low.ceil(), within.high.floor());
-        let (centre, spread) = if within.width() > MOST_TERMS { bulk() } else { None }.unwrap_or((0.0, MOST_TERMS));
+        let (centre, spread) =
+            if within.width() > MOST_TERMS { bulk(model, theta, argument) } else { (0.0, MOST_TERMS) };
         let (centre, mut reach) = (within.clip(centre.round()), (100.0 + 10.0 * spread).ceil());
         loop {
             let near = within.intersect(Interval::new(centre - reach, centre + reach));
@@ -88,14 +97,15 @@ pub(super) fn log_expectation(
         }
         within = Interval::new(within.low - 0.5, within.high + 0.5);
     }
-    let (centre, spread) = bulk().unwrap_or((0.0, 1.0));
+    let (centre, spread) = bulk(model, theta, argument);
+    let kinks = model.kinks_in_x(theta.value, argument);
     let chart = Chart { space: outcomes.interval(), centre, scale: 8.0 * spread };
     let hints = [chart.around(centre, spread), kinks.iter().map(|&kink| chart.coordinate(kink)).collect()].concat();
     let integrand: Integrand = &|x, weight| {
         weight.iter_mut().zip(terms(&x.value)).for_each(|(weight, term)| *weight += term);
         Vec::new()
     };
-    integrate_to(1e-11, integrand, &chart, chart.domain(within), &hints).map_or(f64::NAN, |integral| integral.log())
+    integrate_to(1e-10, integrand, &chart, chart.domain(within), &hints).map_or(f64::NAN, |integral| integral.log())
 }
 
 /// The Fisher information, as 4 E (√(p₊/p) − √(p₋/p))² / (θ₊ − θ₋)² for two values close about θ.

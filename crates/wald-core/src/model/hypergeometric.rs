@@ -91,8 +91,7 @@ impl Likelihood for Hypergeometric {
         self.population * x / draws
     }
 
-    /// That of a draw with replacement, with θ moved half an item in from each end. Jeffreys's prior is then close to
-    /// the arcsine law.
+    /// That of a draw with replacement, with θ moved half an item in from each end.
     fn standard_error(&self, marked: f64, draws: f64) -> f64 {
         ((marked + 0.5) * (self.population - marked + 0.5) / draws).sqrt()
     }

@@ -166,8 +166,8 @@ pub trait Likelihood: Send + Sync {
         if self.is_location() { x } else { derived::likeliest(self, x, argument) }
     }
 
-    /// About the least change in θ that an observation can notice. By default it is 1/√(Fisher information), and
-    /// Jeffreys's prior is its reciprocal.
+    /// About the least change in θ that an observation can notice. It sets the spacing of grids, so it may be
+    /// rough. By default it is 1/√(Fisher information), found numerically.
     fn standard_error(&self, theta: f64, argument: f64) -> f64 {
         match self.arguments().first() {
             Some(first) if self.is_location() && first.measure == Measure::Scale => argument,

@@ -66,12 +66,11 @@ fn what_a_likelihood_does_not_declare_is_derived() {
     for theta in [0.01, 0.3, 0.95f64] {
         assert_close(Trials.standard_error(theta, 1.0), theta * (1.0 - theta).sqrt(), 1e-6);
     }
-    // Jeffreys's prior is beta(0, ½), so the posterior is beta(1, 7.5).
+    assert_close(Trials.standard_error(1e-6, 1.0), 1e-6, 1e-4);
     let model = Model::new(Arc::new(Trials), 1.0).unwrap();
-    for (prior, mean, tolerance) in [("beta(2, 3)", 3.0 / 13.0, 1e-12), ("jeffreys", 1.0 / 8.5, 1e-5)] {
-        let posterior = Posterior::new(&model, &wald::parse(prior).unwrap(), 8.0).unwrap();
-        assert_close(posterior.mean().unwrap(), mean, tolerance);
-    }
+    let posterior = |prior: &str| Posterior::new(&model, &wald::parse(prior).unwrap(), 8.0);
+    assert_close(posterior("beta(2, 3)").unwrap().mean().unwrap(), 3.0 / 13.0, 1e-12);
+    assert!(posterior("jeffreys").is_err_and(|error| error.message.contains("not known")));
 }
 
 #[test]

@@ -108,6 +108,8 @@ impl Belief {
                 )
             }
             (Prior::Jeffreys, _) if !family.is_location() => {
+                let (name, known) = (family.name(), family.exponential().is_some());
+                require!(known, "Jeffreys's prior for `{name}` is not known; give a prior, such as flat or a density");
                 (pointwise(move |theta| 0.5 * family.information(theta).ln()), Vec::new())
             }
             _ => (Arc::new(|_, _| {}), Vec::new()),
