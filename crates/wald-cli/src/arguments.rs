@@ -54,7 +54,7 @@ pub struct Estimate {
     /// OBSERVED ~ MODEL, in numbers or columns, such as 'hits ~ binomial(at_bats)'
     #[arg(allow_hyphen_values = true, value_parser = formula)]
     pub formula: String,
-    /// CSV, TSV, Parquet or xlsx, perhaps gzipped; - is standard input
+    /// CSV, TSV, Parquet or xlsx, perhaps gzipped or zipped; - is standard input
     #[arg(value_hint = ValueHint::FilePath)]
     pub file: Option<PathBuf>,
     /// The sheet of a workbook
@@ -63,7 +63,19 @@ pub struct Estimate {
     /// The decimal mark, . or , where the file leaves it in doubt
     #[arg(long, value_name = "MARK", requires = "file", help_heading = "The table")]
     pub decimal: Option<char>,
+    /// Another spelling of a missing value; may be repeated
+    #[arg(long, value_name = "WORD", requires = "file", allow_hyphen_values = true, help_heading = "The table")]
+    pub missing: Vec<String>,
+    /// The encoding of text that is not in UTF-8, such as windows-1252
+    #[arg(long, value_name = "NAME", requires = "file", help_heading = "The table")]
+    pub encoding: Option<String>,
 
+    /// The start of the new columns' names
+    #[arg(long, value_name = "TEXT", help_heading = "Output")]
+    pub prefix: Option<String>,
+    /// Another picture than the one that the call would choose
+    #[arg(long, value_name = "NAME", value_parser = wald_view::VIEWS, help_heading = "Output")]
+    pub view: Option<String>,
     /// Save the prior or rule, for use as @FILE
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub save: Option<PathBuf>,
@@ -142,6 +154,9 @@ pub struct Outputs {
     /// Write one self-contained HTML page
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+    /// The title of the picture or the page
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub title: Option<String>,
 }
 
 impl Combine {

@@ -3,17 +3,18 @@
 use crate::arguments::Outputs;
 use crate::console;
 use crate::failure::{Failure, Outcome};
+use crate::invocation::{Invocation, without_folders};
 use crate::progress::Progress;
 use serde::Serialize;
 use serde_json::Value;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use wald_table::{Added, Column, Destination, Staged, Table};
-use wald_view::{Cells, Format, Grid, Show};
+use wald_view::{Cells, Format, Grid, Look, Show};
 
 pub struct Delivery<'a> {
-    /// The command line, for a report.
-    words: &'a [OsString],
+    invocation: &'a Invocation<'a>,
+    input: Option<&'a Path>,
+    pub look: Look,
     outputs: &'a Outputs,
     save: Option<&'a Path>,
     /// Where the table for programs goes, if anywhere.
@@ -41,41 +42,15 @@ pub fn table_of(grid: Grid) -> Table {
     Table::from_columns(names, columns)
 }
 
-/// The command line as a POSIX shell reads it.
-fn command(words: &[OsString]) -> String {
-    let quoted = |word: &OsString| {
-        let word = word.to_string_lossy();
-        let plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./,=@:+".contains(c));
-        if plain { format!(" {word}") } else { format!(" '{}'", word.replace('\'', r"'\''")) }
-    };
-    format!("wald{}", words.iter().skip(1).map(quoted).collect::<String>())
-}
-
 impl<'a> Delivery<'a> {
     pub fn new(
-        words: &'a [OsString],
+        invocation: &'a Invocation<'a>,
         outputs: &'a Outputs,
         save: Option<&'a Path>,
-        input: Option<&Path>,
+        input: Option<&'a Path>,
     ) -> Outcome<Self> {
-        let [output, plot, report] = [&outputs.output, &outputs.plot, &outputs.report].map(Option::as_deref);
-        plot.map(Format::of).transpose()?;
-        let mut taken: Vec<(&str, PathBuf)> =
-            input.and_then(identity).map(|path| ("the input", path)).into_iter().collect();
-        for (option, path) in [("--save", save), ("-o", output), ("--plot", plot), ("--report", report)] {
-            let Some(path) = path else { continue };
-            if path == "-" && option != "-o" {
-                refuse!("{option} needs the name of a file, since standard output is for the table");
-            }
-            wald_table::check_writable(path)?;
-            let Some(file) = identity(path) else { continue };
-            // The table keeps every input cell, so it alone may replace the input.
-            let clashes = |(user, other): &&(&str, PathBuf)| *other == file && (option, *user) != ("-o", "the input");
-            if let Some((user, _)) = taken.iter().find(clashes) {
-                refuse!("{option} and {user} are both {}; give {option} a file of its own", path.display());
-            }
-            taken.push((option, file));
-        }
+        let output = outputs.output.as_deref();
+        outputs.plot.as_deref().map(Format::of).transpose()?;
         let screen = console::width(&std::io::stdout()).filter(|_| output.is_none() && !outputs.json);
         let table = match output {
             Some(path) if path == "-" && outputs.json => {
@@ -85,7 +60,63 @@ impl<'a> Delivery<'a> {
             _ => (screen.is_none() && !outputs.json).then_some(Destination::Stdout),
         };
         table.iter().try_for_each(Destination::check)?;
-        Ok(Self { words, outputs, save, table, screen, files: Vec::new(), piped: None })
+        let look = Look { view: None, title: outputs.title.clone() };
+        let delivery = Self { invocation, input, look, outputs, save, table, screen, files: Vec::new(), piped: None };
+        for (option, path) in delivery.written() {
+            if path == "-" && option != "-o" {
+                refuse!("{option} needs the name of a file, since standard output is for the table");
+            }
+            wald_table::check_writable(path)?;
+        }
+        if outputs.title.is_some() && !delivery.is_pictured() {
+            refuse!("--title names a picture or a report; add --plot or --report");
+        }
+        delivery.refuse_clashes().map(|()| delivery)
+    }
+
+    /// Each output file, with its option.
+    fn written(&self) -> impl Iterator<Item = (&'static str, &'a Path)> + use<'a> {
+        let [output, plot, report] =
+            [&self.outputs.output, &self.outputs.plot, &self.outputs.report].map(Option::as_deref);
+        let all = [("--save", self.save), ("-o", output), ("--plot", plot), ("--report", report)];
+        all.into_iter().filter_map(|(option, path)| Some((option, path?)))
+    }
+
+    /// Refuses an output that would replace another, or a file that has been read.
+    fn refuse_clashes(&self) -> Outcome<()> {
+        let input = self.input.and_then(|path| identity(if path == "-" { Path::new("/dev/stdin") } else { path }));
+        let opened = self.invocation.opened().into_iter().filter_map(|path| identity(&path));
+        let mut taken: Vec<(&str, PathBuf)> = opened.map(|path| ("a file that the call reads", path)).collect();
+        taken.extend(input.clone().map(|path| ("the input", path)));
+        for (option, path) in self.written().filter(|(_, path)| *path != "-") {
+            let Some(file) = identity(path) else { continue };
+            // The table keeps every input cell, so it alone may replace the input.
+            let clashes = |(user, other): &&(&str, PathBuf)| *other == file && (option, *user) != ("-o", "the input");
+            if let Some((user, _)) = taken.iter().find(clashes) {
+                refuse!("{option} and {user} are both {}; give {option} a file of its own", path.display());
+            } else if input.as_ref().is_some_and(|folder| folder.is_dir() && file.starts_with(folder)) {
+                refuse!("{} is in the folder that is the input; give {option} a file outside it", path.display());
+            }
+            taken.push((option, file));
+        }
+        Ok(())
+    }
+
+    /// The report, which is sent to others and so shows no folders.
+    fn report(&self, result: &dyn Show) -> Outcome<String> {
+        let given = self.written().map(|(_, path)| path).chain(self.input).map(PathBuf::from);
+        let paths: Vec<PathBuf> = given.chain(self.invocation.opened()).collect();
+        let page = wald_view::page::styled_report(result, &self.invocation.command(&paths), &self.look)?;
+        Ok(without_folders(&page, &paths, wald_view::escaped))
+    }
+
+    fn commit_files(&mut self) -> Outcome<()> {
+        // A pipe may wait for its reader, so Ctrl-C must not be put off for one.
+        let (mut files, pipes): (Vec<_>, Vec<_>) = self.files.drain(..).partition(Staged::is_file);
+        let mut committed = Ok(());
+        (self.invocation.shelter)(&mut || committed = files.drain(..).try_for_each(Staged::commit));
+        committed?;
+        Ok(pipes.into_iter().try_for_each(Staged::commit)?)
     }
 
     /// Whether a picture is drawn.
@@ -130,15 +161,17 @@ impl<'a> Delivery<'a> {
         json: Option<impl Serialize>,
         converged: bool,
     ) -> Outcome<bool> {
+        // Some files are read only in the course of the work.
+        self.refuse_clashes()?;
         if let Some(path) = &self.outputs.plot {
-            self.files.push(Staged::file(path, &result.plot(Format::of(path)?)?)?);
+            self.files.push(Staged::file(path, &self.look.picture(result)?.render(Format::of(path)?)?)?);
         }
         if let Some(path) = &self.outputs.report {
-            self.files.push(Staged::file(path, wald_view::page::report(result, &command(self.words))?.as_bytes())?);
+            self.files.push(Staged::file(path, self.report(result)?.as_bytes())?);
         }
         let screen = self.screen.map(|width| result.screen(width)).transpose()?;
         drop(progress);
-        self.files.into_iter().try_for_each(Staged::commit)?;
+        self.commit_files()?;
         if let Some(piped) = self.piped {
             piped?.commit()?;
         }

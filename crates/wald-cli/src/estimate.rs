@@ -3,11 +3,11 @@
 use crate::arguments;
 use crate::delivery::Delivery;
 use crate::failure::{Failure, Outcome};
+use crate::invocation::Invocation;
 use crate::progress::Progress;
-use std::ffi::OsString;
 use wald::{Detail, Estimate, Frame, Role, Rows, Values};
 use wald_table::{Added, Batch, Column, Form, Heading, Kind, ReadOptions, Table, Want};
-use wald_view::{Cells, Estimates, Excerpt, Grid, Inputs};
+use wald_view::{Estimates, Excerpt, Grid, Inputs, label_column, result_cells};
 
 fn frame(batch: &Batch) -> Frame<'_> {
     let columns = batch.columns.iter().map(|column| match column {
@@ -54,11 +54,30 @@ fn open(plan: &Estimate, arguments: &arguments::Estimate) -> Outcome<Option<Tabl
             file.display()
         ),
     };
-    Ok(Some(Table::open(
-        file,
-        &wants(plan),
-        &ReadOptions { sheet: arguments.sheet.clone(), decimal: arguments.decimal, ..ReadOptions::default() },
-    )?))
+    let arguments::Estimate { sheet, decimal, missing, encoding, .. } = arguments;
+    let options =
+        ReadOptions { sheet: sheet.clone(), decimal: *decimal, missing: missing.clone(), encoding: encoding.clone() };
+    let table = Table::open(file, &wants(plan), &options)?;
+    if let Some(label) = plan.options().label.as_ref().filter(|label| label_column(table.header(), label).is_none()) {
+        refuse!("{} has no column `{label}` for --label; give one that names the units", table.name());
+    }
+    Ok(Some(table))
+}
+
+/// Where a row is, with its label if the call names a column of them.
+fn place(plan: &Estimate, table: &Table, row: usize) -> String {
+    let column = plan.options().label.as_ref().and_then(|label| label_column(table.header(), label));
+    let label = column.and_then(|column| Some(table.glimpse(&[row]).ok()?.pop()?.swap_remove(column)));
+    let label = label.map_or(String::new(), |label| format!(" ({})", label.trim().escape_debug()));
+    format!("{}, {}{label}", table.name(), table.place(row))
+}
+
+/// What `--json` prints: the fit's own fields, and the notes on how the table was read.
+#[derive(serde::Serialize)]
+struct Noted<'a, T> {
+    notes: &'a [String],
+    #[serde(flatten)]
+    results: T,
 }
 
 /// One batch's share of the named results for a whole table.
@@ -77,10 +96,15 @@ fn inputs(table: &Table, rows: Vec<usize>) -> Outcome<Inputs> {
 }
 
 /// Runs the command, and says whether it reached its tolerance.
-pub fn run(words: &[OsString], arguments: &arguments::Estimate, request: wald::Request) -> Outcome<bool> {
+pub fn run(invocation: &Invocation, arguments: &arguments::Estimate, request: wald::Request) -> Outcome<bool> {
     let json = arguments.outputs.json;
     let plan = request.plan()?;
-    let mut delivery = Delivery::new(words, &arguments.outputs, arguments.save.as_deref(), arguments.file.as_deref())?;
+    let mut delivery =
+        Delivery::new(invocation, &arguments.outputs, arguments.save.as_deref(), arguments.file.as_deref())?;
+    if arguments.view.is_some() && !delivery.is_pictured() {
+        refuse!("--view chooses a picture; add --plot or --report");
+    }
+    delivery.look.view = arguments.view.clone();
     let progress = Progress::start("Reading", &plan.options().monitor);
     let (mut table, stage) = (open(&plan, arguments)?, progress.stage.clone());
     if let Some(table) = &mut table {
@@ -89,7 +113,7 @@ pub fn run(words: &[OsString], arguments: &arguments::Estimate, request: wald::R
     let table = table.as_ref();
     let placed = |first_row: usize, error: wald::Error| match (error.row, table) {
         (Some(row), Some(table)) => {
-            Failure::Refused(format!("{}, {}: {}", table.name(), table.place(first_row + row), error.message))
+            Failure::Refused(format!("{}: {}", place(&plan, table, first_row + row), error.message))
         }
         _ => error.into(),
     };
@@ -106,7 +130,8 @@ pub fn run(words: &[OsString], arguments: &arguments::Estimate, request: wald::R
     whole.iter().try_for_each(has_rows)?;
     let all = whole.as_ref().map_or(Frame::single(), frame);
     progress.stage.begin("Learning the prior");
-    let fit = plan.fit(&all).map_err(|error| placed(0, error))?;
+    let empty = || table?.empty_column(whole.as_ref()?).map(Failure::from);
+    let fit = plan.fit(&all).map_err(|error| empty().unwrap_or_else(|| placed(0, error)))?;
     delivery.stage_saved(|| fit.saved())?;
 
     progress.stage.begin("Estimating");
@@ -125,20 +150,29 @@ pub fn run(words: &[OsString], arguments: &arguments::Estimate, request: wald::R
             .and_then(|()| apply(&frame(batch), batch.first_row))
             .map(|rows| Added { columns: rows.columns, index: rows.index }),
     };
-    let headings = headings(&heading);
+    let (mut headings, prefix) = (headings(&heading), arguments.prefix.as_deref().unwrap_or_default());
+    headings.iter_mut().for_each(|heading| heading.name.insert_str(0, prefix));
     match (table, delivery.table.clone(), &settled) {
         (Some(table), Some(to), _) => delivery.keep_table(table.stage(&to, &headings, whole.as_ref(), added))?,
         (Some(table), None, None) => table.scan(|batch| added(batch).map(drop))?,
         (None, _, Some(rows)) => delivery.stage_grid(|| {
-            let column = |name: &String| (name.clone(), Cells::Numbers(rows.column(name).unwrap_or_default(), 0));
+            let column = |name: &String| {
+                (format!("{prefix}{name}"), result_cells(rows.column(name).unwrap_or_default(), rows.values(name), 0))
+            };
             Grid { columns: names.iter().map(column).collect(), ..Grid::default() }
         })?,
         _ => {}
     }
 
+    excerpt.notes = table.map(Table::notes).unwrap_or_default();
+    excerpt.prefix = prefix.into();
+    if json {
+        crate::console::say(&excerpt.notes);
+    }
     let inputs = table.filter(|_| delivery.is_viewed()).map(|table| inputs(table, excerpt.rows())).transpose()?;
     let estimates = Estimates { fit, excerpt, inputs: inputs.unwrap_or_default() };
     let Estimates { fit, excerpt, .. } = &estimates;
-    let json = settled.as_ref().filter(|_| json).map(|rows| fit.to_json(rows));
+    let json =
+        settled.as_ref().filter(|_| json).map(|rows| Noted { notes: &excerpt.notes, results: fit.to_json(rows) });
     delivery.finish(progress, &estimates, json, fit.converged(&excerpt.tally))
 }

@@ -1,4 +1,4 @@
-//! Putting off Ctrl-C for the moment in which a temporary file has a name.
+//! Putting off Ctrl-C while files appear, when a temporary file may have a name.
 
 use libc::{c_int, sigaction};
 use std::sync::atomic::{AtomicI32, Ordering};

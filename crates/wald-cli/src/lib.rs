@@ -7,7 +7,7 @@ mod arguments;
 mod console;
 mod delivery;
 mod estimate;
-mod memory;
+mod invocation;
 mod options;
 mod progress;
 
@@ -18,19 +18,21 @@ use arguments::Command;
 use clap::FromArgMatches;
 use delivery::Delivery;
 use failure::{Failure, Outcome};
+use invocation::Invocation;
 use std::ffi::OsString;
 use std::io::{Read, Write};
 use wald::Request;
-
-/// This also serves the Python package, which links the crate.
-#[global_allocator]
-static ALLOCATOR: memory::HugePages = memory::HugePages;
 
 /// The most bytes in a saved prior or rule.
 const LARGEST_SAVED: u64 = 1 << 28;
 
 /// Runs the command line, and returns its exit status.
 pub fn run(words: &[OsString]) -> u8 {
+    run_sheltered(words, |work| work())
+}
+
+/// The same, with `shelter` running the short step in which finished files appear.
+pub fn run_sheltered(words: &[OsString], shelter: fn(&mut dyn FnMut())) -> u8 {
     let parsed = options::grammar().try_get_matches_from(words);
     let (command, matches) = match parsed.and_then(|matches| Ok((Command::from_arg_matches(&matches)?, matches))) {
         Ok(parsed) => parsed,
@@ -39,7 +41,8 @@ pub fn run(words: &[OsString]) -> u8 {
             return error.exit_code() as u8;
         }
     };
-    match options::read(&matches).and_then(|options| answer(words, &command, options)) {
+    let invocation = Invocation::new(words, shelter);
+    match options::read(&matches).and_then(|options| answer(&invocation, &command, invocation.watch(options))) {
         Ok(true) | Err(Failure::ClosedPipe) => 0,
         Ok(false) => 3,
         Err(Failure::Refused(message)) => {
@@ -65,13 +68,13 @@ pub fn scope() -> wald::Scope {
 }
 
 /// Whether the tolerance was reached.
-fn answer(words: &[OsString], command: &Command, options: wald::Options) -> Outcome<bool> {
+fn answer(invocation: &Invocation, command: &Command, options: wald::Options) -> Outcome<bool> {
     let (request, outputs, save) = match command {
         Command::Estimate(given) => {
-            return estimate::run(words, given, Request::Estimate { formula: given.formula.clone(), options });
+            return estimate::run(invocation, given, Request::Estimate { formula: given.formula.clone(), options });
         }
         Command::Choose(given) => {
-            return estimate::run(words, given, Request::Choose { formula: given.formula.clone(), options });
+            return estimate::run(invocation, given, Request::Choose { formula: given.formula.clone(), options });
         }
         Command::Risk(given) => (Request::Risk { model: given.model.clone(), options }, &given.outputs, None),
         Command::Minimax(given) => {
@@ -86,5 +89,5 @@ fn answer(words: &[OsString], command: &Command, options: wald::Options) -> Outc
             return console::print(&script).map(|()| true);
         }
     };
-    Delivery::new(words, outputs, save, None)?.answer(request)
+    Delivery::new(invocation, outputs, save, None)?.answer(request)
 }

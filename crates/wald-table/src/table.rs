@@ -70,7 +70,12 @@ impl Table {
         let picks: Result<_, String> = wants.iter().map(pick).collect();
         let picks = picks.map_err(|problem| Error::new(format!("{}: {problem}", source.name)))?;
         let missing = options.missing.iter().map(|word| word.trim().into()).collect();
-        let mut table = Table { path: (path != "-").then(|| path.into()), mark, missing, ..Table::new(source, picks) };
+        let mut table = Table {
+            path: Some(if path == "-" { "/dev/stdin".into() } else { path.into() }),
+            mark,
+            missing,
+            ..Table::new(source, picks)
+        };
         #[cfg(feature = "xlsx")]
         table.refuse_unsaved_formulas()?;
         table.settle_terms();

@@ -3,6 +3,7 @@
 mod answer;
 mod chart;
 mod grid;
+mod look;
 mod markup;
 pub mod page;
 mod picture;
@@ -12,6 +13,8 @@ pub mod terminal;
 pub use answer::answer;
 pub use chart::Chart;
 pub use grid::{Cells, Grid};
+pub use look::Look;
+pub use markup::escaped;
 pub use picture::{Format, Picture};
-pub use results::estimate::{Estimates, Excerpt, Inputs};
+pub use results::estimate::{Estimates, Excerpt, Inputs, VIEWS, label_column, result_cells};
 pub use results::{Answer, Show};

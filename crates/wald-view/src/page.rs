@@ -2,12 +2,18 @@
 
 use crate::grid::{Grid, count};
 use crate::markup::escaped;
-use crate::{Picture, Show};
+use crate::{Look, Picture, Show};
 use wald::Result;
 
 /// One self-contained page, which ends with the command that reproduces it.
 pub fn report(result: &dyn Show, command: &str) -> Result<String> {
-    let (tables, charts) = result.details()?;
+    styled_report(result, command, &Look::default())
+}
+
+/// The same with the user's title and picture.
+pub fn styled_report(result: &dyn Show, command: &str, look: &Look) -> Result<String> {
+    let (tables, charts) = look.details(result)?;
+    let (title, question) = (look.title.clone().unwrap_or_else(|| result.title()), result.question());
     let picture = |chart| format!("<figure>{}</figure>\n", Picture::new(std::slice::from_ref(chart)).svg());
     let titled =
         |grid: &Grid| format!("<h2>{}</h2>\n<div class=\"table\">{}</div>\n", escaped(&grid.title), table(grid));
@@ -18,13 +24,13 @@ pub fn report(result: &dyn Show, command: &str) -> Result<String> {
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{question}</title>
+<title>{title}</title>
 <style>
 {style}</style>
 </head>
 <body>
-<h1>{question}</h1>
-{answer}<div class="pictures">
+<h1>{title}</h1>
+{question}{answer}<div class="pictures">
 {pictures}</div>
 {tables}<h2>To reproduce this</h2>
 <pre>{command}</pre>
@@ -32,7 +38,12 @@ pub fn report(result: &dyn Show, command: &str) -> Result<String> {
 </body>
 </html>
 "#,
-        question = escaped(&result.question()),
+        question = if question == title {
+            String::new()
+        } else {
+            format!("<p class=\"question\">{}</p>\n", escaped(&question))
+        },
+        title = escaped(&title),
         style = include_str!("page.css"),
         answer = paragraphs(result),
         pictures = charts.iter().map(picture).collect::<String>(),
@@ -59,7 +70,10 @@ fn paragraphs(result: &dyn Show) -> String {
         let piece = |(i, piece): (usize, &str)| if i % 2 == 0 { piece.into() } else { format!("<code>{piece}</code>") };
         format!("<p>{}</p>\n", text.split('`').enumerate().map(piece).collect::<String>())
     };
-    result.headlines().iter().chain(&result.sentences()).map(paragraph).collect()
+    let sentences = result.sentences();
+    let (warnings, rest) = sentences.split_at(result.warnings().min(sentences.len()));
+    let boxed = |warning| format!("<div class=\"warning\" role=\"alert\">{}</div>\n", paragraph(warning));
+    warnings.iter().map(boxed).chain(result.headlines().iter().chain(rest).map(paragraph)).collect()
 }
 
 /// The most spare columns that a page shows.

@@ -100,3 +100,40 @@ fn a_missed_tolerance_still_prints_the_bracket() {
     assert_eq!(run.status, Some(3));
     assert!(risk["lower"].as_f64() <= risk["upper"].as_f64() && risk["lower"].as_f64() > Some(0.449));
 }
+
+#[test]
+fn no_output_replaces_a_file_that_the_call_reads() {
+    let shell = with_table("x,n\n7,20\n");
+    shell.ok(&format!("{RATES} in.csv --save p.json; wald minimax 'binomial(5)' --save rule.json"));
+    let before = [shell.read("p.json"), shell.read("rule.json"), shell.read("in.csv")];
+    for wrong in [
+        "estimate 'x ~ binomial(n)' in.csv --prior @p.json -o p.json",
+        "estimate 'x ~ binomial(n)' in.csv --prior @./p.json --save p.json",
+        "estimate 'x ~ binomial(n)' - --prior @p.json --report in.csv < in.csv",
+        "risk 'binomial(5)' --rule @rule.json -o rule.json",
+        "verify rule.json -o rule.json",
+    ] {
+        let run = shell.run(&format!("wald {wrong}"));
+        assert!(run.status == Some(2) && run.err.contains("a file of its own"), "{wrong}: {}", run.err);
+    }
+    assert_eq!([shell.read("p.json"), shell.read("rule.json"), shell.read("in.csv")], before);
+}
+
+#[test]
+fn the_reader_says_what_it_skipped_and_takes_its_options() {
+    let shell = Shell::new();
+    std::fs::write(shell.path("in.csv"), b"who,x,n\nM\xfcller,7,20\nb,1,5\nc,?,5\nAll,9,30\nSource: us\n").unwrap();
+    let call = format!("{RATES} in.csv --missing '?' --encoding cp1252");
+    let run = shell.run(&format!("{call} --prefix eb_ | cut -d, -f1,4"));
+    assert_eq!(run.out, "who,eb_estimate\nMüller,0.36\nb,0.3\nc,\nAll,\n");
+    assert!(run.err.contains("Left out line 5, `All`") && run.err.contains("from line 6"), "{}", run.err);
+    let json: Value = serde_json::from_str(&shell.ok(&format!("{call} --json"))).unwrap();
+    assert_eq!(json["notes"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_refusal_names_the_label_or_the_empty_column() {
+    let shell = with_table("who,x,n,m\nAnn,7,20,\nBo,9,5,\nCy,1,5,\n");
+    assert!(shell.run(&format!("{RATES} in.csv --label who")).err.contains("line 3 (Bo)"));
+    assert!(shell.run("wald estimate 'x ~ binomial(m)' in.csv").err.contains("`m` has no values"));
+}

@@ -16,8 +16,17 @@ fn each_command_draws_its_picture_and_writes_its_report() {
         ("estimate '7 ~ binomial(20)' --prior 'beta(2,3)'", "Prior and posterior"),
         ("estimate '0 ~ poisson' --prior '0.5*point(0) + 0.5*gamma(0.3,1)'", "point masses"),
         ("estimate '3 ~ normal(1)' --prior 'point(2)'", "probability"),
-        ("estimate 'deaths ~ poisson(pop/1e5)' examples/counties.csv", "The learnt prior"),
-        ("estimate 'effect ~ normal(se)' examples/schools.csv --rule mle --range 0..", "Raw values and estimates"),
+        ("estimate 'deaths ~ poisson(pop/1e5)' examples/counties.csv", "what the prior implies"),
+        ("estimate 'deaths ~ poisson(pop/1e5)' examples/counties.csv --view prior", "The learnt prior"),
+        ("estimate 'effect ~ normal(se)' examples/tests.csv", "T087"),
+        ("estimate 'effect ~ normal(se)' examples/schools.csv", "A new unit"),
+        ("estimate 'effect ~ normal(se)' examples/schools.csv --title 'Coaching & tests'", "tests"),
+        ("estimate 'effect ~ normal(se)' examples/schools.csv --view posterior", "leading posteriors"),
+        ("estimate 'hits ~ binomial(at_bats)' examples/batting.csv --view caterpillar", "hits / at_bats"),
+        (
+            "estimate 'effect ~ normal(se)' examples/schools.csv --rule mle --range 0.. --view shrinkage",
+            "Raw values and estimates",
+        ),
         ("estimate '(yes, no, undecided) ~ multinomial' examples/poll.csv", "undecided"),
         ("risk 'binomial(20)' --rule mle --rule '(x+2)/24'", "minimax risk"),
         ("risk poisson --loss relative", "raw"),
@@ -63,4 +72,36 @@ fn results_that_do_not_fit_go_on_below_with_their_labels() {
     let screen = Shell::new().ok("wald estimate '(yes, no, undecided) ~ multinomial' examples/poll.csv");
     assert!(screen.lines().all(|line| line.len() <= 100), "{screen}");
     assert!(screen.contains("\n\ndistrict") && screen.contains("upper_undecided"), "{screen}");
+}
+
+#[test]
+fn a_report_shows_no_folder_and_no_column_that_the_call_does_not_use() {
+    let shell = Shell::new();
+    shell.ok("mkdir private");
+    let rows: String = (0..9).map(|i| format!("k{i},{i}.123456789012,{},secret{i},ward{i}\n", 1 + i % 3)).collect();
+    shell.write("private/in.csv", &format!("key,x,se,diagnosis,ward\n{rows}"));
+    let call = "wald estimate 'x ~ normal(se)' $PWD/private/in.csv";
+    shell.ok(&format!("{call} --save private/p.json; {call} --prior @private/p.json --report=private/r.html"));
+    let page = shell.read("private/r.html");
+    assert!(["in.csv", "@p.json", ">k3<", "3.1235<"].iter().all(|shown| page.contains(shown)), "{page}");
+    assert!(
+        ["private", "secret", "diagnosis", "ward", "123456789", "row 1"].iter().all(|hidden| !page.contains(hidden))
+    );
+    shell.ok(&format!("{call} --label Ward --report r.html"));
+    assert!(shell.read("r.html").contains(">ward3<") && !shell.read("r.html").contains(">k3<"));
+}
+
+#[test]
+fn a_view_that_cannot_be_drawn_is_refused() {
+    let shell = Shell::new();
+    let call = "wald estimate 'hits ~ binomial(at_bats)' examples/batting.csv";
+    for (wrong, cause) in [
+        ("--view funnel --plot p.svg", "differ in size"),
+        ("--view pie --plot p.svg", "caterpillar"),
+        ("--view fit", "--plot"),
+        ("--label nobody", "`nobody`"),
+    ] {
+        let run = shell.run(&format!("{call} {wrong}"));
+        assert!(run.status == Some(2) && run.err.contains(cause) && shell.files().is_empty(), "{wrong}: {}", run.err);
+    }
 }

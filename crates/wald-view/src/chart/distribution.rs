@@ -14,6 +14,12 @@ pub(crate) fn hull(a: Interval, b: Interval) -> Interval {
     Interval::new(a.low.min(b.low), a.high.max(b.high))
 }
 
+/// The stretch that holds the finite values. Its ends are crossed if there are none.
+pub(crate) fn extent(values: impl Iterator<Item = f64>) -> Interval {
+    let none = Interval::new(f64::INFINITY, f64::NEG_INFINITY);
+    values.filter(|value| value.is_finite()).fold(none, |span, value| hull(span, Interval::new(value, value)))
+}
+
 pub(crate) fn widened(span: Interval, share: f64) -> Interval {
     Interval::new(span.low - share * span.width(), span.high + share * span.width())
 }

@@ -1,10 +1,14 @@
 //! What a picture shows, apart from how it is drawn.
 
 pub(crate) mod axis;
+mod data;
 pub(crate) mod distribution;
 mod text;
 
 use wald::Interval;
+
+/// A point that breaks a line.
+pub(crate) const BREAK: [f64; 2] = [f64::NAN; 2];
 
 /// One panel: layers of points on a pair of axes.
 #[derive(Debug, Clone, Default)]
@@ -28,6 +32,8 @@ pub(crate) struct Scale {
     pub whole: bool,
     /// Names for the places 0, 1, 2 and so on, instead of numbers.
     pub names: Vec<String>,
+    /// Figures to print across the plot from those names.
+    pub asides: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -38,6 +44,8 @@ pub(crate) struct Layer {
     pub ink: Ink,
     /// A point that is not finite breaks a line.
     pub points: Vec<[f64; 2]>,
+    /// What to write beside each point, if anything.
+    pub names: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -45,10 +53,13 @@ pub(crate) enum Mark {
     Line,
     /// A line to compare with, which never widens an axis that it crosses from end to end.
     Guide,
+    /// A line between each pair of points.
+    Bars,
     /// Shading from a curve down to 0.
     Area,
     Dots,
     Rings,
+    Diamonds,
     /// Dots on lines that rise from 0.
     Stems,
 }
@@ -67,7 +78,29 @@ impl Chart {
     }
 
     pub(crate) fn add(&mut self, label: &str, mark: Mark, ink: Ink, points: impl IntoIterator<Item = [f64; 2]>) {
-        self.layers.push(Layer { label: label.into(), mark, ink, points: points.into_iter().collect() });
+        self.layers.push(Layer {
+            label: label.into(),
+            mark,
+            ink,
+            points: points.into_iter().collect(),
+            names: Vec::new(),
+        });
+    }
+
+    /// Dots with their names beside them.
+    pub(crate) fn add_named(
+        &mut self,
+        label: &str,
+        ink: Ink,
+        points: impl Iterator<Item = [f64; 2]>,
+        names: Vec<String>,
+    ) {
+        self.layers.push(Layer { label: label.into(), mark: Mark::Dots, ink, points: points.collect(), names });
+    }
+
+    /// A vertical guide.
+    pub(crate) fn upright(&mut self, label: &str, ink: Ink, place: f64) {
+        self.add(label, Mark::Guide, ink, [[place, f64::NEG_INFINITY], [place, f64::INFINITY]]);
     }
 
     /// A horizontal guide.

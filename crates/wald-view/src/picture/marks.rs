@@ -1,6 +1,6 @@
 //! A layer's points as shapes, cut to the plot.
 
-use super::{BLACK, Colour, Place, Shape};
+use super::{Anchor, BLACK, Colour, Place, Shape, Text, font};
 use crate::chart::{Ink, Layer, Mark, axis::Axis};
 
 /// Okabe and Ito's colours, which stay apart under colour blindness.
@@ -8,6 +8,8 @@ const COLOURS: [Colour; 6] =
     [[0, 114, 178], [213, 94, 0], [0, 158, 115], [204, 121, 167], [230, 159, 0], [86, 180, 233]];
 /// Dashes keep the curves apart in black and white.
 const DASHES: [&[f32]; 5] = [&[], &[7.0, 3.0], &[8.0, 2.5, 2.0, 2.5], &[2.0, 2.5], &[12.0, 4.0]];
+/// More points than this are drawn smaller and paler.
+const CROWD: usize = 60;
 /// A share of the plot that stands for infinity.
 const FAR: f64 = 1e6;
 
@@ -42,11 +44,17 @@ impl Pen {
         match mark {
             Mark::Line => Shape::Line { points, colour, width: 1.8, dashes },
             Mark::Guide => Shape::Line { points, colour, width: 1.1, dashes },
+            Mark::Bars if crowd > 2 * CROWD => Shape::Line { points, colour: pale(colour), width: 1.0, dashes: &[] },
+            Mark::Bars => Shape::Line { points, colour, width: 1.5, dashes: &[] },
             Mark::Area => Shape::Polygon { points, colour, opacity: 0.22 },
+            Mark::Diamonds => {
+                let corners = |[x, y]: Place| [[x - 6.0, y], [x, y - 5.0], [x + 6.0, y], [x, y + 5.0]];
+                Shape::Polygon { points: points.into_iter().flat_map(corners).collect(), colour, opacity: 1.0 }
+            }
             Mark::Dots | Mark::Rings | Mark::Stems => {
                 let (radius, opacity) = match crowd {
-                    0..=60 => (3.2, 1.0),
-                    61..=600 => (2.4, 0.65),
+                    0..=CROWD => (3.2, 1.0),
+                    _ if crowd <= 10 * CROWD => (2.4, 0.65),
                     _ => (1.7, 0.4),
                 };
                 Shape::Dots { centres: points, radius, colour, opacity, hollow: mark == Mark::Rings }
@@ -57,9 +65,9 @@ impl Pen {
     /// Its sample in a legend.
     pub fn key(self, [x, y]: Place, length: f64) -> Shape {
         Self { crowd: 1, ..self }.shape(match self.mark {
-            Mark::Line | Mark::Guide => vec![[x, y], [x + length, y]],
+            Mark::Line | Mark::Guide | Mark::Bars => vec![[x, y], [x + length, y]],
             Mark::Area => vec![[x, y - 5.0], [x + length, y - 5.0], [x + length, y + 5.0], [x, y + 5.0]],
-            Mark::Dots | Mark::Rings | Mark::Stems => vec![[x + length / 2.0, y]],
+            Mark::Dots | Mark::Rings | Mark::Diamonds | Mark::Stems => vec![[x + length / 2.0, y]],
         })
     }
 }
@@ -72,7 +80,7 @@ impl Plot<'_> {
 
     pub fn draw(&self, layer: &Layer, shapes: &mut Vec<Shape>) {
         let share = |i: usize, value: f64| match value.is_infinite() {
-            true if layer.mark == Mark::Guide => FAR.copysign(value),
+            true if matches!(layer.mark, Mark::Guide | Mark::Bars) => FAR.copysign(value),
             true => f64::NAN,
             false => self.axes[i].share(value).clamp(-FAR, FAR),
         };
@@ -81,6 +89,8 @@ impl Plot<'_> {
         let pen = Pen::of(layer);
         match layer.mark {
             Mark::Line | Mark::Guide => shapes.extend(runs(&shares).into_iter().map(|run| pen.shape(placed(run)))),
+            Mark::Bars => shapes.extend(shares.chunks(2).flat_map(runs).map(|run| pen.shape(placed(run)))),
+            Mark::Diamonds => shapes.extend(shares.into_iter().filter(is_inside).map(|at| pen.shape(placed(vec![at])))),
             Mark::Area => {
                 let known = shares.iter().filter(|point| !(point[0] + point[1]).is_nan());
                 let mut outline: Vec<_> = known.map(|point| point.map(|share| share.clamp(0.0, 1.0))).collect();
@@ -90,8 +100,8 @@ impl Plot<'_> {
                 }
             }
             Mark::Dots | Mark::Rings | Mark::Stems => {
-                let inside = |point: &[f64; 2]| point.iter().all(|share| (-1e-9..=1.0 + 1e-9).contains(share));
-                let heads: Vec<_> = shares.into_iter().filter(inside).collect();
+                self.name_points(&shares, &layer.names, shapes);
+                let heads: Vec<_> = shares.into_iter().filter(is_inside).collect();
                 for head in heads.iter().filter(|_| layer.mark == Mark::Stems) {
                     let points = placed(vec![[head[0], 0.0], *head]);
                     shapes.push(Shape::Line { points, colour: pen.colour, width: 1.4, dashes: &[] });
@@ -100,6 +110,57 @@ impl Plot<'_> {
             }
         }
     }
+}
+
+impl Plot<'_> {
+    /// Writes each name in the first place around its point that is in the plot and clear of the other named points.
+    fn name_points(&self, shares: &[[f64; 2]], names: &[String], shapes: &mut Vec<Shape>) {
+        const SIZE: f64 = 10.0;
+        let named = || {
+            shares
+                .iter()
+                .zip(names)
+                .filter(|(share, _)| is_inside(share))
+                .map(|(share, name)| (self.place(*share), name))
+        };
+        // Left, right and the middle of the height.
+        let mut taken: Vec<[f64; 3]> = named().map(|([x, y], _)| [x - 3.0, x + 3.0, y]).collect();
+        for ([x, y], name) in named() {
+            let width = font::width(name, SIZE);
+            let places = [0.0, -11.0, 11.0, -22.0, 22.0]
+                .into_iter()
+                .flat_map(|down| [x + 6.0, x - 6.0 - width].map(|left| [left, left + width, y + down]));
+            let is_free = |&[left, right, middle]: &[f64; 3]| {
+                let [across, down] = [left - self.corner[0], middle - self.corner[1]];
+                (0.0..self.size[0] - width).contains(&across)
+                    && (0.0..self.size[1] - SIZE / 2.0).contains(&down)
+                    && taken
+                        .iter()
+                        .all(|other| right < other[0] || other[1] < left || (other[2] - middle).abs() >= SIZE)
+            };
+            let Some(free @ [left, right, middle]) = places.into_iter().find(is_free) else { continue };
+            if middle != y {
+                let points = vec![[x, y], [if left > x { left - 1.0 } else { right + 1.0 }, middle]];
+                shapes.push(Shape::Line { points, colour: BLACK, width: 0.5, dashes: &[] });
+            }
+            shapes.push(Shape::Text(Text {
+                words: name.clone(),
+                at: [left, middle + 3.5],
+                size: SIZE,
+                anchor: Anchor::Start,
+                turned: false,
+            }));
+            taken.push(free);
+        }
+    }
+}
+
+fn is_inside(shares: &[f64; 2]) -> bool {
+    shares.iter().all(|share| (-1e-9..=1.0 + 1e-9).contains(share))
+}
+
+fn pale(colour: Colour) -> Colour {
+    colour.map(|part| part / 2 + 128)
 }
 
 /// The unbroken pieces of a line that lie in the unit square.

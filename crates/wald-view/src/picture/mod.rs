@@ -63,6 +63,7 @@ impl Format {
 /// Panels on a white page, two abreast.
 pub struct Picture {
     title: String,
+    charts: Vec<Chart>,
     size: [f64; 2],
     shapes: Vec<Shape>,
 }
@@ -70,12 +71,36 @@ pub struct Picture {
 impl Picture {
     /// Lays the charts out.
     pub fn new(charts: &[Chart]) -> Self {
+        Self::titled(charts.to_vec(), None)
+    }
+
+    /// The same under a title, which for one chart takes the place of its own.
+    pub(crate) fn titled(mut charts: Vec<Chart>, title: Option<&str>) -> Self {
         let width = if charts.len() == 1 { 560.0 } else { 460.0 };
-        let (mut shapes, mut top) = (Vec::new(), 0.0);
+        let width = if charts.iter().any(|chart| !chart.y.asides.is_empty()) { width + 100.0 } else { width };
+        let (whole, mut shapes, mut top) = (width * charts.len().clamp(1, 2) as f64, Vec::new(), 0.0);
+        match (title, &mut charts[..]) {
+            (Some(title), [only]) => only.title = title.into(),
+            (Some(title), _) => top = panel::draw_title(title, whole, &mut shapes),
+            (None, _) => {}
+        }
         for row in charts.chunks(2) {
             top += panel::draw_row(row, top, width, &mut shapes);
         }
-        let title = charts.iter().map(|chart| &*chart.title).collect::<Vec<_>>().join("; ");
-        Self { title, size: [width * charts.len().clamp(1, 2) as f64, top.max(1.0)], shapes }
+        let own = || charts.iter().map(|chart| &*chart.title).collect::<Vec<_>>().join("; ");
+        Self { title: title.map_or_else(own, String::from), charts, size: [whole, top.max(1.0)], shapes }
+    }
+
+    /// The bytes of a file.
+    pub fn render(&self, format: Format) -> Result<Vec<u8>> {
+        match format {
+            Format::Svg => Ok(self.svg().into()),
+            Format::Png => self.png(),
+        }
+    }
+
+    /// What it shows: `title`, and `panels`, each with its `title`, its axes `x` and `y`, and its `layers` of points.
+    pub fn data(&self) -> serde_json::Value {
+        serde_json::json!({ "title": self.title, "panels": self.charts.iter().map(Chart::data).collect::<Vec<_>>() })
     }
 }

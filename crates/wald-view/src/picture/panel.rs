@@ -2,7 +2,7 @@
 
 use super::marks::{Pen, Plot};
 use super::{Anchor, BLACK, Place, Shape, Text, font};
-use crate::chart::{Chart, Layer, axis::Axis};
+use crate::chart::{Chart, Layer, Mark, axis::Axis};
 
 const TITLE: f64 = 14.0;
 const LABEL: f64 = 12.0;
@@ -21,6 +21,8 @@ struct Panel<'a> {
     /// The room to the left of the plot, and the plot's own width.
     margin: f64,
     width: f64,
+    /// The width for the title and the legend.
+    room: f64,
     /// Each entry of the legend, with its offset from the first.
     legend: Vec<(&'a Layer, String, Place)>,
 }
@@ -31,7 +33,11 @@ pub fn draw_row(charts: &[Chart], top: f64, width: f64, shapes: &mut Vec<Shape>)
     let entries = panels.iter().flat_map(|panel| &panel.legend);
     let head = ABOVE + entries.map(|entry| entry.2[1] + LEADING).fold(0.0, f64::max);
     let named = |chart: &Chart| chart.y.names.len() as f64;
-    let height = |chart: &Chart| if named(chart) > 0.0 { LEADING * named(chart).max(5.0) } else { 0.56 * width };
+    // A line that has a raw value above its estimate needs more room.
+    let is_double = |chart: &Chart| chart.layers.iter().any(|layer| layer.mark == Mark::Rings);
+    let line = |chart: &Chart| if is_double(chart) { 1.4 * LEADING } else { LEADING };
+    let height =
+        |chart: &Chart| if named(chart) > 0.0 { line(chart) * named(chart).max(3.0) } else { 0.56 * width.min(560.0) };
     let height = charts.iter().map(height).fold(0.0, f64::max).round();
     for (i, panel) in panels.iter().enumerate() {
         let corner = [i as f64 * width + panel.margin, top + head];
@@ -44,6 +50,13 @@ pub fn draw_row(charts: &[Chart], top: f64, width: f64, shapes: &mut Vec<Shape>)
         panel.scales(&plot, i as f64 * width, shapes);
     }
     head + height + BELOW
+}
+
+/// Draws a title for several panels, and returns the height that it takes.
+pub fn draw_title(title: &str, width: f64, shapes: &mut Vec<Shape>) -> f64 {
+    const SIZE: f64 = 17.0;
+    shapes.push(text(font::fitted(title, SIZE, width - 2.0 * RIGHT), [width / 2.0, 26.0], SIZE, Anchor::Middle));
+    ABOVE - 4.0
 }
 
 /// Our own words, as they are set in print.
@@ -69,25 +82,27 @@ impl<'a> Panel<'a> {
         let widest = |axis: &Axis| axis.ticks.iter().map(|tick| font::width(&tick.1, SMALL)).fold(0.0, f64::max);
         let [x, y] = chart.axes([6, 5]);
         let margin = (widest(&y) + if chart.y.label.is_empty() { 20.0 } else { 42.0 }).round();
-        let width = whole - margin - RIGHT.max(widest(&x) / 2.0);
+        let asides = chart.y.asides.iter().map(|aside| font::width(aside, SMALL) + RIGHT + 6.0).fold(0.0, f64::max);
+        let width = (whole - margin - RIGHT.max(widest(&x) / 2.0).max(asides)).max(whole / 5.0);
+        let room = whole - margin - RIGHT;
         let crowded = (widest(&x) + 12.0) * x.ticks.len() as f64 > width;
         let axes = if crowded { chart.axes([3, 5]) } else { [x, y] };
         let (mut legend, mut pen) = (Vec::new(), [0.0; 2]);
         for layer in chart.layers.iter().filter(|layer| !layer.label.is_empty()) {
-            let words = font::fitted(&typeset(&layer.label), SMALL, width - KEY - 5.0);
+            let words = font::fitted(&typeset(&layer.label), SMALL, room - KEY - 5.0);
             let length = KEY + 5.0 + font::width(&words, SMALL);
-            if pen[0] > 0.0 && pen[0] + length > width {
+            if pen[0] > 0.0 && pen[0] + length > room {
                 pen = [0.0, pen[1] + LEADING];
             }
             legend.push((layer, words, pen));
             pen[0] += length + 14.0;
         }
-        Self { chart, axes, margin, width, legend }
+        Self { chart, axes, margin, width, room, legend }
     }
 
     /// The title and the legend, which stand above the plot so that they hide none of it.
     fn heading(&self, [left, top]: Place, shapes: &mut Vec<Shape>) {
-        let title = font::fitted(&typeset(&self.chart.title), TITLE, self.width + RIGHT);
+        let title = font::fitted(&typeset(&self.chart.title), TITLE, self.room + RIGHT);
         shapes.push(text(title, [left, top + 24.0], TITLE, Anchor::Start));
         for (layer, words, [across, down]) in &self.legend {
             let [x, y] = [left + across, top + ABOVE + 4.0 + down];
@@ -118,9 +133,18 @@ impl<'a> Panel<'a> {
             shapes.push(rule(vec![[x - TICK, y], [x, y]]));
             shapes.push(text(label, [x - TICK - 3.0, y + 4.0], SMALL, Anchor::End));
         }
+        for (aside, line) in self.chart.y.asides.iter().zip(0..) {
+            let [_, y] = plot.place([0.0, vertical.share(f64::from(line))]);
+            shapes.push(text(aside.clone(), [plot.corner[0] + self.room + RIGHT / 2.0, y + 4.0], SMALL, Anchor::End));
+        }
         let name = |label: &str, room: f64| font::fitted(&typeset(label), LABEL, room);
         let ([middle, bottom], [_, centre]) = (plot.place([0.5, 0.0]), plot.place([0.0, 0.5]));
-        shapes.push(text(name(&self.chart.x.label, plot.size[0]), [middle, bottom + 36.0], LABEL, Anchor::Middle));
+        shapes.push(text(
+            name(&self.chart.x.label, plot.size[0] + 2.0 * self.margin.min(self.room + RIGHT - self.width)),
+            [middle, bottom + 36.0],
+            LABEL,
+            Anchor::Middle,
+        ));
         let (words, at) = (name(&self.chart.y.label, plot.size[1] + BELOW), [edge + 22.0, centre]);
         shapes.push(Shape::Text(Text { words, at, size: LABEL, anchor: Anchor::Middle, turned: true }));
     }

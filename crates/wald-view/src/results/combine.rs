@@ -7,6 +7,10 @@ use serde_json::Value;
 use wald::{Combination, Interval, Result};
 
 impl Show for Combination {
+    fn title(&self) -> String {
+        "Combining two estimates".into()
+    }
+
     fn question(&self) -> String {
         "How should an unbiased estimate be combined with a more precise one that may be biased?".into()
     }

@@ -95,6 +95,10 @@ pub(super) fn proof_records(proof: &Proof, verdict: Verdict) -> Grid {
 }
 
 impl Show for Minimax {
+    fn title(&self) -> String {
+        "The minimax rule".into()
+    }
+
     fn question(&self) -> String {
         format!("Which rule has the least worst case in estimating {}?", self.problem)
     }

@@ -15,10 +15,18 @@ use wald::{Error, Estimator, Result};
 
 /// A result that people can look at.
 pub trait Show {
+    /// A few words for the top of a page.
+    fn title(&self) -> String {
+        self.question()
+    }
     /// What was asked.
     fn question(&self) -> String;
     /// The findings, as sentences.
     fn sentences(&self) -> Vec<String>;
+    /// How many of the first sentences report a check that failed.
+    fn warnings(&self) -> usize {
+        0
+    }
     /// What a page says before them, for a reader who did not ask the question.
     fn headlines(&self) -> Vec<String> {
         Vec::new()
@@ -28,13 +36,14 @@ pub trait Show {
     /// The panels of its picture.
     fn charts(&self) -> Result<Vec<Chart>>;
 
+    /// The panels of another picture, by its name.
+    fn view(&self, _name: &str) -> Result<Vec<Chart>> {
+        Err(Error::new("this result has only one picture, so leave out --view"))
+    }
+
     /// The picture, in the format that a file's name asks for.
     fn plot(&self, format: Format) -> Result<Vec<u8>> {
-        let picture = Picture::new(&self.charts()?);
-        match format {
-            Format::Svg => Ok(picture.svg().into()),
-            Format::Png => picture.png(),
-        }
+        Picture::new(&self.charts()?).render(format)
     }
 
     /// The tables and pictures of a report.

@@ -72,6 +72,10 @@ pub(super) fn risk_records<C>(rules: &[Assessment<C>]) -> Grid {
 }
 
 impl Show for Comparison {
+    fn title(&self) -> String {
+        "The risk of each rule".into()
+    }
+
     fn question(&self) -> String {
         format!("How wrong can each rule be in estimating {}?", self.problem)
     }

@@ -1,16 +1,24 @@
 //! `wald estimate`.
 
+mod arms;
 mod excerpt;
-mod pictures;
+mod fit;
+mod funnel;
+mod intervals;
+mod names;
+mod noise;
+mod update;
+mod views;
 
 pub use excerpt::Excerpt;
+pub use views::VIEWS;
 
 use super::Show;
 use crate::grid::{ENDS, WHOLE, count};
 use crate::{Cells, Chart, Grid};
 use excerpt::Unit;
 use std::collections::BTreeMap;
-use wald::{Fit, Result, words};
+use wald::{Distribution, Fit, Result, Tally, Values, words};
 
 /// The input's cells, for the rows that [`Excerpt::rows`] lists.
 #[derive(Clone, Default)]
@@ -35,36 +43,69 @@ pub struct Estimates {
     pub inputs: Inputs,
 }
 
-impl Excerpt {
-    /// The input rows whose cells are shown. There are none if rows were pooled.
-    pub fn rows(&self) -> Vec<usize> {
-        let shown = self.first.iter().chain(&self.last).chain(self.extremes.iter().flatten());
-        shown.filter(|unit| unit.sample.is_none()).map(|unit| unit.place).collect()
-    }
+/// The column that `--label` names. An exact spelling wins over one in another letter case.
+pub fn label_column(header: &[String], label: &str) -> Option<usize> {
+    let label = label.trim().trim_matches('`');
+    let similar = || header.iter().position(|name| name.to_lowercase() == label.to_lowercase());
+    header.iter().position(|name| name == label).or_else(similar)
+}
 
-    /// Where a column is among the results.
-    fn column(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|known| known == name)
+/// A result column as it is shown or written, with its numbers turned into the words that they stand for.
+pub fn result_cells(values: Vec<f64>, meaning: &Values, digits: usize) -> Cells {
+    let words = |word: &dyn Fn(f64) -> String| {
+        Cells::Text(values.iter().map(|&value| if value.is_nan() { String::new() } else { word(value) }).collect())
+    };
+    match meaning {
+        Values::Numbers => Cells::Numbers(values, digits),
+        Values::Truths => words(&|value| (value == 1.0).to_string()),
+        Values::Words(names) => words(&|value| names[value as usize].clone()),
     }
 }
 
+/// The prior, if it is a proper one for one parameter.
+fn prior(fit: &Fit) -> Option<Distribution> {
+    fit.belief().filter(|belief| belief.is_proper())?.distribution().ok()
+}
+
+/// Whether that is every unit's prior, and not only that of a unit with average covariates.
+fn shares_prior(fit: &Fit) -> bool {
+    let head = fit.head(&Tally::default());
+    ["covariates", "trend"].iter().all(|key| head["prior"].get(key).is_none())
+}
+
 impl Estimates {
-    /// The input's columns for these units, or else their samples' labels and sizes.
-    fn described(&self, title: &str, units: &[&Unit]) -> Grid {
+    fn prior(&self) -> Option<Distribution> {
+        prior(&self.fit)
+    }
+
+    fn shares_prior(&self) -> bool {
+        shares_prior(&self.fit)
+    }
+
+    /// The input's columns for these units, or else their samples' labels and sizes. What is `sent` to others has
+    /// only the labels and the columns that the call uses.
+    fn described(&self, title: &str, units: &[&Unit], sent: bool) -> Grid {
         let mut grid = Grid::new(title);
         let samples: Vec<_> = units.iter().filter_map(|unit| unit.sample.as_ref()).collect();
         if let Some((label, _)) = samples.first() {
             if label.is_some() {
-                let needs = self.fit.plan().needs().iter();
-                let name = needs.filter(|need| need.role == wald::Role::Label).map(|need| &*need.name).next();
-                grid = grid.text(name.unwrap_or("group"), samples.iter().filter_map(|sample| sample.0.clone()));
+                let name = self.fit.plan().options().pool_by.as_deref().unwrap_or("group").replace('`', "");
+                grid = grid.text(&name, samples.iter().filter_map(|sample| sample.0.clone()));
             }
             return grid.numbers("n", samples.iter().map(|sample| sample.1));
         }
+        let (labels, chosen) = (self.label_columns(), self.fit.plan().options().label.is_some());
         for (i, name) in self.inputs.header.iter().enumerate() {
-            let cell = |unit: &&Unit| self.inputs.cells.get(&unit.place).and_then(|row| row.get(i)).cloned();
+            let (used, label) = (self.inputs.used.contains(&i), labels.contains(&i));
+            if sent && !used && !label {
+                continue;
+            }
+            let cell = |unit: &&Unit| {
+                let cell = self.inputs.cells.get(&unit.place)?.get(i)?;
+                Some(if sent && !label { names::rounded(cell) } else { cell.clone() })
+            };
+            grid.spare.extend((!(used || label && (sent || chosen))).then_some(grid.columns.len()));
             grid = grid.text(name, units.iter().map(|unit| cell(unit).unwrap_or_default()));
-            grid.spare.extend((!self.inputs.used.contains(&i)).then_some(i));
         }
         grid
     }
@@ -79,41 +120,65 @@ impl Estimates {
         (sharpest.log10() as usize + 3).clamp(4, 15)
     }
 
-    fn grid(&self, title: &str, units: &[&Unit]) -> Grid {
-        let (mut grid, digits) = (self.described(title, units), self.digits(units));
-        for (i, name) in self.excerpt.names.iter().enumerate() {
+    fn grid(&self, title: &str, units: &[&Unit], sent: bool) -> Grid {
+        let (mut grid, digits) = (self.described(title, units, sent), self.digits(units));
+        for (i, (name, meaning)) in self.excerpt.names.iter().zip(&self.excerpt.meanings).enumerate() {
             let located = ["estimate", "lower", "upper"].contains(&&**name);
-            grid = grid.precise(name, units.iter().map(|unit| unit.values[i]), if located { digits } else { 4 });
+            let (values, spare) = (units.iter().map(|unit| unit.values[i]).collect(), usize::from(sent));
+            grid.columns.push((
+                format!("{}{name}", self.excerpt.prefix),
+                result_cells(values, meaning, if located { digits } else { 4 } - spare),
+            ));
         }
         grid
     }
 
-    /// What to call each unit: its first text, or else its first cell that the formula does not use, or its place.
-    fn labels(&self, units: &[&Unit]) -> Vec<String> {
-        let grid = self.described("", units);
-        let texts = |column: &&(String, Cells)| matches!(column.1, Cells::Text(_)) && !column.1.is_numeric();
-        let pooled =
-            grid.columns.first().filter(|column| self.fit.plan().pools() && matches!(column.1, Cells::Text(_)));
-        let distinct =
-            |column: &&(String, Cells)| column.1.shown().iter().collect::<std::collections::BTreeSet<_>>().len();
-        let named = grid.columns.iter().filter(texts).rev().max_by_key(distinct);
-        match pooled.or(named).or(grid.spare.first().map(|&i| &grid.columns[i])) {
-            Some((name, cells)) if cells.is_numeric() => {
-                cells.shown().iter().map(|cell| format!("{name} {cell}")).collect()
-            }
-            Some((_, cells)) => cells.shown(),
-            None if self.excerpt.units == 1 => vec![String::new(); units.len()],
-            None => units.iter().map(|unit| format!("row {}", unit.place + 1)).collect(),
+    /// The whole table, or its first and last rows.
+    fn ends(&self, sent: bool) -> Grid {
+        let Excerpt { first, last, units, .. } = &self.excerpt;
+        match *units <= WHOLE {
+            true => self.grid("The estimates", &first.iter().collect::<Vec<_>>(), sent),
+            false => Grid {
+                gap: Some((ENDS, units - 2 * ENDS)),
+                ..self.grid("The first and last estimates", &first[..ENDS].iter().chain(last).collect::<Vec<_>>(), sent)
+            },
         }
+    }
+
+    /// The tables of a report.
+    fn sent_tables(&self) -> Vec<Grid> {
+        let excerpt = &self.excerpt;
+        let (highest, lowest) = (excerpt.highest.units(), excerpt.lowest.units());
+        if excerpt.units == 1 || highest.is_empty() || self.fit.plan().command() == wald::Command::Choose {
+            return vec![self.ends(true)];
+        } else if excerpt.units > WHOLE {
+            return vec![
+                self.grid("The highest estimates", &highest, true),
+                self.grid("The lowest estimates", &lowest, true),
+            ];
+        }
+        let mut units: Vec<&Unit> = excerpt.first.iter().collect();
+        let key = |unit: &Unit| if unit.estimate.is_nan() { f64::INFINITY } else { -unit.estimate };
+        units.sort_by(|a, b| key(a).total_cmp(&key(b)));
+        vec![self.grid("The estimates, from the highest to the lowest", &units, true)]
     }
 }
 
 impl Show for Estimates {
+    fn title(&self) -> String {
+        let plan = self.fit.plan();
+        match plan.command() {
+            _ if plan.needs().is_empty() => format!("An estimate of {}", self.target()),
+            wald::Command::Choose => format!("Choosing by {}", self.scale()),
+            _ if self.target() != "theta" => format!("Estimates of {}", self.target()),
+            _ => format!("Estimates of {}", self.scale()),
+        }
+    }
+
     fn question(&self) -> String {
-        let head = self.fit.head(&self.excerpt.tally);
-        let formula = head["formula"].as_str().unwrap_or_default();
-        let target = match (&*self.target(), self.fit.belief().map(|belief| belief.family().name())) {
-            ("theta", Some("normal")) => "the true mean".into(),
+        let formula = self.fit.plan().formula();
+        let target = match (&*self.target(), self.fit.plan().family().map(|family| family.name())) {
+            ("theta", Some("normal" | "student")) => "the true mean".into(),
             ("theta", Some("binomial" | "negbinomial")) => "the true probability".into(),
             ("theta", Some("poisson" | "gamma")) => "the true rate".into(),
             ("theta", Some("variance")) => "the true variance".into(),
@@ -128,17 +193,25 @@ impl Show for Estimates {
     }
 
     fn sentences(&self) -> Vec<String> {
-        self.fit.summary(&self.excerpt.tally)
+        let (mut sentences, warnings) = (self.fit.summary(&self.excerpt.tally), self.warnings());
+        sentences.splice(warnings..warnings, self.excerpt.notes.iter().cloned());
+        sentences
+    }
+
+    fn warnings(&self) -> usize {
+        self.fit.checks(&self.excerpt.tally).iter().filter(|check| !check.passed).count()
     }
 
     fn headlines(&self) -> Vec<String> {
         let excerpt = &self.excerpt;
-        let ends = excerpt.extremes.iter().filter(|_| excerpt.components.is_empty());
-        let units: Vec<&Unit> = ends.filter_map(|units| units.first()).collect();
+        let ends = [&excerpt.highest, &excerpt.lowest].into_iter();
+        // A choice opens with its own answer.
+        let ends = ends.filter(|_| self.fit.plan().command() != wald::Command::Choose);
+        let units: Vec<&Unit> = ends.filter_map(|list| list.units().first().copied()).collect();
         let labels = self.labels(&units);
         let [highest, lowest] = units[..] else { return Vec::new() };
         let value = |unit: &Unit| {
-            let shown = |i: usize| words::digits(unit.values[i], self.digits(&[unit]));
+            let shown = |i: usize| words::digits(unit.values[i], self.digits(&[unit]) - 1);
             let bounds = excerpt.column("lower").zip(excerpt.column("upper"));
             match bounds.filter(|bounds| !unit.values[bounds.0].is_nan()) {
                 Some((lower, upper)) => format!("{} (from {} to {})", shown(0), shown(lower), shown(upper)),
@@ -159,36 +232,18 @@ impl Show for Estimates {
     }
 
     fn tables(&self) -> Vec<Grid> {
-        let Excerpt { first, last, units, .. } = &self.excerpt;
-        vec![match *units <= WHOLE {
-            true => self.grid("The estimates", &first.iter().collect::<Vec<_>>()),
-            false => Grid {
-                gap: Some((ENDS, units - 2 * ENDS)),
-                ..self.grid("The first and last estimates", &first[..ENDS].iter().chain(last).collect::<Vec<_>>())
-            },
-        }]
+        vec![self.ends(false)]
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {
-        Ok(self.panels())
+        Ok(self.chosen(false))
+    }
+
+    fn view(&self, name: &str) -> Result<Vec<Chart>> {
+        self.named_view(name)
     }
 
     fn details(&self) -> Result<(Vec<Grid>, Vec<Chart>)> {
-        let (excerpt, mut charts) = (&self.excerpt, self.panels());
-        if excerpt.units == 1 || !excerpt.components.is_empty() {
-            return Ok((self.tables(), charts));
-        }
-        let [highest, lowest] = &excerpt.extremes;
-        if excerpt.units <= WHOLE {
-            let mut units: Vec<&Unit> = excerpt.first.iter().collect();
-            let key = |unit: &Unit| if unit.values[0].is_nan() { f64::INFINITY } else { -unit.values[0] };
-            units.sort_by(|a, b| key(a).total_cmp(&key(b)));
-            charts.push(self.forest("Each unit", &units));
-            return Ok((vec![self.grid("The estimates, from the highest to the lowest", &units)], charts));
-        }
-        let both: Vec<&Unit> = highest.iter().chain(lowest.iter().rev()).collect();
-        charts.push(self.forest("The highest and lowest units", &both));
-        let table = |title: &str, units: &[Unit]| self.grid(title, &units.iter().collect::<Vec<_>>());
-        Ok((vec![table("The highest estimates", highest), table("The lowest estimates", lowest)], charts))
+        Ok((self.sent_tables(), self.chosen(true)))
     }
 }
