@@ -39,6 +39,7 @@ pub fn default_tolerance(problem: &Problem) -> f64 {
     match (problem.cost.shape, problem.model.outcomes().are_counts()) {
         (Shape::Pinball | Shape::Cornered, true) => 1e-8,
         (Shape::Pinball | Shape::Cornered, false) => 1e-6,
+        (Shape::NotConvex, _) => 0.01,
         _ => 1e-9,
     }
 }
@@ -86,7 +87,7 @@ fn closed(problem: &Problem, near: Option<&Saddle>, trace: &mut Trace) -> Result
         Shape::Pinball if problem.cost.target.rising().is_some() => {
             (Method::Barrier, pinball::solve(problem, tolerance)?)
         }
-        Shape::NotConvex => (Method::Reweighting, (rough::solve(problem, tolerance)?, Stop::Stalled)),
+        Shape::NotConvex => (Method::Steps, (rough::solve(problem, tolerance)?, Stop::Stalled)),
         _ => (Method::RoundedCorners, (rough::solve(problem, tolerance)?, Stop::Stalled)),
     };
     Ok(trace.note(method, found))

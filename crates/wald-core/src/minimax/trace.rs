@@ -16,8 +16,8 @@ pub enum Method {
     Barrier,
     /// The solver, on a convex loss with its corners rounded.
     RoundedCorners,
-    /// Best responses on a grid, under a loss that is not convex.
-    Reweighting,
+    /// Rules of steps, which may randomise, under a loss that is not convex.
+    Steps,
     /// Conjugate priors whose Bayes risks climb, and the rules that they tend to.
     ConjugateSequence,
     /// Ever wider closed ranges.

@@ -52,7 +52,7 @@ impl RiskCurve {
         let (prior, range, core) = (belief.distribution()?, problem.range(), self.core(24));
         prior.check_resolved(true)?;
         let corners = self.corners_in_theta(core)?;
-        if corners.len() > 200 && problem.model.outcomes().are_counts() {
+        if corners.len() > 200 && self.steps().is_none() && problem.model.outcomes().are_counts() {
             // In the other order, Σ q(x) E[L(θ, δ(x)) | x], the terms are smooth where R has a corner at each δ(x).
             let loss = |posterior: &Distribution, y| problem.cost.expected_loss(posterior, self.rule.actions(&[y])?[0]);
             let space = problem.model.outcomes().interval();

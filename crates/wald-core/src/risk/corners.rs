@@ -23,6 +23,9 @@ pub(super) struct Contender {
 
 impl RiskCurve {
     pub(super) fn contenders(&self, within: Interval) -> Result<Vec<Contender>> {
+        if let Some(steps) = self.steps() {
+            return self.contenders_of_steps(steps, within);
+        }
         let problem = &self.rule.problem;
         let corners = |stretch: Interval| problem.model.likely_over(stretch, 30.0).width();
         if problem.cost.shape == Shape::Smooth || !problem.model.outcomes().are_counts() || corners(within) <= FEW {

@@ -72,6 +72,9 @@ impl RiskCurve {
 
     /// Where the curve is not smooth: for counts, wherever an estimate meets a corner of the loss.
     pub(super) fn corners_in_theta(&self, within: Interval) -> Result<Vec<f64>> {
+        if let Some(steps) = self.steps() {
+            return Ok(self.corners_of_steps(steps, within));
+        }
         let (model, cost) = (&self.rule.problem.model, &self.rule.problem.cost);
         let mut estimates = Vec::new();
         if cost.shape != Shape::Smooth && model.outcomes().are_counts() {

@@ -8,6 +8,7 @@ mod integral;
 mod marginal;
 mod nodes;
 mod pointwise;
+mod steps;
 mod sum;
 mod tabulation;
 mod tail;

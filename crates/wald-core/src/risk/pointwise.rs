@@ -87,6 +87,9 @@ impl RiskCurve {
         likely: &std::cell::OnceCell<Interval>,
         stretch: &mut Option<Stretch>,
     ) -> Result<f64> {
+        if let Some(steps) = self.steps() {
+            return self.over_steps(h, theta, steps);
+        }
         let model = &self.rule.problem.model;
         let likely = || *likely.get_or_init(|| model.likely(theta, DEPTH));
         if self.whole_counts || self.is_narrow(theta) && likely().width() <= LONGEST_SUM {

@@ -6,6 +6,7 @@ mod curvature;
 mod polyline;
 mod problem;
 mod problems;
+mod steps;
 
 pub use atoms::Atoms;
 pub use blend::Blend;
@@ -13,6 +14,7 @@ pub use curvature::Curvature;
 pub use polyline::Polyline;
 pub use problem::Problem;
 pub use problems::{Memo, Problems, poses_problem};
+pub use steps::{Game, Lottery, Play, Sampled, Steps, ends_of};
 
 use crate::expression::{Function, scan};
 use crate::prior::{Belief, Prior};
@@ -39,6 +41,8 @@ pub enum Form {
     Polyline(Arc<Polyline>),
     /// One rule in the middle, which fades into another.
     Blend(Arc<Blend>),
+    /// A rule that is constant on stretches of the observation, and may randomise there.
+    Steps(Arc<Steps>),
 }
 
 impl Form {
@@ -103,6 +107,7 @@ impl Form {
             }
             Self::Polyline(line) => Ok(pooled.iter().map(|&y| line.at(y)).collect()),
             Self::Blend(blend) => blend.actions(problem, pooled),
+            Self::Steps(steps) => steps.sure_actions(model, pooled),
         }
     }
 }
@@ -227,6 +232,7 @@ impl Estimator {
                 rule.expr.landmarks(&scan(model.outcomes().interval(), 12), along)
             }
             Form::Polyline(line) => line.x.clone(),
+            Form::Steps(steps) => steps.cuts.clone(),
             Form::Blend(blend) => vec![blend.reach.low, blend.within.low, blend.within.high, blend.reach.high],
             Form::Bayes(..) | Form::Atoms(_) => Vec::new(),
         };

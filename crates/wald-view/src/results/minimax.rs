@@ -28,7 +28,10 @@ fn rule_chart(best: &Minimax) -> Result<Chart> {
         chart.add("mle", Mark::Line, Ink::Series(1), curve(&x, usual));
     }
     let mark = if model.outcomes().are_counts() && x.len() <= FEW_COUNTS { Mark::Dots } else { Mark::Line };
-    chart.add(rule_name(best.verdict), mark, Ink::Series(0), curve(&x, best.rule.apply(&x)?));
+    // A rule that randomises has a dot for each estimate that it may give.
+    let lotteries = best.rule.lotteries(&x.iter().map(|&x| model.pooled(x)).collect::<Result<Vec<_>>>()?)?;
+    let points = x.iter().zip(&lotteries).flat_map(|(&x, lottery)| lottery.iter().map(move |entry| [x, entry.0]));
+    chart.add(rule_name(best.verdict), if best.rule.randomises() { Mark::Dots } else { mark }, Ink::Series(0), points);
     chart.x.whole = x.iter().all(|x| x.fract() == 0.0);
     Ok(chart)
 }

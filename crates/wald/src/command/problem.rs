@@ -96,7 +96,7 @@ impl Options {
 }
 
 /// The one prior that a spec names, for this problem.
-fn given<'a>(prior: &'a PriorSpec, problem: &Problem) -> Result<&'a Prior> {
+pub(super) fn given<'a>(prior: &'a PriorSpec, problem: &Problem) -> Result<&'a Prior> {
     match prior {
         PriorSpec::Given(prior) => Ok(prior),
         PriorSpec::Saved(prior, saved) => {

@@ -31,6 +31,7 @@ impl ToJson for Form {
             Self::Bayes(prior, _) => json!({"form": "bayes", "prior": prior.to_json()}),
             Self::Atoms(atoms) => json!({"form": "bayes", "prior": atoms.prior().to_json()}),
             Self::Polyline(line) => json!({"form": "values", "x": numbers(&line.x), "estimate": numbers(&line.action)}),
+            Self::Steps(steps) => json!({"form": "steps", "cuts": numbers(&steps.cuts), "lotteries": steps.lotteries}),
             Self::Blend(blend) => json!({
                 "form": "blend",
                 "inner": blend.inner.to_json(),

@@ -96,6 +96,7 @@ impl Scope {
             "mle" => Form::Mle,
             "bayes" => Form::bayes(&self.prior_from_json(&rule["prior"])?, problem)?,
             "values" => Form::Polyline(Arc::new(Polyline::new(numbers("x")?, numbers("estimate")?)?)),
+            "steps" => Form::Steps(Arc::new(crate::command::steps_from_json(rule)?)),
             "blend" => Form::Blend(Arc::new(Blend {
                 inner: self.form_from_json(&rule["inner"], problem)?,
                 outer: self.form_from_json(&rule["outer"], problem)?,

@@ -48,7 +48,8 @@ use std::sync::Arc;
 type Planner<T> = fn(&mut Call) -> Result<Option<Arc<T>>>;
 
 /// The kinds of fit. The first that takes a call has it.
-const METHODS: [Planner<dyn Method>; 8] = [
+const METHODS: [Planner<dyn Method>; 9] = [
+    actions::method,
     joint::plan,
     grouped::plan,
     incomplete::plan,

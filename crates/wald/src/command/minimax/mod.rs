@@ -106,7 +106,7 @@ fn attempt_json(attempt: &Attempt) -> Value {
         Method::Grid => "grid",
         Method::Barrier => "barrier",
         Method::RoundedCorners => "rounded corners",
-        Method::Reweighting => "reweighting",
+        Method::Steps => "steps",
         Method::ConjugateSequence => "conjugate sequence",
         Method::WiderRanges => "wider ranges",
     };
@@ -175,6 +175,7 @@ impl Minimax {
                 object["sequence"] = terms.iter().map(term).collect();
             }
         }
+        object["rule"] = self.shown_rule().map(|rule| rule.to_json()).into();
         object["summary"] = self.summary().into();
         object
     }

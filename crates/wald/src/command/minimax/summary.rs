@@ -24,6 +24,7 @@ impl Minimax {
         let gap = digits(self.risk.gap(), 2);
         lines.push(format!("The minimax risk lies {} (a relative gap of {gap}).{by_search}", self.risk.describe()));
         lines.extend(self.verdict_in_words());
+        lines.extend(self.shown_rule().filter(|_| self.claimed_rule.is_none()).map(|rule| rule.sentence()));
         lines.push(self.proof_in_words());
         if self.claimed_rule.is_none() && !matches!(self.verdict, Verdict::NotLeastFavourable(_)) {
             lines.extend(self.savings());
@@ -51,6 +52,7 @@ impl Minimax {
                 format!("the Bayes rule for {}{}", if belief.is_proper() { "" } else { "the improper " }, prior.brief())
             }
             (_, Form::Atoms(_)) if self.prior().is_some() => "the Bayes rule for the least favourable prior".into(),
+            _ if self.rule.randomises() => "the rule found, which chooses some estimates by chance,".into(),
             _ => "the rule found".into(),
         }
     }
@@ -136,8 +138,8 @@ fn obstacle(attempts: &[Attempt]) -> &'static str {
         (_, Stop::Converged) => {
             "The rule's worst case is too near the tolerance to call. Give a larger or a smaller --tol."
         }
-        (Method::Reweighting, _) => {
-            "The loss is not convex, so the best rule may have to randomise, and only rules that do not are tried."
+        (Method::Steps, _) => {
+            "The loss is not convex, so the rule is found in small steps, which limits the precision. Give a larger --tol."
         }
         (Method::RoundedCorners, _) => {
             "The loss has a corner, and is not straight on both sides of a monotone target, which limits the precision."

@@ -6,6 +6,7 @@ mod summary;
 pub(super) use method::plan;
 
 use super::Rows;
+use super::actions::Drawn;
 use super::call::Call;
 use super::observations::Observations;
 use crate::ToJson;
@@ -35,7 +36,7 @@ pub(super) struct Assessed {
 }
 
 /// The estimates of a group of rows, their worst risk, and whether their rule met its tolerance.
-type Applied = (Vec<f64>, f64, bool);
+type Applied = (Drawn, f64, bool);
 
 /// A call's rule, with the problems solved for earlier rows.
 struct RuleFit {
@@ -88,9 +89,8 @@ impl Applying<'_> {
         let problems = Problems::new(cost, monitor, sample, if by_count { &units.n } else { &[1.0] });
         let groups = problems.groups();
         let estimates = |rule: &Estimator, group: &[u32]| {
-            rule.actions_of_many(
-                &group.iter().map(|&row| units.pooled_value(&*cost.family, row as usize)).collect::<Vec<_>>(),
-            )
+            let pooled: Vec<f64> = group.iter().map(|&row| units.pooled_value(&*cost.family, row as usize)).collect();
+            Drawn::new(rule, &pooled)
         };
         let applied: Vec<Applied> = match self.common_form(rule, &problems, &groups)? {
             Some((form, worst)) => {
@@ -110,19 +110,25 @@ impl Applying<'_> {
         };
         let (mut estimate, mut max_risk) = (vec![f64::NAN; sample.len()], vec![f64::NAN; sample.len()]);
         let mut rows = Rows::default();
-        for (group, (actions, worst, converged)) in groups.iter().zip(applied) {
+        let lotteries = Drawn::column(sample.len(), groups.iter().copied().zip(applied.iter().map(|found| &found.0)));
+        for (group, (Drawn { estimates, .. }, worst, converged)) in groups.iter().zip(applied) {
             group
                 .iter()
-                .zip(actions)
+                .zip(estimates)
                 .for_each(|(&row, d)| (estimate[row as usize], max_risk[row as usize]) = (d, worst));
             rows.tally.unconverged += usize::from(!converged);
         }
         for row in (0..sample.len()).filter(|&row| !sample.x[row].is_nan() && !poses_problem(sample, row)) {
             (estimate[row], max_risk[row]) = without_noise_or_data(cost, rule, sample.data(row));
         }
-        rows.tally.unanswered = (0..sample.len()).any(|row| estimate[row].is_nan() && !sample.x[row].is_nan());
+        rows.tally.unanswered =
+            (0..sample.len()).any(|row| estimate[row].is_nan() && lotteries.0[row].is_nan() && !sample.x[row].is_nan());
         rows.push("estimate", estimate);
         rows.push("max_risk", max_risk);
+        if Drawn::may_randomise(cost, rule) {
+            rows.push("lottery", lotteries.0);
+            rows.set_values("lottery", lotteries.1);
+        }
         rows.tally.advice = matches!(rule, RuleSpec::Minimax).then(|| far_from_worst_case(cost, units)).flatten();
         Ok(rows)
     }

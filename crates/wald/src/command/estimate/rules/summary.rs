@@ -2,6 +2,7 @@
 
 use super::Applying;
 use crate::command::estimate::Tally;
+use crate::command::estimate::actions::Drawn;
 use crate::command::estimate::observations::Observations;
 use crate::rule::poses_problem;
 use crate::words::{digits, exact, short};
@@ -22,6 +23,7 @@ impl Applying<'_> {
                 cost.loss
             ));
         }
+        lines.extend(Drawn::may_randomise(&self.fit.cost, &self.fit.rule).then(|| Drawn::LEGEND.into()));
         if self.call.n != 1.0 && self.call.options.n.is_none() {
             lines.push(format!("The saved rule takes each value as the mean of {} observations.", exact(self.call.n)));
         }
