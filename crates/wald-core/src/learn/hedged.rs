@@ -26,14 +26,27 @@ impl Hedged<'_> {
         Ok(prior_of(&censored(laws, self.belief.range())))
     }
 
+    /// The same, bound to the family and the range.
+    pub fn moving_belief(&self, size: f64) -> Result<Belief> {
+        Belief::new(&self.moving(size)?, self.belief.family(), self.belief.range())
+    }
+
     /// The posterior for any data, and the log of the mean of the two priors' evidence.
     pub fn update(&self, data: Data) -> Result<(Distribution, f64)> {
-        let (mut posterior, evidence) = self.belief.update(data, true)?;
-        if data.size.is_infinite() {
+        self.update_by(data.size, |belief| belief.update(data, true))
+    }
+
+    /// The same for a unit of this size under any likelihood, where `update` gives one prior's posterior and evidence.
+    pub fn update_by(
+        &self,
+        size: f64,
+        update: impl Fn(&Belief) -> Result<(Distribution, f64)>,
+    ) -> Result<(Distribution, f64)> {
+        let (mut posterior, evidence) = update(self.belief)?;
+        if size.is_infinite() {
             return Ok((posterior, evidence));
         }
-        let moving = Belief::new(&self.moving(data.size)?, self.belief.family(), self.belief.range())?;
-        let (other, other_evidence) = moving.update(data, true)?;
+        let (other, other_evidence) = update(&self.moving_belief(size)?)?;
         posterior.parts.extend(other.parts);
         posterior.parts.iter_mut().for_each(|part| part.0 *= 0.5);
         Ok((posterior, log_add(evidence, other_evidence) - LN_2))

@@ -133,7 +133,7 @@ pub fn learn_with_covariates(
         let places: Vec<usize> = some.iter().map(|&row| kept.as_ref().map_or(row, |kept| kept[row])).collect();
         let covariates: Vec<Covariate> = terms.iter().map(|term| term.1.select(Some(&places))).collect();
         let (sample, common) = (&rows.sample(), &Belief::new(&prior, training.family, Interval::LINE)?);
-        let priors = &regression.priors(&prior, &**training.family, &covariates, sample)?;
+        let priors = &regression.priors(&prior, &**training.family, &covariates, sample, None)?;
         let pull = |row: usize| Pull::of(&**training.family, &priors.laws(row));
         findings.shrinkage = Shrinkage::of(&UnitPosteriors { priors, common, sample }, &rows, pull, training)?;
     }

@@ -5,7 +5,7 @@ use super::{Covariate, Regression};
 use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::likelihood::Block;
 use crate::learn::marginal::{BLOCK, Terms};
-use crate::learn::{Columns, Units, laws_of, prior_of};
+use crate::learn::{Columns, Kinds, Units, laws_of, prior_of};
 use crate::posterior::{Answer, NormalMixture, Question, Sample, over_units};
 use crate::{Belief, Data, Distribution, Interval, Law, Likelihood, Posteriors, Prior, Result};
 use rayon::prelude::*;
@@ -53,6 +53,7 @@ impl Regression {
         family: &dyn Likelihood,
         covariates: &[Covariate],
         sample: &Sample,
+        kinds: Option<&Kinds>,
     ) -> Result<UnitPriors> {
         let (form, design) = (ConjugateForm::of(family)?, Design::new(&self.terms, covariates, sample.len()));
         let common = laws_of(prior)?;
@@ -65,7 +66,7 @@ impl Regression {
         let mut shift = design.shifts(&self.unknowns(&design.layout));
         let mut widening = if self.covariance.is_empty() { Vec::new() } else { design.variances(&self.covariance) };
         if !widening.is_empty() {
-            let rows = Units::new(form, sample.x[..].into(), sample.size[..].into(), None);
+            let rows = Units::new(form, sample.x[..].into(), sample.size[..].into(), None).of_kinds(kinds, None);
             let terms = shifted_terms(&rows, &mixture, &shift);
             let units = shift.iter_mut().zip(&mut widening).zip(terms).enumerate();
             for (_, ((shift, variance), (score, information))) in units.filter(|unit| form.informs(sample.data(unit.0)))

@@ -1,7 +1,8 @@
 //! A formula with its options, and the columns that they name.
 
-use super::observations::Observations;
+use super::observations::{Observations, Reading};
 use crate::command::{Column, Frame, Need, Role};
+use crate::incomplete::VariancePrior;
 use crate::spec::{ColumnExpr, Formula, Likelihood, Syntax};
 use crate::{Command, Options, Result};
 use std::sync::OnceLock;
@@ -30,6 +31,8 @@ pub(super) struct Call {
     pub n: f64,
     /// The text of a `--target` that uses columns, which the method does not see.
     pub target_of_row: Option<String>,
+    /// How the rows become observations.
+    pub reading: Reading,
     /// Whether the formula names a column.
     tabular: bool,
 }
@@ -70,6 +73,7 @@ impl Call {
             pooled_by: Vec::new(),
             n: options.n.unwrap_or(1.0),
             target_of_row: None,
+            reading: Reading::Plain,
             tabular,
         };
         call.frequency = options.freq.as_deref().map(|name| call.column(name)).transpose()?;
@@ -204,6 +208,8 @@ fn check_options(command: Command, options: &Options) -> Result<()> {
 pub(super) struct Input<'a> {
     pub call: &'a Call,
     pub frame: &'a Frame<'a>,
+    /// How the rows' variances differ, once a fit has set that or the rows have shown it.
+    pub variances: OnceLock<VariancePrior>,
     observations: OnceLock<Observations<'a>>,
 }
 
@@ -220,7 +226,7 @@ impl<'a> Input<'a> {
             };
             require!(rows == frame.rows, "the column `{}` differs in length from the others", need.name);
         }
-        Ok(Self { call, frame, observations: OnceLock::new() })
+        Ok(Self { call, frame, variances: OnceLock::new(), observations: OnceLock::new() })
     }
 
     /// The observations of a one-parameter model, read afresh.
@@ -228,7 +234,7 @@ impl<'a> Input<'a> {
         let Likelihood::One { family, argument } = &self.call.formula.likelihood else {
             refuse!("this needs a model with one parameter")
         };
-        self.call.observations(&**family, argument, self.frame)
+        self.call.observations(&**family, argument, self.frame, &self.variances)
     }
 
     /// The same, read only once for a fit and its results.

@@ -179,6 +179,7 @@ impl Fit {
         tally.findings.iter().for_each(|finding| finding.fields(&mut head));
         head["checks"] = json!(self.checks(tally));
         head["missing"] = tally.missing.into();
+        head["exact"] = json!(tally.exact);
         head["left_out"] = tally.left_out.into();
         head["converged"] = self.converged(tally).into();
         head["summary"] = self.summary(tally).into();

@@ -33,6 +33,7 @@ impl Later {
         let mut call = applied.call.clone();
         (call.formula, call.options.pool) = (self.0.clone(), false);
         call.pooled_by.clear();
+        call.reading = Default::default();
         let rows = Input::new(&call, applied.frame)?.read_observations()?.sample;
         let Some((groups, _)) = applied.layout.samples else { return Ok(rows) };
         let mut pooled: Vec<Option<Data>> = vec![None; groups.count];

@@ -6,13 +6,13 @@ use super::method::{Fitted, Layout, Method, Observed, Units};
 use super::observations::{Groups, of_row};
 use super::predict::PREDICTED;
 use super::{Detail, Rows, Tally};
-use crate::command::Frame;
+use crate::incomplete::RawGroups;
 use crate::json::FORMAT;
-use crate::model::{Normal, NormalInvGamma, Poisson, Scatter, pooled};
+use crate::model::{Normal, NormalInvGamma, Poisson, Scatter};
 use crate::posterior::over_units;
-use crate::spec::Likelihood;
+use crate::spec::{ColumnExpr, Likelihood};
 use crate::words::{called, percent, short};
-use crate::{Belief, Cost, Distribution, Error, Interval, Law, Loss, Posteriors, Result, SharedFamily, Tails};
+use crate::{Belief, Cost, Distribution, Interval, Law, Loss, Posteriors, Result, SharedFamily, Tails};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -20,6 +20,7 @@ struct MeanVariance {
     /// The loss for the mean.
     cost: Arc<Cost>,
     prior: NormalInvGamma,
+    weights: Option<ColumnExpr>,
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
@@ -28,12 +29,12 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
         call.pools(),
         "`normal` with no sd takes the variance from a sample; add --pool or --pool-by, or give the sd as in normal(2)"
     );
-    call.only("`normal` with no sd", &["range", "freq", "predict"])?;
+    call.only("`normal` with no sd", &["range", "freq", "weights", "predict"])?;
     let prior = call.options.scope.normal_inv_gamma(call.prior_text()?.unwrap_or("jeffreys"))?;
     let cost = call.options.cost(&(Arc::new(Normal) as SharedFamily), None)?;
     let needs_sd = matches!(cost.loss, Loss::KullbackLeibler);
     require!(!needs_sd, "the loss `kl` needs the model's sd; give it as in normal(2), or use `squared`");
-    Ok(Some(Arc::new(MeanVariance { cost, prior })))
+    Ok(Some(Arc::new(MeanVariance { cost, prior, weights: call.weights()? })))
 }
 
 impl Method for MeanVariance {
@@ -52,10 +53,10 @@ impl Method for MeanVariance {
 
 impl Fitted for MeanVariance {
     fn units<'a>(&'a self, input: &'a Input) -> Result<Box<dyn Units + 'a>> {
-        let (call, (groups, scatters)) = (input.call, input.call.scatters(input.frame)?);
-        let counts = scatters.iter().map(|sample| sample.count).collect();
-        let mut samples = Samples { fit: self, call, groups, scatters, counts, future: None };
-        // A future size is a number of observations, which is checked as an exposure is.
+        let call = input.call;
+        let (groups, raw) = call.raw_groups(self.weights.as_ref(), input.frame)?;
+        let mut samples = Samples { fit: self, call, groups, raw, future: None };
+        // A future size is a number of observations or their weight, which is checked as an exposure is.
         samples.future = call.future_sizes(&Poisson, input.frame, samples.layout())?;
         let whole = self.cost.range == Interval::LINE;
         require!(
@@ -87,50 +88,31 @@ fn describe(prior: &NormalInvGamma) -> String {
     }
 }
 
-impl Call {
-    fn scatters(&self, frame: &Frame) -> Result<(Groups, Vec<Scatter>)> {
-        let observed = &self.formula.observed[0];
-        let (values, frequency) = (self.values(observed, frame)?, self.frequencies(frame)?);
-        let Some(mut groups) = self.groups(frame) else { refuse!("`normal` with no sd needs --pool or --pool-by") };
-        let times = |row: usize| frequency.as_ref().map_or(1.0, |frequency| frequency[row]);
-        groups.leave_out(|row| of_row(&values, row).is_nan() || times(row).is_nan());
-        let mut scatters = vec![Scatter::default(); groups.count];
-        for (row, group) in (0..frame.rows).filter_map(|row| Some((row, groups.of(row)?))) {
-            let x = pooled(&Normal, of_row(&values, row), 1.0, 1.0).map_err(|error| {
-                Error::new(format!("column `{}`: {error}", observed.text.trim_matches('`'))).at_row(row)
-            })?;
-            scatters[group].add(x, times(row));
-        }
-        Ok((groups, scatters))
-    }
-}
-
 /// A table's samples under the prior.
 struct Samples<'a> {
     fit: &'a MeanVariance,
     call: &'a Call,
     groups: Groups,
-    scatters: Vec<Scatter>,
-    counts: Vec<f64>,
+    raw: RawGroups,
     future: Option<Vec<f64>>,
 }
 
 impl Posteriors for Samples<'_> {
     fn units(&self) -> usize {
-        self.scatters.len()
+        self.raw.scatters.len()
     }
 
     fn of(&self, unit: usize) -> Result<Option<Distribution>> {
-        let sample = self.scatters[unit];
-        if sample.count == 0.0 {
+        let rows = self.raw.rows[unit];
+        if rows == 0.0 {
             return Ok(None);
         }
-        let posterior = self.fit.prior.update(sample);
+        let posterior = self.raw.posterior(unit, &self.fit.prior);
         require!(
             posterior.is_proper(),
             "the posterior is improper, since this sample of {} has too little spread to give a variance; \
              use a proper --prior, normalinvgamma(mean, k, shape, scale)",
-            short(sample.count)
+            short(rows)
         );
         mean_within(&posterior, &self.fit.cost).map(Some)
     }
@@ -139,7 +121,7 @@ impl Posteriors for Samples<'_> {
 impl Units for Samples<'_> {
     fn layout(&self) -> Layout<'_> {
         Layout {
-            samples: Some((&self.groups, &self.counts)),
+            samples: Some((&self.groups, &self.raw.rows)),
             missing: self.groups.rows_left_out(),
             ..Layout::default()
         }
@@ -150,38 +132,40 @@ impl Units for Samples<'_> {
     }
 
     fn rows(&self, detail: Detail) -> Result<Rows> {
-        let (MeanVariance { cost, prior }, samples) = (self.fit, &self.scatters);
+        let (MeanVariance { cost, prior, .. }, samples) = (self.fit, &self.raw.scatters);
         let (mut rows, tail) = (self.call.describe(self, cost, detail)?, Tails::below(0.5 * (1.0 - self.call.level())));
         if let Some(future) = &self.future {
             let predicted = over_units(samples.len(), PREDICTED.len(), |unit, out| {
                 if samples[unit].count > 0.0 && of_row(future, unit) > 0.0 {
-                    let law = prior.update(samples[unit]).average_of(of_row(future, unit));
+                    let law = self.raw.posterior(unit, prior).average_of(of_row(future, unit));
                     out.copy_from_slice(&[law.moments().0, law.quantile(tail), law.quantile(tail.flipped())]);
                 }
                 Ok(())
             });
             PREDICTED.into_iter().zip(predicted?).for_each(|(name, column)| rows.push(name, column));
         }
-        let weight = |&count: &f64| if count > 0.0 { count / (count + prior.k) } else { f64::NAN };
-        rows.push("data_weight", self.counts.iter().map(weight).collect());
+        let weight = |&Scatter { count, .. }| if count > 0.0 { count / (count + prior.k) } else { f64::NAN };
+        rows.push("data_weight", samples.iter().map(weight).collect());
         if detail == Detail::Full && prior.is_proper() {
             // A range conditions the prior and the posterior alike.
             let log_mass = |of: &NormalInvGamma| of.average_of(f64::INFINITY).probability(cost.range).ln();
-            let of_sample = |&sample| prior.log_marginal(sample) + log_mass(&prior.update(sample)) - log_mass(prior);
-            rows.tally.log_likelihood = Some(samples.iter().map(of_sample).sum());
+            let of_sample = |unit| {
+                self.raw.log_marginal(unit, prior) + log_mass(&self.raw.posterior(unit, prior)) - log_mass(prior)
+            };
+            rows.tally.log_likelihood = Some((0..samples.len()).map(of_sample).sum());
         }
         if let ([sample @ Scatter { count: 1e-300.., .. }], true) = (&samples[..], cost.range == Interval::LINE) {
-            rows.tally.explanation = explain(prior, *sample, tail);
+            rows.tally.explanation = explain(prior, *sample, self.raw.posterior(0, prior), tail);
         }
         Ok(rows)
     }
 
     fn observed(&self) -> Observed {
-        let of = |sample: &Scatter| match sample.count {
+        let of = |(sample, rows): (&Scatter, &f64)| match sample.count {
             0.0 => (f64::NAN, 0.0),
-            count => (sample.mean, count * (count - 1.0) / sample.squares),
+            count => (sample.mean, count * (rows - 1.0) / sample.squares),
         };
-        let (raw, size) = self.scatters.iter().map(of).unzip();
+        let (raw, size) = self.raw.scatters.iter().zip(&self.raw.rows).map(of).unzip();
         Observed { raw, size }
     }
 }
@@ -195,8 +179,8 @@ fn mean_within(posterior: &NormalInvGamma, cost: &Cost) -> Result<Distribution> 
 }
 
 /// The posterior of one sample, the weights in its mean, and the next observation.
-fn explain(prior: &NormalInvGamma, sample: Scatter, tail: Tails) -> Vec<String> {
-    let posterior @ NormalInvGamma { shape, scale, .. } = prior.update(sample);
+fn explain(prior: &NormalInvGamma, sample: Scatter, posterior: NormalInvGamma, tail: Tails) -> Vec<String> {
+    let NormalInvGamma { shape, scale, .. } = posterior;
     let between = |law: Law| format!("{} to {}", short(law.quantile(tail)), short(law.quantile(tail.flipped())));
     let level = percent(1.0 - 2.0 * tail.below);
     let mut lines = vec![format!(

@@ -96,7 +96,7 @@ pub struct Observed {
 }
 
 /// Some rows under a fit.
-pub(super) trait Units {
+pub(super) trait Units: Sync {
     fn layout(&self) -> Layout<'_>;
 
     /// The posteriors of the distinct units. A rule has none, and nor has a vector θ without a target.

@@ -61,8 +61,15 @@ const METHODS: [Planner<dyn Method>; 9] = [
 ];
 
 /// What follows from the posteriors, in the order in which it is added.
-const ADDITIONS: [Planner<dyn Addition>; 5] =
-    [actions::plan, select::plan_null, compare::plan, select::plan, holdout::plan];
+const ADDITIONS: [Planner<dyn Addition>; 7] = [
+    observations::plan_exact,
+    observations::plan_agreement,
+    actions::plan,
+    select::plan_null,
+    compare::plan,
+    select::plan,
+    holdout::plan,
+];
 
 /// A checked call, which knows the columns that it needs before any row is read.
 #[derive(Clone)]

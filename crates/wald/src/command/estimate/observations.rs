@@ -1,12 +1,26 @@
 //! From a table's columns to checked observations, pooled if the call says so.
 
+mod agreement;
+mod cells;
+mod counts;
+mod exact;
+mod groups;
+mod reading;
+mod student;
+
+pub(super) use agreement::plan as plan_agreement;
+pub(super) use exact::{ExactRows, plan as plan_exact};
+pub(super) use groups::Groups;
+pub(super) use reading::{Inexact, Reading};
+
 use super::call::Call;
 use super::method::{Layout, Observed};
 use crate::command::{Column, Frame};
-use crate::model::{Data, Likelihood, Pooling, argument_of, pooled, size_of};
-use crate::numeric::chart::Point;
+use crate::incomplete::{Pooled, VariancePrior, rate_among_counts, residue};
+use crate::model::{ConjugateForm, Data, Likelihood, Measure, Pooling, argument_of, pooled, size_of, whole};
+use crate::numeric::MAGNITUDES;
 use crate::posterior::Sample;
-use crate::spec::ColumnExpr;
+use crate::spec::{ColumnExpr, Syntax};
 use crate::words::exact;
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -15,64 +29,6 @@ use std::sync::OnceLock;
 
 /// Rows checked by one thread at a time.
 const CHUNK: usize = 1 << 14;
-
-/// The samples that a table's rows form.
-pub(super) struct Groups {
-    /// Each sample's label, in order of first appearance. There are none under `--pool`.
-    pub labels: Vec<String>,
-    /// Each row's sample, or `u32::MAX` if it has none.
-    pub of_row: Vec<u32>,
-    pub count: usize,
-}
-
-impl Groups {
-    /// The rows that agree in a column.
-    pub fn of_column(column: Column) -> Self {
-        let (labels, of_row) = match column {
-            Column::Labels { codes, levels } => (levels.to_vec(), codes.to_vec()),
-            Column::Numbers(values) => {
-                let (mut labels, mut seen) = (Vec::new(), rustc_hash::FxHashMap::default());
-                let mut code = |value: f64| {
-                    *seen.entry((value + 0.0).to_bits().swap_bytes()).or_insert_with(|| {
-                        labels.push(exact(value));
-                        labels.len() as u32 - 1
-                    })
-                };
-                let of_row = values.iter().map(|&value| if value.is_nan() { u32::MAX } else { code(value) }).collect();
-                (labels, of_row)
-            }
-        };
-        Self { count: labels.len(), labels, of_row }
-    }
-
-    /// The rows that agree in both.
-    fn crossed(self, other: Self) -> Self {
-        let (mut labels, mut seen) = (Vec::new(), rustc_hash::FxHashMap::default());
-        let mut code = |(a, b): (usize, usize)| {
-            *seen.entry((a, b)).or_insert_with(|| {
-                labels.push(format!("{}, {}", self.labels[a], other.labels[b]));
-                labels.len() as u32 - 1
-            })
-        };
-        let of_row =
-            (0..self.of_row.len()).map(|row| self.of(row).zip(other.of(row)).map_or(u32::MAX, &mut code)).collect();
-        Self { count: labels.len(), labels, of_row }
-    }
-
-    /// A row's sample, if it has one.
-    pub fn of(&self, row: usize) -> Option<usize> {
-        Some(self.of_row[row]).filter(|group| *group != u32::MAX).map(|group| group as usize)
-    }
-
-    /// Takes the rows with a missing value out of their samples.
-    pub fn leave_out(&mut self, missing: impl Fn(usize) -> bool) {
-        self.of_row.iter_mut().enumerate().filter(|(row, _)| missing(*row)).for_each(|(_, group)| *group = u32::MAX);
-    }
-
-    pub fn rows_left_out(&self) -> usize {
-        self.of_row.iter().filter(|group| **group == u32::MAX).count()
-    }
-}
 
 /// One observation for each unit: a row, or a sample of rows.
 pub(super) struct Observations<'a> {
@@ -88,6 +44,8 @@ pub(super) struct Observations<'a> {
     pub pooled_constant: f64,
     /// Rows with a missing value.
     pub missing: usize,
+    /// What `sample` leaves unsaid, where it only stands in for the rows' true likelihood.
+    pub inexact: Inexact,
     /// What [`Self::repeats`] has found.
     pub repeats: OnceLock<Option<(Sample, Vec<u32>)>>,
 }
@@ -100,25 +58,50 @@ pub(super) fn of_row(column: &[f64], row: usize) -> f64 {
 impl Call {
     /// An expression's value in each row. It is NaN only where a cell that it uses is missing.
     pub(super) fn values<'a>(&self, expression: &ColumnExpr, frame: &Frame<'a>) -> Result<Cow<'a, [f64]>> {
+        self.values_unless(expression, frame, |_| false)
+    }
+
+    /// The same, with 0 for a value that is infinite or undefined in a row where it is `idle`: it carries no weight.
+    fn values_unless<'a>(
+        &self,
+        expression: &ColumnExpr,
+        frame: &Frame<'a>,
+        idle: impl Fn(usize) -> bool,
+    ) -> Result<Cow<'a, [f64]>> {
         let numbers = frame.numbers();
         let used: Vec<usize> = (0..numbers.len()).filter(|&i| expression.expr.mentions(i)).collect();
         for &i in &used {
-            require!(
-                matches!(frame.columns[i], Column::Numbers(_)),
-                "the column `{}` must hold numbers",
-                self.needs[i].name
-            );
+            if let Column::Labels { codes, levels } = frame.columns[i] {
+                return Err(cells::not_numbers(codes, levels).within(format!("column `{}`", self.needs[i].name)));
+            }
         }
-        let values: Cow<[f64]> = match (expression.expr.number(), &used[..]) {
+        let mut values: Cow<[f64]> = match (expression.expr.number(), &used[..]) {
             (Some(value), _) => vec![value].into(),
-            (_, &[i]) if expression.expr.is_variable(i) => return Ok(numbers[i].into()),
+            (_, &[i]) if expression.expr.is_variable(i) => numbers[i].into(),
             _ => expression.expr.evaluate(&numbers).into(),
         };
+        let computed = matches!(values, Cow::Owned(_));
         let present = |row: usize| used.iter().all(|&i| !numbers[i][row].is_nan());
-        match (0..values.len()).find(|&row| values[row].is_nan() && present(row)) {
-            Some(row) => Err(self.blame(Error::new(format!("`{}` is not a number here", expression.text)), row)),
-            None if used.is_empty() => Ok(values),
-            None => Ok((0..values.len()).map(|row| if present(row) { values[row] } else { f64::NAN }).collect()),
+        if !computed && vectorised!(values.iter().filter(|value| value.is_infinite()).count()) == 0 {
+            return Ok(values);
+        }
+        for (row, value) in values.to_mut().iter_mut().enumerate() {
+            if !present(row) {
+                *value = f64::NAN;
+            } else if !value.is_finite() && idle(row) {
+                *value = 0.0;
+            } else if value.is_nan() {
+                return Err(self.blame(Error::new(format!("`{}` is not a number here", expression.text)), row));
+            }
+        }
+        Ok(values)
+    }
+
+    /// Says which column and row are at fault, unless the expression is a number.
+    fn in_column(&self, column: &ColumnExpr, row: usize, error: Error) -> Error {
+        match column.expr.number() {
+            Some(_) => error,
+            None => error.within(format!("column `{}`", column.text.trim_matches('`'))).at_row(row),
         }
     }
 
@@ -158,31 +141,32 @@ impl Call {
         self.pooled_by.iter().map(|&need| Groups::of_column(frame.columns[need])).reduce(Groups::crossed).or_else(all)
     }
 
-    pub(super) fn observations<'a>(
+    /// Each row's data, from the model's reported values and arguments. One value may stand for all.
+    fn checked(
         &self,
-        family: &dyn Likelihood,
-        argument: &ColumnExpr,
-        frame: &Frame<'a>,
-    ) -> Result<Observations<'a>> {
-        let observed = &self.formula.observed[0];
-        let (x, arguments, frequency) =
-            (self.values(observed, frame)?, self.values(argument, frame)?, self.frequencies(frame)?);
+        (family, argument): (&dyn Likelihood, &ColumnExpr),
+        [x, arguments]: [&[f64]; 2],
+        frequency: Option<&[f64]>,
+        rows: usize,
+    ) -> Result<Sample> {
         let factor = if family.pooling() == Pooling::Sum { self.n } else { 1.0 };
-        let context = |column: &ColumnExpr, row: usize, error: Error| match column.expr.number() {
-            Some(_) if self.needs.is_empty() || std::ptr::eq(column, argument) => error,
-            _ => Error::new(format!("column `{}`: {}", column.text.trim_matches('`'), error.message)).at_row(row),
-        };
+        let weighted = self.takes_fractional_counts(family);
+        let is_fraction = |value: f64| weighted && MAGNITUDES.contains(&value) && whole(value).is_none();
         let read = |row: usize| -> Result<Data> {
-            let (x, value) = (of_row(&x, row), of_row(&arguments, row));
-            if x.is_nan() || value.is_nan() || frequency.as_ref().is_some_and(|frequency| frequency[row].is_nan()) {
+            let (x, value) = (of_row(x, row), of_row(arguments, row));
+            if x.is_nan() || value.is_nan() || frequency.is_some_and(|frequency| frequency[row].is_nan()) {
                 return Ok(Data { x: f64::NAN, size: 0.0 });
             }
-            let size = self.n * size_of(family, value).map_err(|error| context(argument, row, error))?;
-            let y = pooled(family, x, factor, size).map_err(|error| context(observed, row, error))?;
+            let size = match argument.expr.number().is_none() && is_fraction(value) {
+                true => value,
+                false => self.n * size_of(family, value).map_err(|error| self.in_column(argument, row, error))?,
+            };
+            let y = if is_fraction(x) { fraction(family, x, size) } else { pooled(family, x, factor, size) };
+            let y = y.map_err(|error| self.blame(self.in_column(&self.formula.observed[0], row, error), row))?;
             Ok(Data { x: family.statistic(y), size })
         };
-        let mut sample = Sample { x: vec![0.0; frame.rows], size: vec![0.0; frame.rows] };
-        let columns = [&*x, &*arguments];
+        let mut sample = Sample { x: vec![0.0; rows], size: vec![0.0; rows] };
+        let columns = [x, arguments];
         let fill = |(chunk, (x, size)): (usize, (&mut [f64], &mut [f64]))| {
             let rows = chunk * CHUNK..chunk * CHUNK + x.len();
             let [observed, arguments] = columns.map(|column| column.get(rows.clone()).unwrap_or(column));
@@ -194,37 +178,130 @@ impl Call {
             }
             Ok(())
         };
-        match frame.rows <= CHUNK {
-            true => fill((0, (&mut sample.x, &mut sample.size))),
-            false => sample
-                .x
-                .par_chunks_mut(CHUNK)
-                .zip(sample.size.par_chunks_mut(CHUNK))
-                .enumerate()
-                .map(fill)
-                .find_first(Result::is_err)
-                .unwrap_or(Ok(())),
-        }?;
-        let missing = vectorised!(sample.x.iter().filter(|x| x.is_nan()).count());
-        let rows = Observations {
-            sample,
-            x,
-            argument: arguments,
-            n: vec![self.n],
-            frequency,
-            groups: None,
-            pooled_constant: 0.0,
-            repeats: Default::default(),
-            missing,
+        if rows <= CHUNK {
+            fill((0, (&mut sample.x, &mut sample.size)))?;
+        } else {
+            let chunks = sample.x.par_chunks_mut(CHUNK).zip(sample.size.par_chunks_mut(CHUNK));
+            chunks.enumerate().map(fill).find_first(Result::is_err).unwrap_or(Ok(()))?;
+        }
+        Ok(sample)
+    }
+
+    /// A posterior follows from a weighted count as from any other. A rule's risk holds only for whole ones.
+    fn takes_fractional_counts(&self, family: &dyn Likelihood) -> bool {
+        let counts = family.conjugate_form().is_some() && family.outcomes(1.0).are_counts();
+        counts && self.n == 1.0 && self.options.cap.is_none() && self.prior_text().is_ok()
+    }
+
+    /// Refuses fractional values that are plainly rates.
+    fn require_counts(&self, family: &dyn Likelihood, sample: &Sample) -> Result<()> {
+        // Over one unit of exposure, a rate is a count.
+        let same = !family.outcomes(1.0).interval().is_bounded() && sample.size.iter().all(|size| *size <= 1.0);
+        let Some(row) = rate_among_counts(sample).filter(|_| !same) else { return Ok(()) };
+        let error = Error::new(format!(
+            "the value {} is not a whole number, and looks like a rate; `{}` needs the count itself, which is the rate \
+             times its `{}`",
+            exact(sample.x[row]),
+            family.name(),
+            family.argument().map_or("size", |argument| argument.0)
+        ));
+        Err(self.blame(self.in_column(&self.formula.observed[0], row, error), row))
+    }
+
+    /// One observation for each row, from these reported values and arguments.
+    fn each_row<'a>(
+        &self,
+        model @ (family, _): (&dyn Likelihood, &ColumnExpr),
+        [x, argument]: [Cow<'a, [f64]>; 2],
+        frame: &Frame<'a>,
+    ) -> Result<Observations<'a>> {
+        let frequency = self.frequencies(frame)?;
+        let mut sample = self.checked(model, [&x, &argument], frequency.as_deref(), frame.rows)?;
+        if self.takes_fractional_counts(family) {
+            self.require_counts(family, &sample)?;
+        }
+        if family.conjugate_form() == Some(ConjugateForm::Variance) && self.prior_is_learnt() {
+            let least = residue(&sample.x);
+            sample.x.iter_mut().filter(|variance| **variance <= least).for_each(|variance| *variance = 0.0);
+        }
+        Ok(Observations { x, argument, n: vec![self.n], frequency, ..Observations::of(sample) })
+    }
+
+    /// Whether the prior is to be learnt from these rows.
+    pub(super) fn prior_is_learnt(&self) -> bool {
+        match self.prior_text() {
+            Ok(Some(text)) => Syntax::parse(text).is_ok_and(|prior| prior.head() == Some("learn")),
+            Ok(None) => self.learns_by_default(),
+            Err(_) => false,
+        }
+    }
+
+    /// The observations of a one-parameter model, read as the call says. `variances` holds how the rows' variances
+    /// differ, and is filled in if that is needed and not yet known.
+    pub(super) fn observations<'a>(
+        &self,
+        family: &dyn Likelihood,
+        argument: &ColumnExpr,
+        frame: &Frame<'a>,
+        variances: &OnceLock<VariancePrior>,
+    ) -> Result<Observations<'a>> {
+        let rows = match &self.reading {
+            Reading::Plain => self.plain_rows((family, argument), frame)?,
+            Reading::Counts(censoring) => self.counted_rows((family, argument), censoring, frame)?,
+            Reading::Student { df, moderated } => {
+                return self.student_rows(argument, df, moderated.then_some(variances), frame);
+            }
+            Reading::Raw { weights } => return self.raw_units(weights.as_ref(), variances, frame),
         };
         match self.groups(frame) {
             Some(groups) => rows.pooled(family, groups),
             None => Ok(rows),
         }
     }
+
+    /// One observation for each row, taken at its word.
+    pub(super) fn plain_rows<'a>(
+        &self,
+        model @ (family, argument): (&dyn Likelihood, &ColumnExpr),
+        frame: &Frame<'a>,
+    ) -> Result<Observations<'a>> {
+        let arguments = self.values(argument, frame)?;
+        let is_vague = |row: usize| family.measure() == Measure::Scale && of_row(&arguments, row) == f64::INFINITY;
+        let x = self.values_unless(&self.formula.observed[0], frame, is_vague)?;
+        self.each_row(model, [x, arguments], frame)
+    }
+}
+
+/// A count that is not whole, if its size allows so many.
+fn fraction(family: &dyn Likelihood, x: f64, size: f64) -> Result<f64> {
+    let most = family.outcomes(size).interval().high;
+    let name = family.argument().map_or("size", |(name, _)| name);
+    require!(
+        x <= most,
+        "the value {} is more than {}, the most that its `{name}` allows; check both",
+        exact(x),
+        exact(most)
+    );
+    Ok(x)
 }
 
 impl Observations<'_> {
+    /// Units that are one observation each.
+    fn of(sample: Sample) -> Self {
+        Self {
+            missing: vectorised!(sample.x.iter().filter(|x| x.is_nan()).count()),
+            sample,
+            x: vec![f64::NAN].into(),
+            argument: vec![f64::NAN].into(),
+            n: vec![1.0],
+            frequency: None,
+            groups: None,
+            pooled_constant: 0.0,
+            inexact: Inexact::default(),
+            repeats: OnceLock::new(),
+        }
+    }
+
     /// How the rows make units, with none of them sharing a posterior.
     pub fn layout(&self) -> Layout<'_> {
         let samples = self.groups.as_ref().map(|groups| (groups, &self.n[..]));
@@ -233,8 +310,8 @@ impl Observations<'_> {
 
     /// What each unit's own data say.
     pub fn observed(&self, family: &dyn Likelihood) -> Observed {
-        let raw =
-            |unit: usize| if self.sample.size[unit] > 0.0 { family.raw(self.sample.data(unit)) } else { f64::NAN };
+        let is_seen = |unit: usize| self.sample.size[unit] > 0.0 && !self.inexact.hides(unit);
+        let raw = |unit: usize| if is_seen(unit) { family.raw(self.sample.data(unit)) } else { f64::NAN };
         Observed { raw: (0..self.sample.len()).map(raw).collect(), size: self.sample.size.clone() }
     }
 
@@ -250,6 +327,9 @@ impl Observations<'_> {
 
     /// The log-density of one row's reported value, plus its deviance.
     pub fn log_peak(&self, family: &dyn Likelihood, row: usize) -> f64 {
+        if self.inexact.hides(row) {
+            return 0.0;
+        }
         let (data, n) = (self.sample.data(row), of_row(&self.n, row));
         // The density of a mean is n times that of the sum.
         let jacobian = if n != 1.0 && family.pooling() == Pooling::Sum && !family.outcomes(1.0).are_counts() {
@@ -261,55 +341,20 @@ impl Observations<'_> {
     }
 
     fn pooled(self, family: &dyn Likelihood, mut groups: Groups) -> Result<Observations<'static>> {
-        let pooling = family.pooling();
-        let (mut data, mut n) = (vec![Data::NONE; groups.count], vec![0.0; groups.count]);
-        let times = |row: usize| self.frequency.as_ref().map_or(1.0, |frequency| frequency[row]);
         groups.leave_out(|row| self.sample.x[row].is_nan());
-        let used =
-            || (0..self.sample.len()).filter(|&row| times(row) > 0.0).filter_map(|row| Some((row, groups.of(row)?)));
-        for (row, group) in used() {
-            let one = self.sample.data(row);
-            if one.size.min(data[group].size) == f64::INFINITY && one.x != data[group].x {
-                let message = "this value and an earlier one of its sample are both exact, and differ; correct a standard error of 0";
-                return Err(crate::Error::new(message).at_row(row));
-            }
-            let repeated = Data {
-                x: if pooling == Pooling::Mean { one.x } else { one.x * times(row) },
-                size: one.size * times(row),
-            };
-            (data[group], n[group]) = (data[group].pool(repeated, pooling), n[group] + times(row) * self.n[0]);
-        }
-        // The rows' joint density over the sample's likelihood is the same at every θ, and is taken at the best one.
-        let best: Vec<Point> = data.iter().map(|&data| Point::new(family.raw(data))).collect();
-        let informative = |data: Data| data.size > 0.0 && data.size.is_finite();
-        let of_row = |(row, group): (usize, usize)| {
-            times(row) * (self.log_peak(family, row) - family.deviance(self.sample.data(row), best[group]))
-        };
-        let of_rows: f64 = used()
-            .filter(|&(row, group)| informative(self.sample.data(row)) && informative(data[group]))
-            .map(of_row)
-            .sum();
-        let of_samples: f64 = data
-            .iter()
-            .zip(&best)
-            .filter(|(data, _)| informative(**data))
-            .map(|(data, best)| family.deviance(*data, *best))
-            .sum();
-        let x = data.iter().zip(&n).map(|(data, &n)| if n == 0.0 { f64::NAN } else { data.x });
-        let sample = Sample { x: x.collect(), size: data.iter().map(|data| data.size).collect() };
-        let mean = sample.x.iter().zip(&n).map(|(x, n)| if pooling == Pooling::Mean { *x } else { x / n }).collect();
-        let argument = sample.size.iter().zip(&n).map(|(size, n)| argument_of(family, size / n)).collect();
-        let missing = groups.rows_left_out();
+        let members = groups.members(self.frequency.as_deref());
+        let Pooled { sample, rows, log_constant } =
+            Pooled::new(family, &self.sample, members, |row| self.log_peak(family, row))?;
+        let n: Vec<f64> = rows.iter().map(|rows| rows * self.n[0]).collect();
+        let adds = matches!(family.pooling(), Pooling::Sum | Pooling::Statistic);
         Ok(Observations {
-            sample,
-            x: mean,
-            argument,
+            x: sample.x.iter().zip(&n).map(|(x, n)| if adds { x / n } else { *x }).collect(),
+            argument: sample.size.iter().zip(&n).map(|(size, n)| argument_of(family, size / n)).collect(),
             n,
-            frequency: None,
+            missing: groups.rows_left_out(),
             groups: Some(groups),
-            pooled_constant: of_rows + of_samples,
-            repeats: Default::default(),
-            missing,
+            pooled_constant: log_constant,
+            ..Observations::of(sample)
         })
     }
 }

@@ -26,6 +26,7 @@ impl Fit {
         if tally.without_sd > 0 {
             lines.push("Where `posterior_sd` is empty the posterior variance is infinite, so it does not exist, and the expected loss may be infinite too.".into());
         }
+        lines.extend(tally.exact.sentence());
         lines.extend(empty_rows(tally.left_out, tally.rows, ["fails --where", "fail --where"]));
         lines.extend(empty_rows(tally.missing, tally.rows, ["has a missing value", "have a missing value"]));
         lines

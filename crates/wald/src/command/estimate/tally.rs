@@ -13,6 +13,8 @@ pub struct Tally {
     pub missing: usize,
     /// Those that fail `--where`.
     pub left_out: usize,
+    /// Those whose standard error is 0.
+    pub(super) exact: super::observations::ExactRows,
     /// The tests that these rows were put to. Of several batches', a failed one is kept.
     pub(super) checks: Vec<Check>,
     /// What was found in the table as a whole.
@@ -41,6 +43,7 @@ impl Tally {
         let both = self.log_likelihood.zip(next.log_likelihood).map(|(a, b)| a + b);
         self.log_likelihood = if self.rows == 0 { next.log_likelihood } else { both };
         self.explanation = if self.rows == 0 { next.explanation } else { Vec::new() };
+        self.exact.add(next.exact, self.rows);
         self.rows += next.rows;
         self.missing += next.missing;
         self.left_out += next.left_out;

@@ -2,6 +2,8 @@
 
 mod results;
 
+pub(super) use results::MovedUnits;
+
 use super::call::{Call, Input};
 use super::learnt::{PriorFit, PriorPlan};
 use super::observations::{Groups, Observations, of_row};
@@ -173,7 +175,8 @@ impl PriorPlan {
         let mut units = input.read_observations()?;
         let covariates = self.covariates.of_units(input, None, &mut units)?;
         let terms: Vec<_> = self.covariates.terms.iter().map(|term| term.text.as_str()).zip(covariates).collect();
-        let training = self.training(input.call, &units.sample, units.frequency.as_deref());
+        let kinds = units.kinds(&*self.cost.family)?;
+        let training = self.training_on(input.call, &units, kinds.as_ref());
         let (learnt, regression) = learn_with_covariates(self.method()?, &training, &terms)?;
         Ok(PriorFit { regression: Some(Arc::new(regression)), ..PriorFit::learnt(self, learnt)? })
     }

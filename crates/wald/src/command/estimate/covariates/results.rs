@@ -14,7 +14,7 @@ use crate::{Distribution, Posterior, Posteriors, Result};
 pub(in crate::command::estimate) struct MovedUnits<'a> {
     fit: &'a PriorFit,
     call: &'a Call,
-    units: Observations<'a>,
+    pub units: Observations<'a>,
     priors: UnitPriors,
     future: Option<Vec<f64>>,
 }
@@ -24,7 +24,8 @@ impl PriorFit {
     pub fn moved_units<'a>(&'a self, regression: &Regression, input: &'a Input) -> Result<MovedUnits<'a>> {
         let (call, family, mut units) = (input.call, self.belief.family(), input.read_observations()?);
         let covariates = self.plan.covariates.of_units(input, Some(regression), &mut units)?;
-        let priors = regression.priors(&self.prior, &**family, &covariates, &units.sample)?;
+        let priors =
+            regression.priors(&self.prior, &**family, &covariates, &units.sample, units.kinds(&**family)?.as_ref())?;
         admit_unsampled(&mut units, &priors);
         let future = call.future_sizes(&**family, input.frame, units.layout())?;
         Ok(MovedUnits { fit: self, call, units, priors, future })
@@ -44,7 +45,7 @@ fn admit_unsampled(units: &mut Observations, priors: &UnitPriors) {
 }
 
 impl MovedUnits<'_> {
-    fn each(&self) -> UnitPosteriors<'_> {
+    pub fn each(&self) -> UnitPosteriors<'_> {
         UnitPosteriors { priors: &self.priors, common: &self.fit.belief, sample: &self.units.sample }
     }
 

@@ -3,7 +3,7 @@
 use super::{PriorFit, PriorPlan};
 use crate::command::estimate::call::{Call, Input};
 use crate::command::estimate::observations::Observations;
-use crate::learn::{Atoms, ConjugateForm, Digest, Focus, Method, Training, Units, learn};
+use crate::learn::{Atoms, ConjugateForm, Digest, Focus, Kinds, Method, Training, Units, learn};
 use crate::posterior::Sample;
 use crate::spec::PriorSpec;
 use crate::{Cost, Result};
@@ -47,13 +47,14 @@ impl PriorPlan {
 
     /// Learns the prior. The conjugate fit visits every row at each step, so rows that repeat are counted first.
     pub(super) fn fit_units(self: &Arc<Self>, call: &Call, units: &Observations) -> Result<PriorFit> {
-        let pays = self.method()? == Method::Conjugate && units.frequency.is_none() && units.sample.len() > LONG;
-        let Some((unique, index)) = pays.then(|| units.repeats()).flatten() else {
-            return self.fit_sample(call, &units.sample, units.frequency.as_deref());
+        let (method, kinds) = (self.method()?, units.kinds(&*self.cost.family)?);
+        let pays = method == Method::Conjugate && units.frequency.is_none() && units.sample.len() > LONG;
+        let Some((unique, index)) = (pays && kinds.is_none()).then(|| units.repeats()).flatten() else {
+            return PriorFit::learnt(self, learn(method, &self.training_on(call, units, kinds.as_ref()))?);
         };
         let mut counts = vec![0.0; unique.len()];
         index.iter().for_each(|&place| counts[place as usize] += 1.0);
-        self.fit_sample(call, unique, Some(&counts))
+        PriorFit::learnt(self, learn(method, &self.training(call, unique, Some(&counts)))?)
     }
 
     /// How the prior is to be learnt.
@@ -71,8 +72,14 @@ impl PriorPlan {
         Training { frequency, range: self.cost.range, atoms: &self.atoms, hedge: self.may_hedge(), tolerance, ..usual }
     }
 
-    fn fit_sample(self: &Arc<Self>, call: &Call, sample: &Sample, frequency: Option<&[f64]>) -> Result<PriorFit> {
-        let learnt = learn(self.method()?, &self.training(call, sample, frequency))?;
-        PriorFit::learnt(self, learnt)
+    /// The same for a table's own units, which are of these kinds.
+    pub fn training_on<'a>(
+        &'a self,
+        call: &'a Call,
+        units: &'a Observations,
+        kinds: Option<&'a Kinds>,
+    ) -> Training<'a> {
+        let usual = Training { kinds, ..self.training(call, &units.sample, units.frequency.as_deref()) };
+        if units.are_skewed() { Training { most_components: 1, hedge: false, ..usual } } else { usual }
     }
 }

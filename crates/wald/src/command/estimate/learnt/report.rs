@@ -46,18 +46,12 @@ pub(in crate::command::estimate) fn unused(findings: &Findings) -> Vec<String> {
         1.0 => Some(format!("1 unit {one}")),
         _ => Some(format!("{} units {several}", short(count))),
     };
-    let remedy = "If such a 0 is only an estimate from a few equal values, use student(se, df).";
-    let exact = counted(
-        findings.exact,
-        &format!("has a standard error of 0, so it keeps its value and was left out of the fit. {remedy}"),
-        &format!("have a standard error of 0, so they keep their values and were left out of the fit. {remedy}"),
-    );
     let silent = counted(
         findings.uninformative,
         "says nothing about the prior, and was left out of the fit. It still has its results.",
         "say nothing about the prior, and were left out of the fit. They still have their results.",
     );
-    exact.into_iter().chain(silent).collect()
+    silent.into_iter().collect()
 }
 
 fn population_sentences(Population { mean, sd, prediction }: &Population, about: &str) -> [String; 2] {
