@@ -180,7 +180,7 @@ impl<'a> Delivery<'a> {
         }
         json.iter().try_for_each(console::print_json)?;
         if !self.outputs.json || !converged {
-            console::say(&result.sentences());
+            console::say(&wald_view::terminal::summary(result));
         }
         Ok(converged)
     }

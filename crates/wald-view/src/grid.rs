@@ -101,7 +101,7 @@ impl Cells {
 
     /// Whether the column reads best against its right edge.
     pub(crate) fn is_numeric(&self) -> bool {
-        let numeric = |text: &String| text.chars().all(|c| c.is_ascii_digit() || "+-.,eE NA".contains(c));
+        let numeric = |text: &String| text.chars().all(|c| c.is_ascii_digit() || "+-.,%eE NA".contains(c));
         match self {
             Self::Numbers(..) => true,
             Self::Text(texts) => texts.iter().all(numeric) && texts.iter().any(|text| text.contains(char::is_numeric)),

@@ -2,7 +2,7 @@
 
 use crate::grid::{Grid, count};
 use crate::markup::escaped;
-use crate::{Look, Picture, Show};
+use crate::{Chart, Look, Picture, Show};
 use wald::Result;
 
 /// One self-contained page, which ends with the command that reproduces it.
@@ -14,7 +14,10 @@ pub fn report(result: &dyn Show, command: &str) -> Result<String> {
 pub fn styled_report(result: &dyn Show, command: &str, look: &Look) -> Result<String> {
     let (tables, charts) = look.details(result)?;
     let (title, question) = (look.title.clone().unwrap_or_else(|| result.title()), result.question());
-    let picture = |chart| format!("<figure>{}</figure>\n", Picture::new(std::slice::from_ref(chart)).svg());
+    let picture = |chart: &Chart| {
+        let class = if chart.y.asides.is_empty() { "" } else { " class=\"wide\"" };
+        format!("<figure{class}>{}</figure>\n", Picture::new(std::slice::from_ref(chart)).svg())
+    };
     let titled =
         |grid: &Grid| format!("<h2>{}</h2>\n<div class=\"table\">{}</div>\n", escaped(&grid.title), table(grid));
     Ok(format!(

@@ -1,7 +1,9 @@
 //! Tables and sentences for a terminal of some width.
 
+use crate::Show;
 use crate::grid::{Cells, Grid, clipped, count};
 use unicode_width::UnicodeWidthStr;
+use wald::Result;
 
 const GUTTER: &str = "  ";
 
@@ -61,6 +63,20 @@ fn block(grid: &Grid, columns: &[&Column]) -> String {
         lines.insert(before + 1, format!("... {} more rows ...", count(rows)));
     }
     lines.join("\n") + "\n"
+}
+
+/// A result's sentences, with an empty line after any warnings.
+pub fn summary(result: &dyn Show) -> Vec<String> {
+    let mut sentences = result.sentences();
+    if let Some(last) = result.warnings().checked_sub(1).and_then(|last| sentences.get_mut(last)) {
+        last.push_str("\n\n");
+    }
+    sentences
+}
+
+/// All that a terminal of this width shows: the tables, and then the summary.
+pub fn whole(result: &dyn Show, width: usize) -> Result<String> {
+    Ok(result.screen(width)? + "\n" + &folded(&summary(result), width))
 }
 
 /// Sentences folded between words. A line that fits is left as it is.

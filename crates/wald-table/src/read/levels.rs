@@ -43,11 +43,15 @@ impl Levels {
     /// Sentences about labels that may not be what the user means.
     pub fn doubts(&self, column: &str) -> Vec<String> {
         let (labels, column) = (self.in_order(), show(column));
-        let mut capitalised: HashMap<String, &str> = HashMap::new();
-        let mut twins = labels.iter().filter(|label| label.chars().any(char::is_uppercase)).filter_map(|&label| {
-            let lower = label.to_lowercase();
-            let plain = self.0.get(lower.as_bytes()).map(|&code| labels[code as usize]).filter(|&plain| plain != label);
-            Some((capitalised.insert(lower, label).or(plain)?, label))
+        let mut seen: HashMap<String, &str> = HashMap::new();
+        let may_have_twin = |label: &&&str| {
+            label.ends_with('.') || label.bytes().any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii())
+        };
+        let mut twins = labels.iter().filter(may_have_twin).filter_map(|&label| {
+            let folded = label.trim_end_matches('.').nfkc().collect::<String>().to_lowercase();
+            let plain =
+                self.0.get(folded.as_bytes()).map(|&code| labels[code as usize]).filter(|&plain| plain != label);
+            Some((seen.insert(folded, label).or(plain)?, label))
         });
         let case = twins.next().map(|(one, other)| {
             let more = match twins.count() {
@@ -55,7 +59,8 @@ impl Levels {
                 1 => " So does 1 more pair.".into(),
                 more => format!(" So do {more} more pairs."),
             };
-            format!("In {column}, {} and {} differ only in case, and are kept apart.{more}", show(one), show(other))
+            let how = if one.to_lowercase() == other.to_lowercase() { "case" } else { "how they are typed" };
+            format!("In {column}, {} and {} differ only in {how}, and are kept apart.{more}", show(one), show(other))
         });
         let word = labels.iter().find(|label| is_missing(label.as_bytes())).map(|label| {
             format!("In {column}, {} is taken as a label. If it is missing, add --missing '{label}'.", show(label))

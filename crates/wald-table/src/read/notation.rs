@@ -42,6 +42,9 @@ impl Table {
         let usual_point = !text.contains(&b',') && (self.source.dialect.separator != b';' || self.header().len() == 1);
         let mark = match mark {
             Some(mark) => mark,
+            None if usual_point && kind == Kind::Count && self.may_group_by_points(text) => {
+                return Err(Unread::Refused(ambiguous(text)));
+            }
             None if usual_point || text.starts_with(b"$") && self.source.dialect.separator != b';' => Mark::Point,
             // Nothing shows the mark, so this cell is like `1,198` or is no number at all.
             None if kind == Kind::Count && text.contains(&b',') => Mark::Point,
@@ -51,6 +54,15 @@ impl Table {
         let quick = (mark == Mark::Point).then(|| number::plain(text)).flatten();
         let is_share = kind == Kind::Count && text.ends_with(b"%");
         quick.or_else(|| number::parse(text, mark)).filter(|_| !is_share).ok_or_else(|| unread(text, mark, kind))
+    }
+
+    /// Whether a count such as `1.210` could be in thousands. Counts may be fractional, so nothing later would notice.
+    fn may_group_by_points(&self, text: &[u8]) -> bool {
+        let dialect = self.source.dialect;
+        let [point, comma] = [Mark::Point, Mark::Comma].map(|mark| number::parse(text, mark));
+        (dialect.typed || dialect.separator != b',')
+            && comma.is_some()
+            && point.is_some_and(|value| value.fract() != 0.0)
     }
 
     /// The mark of the first wanted number that can be read only one way.

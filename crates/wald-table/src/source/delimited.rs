@@ -131,7 +131,7 @@ impl Delimited {
         let described = &top[..margins.descriptions(top)];
         if !described.trim_ascii().is_empty() && !is_rule(described.trim_ascii()) {
             let place = source.place(self.first_line);
-            source.skipped.push(format!("Skipped {place}, which describes the columns: {}.", opening(described)));
+            source.skipped.push(format!("Skipped {place}, which describes the columns."));
         }
         self.rows.start += described.len() as u64;
         self.first_line += count_line_ends(described);

@@ -63,10 +63,12 @@ impl Margins<'_> {
         };
         let wanted: Vec<usize> = over_numbers.iter().copied().filter(|at| self.numeric.contains(at)).collect();
         let Some(&first) = wanted.first() else { return false };
-        // One word alone could be a mistyped value, and so could the same word all along a row.
+        let unlabelled =
+            cells[0].is_empty() && cells.iter().filter(|cell| !cell.is_empty()).count() == over_numbers.len();
+        // One word alone could be a mistyped value, and so could the same word all along a labelled row.
         let telling = match over_numbers[..] {
             [only] => count_words(cells[only]) > 1 && !cells[only].to_ascii_lowercase().starts_with(b"no"),
-            _ => over_numbers.iter().any(|&at| cells[at] != cells[first]),
+            _ => unlabelled || over_numbers.iter().any(|&at| cells[at] != cells[first]),
         };
         telling && !wanted.iter().any(is_value)
     }

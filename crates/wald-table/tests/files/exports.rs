@@ -49,7 +49,7 @@ fn a_broken_row_is_not_a_note() {
 
 #[test]
 fn descriptions_under_the_header_are_skipped() {
-    for second in ["Unit name,Deaths in the year,People at risk", ",(count),(people)", "unit,deaths,n"] {
+    for second in ["Unit name,Deaths in the year,People at risk", ",(count),(people)", ",-,-", "unit,deaths,n"] {
         assert!(notes_of_twin(&CLEAN.replace("Ash", &format!("{second}\nAsh"))).contains("line 2"));
     }
     let psql = format!("{}(5 rows)\n", CLEAN.replace(',', " | ").replace("Ash", "-----+----+---\nAsh"));
@@ -165,6 +165,8 @@ fn quotes_make_a_label_of_any_word_and_doubtful_labels_are_noted() {
         [labels(&[0, gone, gone, gone, 1, 2, 3], &["NA", "None", "north", "North"])]
     );
     let notes = table.notes().join(" ");
+    let twins = Sample::new("g,x\nnorth.,1\nｎｏｒｔｈ,1\nnorth,1\n").open("$g").unwrap();
+    assert!(twins.read().is_ok() && twins.notes()[0].contains("So does 1 more pair"));
     assert!(notes.contains("`north` and `North` differ only in case") && notes.contains("--missing 'NA'"), "{notes}");
 }
 

@@ -46,6 +46,7 @@ fn what_is_not_a_number_is_refused() {
 #[test]
 fn an_ambiguous_number_needs_the_option() {
     assert_refused(column(';', &["1.198"]).read("x"), &["ambiguous"]);
+    assert_refused(column('\t', &["3", "1.210"]).read("#x"), &["ambiguous", "1210"]);
     let mut sample = column(',', &["3", "1,198"]);
     assert_refused(sample.read("x"), &["line 3", "`1,198`", "--decimal", "1198", "1.198"]);
     for (mark, expected) in [('.', 1198.0), (',', 1.198)] {

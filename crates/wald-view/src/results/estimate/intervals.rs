@@ -16,6 +16,7 @@ const LEGS: usize = 200;
 /// How far a raw value is drawn above its estimate, in lines.
 const APART: f64 = 0.36;
 const MOST_PANELS: usize = 6;
+const UNKNOWN: Interval = Interval { low: f64::NAN, high: f64::NAN };
 
 /// Ends for bars, each of which lies along a line of the plot.
 fn bars(spans: impl Iterator<Item = (Interval, f64)>) -> Vec<[f64; 2]> {
@@ -107,6 +108,16 @@ impl Estimates {
             values.extend([mean, new]);
             chart.y.asides = in_figures(&values);
         }
+        if let Some(column) = self.excerpt.column("action") {
+            let values = units.iter().map(|unit| unit.values[column]).collect();
+            let actions = super::result_cells(values, &self.excerpt.meanings[column], 0).shown();
+            chart
+                .y
+                .asides
+                .iter_mut()
+                .zip(actions)
+                .for_each(|(aside, action)| *aside += &format!(" {}", clipped(&action, 16)));
+        }
         // One unit with hardly any data must not squeeze the others together.
         let shrunk = extent(values.iter().flat_map(|(value, span)| [*value, span.low, span.high]));
         let all = extent(chart.layers.iter().flat_map(|layer| &layer.points).map(|point| point[0]));
@@ -118,15 +129,15 @@ impl Estimates {
 
     /// The mean of a learnt population with its interval, and the interval for a new unit.
     fn population(&self) -> Option<[(f64, Interval); 2]> {
-        let prior = self.prior().filter(|_| self.fit.plan().learns() && self.target() == "theta")?;
-        let head = self.fit.head(&self.excerpt.tally);
-        let [mean, low, high] =
-            ["estimate", "lower", "upper"].map(|field| head["population"]["mean"][field].as_f64().unwrap_or(f64::NAN));
-        let mean = if mean.is_nan() { prior.moments().0 } else { mean };
-        let new = bulk(&prior, 0.5 * (1.0 - self.fit.level()));
+        let prior = (self.fit.plan().learns() && self.target() == "theta").then(|| self.prior())?;
+        let population = &self.fit.head(&self.excerpt.tally)["population"];
+        let figure = |of: &str, field: &str| population[of][field].as_f64();
+        let span = |of: &str| Some(Interval { low: figure(of, "lower")?, high: figure(of, "upper")? });
         // A prior that has collapsed to a point says nothing about a new unit.
-        let new = if new.width() > 0.0 { new } else { Interval { low: f64::NAN, high: f64::NAN } };
-        Some([(mean, Interval { low, high }), (f64::NAN, new)])
+        let new = span("prediction").or_else(|| Some(bulk(prior.as_ref()?, 0.5 * (1.0 - self.fit.level()))));
+        let mean = figure("mean", "estimate").or_else(|| Some(prior.as_ref()?.moments().0))?;
+        let [around, new] = [span("mean"), new].map(|span| span.filter(|span| span.width() > 0.0).unwrap_or(UNKNOWN));
+        Some([(mean, around), (f64::NAN, new)])
     }
 
     /// Every unit if they are few, and else the highest and the lowest.

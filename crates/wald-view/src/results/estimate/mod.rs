@@ -193,9 +193,7 @@ impl Show for Estimates {
     }
 
     fn sentences(&self) -> Vec<String> {
-        let (mut sentences, warnings) = (self.fit.summary(&self.excerpt.tally), self.warnings());
-        sentences.splice(warnings..warnings, self.excerpt.notes.iter().cloned());
-        sentences
+        [self.fit.summary(&self.excerpt.tally), self.excerpt.notes.clone()].concat()
     }
 
     fn warnings(&self) -> usize {
