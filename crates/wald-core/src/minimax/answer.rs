@@ -178,5 +178,5 @@ fn has_one_bayes_rule(problem: &Problem, prior: &Prior) -> bool {
         Prior::Discrete { support, weights } => support.iter().zip(weights).any(|(t, w)| informative(*t) && *w > 1e-6),
         _ => cost.range.width() > 0.0,
     };
-    cost.shape == Shape::Smooth && !matches!(cost.loss, Loss::Typed(_)) && covers
+    cost.shape == Shape::Smooth && !matches!(cost.loss, Loss::Typed(_)) && covers && !problem.model.has_moving_support()
 }

@@ -4,6 +4,7 @@
 //! each observation x, where d is the Bayes action.
 
 use crate::Result;
+use crate::loss::BayesAction;
 use crate::numeric::curve::Curve;
 use crate::numeric::vector::exp;
 use crate::numeric::work::{SECOND, measured};
@@ -53,6 +54,8 @@ pub(super) struct Game<'a> {
     pub kinks: Vec<f64>,
     /// Pooled observations whose estimate is forced, with that estimate.
     pub pins: Vec<(f64, f64)>,
+    /// Whether θ takes only the values at the kinks.
+    finite: bool,
 }
 
 /// The Bayes rule on the nodes.
@@ -79,7 +82,7 @@ impl<'a> Game<'a> {
         let model = &problem.model;
         let grid = cells(model, span, 1.0 / 3.0)?;
         // Under linex the far tails may carry the risk.
-        let deeper: f64 = if matches!(problem.cost.loss, crate::Loss::Linex(_)) { 2.0 } else { 1.25 };
+        let deeper: f64 = if matches!(problem.cost.bayes_action, BayesAction::ExponentialMean(_)) { 2.0 } else { 1.25 };
         let (per_sd, depth) =
             if fineness < 0 { (2.5, 20.0) } else { (4.0 * 3f64.powi(fineness), 34.0 * deeper.powi(fineness)) };
         let nodes = Nodes::covering(model, span, per_sd, depth.min(700.0))?;
@@ -90,11 +93,22 @@ impl<'a> Game<'a> {
         );
         require!(
             fineness > 0 || window * grid.len() <= 3 * MOST_BLURRED * nodes.len(),
-            Limit: "{model} on {span} is past the limit: one observation blurs theta over too many powers of ten; narrow the range"
+            Limit: "{model} on {span} is past the limit: one observation blurs theta over more than {MOST_BLURRED} standard errors; narrow the range"
         );
+        Ok(Self::on_nodes(problem, span, fineness, grid, nodes))
+    }
+
+    /// The game in which θ takes only these values, with sums over these nodes.
+    pub fn finite(problem: &'a Problem, states: Vec<f64>, nodes: Nodes) -> Self {
+        let span = Interval::new(states[0], states[states.len() - 1]);
+        Self { kinks: states.clone(), finite: true, ..Self::on_nodes(problem, span, 0, states, nodes) }
+    }
+
+    fn on_nodes(problem: &'a Problem, span: Interval, fineness: i32, grid: Vec<f64>, nodes: Nodes) -> Self {
+        let window = nodes.window(grid[grid.len() / 2]).len();
         let tilted = TiltedNodes::new(nodes, sorted(grid.iter().step_by(3).chain(grid.last()).copied().collect()));
         let (curvature, base) = (Curvature::of(&problem.cost), Measure::default());
-        Ok(Self {
+        Self {
             problem,
             monitor: problem.monitor.allowing(MOST_WORK[0] + MOST_WORK[1] * grid.len() / 3),
             term: 2 + problem.cost.expr.nodes() / 2,
@@ -109,7 +123,8 @@ impl<'a> Game<'a> {
             kinks: problem.cost.kinks.clone(),
             fineness,
             pins: Vec::new(),
-        })
+            finite: false,
+        }
     }
 
     pub fn nodes(&self) -> &Nodes {
@@ -125,8 +140,7 @@ impl<'a> Game<'a> {
     pub fn folds(&self) -> bool {
         let Problem { model, cost, .. } = self.problem;
         let location = model.family.quadratic_variance().is_some_and(|form| form.coefficients[1..] == [0.0; 2]);
-        let plain =
-            matches!(cost.loss, crate::Loss::Squared) && cost.target.is_identity() && self.base.atoms.is_empty();
+        let plain = cost.bayes_action == BayesAction::Mean && cost.target.is_identity() && self.base.atoms.is_empty();
         location && plain && self.grid.len() > 48
     }
 
@@ -234,8 +248,8 @@ impl<'a> Game<'a> {
     fn risk_near(&self, actions: &[f64], theta: f64, near: f64) -> (f64, Vec<f64>) {
         let (p, cost) = (self.tilted.probabilities(theta, near), &self.problem.cost);
         let actions = &actions[self.tilted.window(near)];
-        let losses = match (&cost.loss, cost.target.at(theta)) {
-            (crate::Loss::Squared, g) => each!(actions, |d| (d - g) * (d - g)),
+        let losses = match (cost.bayes_action, cost.target.at(theta)) {
+            (BayesAction::Mean, g) => each!(actions, |d| (d - g) * (d - g)),
             _ => cost.expr.over(&[theta], actions),
         };
         (mean(&p, &losses), p)
@@ -280,6 +294,10 @@ impl Objective for Game<'_> {
         2e-13 + 2.0 * f64::EPSILON * digits(self.span.low).max(digits(self.span.high))
     }
 
+    fn is_finite(&self) -> bool {
+        self.finite
+    }
+
     fn afford(&self, work: usize) -> bool {
         self.monitor.afford(work)
     }
@@ -293,14 +311,14 @@ impl Objective for Game<'_> {
     }
 
     fn columns(&self, bayes: &BayesRule, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {
-        self.each(stencils, 3 * self.window, |stencil| {
+        self.each(stencils, if self.finite { 1 } else { 3 } * self.window, |stencil| {
             let window = self.tilted.window(stencil[1]);
-            let [below, here, above] = stencil.map(|theta| {
+            let column = |theta: f64| {
                 let ((risk, mut u), scale) =
                     (self.risk_near(&bayes.actions, theta, stencil[1]), 1.0 / (self.unit)(theta));
                 let (cost, actions) = (&self.problem.cost, &bayes.actions[window.clone()]);
-                let slopes = match (&cost.loss, cost.target.at(theta)) {
-                    (crate::Loss::Squared, g) => each!(actions, |d| 2.0 * (d - g)),
+                let slopes = match (cost.bayes_action, cost.target.at(theta)) {
+                    (BayesAction::Mean, g) => each!(actions, |d| 2.0 * (d - g)),
                     _ => self.curvature.slope.over(&[theta], actions),
                 };
                 vectorised!(
@@ -310,7 +328,12 @@ impl Objective for Game<'_> {
                     }
                 );
                 (risk * scale, u)
-            });
+            };
+            if self.finite {
+                let (gradient, u) = column(stencil[1]);
+                return Columns { gradients: [gradient; 3], first: window.start, vectors: [u, Vec::new()] };
+            }
+            let [below, here, above] = stencil.map(column);
             let difference = each!(&above.1, &below.1, |a, b| a - b);
             Columns { gradients: [below.0, here.0, above.0], first: window.start, vectors: [here.1, difference] }
         })

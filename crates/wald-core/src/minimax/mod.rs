@@ -5,6 +5,7 @@ mod capped;
 mod combine;
 mod folded;
 mod game;
+mod grid;
 mod open;
 mod opening;
 mod pinball;
@@ -24,10 +25,10 @@ pub use trace::{Attempt, Method};
 
 pub use crate::solver::Stop;
 
-use crate::loss::Shape;
+use crate::loss::{BayesAction, Shape};
 use crate::numeric::work::SECOND;
 use crate::rule::{Estimator, Form, Problem};
-use crate::{Decision, Interval, Law, Loss, Result, Worst};
+use crate::{Decision, Interval, Law, Result, Worst};
 use trace::Trace;
 
 /// A family's own least favourable prior is confirmed by the bracket up to this size. Past it, rounding near θ = 1 is
@@ -36,7 +37,10 @@ const LARGEST_CONFIRMED: f64 = 1e5;
 
 /// The relative gap that is reached unless another is asked for.
 pub fn default_tolerance(problem: &Problem) -> f64 {
-    match (problem.cost.shape, problem.model.outcomes().are_counts()) {
+    let model = &problem.model;
+    match (problem.cost.shape, model.outcomes().are_counts()) {
+        _ if model.has_kinks() && model.has_moving_support() && problem.is_closed() => 1e-4,
+        _ if model.has_kinks() => 1e-6,
         (Shape::Pinball | Shape::Cornered, true) => 1e-8,
         (Shape::Pinball | Shape::Cornered, false) => 1e-6,
         (Shape::NotConvex, _) => 0.01,
@@ -57,15 +61,25 @@ fn search(problem: &Problem, near: Option<&Saddle>, trace: &mut Trace) -> Result
             return saddle.checked();
         }
     }
-    if problem.is_closed() { closed(problem, near, trace) } else { open::solve(problem, trace) }?.checked()
+    if problem.is_closed() || problem.model.family.has_discrete_parameter() {
+        closed(problem, near, trace)
+    } else {
+        open::solve(problem, trace)
+    }?
+    .checked()
 }
 
 fn by_formula(problem: &Problem) -> Result<Option<Saddle>> {
     /// The rounding error of a closed form.
     const ROUNDING: f64 = 1e-14;
     let range = problem.range();
+    let range = problem.states().map_or(range, |states| Interval::new(states[0], states[states.len() - 1]));
     if range.width() == 0.0 {
-        require!(problem.is_closed(), "the model or the loss is undefined at theta = {}; widen the range", range.low);
+        require!(
+            problem.range().width() > 0.0 || problem.is_closed(),
+            "the model or the loss is undefined at theta = {}; widen the range",
+            range.low
+        );
         let Decision { action, expected_loss } = problem.cost.decide(&Law::Point(range.low).into())?;
         let worst = Worst::at(range.low, expected_loss, false);
         let proof = Proof::Prior { prior: Law::Point(range.low).into(), bayes_risk: expected_loss };
@@ -83,6 +97,7 @@ fn by_formula(problem: &Problem) -> Result<Option<Saddle>> {
 fn closed(problem: &Problem, near: Option<&Saddle>, trace: &mut Trace) -> Result<Saddle> {
     let tolerance = trace.tolerance;
     let (method, found) = match problem.cost.shape {
+        _ if grid::is_needed(problem) => (Method::Grid, grid::solve(problem, tolerance)?),
         Shape::Smooth => (Method::PointMasses, smooth::solve(problem, problem.range(), Vec::new(), tolerance, near)?),
         Shape::Pinball if problem.cost.target.rising().is_some() => {
             (Method::Barrier, pinball::solve(problem, tolerance)?)
@@ -96,7 +111,7 @@ fn closed(problem: &Problem, near: Option<&Saddle>, trace: &mut Trace) -> Result
 /// The family's own least favourable prior and minimax risk, if it has them for this problem.
 fn candidate(problem: &Problem) -> Option<(Law, f64)> {
     let Problem { model, cost, .. } = problem;
-    let plain = matches!(cost.loss, Loss::Squared) && cost.target.is_identity();
+    let plain = cost.bayes_action == BayesAction::Mean && cost.target.is_identity();
     model.family.least_favourable(model.size()).filter(|_| plain && cost.range == model.family.parameters())
 }
 
@@ -110,8 +125,7 @@ pub fn usual_worst_cases(problem: &Problem) -> [Option<f64>; 2] {
     let worst = |rule: &Estimator| rule.risk_within(SECOND).worst().ok().map(|worst| worst.risk);
     let (mle, cost) = (Estimator::mle(problem), &problem.cost);
     // Under a quadratic loss the clipped rule has only its two kinks, so fixed nodes serve every θ at a tenth of the cost.
-    let plain =
-        cost.weight.is_some() && cost.target.is_identity() && problem.model.outcomes().interval() == Interval::LINE;
+    let plain = problem.raw_is_unbiased() && problem.model.outcomes().interval() == Interval::LINE;
     let quick = || game::Game::new(problem, problem.range(), 0)?.broken_at(&mle.kinks()).worst(&mle, |_, risk| risk);
     let quick = (plain && problem.is_closed() && cost.range.width() > 0.0).then(quick).and_then(Result::ok);
     [worst(&Estimator::raw(problem)), quick.map(|top| top.1).or_else(|| worst(&mle))]

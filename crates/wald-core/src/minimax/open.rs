@@ -2,7 +2,7 @@
 
 use super::sequence::{Conjugates, limits};
 use super::trace::{Method, Trace, shortfall};
-use super::{Proof, Saddle, Term, closed, constant, smooth};
+use super::{Proof, Saddle, Term, closed, constant, grid, smooth};
 use crate::loss::Shape;
 use crate::numeric::spaced;
 use crate::numeric::work::SECOND;
@@ -122,7 +122,9 @@ fn widen(problem: &Problem, best: &mut BestRule, tolerance: f64) -> Result<Saddl
             }
         }
         let found = match cost.shape {
-            Shape::Smooth => smooth::solve(problem, span, pins, 0.5 * tolerance, None).map(|found| found.0),
+            Shape::Smooth if !grid::is_needed(problem) => {
+                smooth::solve(problem, span, pins, 0.5 * tolerance, None).map(|found| found.0)
+            }
             _ => Cost::new(cost.loss.clone(), Some(cost.target().clone()), &cost.family, span).and_then(|cost| {
                 closed(&Problem { cost: Arc::new(cost), ..problem.clone() }, None, &mut Trace::new(0.5 * tolerance))
             }),

@@ -5,7 +5,7 @@ use super::{Proof, Term};
 use crate::numeric::chart::Chart;
 use crate::risk::limit;
 use crate::rule::Problem;
-use crate::{Cause, Law, Prior, Result};
+use crate::{Cause, Interval, Law, Prior, Result};
 use rayon::prelude::*;
 
 /// The most priors in a sequence.
@@ -68,7 +68,13 @@ impl<'a> Conjugates<'a> {
         let (model, centre) = (&self.problem.model, self.centre);
         let [a, b] = place.map(|power| 10f64.powf(power));
         let round = |value: f64| 10f64.powf(value.log10().round());
-        match model.family.flat() {
+        // A model with no conjugate priors gets the usual ones for its space.
+        let usual = match model.family.parameters() {
+            Interval::UNIT => Law::Beta { alpha: 1.0, beta: 1.0 },
+            Interval::POSITIVE => Law::Gamma { shape: 1.0, rate: 1.0 },
+            _ => Law::Normal { mean: 0.0, sd: 1.0 },
+        };
+        match model.family.flat().or(model.family.exponential().is_none().then_some(usual)) {
             Some(Law::Normal { .. }) => {
                 let unit = round(model.standard_error(centre));
                 let shift = if place[0] == 0.0 { 0.0 } else { unit * 10f64.powf(place[0].abs()).copysign(place[0]) };
@@ -77,6 +83,7 @@ impl<'a> Conjugates<'a> {
             Some(Law::Beta { .. }) => Law::Beta { alpha: a, beta: b }.into(),
             Some(Law::Gamma { .. }) => Law::Gamma { shape: a, rate: b / round(centre) }.into(),
             Some(Law::InvGamma { .. }) => Law::InvGamma { shape: a, scale: b * round(centre) }.into(),
+            Some(Law::Pareto { .. }) => Law::Pareto { shape: a, scale: b * round(centre) }.into(),
             _ => {
                 let chart = Chart::new(model.family.parameters());
                 let theta = chart.value(chart.coordinate(centre) + a.ln());
@@ -160,6 +167,9 @@ pub(super) fn limits(last: &Prior) -> Vec<Prior> {
         }
         Prior::Law(Law::InvGamma { shape, scale }) => {
             at_bounds(shape, scale).map(|(shape, scale)| Law::InvGamma { shape, scale }.into()).to_vec()
+        }
+        Prior::Law(Law::Pareto { shape, scale }) => {
+            at_bounds(shape, scale).map(|(shape, scale)| Law::Pareto { shape, scale }.into()).to_vec()
         }
         _ => vec![last.clone()],
     }

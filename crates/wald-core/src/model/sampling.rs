@@ -5,7 +5,7 @@ use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::modes::modes;
 use crate::numeric::quadrature::{Failure, Integrand, gauss, integrate_to};
-use crate::numeric::search::rising_root;
+use crate::numeric::search::{rising_root, rising_root_within};
 use crate::numeric::sorted;
 use crate::numeric::special::normal_below;
 
@@ -27,7 +27,9 @@ impl Model {
     /// A chart of the observations, centred on a bump, and breakpoints around it.
     pub fn outcome_chart(&self, theta: f64) -> (Chart, Vec<f64>) {
         let space = self.outcomes().interval();
-        let (centre, spread) = self.moments(theta).unwrap_or_else(|| {
+        // Under heavy tails an sd says little about the width of the peak.
+        let located = self.family.is_location().then(|| (theta, self.standard_error(theta)));
+        let (centre, spread) = located.or_else(|| self.moments(theta)).unwrap_or_else(|| {
             let f: Integrand = &|points, weight| {
                 let logs = self.log_densities(&points.value, Point::new(theta));
                 weight.iter_mut().zip(logs).for_each(|(weight, log)| *weight += log);
@@ -44,7 +46,11 @@ impl Model {
     /// The pooled observations at θ whose log-density on the link scale is within `depth` of the peak's.
     /// For counts the ends are whole, and reach a little further, since a tiny probability may carry a huge weight.
     pub fn likely(&self, theta: f64, depth: f64) -> Interval {
-        let (space, at) = (self.outcomes().interval(), Point::new(theta));
+        let (space, at) = (self.support(theta), Point::new(theta));
+        // Only an exponential family is known to have one peak.
+        if self.outcomes().are_counts() && self.family.exponential().is_none() && space.width() <= SHORT {
+            return space;
+        }
         let log_density = |y: f64| self.family.log_peak(y, self.size) - self.family.deviance(self.data(y), at);
         let (chart, around) = self.outcome_chart(theta);
         if self.outcomes().are_counts() {
@@ -67,11 +73,16 @@ impl Model {
         }
         let height = |u: f64| log_density(chart.value(u)) + chart.points(&[u]).1[0];
         let (floor, step) = (height(around[2]) - depth, around[4] - around[2]);
-        let edge = |side: f64| {
+        let edge = |side: f64, end: f64| {
+            if ![chart.space.low, chart.space.high].contains(&end)
+                && log_density(end) + chart.slope(chart.coordinate(end)).ln() >= floor
+            {
+                return end;
+            }
             let fall = |t: f64| if t > 650.0 { 1e3 } else { (floor - height(around[2] + side * t.max(0.0))).min(1e3) };
             chart.value(around[2] + side * rising_root(fall, 0.0, step, 1e-3 * step))
         };
-        Interval::new(edge(-1.0), edge(1.0))
+        Interval::new(edge(-1.0, space.low), edge(1.0, space.high))
     }
 
     /// The same for every θ in a bounded range.
@@ -170,6 +181,9 @@ impl Model {
         let space = self.family.parameters();
         let room = (theta - space.low).min(space.high - theta);
         let error = self.standard_error(theta);
+        if self.family.has_discrete_parameter() {
+            return error;
+        }
         // Where a count is certain at an edge, the variance grows in proportion to the distance from it.
         let inward = if theta - space.low <= space.high - theta { 1.0 } else { -1.0 };
         let (edge, near) = (theta - inward * room, 1e-9 * (1.0 / self.size).min(1.0));
@@ -227,6 +241,61 @@ impl Model {
     /// The observation that is typical of θ.
     pub fn centre(&self, theta: f64) -> f64 {
         self.outcome_chart(theta).0.centre
+    }
+
+    /// The observation whose usual estimate is θ, or NaN if there is none.
+    pub fn estimating(&self, theta: f64) -> f64 {
+        if let (Some(_), Some((mean, _))) = (self.family.exponential(), self.moments(theta)) {
+            return mean;
+        }
+        let space = self.family.parameters();
+        if theta <= space.low || theta >= space.high {
+            return f64::NAN;
+        }
+        let (chart, around) = self.outcome_chart(theta);
+        let raw = |u: f64| self.family.raw(self.data(chart.value(u)));
+        let direction = (raw(around[3]) - raw(around[1])).signum();
+        chart.value(rising_root_within(200.0, |u| direction * (raw(u) - theta), around[2], around[3] - around[2], 0.0))
+    }
+
+    /// Whether the density has a corner or a jump whose place depends on θ.
+    pub fn has_kinks(&self) -> bool {
+        !self.outcomes().are_counts() && !self.kinks(Chart::new(self.family.parameters()).value(0.5)).is_empty()
+    }
+
+    /// Whether some observations are impossible at some θ inside its space.
+    pub fn has_moving_support(&self) -> bool {
+        let chart = Chart::new(self.family.parameters());
+        [-9.0, 0.5, 9.0].into_iter().any(|u| self.support(chart.value(u)) != self.outcomes().interval())
+    }
+
+    /// Edges of cells across the observations that are likely on a bounded span of θ. They are `per_sd` to a standard
+    /// deviation near the span, and widen into tails that may be heavy.
+    pub fn cells(&self, span: Interval, per_sd: f64, depth: f64) -> Vec<f64> {
+        /// The standard deviations over which a cell's width grows by a factor of e.
+        const GROWTH: f64 = 4.0;
+        let chart = Chart::new(self.outcomes().interval());
+        let linear = chart.space == Interval::LINE;
+        let linked = |y: f64| if linear { y } else { chart.coordinate(y) };
+        let bumps = [span.low, span.high].map(|theta| {
+            let (own, around) = self.outcome_chart(theta);
+            (linked(own.centre), if linear { own.scale / 8.0 } else { (around[3] - around[2]) / 3.5 })
+        });
+        let (middle, half) = (0.5 * (bumps[0].0 + bumps[1].0), 0.5 * (bumps[0].0 - bumps[1].0).abs());
+        let sd = bumps[0].1.min(bumps[1].1);
+        let place = |t: f64| {
+            middle
+                + t
+                + GROWTH * sd * (((t - half) / (GROWTH * sd) - 1.0).exp() - ((-t - half) / (GROWTH * sd) - 1.0).exp())
+        };
+        let Interval { low, high } = self.likely_over(span, depth);
+        let side = |sign: f64| {
+            let places = (0..).map(move |i| place(sign * f64::from(i) * sd / per_sd));
+            places
+                .map(|u| if linear { u } else { chart.value(u) })
+                .take_while(move |&y| sign * y < (sign * low).max(sign * high))
+        };
+        sorted(side(-1.0).chain(side(1.0)).chain([low, high]).filter(|y| (low..=high).contains(y)).collect())
     }
 
     /// Points from `start` to `end`, `step` resolutions apart, or `None` if that takes more than `most`.

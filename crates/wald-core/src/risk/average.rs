@@ -2,7 +2,7 @@
 
 use super::grid::MOST_CORNERS;
 use super::marginal::{over_marginal, sum_over_marginal};
-use super::{DEPTH, RiskCurve};
+use super::{DEPTH, RiskCurve, mean};
 use crate::error::FirstError;
 use crate::numeric::chart::{Chart, Point};
 use crate::numeric::interval::Interval;
@@ -49,6 +49,16 @@ impl RiskCurve {
     /// r_Λ(δ) = ∫ R(θ, δ) dΛ, for a proper prior.
     pub fn bayes_risk(&self, belief: &Belief) -> Result<f64> {
         let problem = &self.rule.problem;
+        if let Some(atoms) = belief.point_masses() {
+            let (thetas, weights): (Vec<f64>, Vec<f64>) =
+                atoms.into_iter().map(|(theta, log)| (theta, log.exp())).unzip();
+            if !thetas
+                .iter()
+                .any(|&theta| [problem.range().low, problem.range().high].contains(&theta) && problem.is_open(theta))
+            {
+                return Ok(mean(&weights, &self.risks(&thetas)?));
+            }
+        }
         let (prior, range, core) = (belief.distribution()?, problem.range(), self.core(24));
         prior.check_resolved(true)?;
         let corners = self.corners_in_theta(core)?;

@@ -22,6 +22,9 @@ impl RiskFunction for RiskCurve {
     }
 
     fn grid(&self) -> Result<Vec<f64>> {
+        if let Some(states) = &self.states {
+            return Ok(states.clone());
+        }
         let core = self.core(24);
         let mut breaks = self.breaks(core)?;
         if breaks.len() > 2000 {

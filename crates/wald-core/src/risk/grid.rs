@@ -76,7 +76,12 @@ impl RiskCurve {
             return Ok(self.corners_of_steps(steps, within));
         }
         let (model, cost) = (&self.rule.problem.model, &self.rule.problem.cost);
-        let mut estimates = Vec::new();
+        let (mut estimates, mut corners) = (Vec::new(), cost.kinks.clone());
+        if model.has_kinks() {
+            // The density's own kink passes each of the rule's.
+            let passed = self.kinks.iter().flat_map(|&y| model.likelihood_kinks(y));
+            corners.extend(passed);
+        }
         if cost.shape != Shape::Smooth && model.outcomes().are_counts() {
             let Interval { low: first, high: last } = model.likely_over(within, 30.0);
             let counts: Vec<f64> = (0..=(last - first).min(MOST_CORNERS) as usize).map(|i| first + i as f64).collect();
@@ -89,7 +94,7 @@ impl RiskCurve {
             let flat = sorted(self.actions(&[found, self.kinks.clone()].concat())?);
             estimates = if flat.len() < 40 { flat } else { vec![flat[0], flat[flat.len() - 1]] };
         }
-        let corners = sorted(estimates).into_iter().flat_map(|d| cost.bends_at(d)).chain(cost.kinks.clone());
+        let corners = sorted(estimates).into_iter().flat_map(|d| cost.bends_at(d)).chain(corners);
         Ok(sorted(corners.filter(|&theta| within.low < theta && theta < within.high).collect()))
     }
 

@@ -10,7 +10,7 @@ use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::{ACCURACY, Failure, Integrand, sample};
 use crate::numeric::search::root_between;
 use crate::numeric::{sorted, spaced};
-use crate::rule::{Polyline, Problem};
+use crate::rule::{FEW_KINKS, Polyline, Problem};
 use crate::words::short;
 
 /// A costly rule is not followed past where its probability has underflowed, or nearly so.
@@ -20,18 +20,15 @@ const LARGEST_LOG: f64 = 700.0;
 /// An integrand that falls more slowly than this power of the observation cannot be told from one that diverges.
 const LEAST_POWER: f64 = 1e-9;
 
+/// The cells of Gauss's rule in a standard deviation.
+const CELLS_PER_SD: f64 = 5.0;
+
 impl RiskCurve {
     /// A polyline has too many kinks for adaptive quadrature, but is so plain between them that Gauss's rule is exact.
     pub(super) fn integrate_by_cell(&self, h: &Expr, theta: f64, line: &Polyline) -> Result<f64> {
         let Problem { model, cost, monitor } = &self.rule.problem;
-        let (span, (chart, around)) = (model.likely(theta, DEPTH), model.outcome_chart(theta));
-        let mut edges = vec![span.low, span.high];
-        if chart.space == Interval::LINE {
-            edges = spaced(span.low, span.high, 100);
-        } else {
-            let (domain, sd) = (chart.domain(span), ((around[3] - around[2]) / 3.5).min(0.6));
-            edges.extend(chart.points(&spaced(domain.low, domain.high, (5.0 * domain.width() / sd) as usize)).0.value);
-        }
+        let span = model.likely(theta, DEPTH);
+        let mut edges = [model.cells(Interval::new(theta, theta), CELLS_PER_SD, DEPTH), model.kinks(theta)].concat();
         let mut corners = cost.corners(cost.target.at(theta));
         if !cost.has_known_corners() && cost.shape != Shape::Pinball {
             corners.extend(cost.expr.landmarks(&sorted(line.action.clone()), |expr, d| expr.over(&[theta], d)));
@@ -54,15 +51,17 @@ impl RiskCurve {
     ) -> impl Fn(&Points, &mut [f64]) -> Vec<f64> {
         let Problem { model, monitor, .. } = &self.rule.problem;
         let at = Point::new(theta);
-        let theta = Points::from(at);
+        let (support, theta) = (model.support(theta), Points::from(at));
         // Where 0 can be observed it is a term like any other. Elsewhere it is an observation that has underflowed.
         let has_zero = model.outcomes().are_counts() || model.outcomes().interval().low < 0.0;
         move |points, weight| {
-            let logs = model.log_densities(&points.value, at);
+            // Rounding may put the end of a support just outside it.
+            let observed = each!(&points.value, |y| y.max(support.low).min(support.high));
+            let logs = model.log_densities(&observed, at);
             let held = |&i: &usize| points.log[i] < LARGEST_LOG && (has_zero || points.log[i] > -LARGEST_LOG);
-            let followed = |&i: &usize| follows(points.value[i], weight[i] + logs[i]);
+            let followed = |&i: &usize| follows(observed[i], weight[i] + logs[i]);
             let live: Vec<usize> = (0..logs.len()).filter(held).filter(followed).collect();
-            let y: Vec<f64> = live.iter().map(|&i| points.value[i]).collect();
+            let y: Vec<f64> = live.iter().map(|&i| observed[i]).collect();
             let mut live_weight: Vec<f64> = live.iter().map(|&i| weight[i] + logs[i]).collect();
             let actions = monitor.spend(1000 + 100 * logs.len()).and_then(|()| self.actions(&y));
             let actions = failure.or(actions, || vec![f64::NAN; y.len()]);
@@ -117,13 +116,17 @@ impl RiskCurve {
         let integrand = self.integrand(h, theta, |y, weight| weight > -depth || slow.contains(y), &failure);
         let f: Integrand = &integrand;
         let reach = Interval::new(around[0] - 3.0 * (around[2] - around[0]), around[4] + 3.0 * (around[4] - around[2]));
-        let kinks =
-            self.kinks.iter().map(|&y| chart.coordinate(y)).filter(|u| self.kinks.len() < 20 || reach.contains(*u));
+        let kinks = self
+            .kinks
+            .iter()
+            .map(|&y| chart.coordinate(y))
+            .filter(|u| self.kinks.len() <= FEW_KINKS || reach.contains(*u));
         let mut hints: Vec<f64> = kinks.chain(self.crossings(theta, &chart, &around)?).collect();
-        let rough: Vec<f64> = hints.iter().filter(|u| reach.contains(**u)).take(20).map(|&u| chart.value(u)).collect();
-        hints.extend(around);
+        let rough: Vec<f64> =
+            hints.iter().filter(|u| reach.contains(**u)).take(FEW_KINKS).map(|&u| chart.value(u)).collect();
+        hints.extend(model.kinks(theta).into_iter().map(|y| chart.coordinate(y)).chain(around));
         let accuracy = ACCURACY.max(0.5 * self.noise(theta).min(1e-6));
-        let outcome = model.over_outcomes(f, &chart, &hints, up_to_tails(chart.space), accuracy);
+        let outcome = model.over_outcomes(f, &chart, &hints, up_to_tails(model.support(theta)), accuracy);
         let outcome = outcome.map(|(value, error)| (value + beyond + model.roughness(f, &rough), error));
         drop(integrand);
         failure.raise()?;
@@ -147,7 +150,7 @@ impl RiskCurve {
     fn crossings(&self, theta: f64, chart: &Chart, around: &[f64]) -> Result<Vec<f64>> {
         let cost = &self.rule.problem.cost;
         let corners = cost.corners(cost.target.at(theta));
-        if corners.is_empty() {
+        if corners.is_empty() && !(self.rule.problem.model.outcomes().are_counts() && self.rule.is_costly()) {
             return Ok(corners);
         }
         let u = spaced(around[0], around[4], 24);

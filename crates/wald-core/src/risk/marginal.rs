@@ -86,6 +86,7 @@ fn marginal_chart(problem: &Problem, belief: &Belief) -> Result<(Chart, Vec<f64>
         let edges = model.graded(&model.spread_out(sorted(peaks.collect())), bulk);
         hints.extend(edges.into_iter().map(|theta| chart.coordinate(model.centre(theta))));
     }
+    hints.extend(belief.bumps().into_iter().flat_map(|bump| model.kinks(bump.0)).map(|y| chart.coordinate(y)));
     hints.retain(|u| u.is_finite());
     Ok((chart, hints))
 }

@@ -68,6 +68,8 @@ pub struct RiskCurve {
     /// The first and last counts, with their estimates.
     ends: OnceLock<[(f64, f64); 2]>,
     anchors: OnceLock<Vec<f64>>,
+    /// The values of θ, if they are finitely many.
+    states: Option<Vec<f64>>,
     /// Whether the rule has values only at whole counts.
     whole_counts: bool,
 }
@@ -81,6 +83,7 @@ impl Estimator {
             tabulation: Tabulation::default(),
             ends: OnceLock::new(),
             anchors: OnceLock::new(),
+            states: self.problem.states(),
             whole_counts: self.needs_whole_counts(),
         }
     }

@@ -38,9 +38,17 @@ impl Nodes {
             Ok(count as usize)
         };
         if model.outcomes().are_counts() {
-            let (y, weight): (Vec<f64>, Vec<f64>) = thinned(model, span, per_sd).take(MOST as usize + 1).unzip();
+            let (y, weight): (Vec<f64>, Vec<f64>) =
+                thinned(model, span, if model.family.exponential().is_some() { per_sd } else { f64::INFINITY })
+                    .take(MOST as usize + 1)
+                    .unzip();
             too_many(y.len() as f64)?;
             return Ok(Self::new(model, y, &[0.0], depth).weighted(&weight));
+        }
+        if model.family.exponential().is_none() {
+            // Gauss's four nodes in each cell do about as well as the trapezoid rule's one.
+            too_many(8.0 * per_sd * range.width() / model.resolution(range.high))?;
+            return Ok(Self::between(model, &model.cells(range, 0.5 * per_sd, depth), depth));
         }
         let charts = [range.low, range.high].map(|theta| model.outcome_chart(theta));
         let (y, log_weight): (Vec<f64>, Vec<f64>) = if charts[0].0.space == Interval::LINE {
@@ -99,9 +107,9 @@ impl Nodes {
         crate::Data { x: self.statistic[j], size: self.model.size() }
     }
 
-    /// The nodes that matter at θ. The probabilities have one peak, so bisection finds it and both edges.
+    /// The nodes that matter at θ. An exponential family has one peak, so bisection finds it and both edges.
     pub fn window(&self, theta: f64) -> Range<usize> {
-        if self.len() <= 48 {
+        if self.len() <= 48 || self.model.family.exponential().is_none() {
             return 0..self.len();
         }
         let at = Point::new(theta);

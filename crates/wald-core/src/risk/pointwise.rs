@@ -1,9 +1,10 @@
 //! The risk at one θ.
 
 use super::sum::Stretch;
+use super::tabulation::SMOOTH_COUNT;
 use super::{DEPTH, RiskCurve, RiskPoint};
 use crate::expression::{ACTION, Expr};
-use crate::loss::{Loss, Shape};
+use crate::loss::{BayesAction, Shape};
 use crate::numeric::interval::Interval;
 use crate::rule::{Form, Polyline, Problem};
 use crate::words::short;
@@ -60,6 +61,14 @@ impl RiskCurve {
         Ok(thetas.iter().zip(values).map(point).collect())
     }
 
+    /// θ, or the nearest value that it can take.
+    pub fn nearest_state(&self, theta: f64) -> f64 {
+        let Some(states) = &self.states else { return theta };
+        let above = states.partition_point(|&state| state < theta).min(states.len() - 1);
+        let [below, above] = [above.saturating_sub(1), above].map(|i| states[i]);
+        if theta - below < above - theta { below } else { above }
+    }
+
     /// Calls `f` at each θ with the expectation there.
     fn each<T: Send>(&self, thetas: &[f64], f: &(dyn Fn(Expectation) -> Result<T> + Sync)) -> Result<Vec<T>> {
         let block = |thetas: &[f64]| -> Result<Vec<T>> {
@@ -68,6 +77,7 @@ impl RiskCurve {
             thetas
                 .iter()
                 .map(|&theta| {
+                    let theta = self.nearest_state(theta);
                     let likely = std::cell::OnceCell::new();
                     f(&|h| self.expect(h, theta, &likely, &mut stretch.borrow_mut()))
                 })
@@ -92,7 +102,11 @@ impl RiskCurve {
         }
         let model = &self.rule.problem.model;
         let likely = || *likely.get_or_init(|| model.likely(theta, DEPTH));
-        if self.whole_counts || self.is_narrow(theta) && likely().width() <= LONGEST_SUM {
+        let listed = self.states.is_some() && model.outcomes().are_counts();
+        if self.whole_counts
+            || listed
+            || self.is_narrow(theta) && likely().width() <= LONGEST_SUM && !self.is_gentle(theta, likely())?
+        {
             return self.sum(h, theta, likely(), stretch);
         }
         match self.joined_values() {
@@ -106,6 +120,15 @@ impl RiskCurve {
         let model = &self.rule.problem.model;
         let narrow = |sd: f64| sd <= WIDEST_SMOOTH_SUM || sd <= WIDEST_SUM && !self.is_piecewise_smooth();
         model.outcomes().are_counts() && model.moments(theta).is_none_or(|(_, sd)| narrow(sd))
+    }
+
+    /// Whether the counts are many, and the rule's table shows it to be smooth across them.
+    fn is_gentle(&self, theta: f64, likely: Interval) -> Result<bool> {
+        let Problem { model, cost, .. } = &self.rule.problem;
+        let many = model.moments(theta).is_some_and(|(_, sd)| sd > WIDEST_SMOOTH_SUM);
+        let fitted = likely.low.min(model.outcomes().interval().high - likely.high) >= SMOOTH_COUNT;
+        let tabulated = many && fitted && self.rule.is_costly() && cost.shape == Shape::Smooth;
+        Ok(tabulated && self.tabulation.found_kinks(&self.rule, &self.kinks, likely)?.is_empty())
     }
 
     /// Whether the counts at θ are few enough to take one by one at no great cost.
@@ -131,7 +154,7 @@ impl RiskCurve {
             && match &self.rule.form {
                 Form::Raw | Form::Mle => true,
                 Form::Typed(rule) => !rule.expr.calls_out() && !self.whole_counts,
-                Form::Bayes(_, belief) => belief.conjugate().is_some() && !matches!(cost.loss, Loss::Typed(_)),
+                Form::Bayes(_, belief) => belief.conjugate().is_some() && cost.bayes_action != BayesAction::Search,
                 _ => false,
             }
     }

@@ -13,7 +13,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 /// Counts in one piece.
 const COUNTS: f64 = 64.0;
 /// From this count on, a rule is smooth enough to interpolate.
-const SMOOTH_COUNT: f64 = 4096.0;
+pub(super) const SMOOTH_COUNT: f64 = 4096.0;
+/// A rule that needs panels of fewer counts than this turns too sharply for an integral to stand for its sum.
+const SHARP_COUNTS: f64 = 32.0;
 /// The most pieces that are made only to look for kinks.
 const MOST_PIECES: usize = 40;
 
@@ -40,6 +42,8 @@ struct Layout {
     counts: bool,
     /// The width of a piece on the link scale.
     width: f64,
+    /// Under tails that may be heavy, pieces widen in proportion to their distance from this stretch.
+    core: Option<Interval>,
     /// Where a fit must break, on the link scale. A piece of counts may be thousands of standard errors wide, and the
     /// rule may turn within a few of them, as it does around an atom of its prior.
     breaks: Vec<f64>,
@@ -59,7 +63,30 @@ impl Layout {
             let edges = model.graded(&model.spread_out(sorted(rule.form.features())), rule.problem.range());
             breaks.extend(edges.into_iter().map(|theta| chart.coordinate(model.centre(theta))));
         }
-        Self { chart, counts, width, breaks }
+        let core = (space == Interval::LINE && model.family.exponential().is_none()).then(|| {
+            let places = || {
+                rule.form
+                    .features()
+                    .into_iter()
+                    .chain([rule.problem.range().clip(0.0)])
+                    .map(|theta| model.centre(theta))
+            };
+            Interval::new(smallest(places()) - width, largest(places()) + width)
+        });
+        Self { chart, counts, width, core, breaks }
+    }
+
+    /// The index of the piece at a place on the link scale.
+    fn index(&self, u: f64) -> f64 {
+        let near = self.core.map_or(u, |core| core.clip(u));
+        (near / self.width + ((u - near) / self.width).asinh()).floor()
+    }
+
+    /// Where a piece starts.
+    fn edge(&self, index: i64) -> f64 {
+        let u = index as f64 * self.width;
+        let near = self.core.map_or(u, |core| core.clip(u));
+        near + self.width * ((u - near) / self.width).sinh()
     }
 
     fn is_linear(&self) -> bool {
@@ -80,7 +107,7 @@ impl Layout {
 
     fn key(&self, y: f64, u: f64) -> Key {
         let listed = self.counts && (y - self.chart.space.low).min(self.chart.space.high - y) < SMOOTH_COUNT;
-        match (u / self.width).floor() {
+        match self.index(u) {
             _ if listed && y.fract() == 0.0 => Key::Listed((y / COUNTS).floor() as i64),
             index if index.abs() <= 1e9 => Key::Fitted(index as i64),
             _ => Key::Direct,
@@ -93,7 +120,7 @@ impl Layout {
     }
 
     fn fitted(&self, rule: &Estimator, kinks: &[f64], index: i64) -> Result<Piece> {
-        let ends = [index, index + 1].map(|edge| edge as f64 * self.width);
+        let ends = [index, index + 1].map(|edge| self.edge(edge));
         let at_ends = rule.actions(&self.observed(&ends))?;
         // Off the line an estimate may change by powers of ten across a piece, and the smaller needs its digits too.
         let sizes = || at_ends.iter().map(|d| d.abs());
@@ -102,7 +129,8 @@ impl Layout {
         let breaks = self.linked(kinks).into_iter().chain(self.breaks.iter().copied());
         let breaks = breaks.filter(|u| ends[0] < *u && *u < ends[1]).chain(ends);
         let curve = Curve::fit(|u| rule.actions(&self.observed(u)), &sorted(breaks.collect()), goal, 1e-13)?;
-        let found = self.observed(&curve.kinks(1e-7 * self.width));
+        let sharp = if self.counts { SHARP_COUNTS / self.chart.slope(ends[0]) } else { 1e-7 * self.width };
+        let found = self.observed(&curve.kinks(sharp));
         Ok(Piece::Curve(curve, found))
     }
 }
@@ -139,13 +167,17 @@ impl Tabulation {
     /// The observations around which the rule was found not to be smooth, on the pieces that meet a span.
     pub fn found_kinks(&self, rule: &Estimator, kinks: &[f64], span: Interval) -> Result<Vec<f64>> {
         let (layout, mut found) = (self.layout.get_or_init(|| Layout::new(rule)), Vec::new());
+        let space = layout.chart.space;
+        let fitted = Interval::new(space.low + SMOOTH_COUNT, space.high - SMOOTH_COUNT);
+        let span = if layout.counts { span.intersect(fitted) } else { span };
+        if !rule.is_costly() || span.width() < 0.0 {
+            return Ok(found);
+        }
         let ends = layout.linked(&[span.low, span.high]);
-        let [first, last] = [ends[0], ends[1]].map(|u| (u / layout.width).floor().clamp(-1e9, 1e9) as i64);
-        for key in
-            (first..=last).take(if rule.is_costly() && !layout.counts { MOST_PIECES } else { 0 }).map(Key::Fitted)
-        {
+        let [first, last] = [ends[0], ends[1]].map(|u| layout.index(u).clamp(-1e9, 1e9) as i64);
+        for key in (first..=last).take(MOST_PIECES).map(Key::Fitted) {
             if let Some(Piece::Curve(_, own)) = self.piece(key, rule, kinks)?.as_deref() {
-                found.extend(own);
+                found.extend(own.iter().filter(|&&y| !layout.counts || span.contains(y)));
             }
         }
         Ok(found)

@@ -20,7 +20,7 @@ struct Station {
 /// Nodes for a closed span of θ, which is cut into stretches of about one standard error.
 pub struct TiltedNodes {
     pub nodes: Nodes,
-    edges: Vec<f64>,
+    pub edges: Vec<f64>,
     stations: Vec<OnceLock<Station>>,
 }
 
@@ -59,7 +59,7 @@ impl TiltedNodes {
     pub fn probabilities(&self, theta: f64, near: f64) -> Vec<f64> {
         let station = self.station(near);
         let (tilt, ends) = (natural(&self.nodes.model, theta) - station.natural, &station.statistics);
-        // Beside an edge of the space η runs off to infinity.
+        // Beside an edge of the space η runs off to infinity, and outside an exponential family there is none.
         let mut p = match (tilt * (ends[ends.len() - 1] - ends[0])).abs() < 200.0 {
             true => each!(&station.logs, &station.statistics, |log, statistic| exp(tilt.mul_add(statistic, log))),
             false => self.nodes.probabilities(theta, station.window.clone()),
@@ -72,7 +72,7 @@ impl TiltedNodes {
     }
 }
 
-/// η(θ). Only an exponential family can be tilted.
+/// η(θ), or NaN.
 fn natural(model: &crate::Model, theta: f64) -> f64 {
     model.family.exponential().map_or(f64::NAN, |family| family.natural(theta))
 }

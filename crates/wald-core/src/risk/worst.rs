@@ -61,6 +61,15 @@ impl RiskCurve {
         let problem = &self.rule.problem;
         let (range, core) = (problem.range(), self.core(24));
         let (typed, calls_out) = self.rule.typed();
+        if let Some(states) = &self.states {
+            let risks = self.risks(states)?;
+            let each = states.iter().zip(&risks).map(|(&theta, &risk)| self.reached(theta, risk));
+            let worst = each.reduce(|worst, next| if next.risk > worst.risk { next } else { worst });
+            let constant = |worst: Worst| worst.risk.is_finite() && smallest(risks) >= worst.risk * (1.0 - LEVEL);
+            return Ok(
+                worst.map_or(Worst::at(range.low, 0.0, false), |worst| Worst { constant: constant(worst), ..worst })
+            );
+        }
         let unseen = || !problem.is_closed() || !self.is_searched_evenly(core);
         let by_search = calls_out || problem.cost.calls_out() || (typed || problem.cost.is_typed()) && unseen();
         // A loss may have a pole inside the range.

@@ -1,7 +1,7 @@
 //! The Bayes rule for point masses under a smooth convex loss, in vector form. The solver calls it at every step.
 
 use super::curvature::{Curvature, Search};
-use crate::loss::{Cost, Loss};
+use crate::loss::{BayesAction, Cost};
 use crate::model::Data;
 use crate::numeric::chart::{Point, Points};
 use crate::numeric::vector::{dot, exp, ln, sum};
@@ -44,8 +44,8 @@ impl Atoms {
     pub fn new(support: Vec<f64>, weights: Vec<f64>, cost: &Cost) -> Self {
         let loss_weights = cost.weight.as_ref().map_or(vec![1.0], |weight| weight.over(&support, &[0.0]));
         let log_weights = each!(&weights, &loss_weights, |w, v| ln(w * v.min(1e300)));
-        let values = match cost.loss {
-            Loss::KullbackLeibler => support.iter().map(|&theta| cost.family.moments(theta).0).collect(),
+        let values = match cost.bayes_action {
+            BayesAction::MatchedMean => support.iter().map(|&theta| cost.family.moments(theta).0).collect(),
             _ => cost.target.expr().over(&support, &[0.0]),
         };
         let blocks = support.chunks(BLOCK).map(|block| Points::new(block.to_vec())).collect();
@@ -54,7 +54,8 @@ impl Atoms {
         let [before, after] = &mut heaviest;
         (1..before.len()).for_each(|i| before[i] = before[i].max(before[i - 1]));
         (1..after.len()).rev().for_each(|i| after[i - 1] = after[i - 1].max(after[i]));
-        let curvature = matches!(cost.loss, Loss::Typed(_)).then(|| Curvature::of(cost));
+        let searched = matches!(cost.bayes_action, BayesAction::Search | BayesAction::Quantile { .. });
+        let curvature = searched.then(|| Curvature::of(cost));
         Self { heaviest, support, weights, blocks, log_weights, values, curvature }
     }
 
@@ -64,8 +65,8 @@ impl Atoms {
         Prior::Discrete { support: self.support.clone(), weights: self.weights.iter().map(|w| w / total).collect() }
     }
 
-    /// The first atom that matters, and the log-weights of those that do. The likelihood has one peak, so blocks are
-    /// added outward from it until even the heaviest atom would be negligible.
+    /// The first atom that matters, and the log-weights of those that do. An exponential family's likelihood has one
+    /// peak, so blocks are added outward from it until even the heaviest atom would be negligible.
     fn log_posterior(&self, cost: &Cost, data: Data, margin: f64) -> (usize, Vec<f64>) {
         let block = |i: usize, out: &mut Vec<f64>| {
             let start = out.len();
@@ -73,6 +74,10 @@ impl Atoms {
             cost.family.add_log_likelihood(data, &self.blocks[i], &mut out[start..]);
         };
         let mut logs = Vec::with_capacity(3 * BLOCK);
+        if cost.family.exponential().is_none() {
+            (0..self.blocks.len()).for_each(|i| block(i, &mut logs));
+            return (0, logs);
+        }
         let peak =
             if self.blocks.len() == 1 { 0 } else { self.support.partition_point(|&atom| atom < cost.family.raw(data)) };
         let mut first = (peak / BLOCK).min(self.blocks.len() - 1);
@@ -126,19 +131,22 @@ impl Atoms {
         let (first, mut p) = self.log_posterior(cost, data, margin);
         work::count(200 + 5 * p.len());
         let values = &self.values[first..first + p.len()];
-        let tilted = if let Loss::Linex(a) = cost.loss { each!(&p, values, |log, g| log - a * g) } else { Vec::new() };
+        let tilted = if let BayesAction::ExponentialMean(a) = cost.bayes_action {
+            each!(&p, values, |log, g| log - a * g)
+        } else {
+            Vec::new()
+        };
         let (log_evidence, mean) = normalise(&mut p, values);
         if log_evidence == f64::NEG_INFINITY {
             // No atom can give this observation. The nearest is the limit of the Bayes rule.
-            let nearest = if cost.family.raw(data) <= self.support[0] {
-                self.support[0]
-            } else {
-                self.support[self.support.len() - 1]
-            };
+            let raw = cost.family.raw(data);
+            let above = self.support.partition_point(|&atom| atom < raw).min(self.support.len() - 1);
+            let [below, above] = [above.saturating_sub(1), above].map(|k| self.support[k]);
+            let nearest = if raw - below < above - raw { below } else { above };
             return (Choice { action: cost.target.at(nearest), log_evidence, curvature: 0.0 }, first, p);
         }
-        let (action, curvature) = match cost.loss {
-            Loss::Linex(a) => {
+        let (action, curvature) = match cost.bayes_action {
+            BayesAction::ExponentialMean(a) => {
                 let excess = vectorised!(dot(
                     &p,
                     &each!(values, |g| crate::numeric::vector::exp_remainder((a * (mean - g)).min(700.0)))
@@ -146,7 +154,7 @@ impl Atoms {
                 let far = || (log_evidence - normalise(&mut tilted.clone(), values).0) / a;
                 (if excess < 1.0 { mean - excess.ln_1p() / a } else { far() }, a * a)
             }
-            Loss::KullbackLeibler => {
+            BayesAction::MatchedMean => {
                 let action = cost.family.raw(Data { x: mean, size: 1.0 });
                 (action, 1.0 / cost.family.moments(action).1.max(1e-300))
             }

@@ -1,7 +1,7 @@
 //! A smooth loss's derivatives, and the search by them for the Bayes actions under point masses.
 
 use crate::expression::{ACTION, Expr, THETA};
-use crate::loss::{Cost, Loss};
+use crate::loss::{BayesAction, Cost};
 use crate::numeric::interval::Interval;
 use crate::numeric::vector::dot;
 use crate::numeric::{largest, smallest, work};
@@ -17,7 +17,7 @@ pub struct Curvature {
 
 impl Curvature {
     pub fn of(cost: &Cost) -> Self {
-        if let Loss::KullbackLeibler = cost.loss {
+        if cost.bayes_action == BayesAction::MatchedMean {
             // As a function of the mean m = μ(d), the slope is (m − μ(θ))/V(m), and E curvature = 1/V(m) at the minimum.
             let moment = |pick: fn((f64, f64)) -> f64, variable: usize| {
                 let family = cost.family.clone();

@@ -17,10 +17,15 @@ pub use problems::{Memo, Problems, poses_problem};
 pub use steps::{Game, Lottery, Play, Sampled, Steps, ends_of};
 
 use crate::expression::{Function, scan};
+use crate::loss::{BayesAction, Shape};
+use crate::numeric::sorted;
 use crate::prior::{Belief, Prior};
 use crate::{Interval, Monitor, Result};
 use rayon::prelude::*;
 use std::sync::Arc;
+
+/// An integral over counts is corrected at up to this many of a rule's kinks.
+pub const FEW_KINKS: usize = 20;
 
 /// The variables of a typed rule. Index 1 is left free, since expressions in θ use it for 1 − θ.
 pub const OBSERVED: usize = 0;
@@ -48,19 +53,20 @@ pub enum Form {
 impl Form {
     pub fn bayes(prior: &Prior, problem: &Problem) -> Result<Self> {
         let belief = Belief::new(prior, problem.model.family(), problem.range())?;
-        Ok(match prior {
-            Prior::Discrete { support, weights } if problem.cost.shape == crate::loss::Shape::Smooth => {
-                let inside = support
-                    .iter()
-                    .zip(weights)
-                    .filter(|(atom, weight)| problem.range().contains(**atom) && **weight > 0.0);
-                let mut atoms: Vec<(f64, f64)> = inside.map(|(atom, weight)| (*atom, *weight)).collect();
-                atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
-                let (support, weights) = atoms.into_iter().unzip();
-                Self::Atoms(Arc::new(Atoms::new(support, weights, &problem.cost)))
+        let is_smooth = problem.cost.shape == Shape::Smooth;
+        let mut atoms: Vec<(f64, f64)> = match (prior, belief.point_masses()) {
+            (Prior::Discrete { support, weights }, _) if is_smooth => {
+                let given = support.iter().copied().zip(weights.iter().copied());
+                given.filter(|&(atom, weight)| problem.range().contains(atom) && weight > 0.0).collect()
             }
-            _ => Self::Bayes(prior.clone(), belief),
-        })
+            (_, Some(atoms)) if is_smooth && atoms.len() > 1 => {
+                atoms.into_iter().map(|(atom, log)| (atom, log.exp())).collect()
+            }
+            _ => return Ok(Self::Bayes(prior.clone(), belief)),
+        };
+        atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (support, weights) = atoms.into_iter().unzip();
+        Ok(Self::Atoms(Arc::new(Atoms::new(support, weights, &problem.cost))))
     }
 
     /// The peaks, atoms and ends of the rule's prior. Near each, the rule may do something of its own for only a few
@@ -94,7 +100,7 @@ impl Form {
                 let action = |&y: &f64| cost.action(&belief.posterior(model.data(y))?);
                 let block = |pooled: &[f64]| monitor.metered(pooled.len(), || pooled.iter().map(action).collect());
                 let cheap =
-                    belief.is_closed_form() && cost.target.is_identity() && !matches!(cost.loss, crate::Loss::Typed(_));
+                    belief.is_closed_form() && cost.target.is_identity() && cost.bayes_action != BayesAction::Search;
                 in_blocks(pooled, if cheap { 1024 } else { 8 }, block)
             }
             Self::Atoms(atoms) => {
@@ -187,11 +193,11 @@ impl Estimator {
         let cost = &self.problem.cost;
         match &self.form {
             Form::Bayes(_, belief) => {
-                belief.conjugate().is_none() || !matches!(cost.loss, crate::Loss::Squared) || !cost.target.is_identity()
+                belief.conjugate().is_none() || cost.bayes_action != BayesAction::Mean || !cost.target.is_identity()
             }
             Form::Atoms(_) | Form::Blend(_) => true,
             // A family of the user's own finds its usual estimate as a root.
-            Form::Raw | Form::Mle => cost.family.quadratic_variance().is_none(),
+            Form::Raw | Form::Mle => cost.family.quadratic_variance().is_none() && !cost.family.is_location(),
             _ => false,
         }
     }
@@ -214,14 +220,14 @@ impl Estimator {
         };
         matches!(self.form, Form::Typed(_))
             && outcomes.are_counts()
-            && STARTS.iter().filter(|&start| start + 8.0 < outcomes.interval().high).any(is_jagged)
+            && (STARTS.iter().filter(|&start| start + 8.0 < outcomes.interval().high).any(is_jagged)
+                || self.kinks().len() > FEW_KINKS)
     }
 
     /// The pooled observations at which the rule is known not to be smooth.
     pub fn kinks(&self) -> Vec<f64> {
         let Problem { model, cost, .. } = &self.problem;
-        let expected =
-            |thetas: &[f64]| thetas.iter().filter_map(|&theta| model.moments(theta)).map(|moments| moments.0).collect();
+        let expected = |thetas: &[f64]| thetas.iter().map(|&theta| model.estimating(theta)).collect();
         let kinks: Vec<f64> = match &self.form {
             Form::Raw => expected(&cost.target.kinks),
             Form::Mle => expected(&[&cost.target.kinks[..], &[cost.range.low, cost.range.high]].concat()),
@@ -234,6 +240,9 @@ impl Estimator {
             Form::Polyline(line) => line.x.clone(),
             Form::Steps(steps) => steps.cuts.clone(),
             Form::Blend(blend) => vec![blend.reach.low, blend.within.low, blend.within.high, blend.reach.high],
+            Form::Bayes(..) | Form::Atoms(_) if model.has_kinks() => {
+                sorted(self.form.features().into_iter().flat_map(|theta| model.kinks(theta)).collect())
+            }
             Form::Bayes(..) | Form::Atoms(_) => Vec::new(),
         };
         kinks.into_iter().filter(|y| y.is_finite()).collect()

@@ -1,7 +1,8 @@
 //! A decision problem.
 
+use crate::loss::{BayesAction, Shape};
 use crate::words::exact;
-use crate::{Cost, Interval, Loss, Model, Monitor, Outcomes, Result};
+use crate::{Cost, Function, Interval, Loss, Model, Monitor, Outcomes, Pooling, Result};
 use std::fmt;
 
 /// A model and a loss, with the range that θ lies in.
@@ -33,7 +34,14 @@ impl Problem {
             Limit: "a risk needs a total shape from 0.1 to 1e18, or twice that in degrees of freedom, and {model} is outside \
              that limit: its observations would underflow or run together"
         );
-        Ok(Self { model, cost: cost.into(), monitor: Monitor::default() })
+        let problem = Self { model, cost: cost.into(), monitor: Monitor::default() };
+        require!(
+            problem.states().is_none_or(|states| !states.is_empty()),
+            "no value that theta can take under {} lies in {}; widen the range",
+            problem.model,
+            problem.range()
+        );
+        Ok(problem)
     }
 
     /// Estimating θ in a range, under squared error.
@@ -83,7 +91,31 @@ impl Problem {
         end.is_infinite()
             || degenerate
             || !self.cost.target.at(end).is_finite()
-            || !finite(end) && (finite(inside) && !matches!(self.cost.loss, Loss::Linex(_)))
+            || !finite(end) && (finite(inside) && !matches!(self.cost.bayes_action, BayesAction::ExponentialMean(_)))
+    }
+
+    /// The values of θ in the range, if they are finitely many.
+    pub fn states(&self) -> Option<Vec<f64>> {
+        let range = self.range();
+        let mut states = self.model.family.parameter_space().values_in(range)?;
+        states.retain(|&theta| theta != range.low && theta != range.high || !self.is_open(theta));
+        Some(states)
+    }
+
+    /// The same problem under a smooth loss: a convex one with its corners rounded over this many standard errors.
+    pub fn rounded(&self, radius: f64) -> Result<Self> {
+        /// The size of the largest rounded expression.
+        const MOST_NODES: usize = 3000;
+        let (cost, range) = (&self.cost, self.range());
+        let theta = range.low + 0.4 * range.width();
+        let (g, reach) = (cost.target.at(theta), self.model.resolution(theta).min(0.5 * range.width()));
+        let [below, above] = [-reach, reach].map(|step| (cost.target.at(range.clip(theta + step)) - g).abs());
+        let Some(expr) = cost.expr.rounded(radius * below.max(above), theta, g, MOST_NODES) else {
+            refuse!(Limit: "the loss `{}` has more corners than the limit for a minimax rule; simplify it", cost.loss)
+        };
+        let loss = Loss::Typed(Function { text: cost.loss.to_string(), expr: expr.clone() });
+        let cost = Cost { loss, expr, shape: Shape::Smooth, bayes_action: BayesAction::Search, ..Cost::clone(cost) };
+        Ok(Self { cost: cost.into(), ..self.clone() })
     }
 
     /// Whether both ends of the range belong to it.
@@ -95,14 +127,16 @@ impl Problem {
     pub fn resolution(&self, theta: f64) -> f64 {
         let (cost, edge) = (&self.cost, self.model.family.parameters().low);
         let plain =
-            cost.target.is_identity() && !matches!(cost.loss, Loss::Relative | Loss::Weighted(_) | Loss::Typed(_));
+            cost.target.is_identity() && !matches!(cost.bayes_action, BayesAction::WeightedMean | BayesAction::Search);
         self.model.resolution(theta).min(if plain || cost.range.low == edge { f64::INFINITY } else { theta - edge })
     }
 
     /// Whether the raw estimate is the mean of the data and so is unbiased, and the loss is a weighted squared error.
     pub fn raw_is_unbiased(&self) -> bool {
         let (family, cost) = (&self.model.family, &self.cost);
-        let mean = family.pooling() != crate::Pooling::Statistic && family.moments(0.25).0 == 0.25;
+        let mean = matches!(family.pooling(), Pooling::Sum | Pooling::Mean)
+            && family.exponential().is_some()
+            && family.moments(0.25).0 == 0.25;
         mean && cost.target.is_identity() && cost.weight.is_some()
     }
 

@@ -3,7 +3,7 @@
 use super::Measure;
 use crate::Result;
 use crate::numeric::skyline::Skyline;
-use crate::numeric::vector::{add_scaled, dots};
+use crate::numeric::vector::{add_scaled, dot, dots};
 use rayon::prelude::*;
 
 /// A concave function F of a measure on a closed range, with Hessian ∂²F/∂w(θ)∂w(θ′) = −u(θ)·u(θ′).
@@ -45,7 +45,7 @@ pub struct Columns {
     pub gradients: [f64; 3],
     /// Where the window starts.
     pub first: usize,
-    /// u(θ), and u(θ + ε) − u(θ − ε).
+    /// u(θ), and u(θ + ε) − u(θ − ε). A finite objective, whose atoms never move, leaves the second empty.
     pub vectors: [Vec<f64>; 2],
 }
 
@@ -88,7 +88,10 @@ impl Columns {
             let (first, end) = (rows[0].0, own.first + own.vectors[0].len());
             for (j, other) in columns[first / 2..].iter().take(rows[1].1.len() / 2).enumerate() {
                 let (from, to) = (own.first.max(other.first), end.min(other.first + other.vectors[0].len()));
-                if from < to {
+                if from < to && own.vectors[1].is_empty() {
+                    let [a, b] = [own, other].map(|at| &at.vectors[0][from - at.first..to - at.first]);
+                    rows[0].1[2 * j] = vectorised!(dot(a, b));
+                } else if from < to {
                     let [a, b] =
                         [own, other].map(|at| at.vectors.each_ref().map(|u| &u[from - at.first..to - at.first]));
                     for ((_, entries), products) in rows.iter_mut().zip(dots(a, b)) {

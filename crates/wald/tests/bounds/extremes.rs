@@ -6,6 +6,7 @@ use crate::calls::{Faults, estimate_with, number, options, try_estimate, try_ris
 use crate::support::Random;
 use serde_json::Value;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use wald::Cause;
 
 const SIZES: [&str; 14] =
     ["0", "1e-300", "1e-100", "1e-12", "0.001", "0.5", "1", "2", "7", "30", "1e6", "1e15", "1e100", "1e300"];
@@ -27,14 +28,14 @@ fn calls(count: usize) -> usize {
     count * std::env::var("WALD_SWEEP").map_or(1, |times| times.parse().unwrap())
 }
 
-/// The text with a size, ordinary as often as extreme, for each `#`.
+/// The text with a size for each `#`, of which one in three may be extreme.
 fn filled(random: &mut Random, text: &str) -> String {
-    let mut size = || if random.uniform() < 0.5 { random.pick(&SIZES[5..10]) } else { random.pick(&SIZES) };
+    let mut size = || if random.uniform() < 0.67 { random.pick(&SIZES[6..10]) } else { random.pick(&SIZES) };
     text.chars().map(|c| if c == '#' { size().into() } else { c.to_string() }).collect()
 }
 
 /// A model, a prior that suits it, and other options.
-fn problem(random: &mut Random) -> (String, String, String) {
+fn problem(random: &mut Random, losses: &[&str]) -> (String, String, String) {
     let (model, law) = random.pick(&[
         ("normal(#)", "normal(#, #)"),
         ("binomial(#)", "beta(#, #)"),
@@ -46,21 +47,54 @@ fn problem(random: &mut Random) -> (String, String, String) {
     let mixtures = [format!("0.5*{law} + 0.5*{law}"), format!("0.1*point(#) + 0.9*{law}")];
     let others = ["jeffreys", "flat", "uniform(0, #)", "conjugate(#, #)", "density(1/(#+theta^2))"];
     let prior = random.pick(&[&[law, law, law, &mixtures[0], &mixtures[1]], &others[..]].concat());
-    let extra =
-        random.pick(&["", "", "", " --range #..#", " --range #..", " --range ..#", " --n #", " --target theta^2"]);
-    let options = format!("--loss {}{extra}", random.pick(&LOSSES));
+    let extra = random.pick(&[
+        "",
+        "",
+        "",
+        " --range 1/#/2..#",
+        " --range 1/#..",
+        " --range ..#",
+        " --n #",
+        " --target theta^2",
+    ]);
+    let options = format!("--loss {}{extra}", random.pick(losses));
     (filled(random, model), filled(random, prior), filled(random, &options))
 }
 
-/// Runs a call, which must not panic. A refusal must be in words, and an answer must pass `sound`.
-fn survives(faults: &mut Faults, call: &str, run: impl FnOnce() -> wald::Result<Value>, sound: fn(&Value) -> bool) {
-    match catch_unwind(AssertUnwindSafe(run)) {
-        Err(_) => faults.check(false, || format!("{call}: panicked")),
-        Ok(Err(error)) => faults.check(!error.message.contains("NaN"), || format!("{call}: {error}")),
-        Ok(Ok(mut result)) => {
-            let holds = sound(&result) && !result["summary"].to_string().contains("NaN");
-            faults.check(holds, || format!("{call}: {} {}", result["rows"].take(), result["rules"].take()));
+/// The outcomes of some calls.
+#[derive(Default)]
+struct Outcomes {
+    faults: Faults,
+    calls: usize,
+    /// The calls that were refused as past a limit, and as invalid. Many are drawn so on purpose.
+    refused: [usize; 2],
+}
+
+impl Outcomes {
+    /// Runs a call, which must neither panic nor contradict itself. A refusal must be in words, and an answer must pass
+    /// `sound`.
+    fn survive(&mut self, call: &str, run: impl FnOnce() -> wald::Result<Value>, sound: fn(&Value) -> bool) {
+        self.calls += 1;
+        match catch_unwind(AssertUnwindSafe(run)) {
+            Err(_) => self.faults.check(false, || format!("{call}: panicked")),
+            Ok(Err(error)) => {
+                self.refused[usize::from(error.cause != Cause::Limit)] += 1;
+                let clear = error.cause != Cause::Inconsistent && !error.message.contains("NaN");
+                self.faults.check(clear, || format!("{call}: {error}"));
+            }
+            Ok(Ok(mut result)) => {
+                let holds = sound(&result) && !result["summary"].to_string().contains("NaN");
+                self.faults.check(holds, || format!("{call}: {} {}", result["rows"].take(), result["rules"].take()));
+            }
         }
+    }
+
+    /// A library that refused everything would otherwise pass.
+    fn refuse_at_most(mut self, share: f64) {
+        let Self { calls, refused: [limited, invalid], .. } = self;
+        println!("of {calls} calls, {limited} were past a limit and {invalid} invalid");
+        let few = (limited + invalid) as f64 <= share * calls as f64;
+        self.faults.check(few, || format!("{} of {calls} calls were refused", limited + invalid));
     }
 }
 
@@ -92,25 +126,27 @@ fn sound_risks(result: &Value) -> bool {
 
 #[test]
 fn estimate_survives_extreme_values() {
-    let (mut random, mut faults) = (Random(11), Faults::default());
+    let (mut random, mut outcomes) = (Random(11), Outcomes::default());
     for _ in 0..calls(300) {
-        let (model, prior, options) = problem(&mut random);
+        let (model, prior, options) = problem(&mut random, &LOSSES);
         let extra = random.pick(&["", " --above #", " --predict #", " --level 0.999999"]);
         let (formula, extra) = (format!("{} ~ {model}", filled(&mut random, "#")), filled(&mut random, extra));
         let options = format!("--prior {prior} {options}{extra}");
-        survives(&mut faults, &format!("{formula} {options}"), || try_estimate(&formula, &[], &options), sound_rows);
+        outcomes.survive(&format!("{formula} {options}"), || try_estimate(&formula, &[], &options), sound_rows);
     }
+    outcomes.refuse_at_most(0.6);
 }
 
 #[test]
 fn risk_survives_extreme_values() {
-    let (mut random, mut faults) = (Random(12), Faults::default());
+    let (mut random, mut outcomes) = (Random(12), Outcomes::default());
     for _ in 0..calls(25) {
-        let (model, prior, options) = problem(&mut random);
+        let (model, prior, options) = problem(&mut random, &LOSSES);
         let rule = random.pick(&["--rule raw", "--rule mle", "--rule x/2", "--rule bayes(P)", "--rule mle --prior P"]);
         let options = format!("{} {options}", rule.replace('P', &prior));
-        survives(&mut faults, &format!("{model} {options}"), || try_risk(&model, &options), sound_risks);
+        outcomes.survive(&format!("{model} {options}"), || try_risk(&model, &options), sound_risks);
     }
+    outcomes.refuse_at_most(0.6);
 }
 
 /// No prior's Bayes risk passes any rule's worst case.
@@ -122,9 +158,9 @@ fn sound_bracket(result: &Value) -> bool {
 
 #[test]
 fn minimax_survives_extreme_values() {
-    let (mut random, mut faults) = (Random(21), Faults::default());
+    let (mut random, mut outcomes) = (Random(21), Outcomes::default());
     for _ in 0..calls(40) {
-        let (model, _, call) = problem(&mut random);
+        let (model, _, call) = problem(&mut random, &LOSSES);
         // A hard loss on an open range may use its whole allowance of work, so only the long sweep draws those.
         let closed_or_easy =
             call.contains("squared") || call.contains("..") && !call.contains(" ..") && !call.ends_with("..");
@@ -133,24 +169,26 @@ fn minimax_survives_extreme_values() {
         }
         let call = format!("{call} --tol 1e-3");
         let run = || Ok(wald::minimax(&model, &options(&call)?)?.to_json());
-        survives(&mut faults, &format!("{model} {call}"), run, sound_bracket);
+        outcomes.survive(&format!("{model} {call}"), run, sound_bracket);
     }
+    outcomes.refuse_at_most(0.6);
 }
 
 #[test]
 fn a_cap_survives_extreme_values() {
-    let (mut random, mut faults) = (Random(22), Faults::default());
+    let (mut random, mut outcomes) = (Random(22), Outcomes::default());
     for _ in 0..calls(40) {
-        let (model, prior, call) = problem(&mut random);
-        let (formula, cap) = (format!("{} ~ {model}", filled(&mut random, "#")), random.pick(&[0.5, 1.0, 1.25, 1e4]));
+        let (model, prior, call) = problem(&mut random, &["squared", "squared", "weighted(1+theta^2)", "relative"]);
+        let (formula, cap) = (format!("1 ~ {model}"), random.pick(&[0.5, 1.0, 1.25, 1.25, 2.0, 1e4]));
         let call = format!("--prior {prior} --cap {cap} {call}");
-        survives(&mut faults, &format!("{formula} {call}"), || try_estimate(&formula, &[], &call), sound_rows);
+        outcomes.survive(&format!("{formula} {call}"), || try_estimate(&formula, &[], &call), sound_rows);
     }
+    outcomes.refuse_at_most(0.9);
 }
 
 #[test]
 fn combine_survives_extreme_values() {
-    let (mut random, mut faults) = (Random(23), Faults::default());
+    let (mut random, mut outcomes) = (Random(23), Outcomes::default());
     for _ in 0..calls(12) {
         let [a, b, c, d, bias] = [(); 5].map(|()| filled(&mut random, "#").parse().unwrap());
         let (corr, max_bias) = (random.pick(&[0.0, 0.5, -0.999_999, 1.0, 1e-300]), random.pick(&[None, Some(bias)]));
@@ -159,13 +197,9 @@ fn combine_survives_extreme_values() {
             let [lower, upper] = ["lower", "upper"].map(|end| number(&result["regret"][end]));
             number(&result["estimate"]).is_finite() && number(&result["max_risk"]) >= 0.0 && lower <= upper
         };
-        survives(
-            &mut faults,
-            &format!("{given:?}"),
-            || Ok(wald::combine(&given, &Default::default())?.to_json()),
-            sound,
-        );
+        outcomes.survive(&format!("{given:?}"), || Ok(wald::combine(&given, &Default::default())?.to_json()), sound);
     }
+    outcomes.refuse_at_most(0.75);
 }
 
 /// The text with a few pieces dropped, repeated or put in.
@@ -187,7 +221,7 @@ fn damaged_expressions_are_read_or_refused() {
         "(", ")", ",", "^", "-", "*", "/", "~", "`", "@", "=", ".", "e", "0", "9", "e999", " ", "é", "−", "\u{0}",
         "\n", "theta", "d", "inf", "exp(", "min(", "^9^9",
     ];
-    let (mut random, mut faults) = (Random(13), Faults::default());
+    let (mut random, mut outcomes) = (Random(13), Outcomes::default());
     for _ in 0..calls(1500) {
         let mut texts = [
             random.pick(&["7 ~ binomial(trials=20)", "`a b`*2 ~ poisson(1e1/4)", "(3, 4, 5) ~ multinomial"]),
@@ -200,13 +234,9 @@ fn damaged_expressions_are_read_or_refused() {
         texts[i] = damaged(&mut random, &texts[i], &pieces);
         let [prior, loss, target] = [1, 2, 3].map(|i| Some(texts[i].clone()));
         let options = wald::Options { prior, loss, target, ..Default::default() };
-        survives(
-            &mut faults,
-            &format!("{texts:?}"),
-            || estimate_with(&texts[0], &[("a b", &[3.0])], &options),
-            |_| true,
-        );
+        outcomes.survive(&format!("{texts:?}"), || estimate_with(&texts[0], &[("a b", &[3.0])], &options), |_| true);
     }
+    outcomes.refuse_at_most(0.95);
 }
 
 #[test]
@@ -224,11 +254,12 @@ fn damaged_saved_files_are_read_or_refused() {
         let saved = wald::estimate(formula, &[], &options(call).unwrap()).unwrap().0.saved().unwrap();
         (call.split(' ').next().unwrap(), formula, saved.to_string())
     });
-    let (mut random, mut faults) = (Random(14), Faults::default());
+    let (mut random, mut outcomes) = (Random(14), Outcomes::default());
     for i in 0..calls(1500) {
         let (option, formula, text) = &saved[i % saved.len()];
         let text = damaged(&mut random, text, &pieces);
         let options = with_saved(options(&format!("{option} @saved")).unwrap(), text.clone());
-        survives(&mut faults, &text, || estimate_with(formula, &[], &options), |_| true);
+        outcomes.survive(&text, || estimate_with(formula, &[], &options), |_| true);
     }
+    outcomes.refuse_at_most(0.9);
 }

@@ -237,3 +237,39 @@ fn a_capped_estimate_stays_in_the_range() {
         assert_eq!(crate::calls::row(formula, &format!("{call} --cap 1.25"))["estimate"], expected, "{formula} {call}");
     }
 }
+
+/// Rows of many sizes take their rules from a few. Each listed size has a row for every count that matters.
+#[test]
+fn counts_of_many_sizes_meet_the_cap_at_little_cost() {
+    use crate::recheck::Plain;
+    for (family, prior, top) in [("poisson", "gamma(6, 20)", 3.0), ("binomial", "beta(6, 14)", 1.0)] {
+        let checked = [37.0, 90.0, 251.0, 509.0];
+        let mut rows: Vec<(f64, f64)> = (30..600).step_by(3).map(|size| (1.0, f64::from(size))).collect();
+        let model = |size: f64| if family == "poisson" { Plain::Poisson(size) } else { Plain::Binomial(size) };
+        rows.extend(
+            checked.iter().flat_map(|&size| model(size).grid(0.0, top, 1.0).into_iter().map(move |x| (x, size))),
+        );
+        let (x, sizes): (Vec<f64>, Vec<f64>) = rows.into_iter().unzip();
+        let call = options(&format!("--prior {prior} --cap 1.3"));
+        let found = wald::estimate(&format!("x ~ {family}(size)"), &[("x", &x), ("size", &sizes)], &call).unwrap().1;
+        let estimates = found.column("estimate").unwrap();
+        for size in checked {
+            let counts = model(size).grid(0.0, top, 1.0);
+            let first = sizes.iter().rposition(|own| *own == size).unwrap() + 1 - counts.len();
+            let risk = |rule: &dyn Fn(usize) -> f64, theta: f64| -> f64 {
+                let p = model(size).probabilities(&counts, theta);
+                (0..p.len()).map(|i| p[i] * (rule(i) - theta).powi(2)).sum()
+            };
+            let (ours, raw) = (|i: usize| estimates[first + i], |i: usize| counts[i] / size);
+            let thetas: Vec<f64> = grid(1e-3, 0.9999).iter().map(|root| top * root * root).collect();
+            let worst = thetas.iter().map(|&theta| risk(&ours, theta) / risk(&raw, theta)).fold(0.0, f64::max);
+            assert!(worst <= 1.3 * (1.0 + 1e-9), "{family}({size}): {worst}");
+            // Both priors have a density in proportion to θ⁵ times a factor, and dθ is in proportion to √θ.
+            let factor = |theta: f64| if family == "poisson" { (-20.0 * theta).exp() } else { (1.0 - theta).powi(13) };
+            let average = |f: &dyn Fn(f64) -> f64| thetas.iter().map(|&t| f(t) * t.powf(5.5) * factor(t)).sum::<f64>();
+            let bayes_risk = average(&|theta| risk(&ours, theta)) / average(&|_| 1.0);
+            let best = assessed(&model(size).text(), prior, 1.3, "", vec![0.3]).1;
+            assert!((0.9999 * best..1.012 * best).contains(&bayes_risk), "{family}({size}): {bayes_risk} for {best}");
+        }
+    }
+}

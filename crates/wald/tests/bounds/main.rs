@@ -3,8 +3,10 @@
 #[path = "../support/calls.rs"]
 pub mod calls;
 mod claims;
+mod edges;
 mod extremes;
 mod guard;
+mod likelihoods;
 mod minimax;
 mod recheck;
 mod risks;

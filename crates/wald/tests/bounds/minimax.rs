@@ -159,7 +159,7 @@ fn an_infinite_minimax_risk_is_an_answer() {
     assert!(best.converged() && best.verdict == Verdict::Infinite && best.risk.lower == f64::INFINITY);
     assert!(best.to_save().is_err());
     let refusal = wald::estimate("3 ~ poisson", &[], &options("--rule minimax")).err().unwrap();
-    assert!(refusal.message.contains("--range"));
+    assert!(refusal.message.contains("bounded range"));
 }
 
 #[test]

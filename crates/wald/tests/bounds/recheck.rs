@@ -1,6 +1,7 @@
 //! Both ends of a bracket, recomputed by plain sums that share no code with the library.
 
-use wald::{Estimator, Law, Prior};
+use serde_json::Value;
+use wald::Estimator;
 
 /// A model with its argument.
 #[derive(Debug, Clone, Copy)]
@@ -30,7 +31,7 @@ impl Plain {
     }
 
     /// Every count that matters, or a grid that is even in x or in ln x.
-    fn grid(self, low: f64, high: f64, per_sd: f64) -> Vec<f64> {
+    pub fn grid(self, low: f64, high: f64, per_sd: f64) -> Vec<f64> {
         let even =
             |from: f64, to: f64, step: f64| (0..=((to - from) / step) as usize).map(move |i| from + step * i as f64);
         let logs = |least: f64, most: f64, shape: f64| {
@@ -49,14 +50,37 @@ impl Plain {
         }
     }
 
+    /// The same for one θ, which leaves out the counts far below the mean.
+    pub fn grid_at(self, theta: f64, per_sd: f64) -> Vec<f64> {
+        let (mean, most) = match self {
+            Self::Binomial(trials) => (trials * theta, trials),
+            Self::Poisson(exposure) => (exposure * theta, f64::INFINITY),
+            _ => return self.grid(theta, theta, per_sd),
+        };
+        let reach = 12.0 * mean.sqrt() + 30.0;
+        ((mean - reach).max(0.0) as u64..=(mean + reach).min(most) as u64).map(|count| count as f64).collect()
+    }
+
+    /// The standard error of the usual estimate.
+    pub fn standard_error(self, theta: f64) -> f64 {
+        match self {
+            Self::Normal(sd) => sd,
+            Self::Binomial(trials) => (theta * (1.0 - theta) / trials).sqrt(),
+            Self::Poisson(exposure) => (theta / exposure).sqrt(),
+            Self::Gamma(shape) => theta / shape.sqrt(),
+            Self::NegBinomial(r) => theta * ((1.0 - theta) / r).sqrt(),
+            Self::Variance(df) => theta * (2.0 / df).sqrt(),
+        }
+    }
+
     /// The probability of each grid point.
-    fn probabilities(self, grid: &[f64], theta: f64) -> Vec<f64> {
+    pub fn probabilities(self, grid: &[f64], theta: f64) -> Vec<f64> {
         // For counts, the ratio of each probability to the one before it, multiplied outward from the mean.
         let by_ratios = |mean: f64, ratio: &dyn Fn(f64) -> f64| {
-            let (mut p, start) = (vec![0.0; grid.len()], (mean.round() as usize).min(grid.len() - 1));
+            let (mut p, start) = (vec![0.0; grid.len()], ((mean - grid[0]).round() as usize).min(grid.len() - 1));
             p[start] = 1.0;
-            (start + 1..p.len()).for_each(|x| p[x] = p[x - 1] * ratio(x as f64));
-            (0..start).rev().for_each(|x| p[x] = p[x + 1] / ratio(x as f64 + 1.0));
+            (start + 1..p.len()).for_each(|i| p[i] = p[i - 1] * ratio(grid[i]));
+            (0..start).rev().for_each(|i| p[i] = p[i + 1] / ratio(grid[i + 1]));
             p
         };
         let scaled =
@@ -101,16 +125,18 @@ fn least(f: impl Fn(f64) -> f64, (mut a, mut b): (f64, f64), steps: usize) -> f6
     at_left.min(at_right)
 }
 
-/// A prior as point masses, with a flat stretch cut into this many pieces.
-fn atoms(prior: &Prior, pieces: f64) -> Vec<(f64, f64)> {
-    match prior {
-        Prior::Discrete { support, weights } => support.iter().copied().zip(weights.iter().copied()).collect(),
-        Prior::Law(Law::Point(theta)) => vec![(*theta, 1.0)],
-        Prior::Uniform(bar) => {
-            (0..pieces as usize).map(|i| (bar.low + bar.width() * (i as f64 + 0.5) / pieces, 1.0 / pieces)).collect()
+/// A saved prior as point masses, with a flat stretch cut into this many pieces.
+fn atoms(prior: &Value, pieces: f64) -> Vec<(f64, f64)> {
+    let number = |value: &Value| value.as_f64().unwrap();
+    let list = |name: &str| prior[name].as_array().unwrap().iter();
+    match prior["family"].as_str().unwrap() {
+        "discrete" => list("support").map(number).zip(list("weights").map(number)).collect(),
+        "point" => vec![(number(&prior["value"]), 1.0)],
+        "uniform" => {
+            let (low, high) = (number(&prior["a"]), number(&prior["b"]));
+            (0..pieces as usize).map(|i| (low + (high - low) * (i as f64 + 0.5) / pieces, 1.0 / pieces)).collect()
         }
-        Prior::Mixture(parts) => parts
-            .iter()
+        "mixture" => (list("weights").map(number).zip(list("components")))
             .flat_map(|(share, part)| atoms(part, pieces).into_iter().map(move |(t, w)| (t, share * w)))
             .collect(),
         other => panic!("{other} is not made of points and flat stretches"),
@@ -118,8 +144,9 @@ fn atoms(prior: &Prior, pieces: f64) -> Vec<(f64, f64)> {
 }
 
 impl Recheck<'_> {
-    /// The Bayes risk of a prior.
-    pub fn bayes_risk(&self, prior: &Prior, per_sd: f64) -> f64 {
+    /// The Bayes risk of a saved prior. Each least loss is sought in this many equal parts of the target's values, which
+    /// a loss that is not convex needs.
+    pub fn bayes_risk(&self, prior: &Value, per_sd: f64, parts: u32) -> f64 {
         let ((low, high), mut total) = (self.range, 0.0);
         let (atoms, grid) = (atoms(prior, 8.0 * per_sd), self.model.grid(low, high, per_sd));
         assert!(atoms.iter().all(|(theta, weight)| (low..=high).contains(theta) && *weight >= 0.0));
@@ -130,7 +157,9 @@ impl Recheck<'_> {
             let joint = atoms.iter().zip(&p).map(|((theta, weight), p)| (*theta, weight * p[j]));
             let joint: Vec<(f64, f64)> = joint.filter(|atom| atom.1 > 1e-22).collect();
             let expected = |d: f64| joint.iter().map(|(theta, mass)| mass * (self.loss)(*theta, d)).sum::<f64>();
-            total += least(expected, (ends[0].min(ends[1]), ends[0].max(ends[1])), 64);
+            let edge = |i: u32| ends[0].min(ends[1]) + (ends[1] - ends[0]).abs() * f64::from(i) / f64::from(parts);
+            let steps = if parts == 1 { 64 } else { 20 };
+            total += (0..parts).map(|i| least(expected, (edge(i), edge(i + 1)), steps)).fold(f64::INFINITY, f64::min);
         }
         total
     }

@@ -97,6 +97,10 @@ impl Cap {
     pub fn solve(&self, problem: &Problem, near: Option<&Capped>) -> Result<Capped> {
         let (model, ratio, raw) = (&problem.model, self.ratio, Estimator::raw(problem));
         require!(
+            model.family.exponential().is_some() && model.moments(self.grid.median).is_some(),
+            "a cap needs a normal, binomial, Poisson, gamma, negative binomial or variance model, and {model} is not one"
+        );
+        require!(
             problem.cost.shape == Shape::Smooth,
             "a cap needs a smooth convex loss, such as squared, relative or linex, and `{}` is not one",
             problem.cost.loss

@@ -20,8 +20,8 @@ use std::sync::Arc;
 
 /// The sizes that may be solved, in each doubling.
 const STEPS: i32 = 64;
-/// A size serves larger ones while they lose at most this share of their saving, and the second of their Bayes risk.
-const MOST_LOST: [f64; 2] = [0.02, 5e-4];
+/// A size serves larger ones while the largest loses at most this share of the raw estimate's Bayes risk.
+const MOST_LOST: f64 = 0.01;
 /// A solve costs in proportion to its multipliers, so each this many of them keep the sizes another step apart.
 const MULTIPLIERS_TO_A_STEP: usize = 40;
 
@@ -40,6 +40,8 @@ struct Base {
 /// The rule for a size from that of a smaller one.
 pub(super) struct Thinned<'a> {
     base: &'a Base,
+    /// The next larger size that was solved.
+    next: Option<&'a Capped>,
     model: Model,
 }
 
@@ -50,7 +52,13 @@ impl Thinned<'_> {
     }
 
     pub fn trade(&self, rows: f64) -> Trade {
-        let own = Trade::of(&self.base.capped, rows * self.share().powi(2));
+        let base = &*self.base.capped;
+        let mut own = Trade::of(base, rows * self.share().powi(2));
+        // What the uncapped rule saves is interpolated as a power of the size.
+        if let Some(next) = self.next.filter(|next| next.savings[1] > 0.0 && base.savings[1] > 0.0) {
+            let way = self.share().ln() / (base.rule.problem.model.size() / next.rule.problem.model.size()).ln();
+            own.savings[1] = rows * base.savings[1] * (next.savings[1] / base.savings[1]).powf(way);
+        }
         Trade { worst: own.worst.max(1.0 + self.share() * (own.worst - 1.0)), ..own }
     }
 
@@ -98,7 +106,7 @@ fn serves(low: &Capped, high: &Capped, steps: i32) -> bool {
     let share = low.rule.problem.model.size() / high.rule.problem.model.size();
     let lost = high.savings[0] - share * share * low.savings[0];
     let least_steps = (high.multipliers.atoms.len() / MULTIPLIERS_TO_A_STEP).clamp(1, STEPS as usize / 4);
-    steps as usize <= least_steps || lost <= MOST_LOST[0] * high.savings[0] + MOST_LOST[1] * high.raw_risk
+    steps as usize <= least_steps || lost <= MOST_LOST * high.raw_risk
 }
 
 /// Passes each group, in rising order of size, to `apply` with its rule. Doublings are halved until their lower ends serve.
@@ -155,7 +163,8 @@ pub(super) fn each<R: Send>(
         let Some((_, base)) = solved.range(..=problems.size(group).to_bits()).next_back() else {
             refuse!(Inconsistent: "a row's size lies below every size that was solved")
         };
-        apply(group, Thinned { base, model: problems.of(group)?.model })
+        let next = solved.range(problems.size(group).to_bits() + 1..).next().map(|(_, next)| &*next.capped);
+        apply(group, Thinned { base, next, model: problems.of(group)?.model })
     };
     groups.par_iter().map(one).collect()
 }

@@ -65,10 +65,10 @@ pub(super) struct Barrier<'a> {
 
 impl<'a> Barrier<'a> {
     /// Starts from the estimate that is clipped to the range, pulled in a little.
-    pub fn new(problem: &'a Problem, knots: Vec<f64>) -> Self {
+    pub fn new(problem: &'a Problem, knots: Vec<f64>, grid: Vec<f64>) -> Self {
         let (model, target) = (&problem.model, &problem.cost.target);
         let raw = |y: f64| problem.range().clip(model.family.raw(model.data(y)));
-        let cuts = Cuts::new(problem, knots);
+        let cuts = Cuts::new(problem, knots, grid);
         let inner = cuts.knots.iter().map(|&y| target.at(raw(y)));
         let values: Vec<f64> = [cuts.ends[0]].into_iter().chain(inner).chain([cuts.ends[1]]).collect();
         let even = target.hull().width() / (values.len() - 1) as f64;
@@ -190,7 +190,7 @@ impl<'a> Barrier<'a> {
         }
         starts.extend(extra.iter().map(|peak| peak.theta));
         let level = *level;
-        self.cuts = Cuts::new(self.problem, finer);
+        self.cuts = Cuts::new(self.problem, finer, self.cuts.grid().to_vec());
         self.trial = Trial::new(&self.cuts, pieces, &starts, self.mu);
         self.mu = self.mu.max((self.trial.ceiling - level) / starts.len() as f64);
         self.trial.ceiling = ceiling(&self.trial.peaks, self.mu);

@@ -7,7 +7,7 @@
 use crate::Interval;
 use crate::numeric::vector::dot;
 use crate::numeric::{largest, sorted};
-use crate::risk::Nodes;
+use crate::risk::{Nodes, TiltedNodes};
 use crate::rule::Problem;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -60,13 +60,14 @@ pub(super) struct Cuts<'a> {
     problem: &'a Problem,
     /// The pooled observations at which the rule has a value.
     pub knots: Vec<f64>,
-    nodes: Nodes,
+    tilted: TiltedNodes,
     /// The targets at the ends of the range, with that of the least observations first.
     pub ends: [f64; 2],
 }
 
 impl<'a> Cuts<'a> {
-    pub fn new(problem: &'a Problem, knots: Vec<f64>) -> Self {
+    /// `grid` crosses the range, a standard error at a time.
+    pub fn new(problem: &'a Problem, knots: Vec<f64>, grid: Vec<f64>) -> Self {
         let (model, ends) = (&problem.model, Interval::new(knots[0], knots[knots.len() - 1]));
         let raw = |y: f64| model.family.raw(model.data(y));
         let rising = (raw(ends.high) > raw(ends.low)) == (problem.cost.target.rising() == Some(true));
@@ -76,16 +77,29 @@ impl<'a> Cuts<'a> {
             false => Nodes::between(model, &sorted(middles.chain(knots.iter().copied()).collect()), DEPTH),
         };
         let hull = problem.cost.target.hull();
-        Self { problem, knots, nodes, ends: if rising { [hull.low, hull.high] } else { [hull.high, hull.low] } }
+        Self {
+            problem,
+            knots,
+            tilted: TiltedNodes::new(nodes, grid),
+            ends: if rising { [hull.low, hull.high] } else { [hull.high, hull.low] },
+        }
+    }
+
+    pub fn grid(&self) -> &[f64] {
+        &self.tilted.edges
     }
 
     pub fn is_discrete(&self) -> bool {
-        self.nodes.len() == self.knots.len()
+        self.tilted.nodes.len() == self.knots.len()
     }
 
     /// The first node above a cut.
     fn split(&self, cut: usize) -> usize {
-        if self.is_discrete() { cut } else { (PER_CELL * cut).saturating_sub(PER_CELL / 2).min(self.nodes.len()) }
+        if self.is_discrete() {
+            cut
+        } else {
+            (PER_CELL * cut).saturating_sub(PER_CELL / 2).min(self.tilted.nodes.len())
+        }
     }
 
     /// The knot at or before a node, and how far the node is toward the next.
@@ -94,17 +108,23 @@ impl<'a> Cuts<'a> {
             return (node, 0.0);
         }
         let knot = node / PER_CELL;
-        (knot, (self.nodes.y[node] - self.knots[knot]) / (self.knots[knot + 1] - self.knots[knot]))
+        (knot, (self.tilted.nodes.y[node] - self.knots[knot]) / (self.knots[knot + 1] - self.knots[knot]))
     }
 
-    /// ∂R_c/∂d at each node of a window.
-    fn charges(&self, cut: usize, theta: f64, window: Range<usize>) -> Vec<f64> {
+    /// ∂R_c/∂d at each node that matters at a θ nearby.
+    fn charges(&self, cut: usize, theta: f64, near: f64) -> Vec<f64> {
+        self.charged(cut, theta, self.tilted.window(near), self.tilted.probabilities(theta, near))
+    }
+
+    /// The same for a window of nodes with these probabilities.
+    fn charged(&self, cut: usize, theta: f64, window: Range<usize>, mut p: Vec<f64>) -> Vec<f64> {
         let [under, over] = self.problem.cost.slopes(theta);
         let (before, after) = if self.ends[0] < self.ends[1] { (-under, over) } else { (over, -under) };
-        let mut p = self.nodes.probabilities(theta, window.clone());
         let (below, above) = p.split_at_mut(self.split(cut).clamp(window.start, window.end) - window.start);
-        below.iter_mut().for_each(|p| *p *= before);
-        above.iter_mut().for_each(|p| *p *= after);
+        vectorised!({
+            below.iter_mut().for_each(|p| *p *= before);
+            above.iter_mut().for_each(|p| *p *= after);
+        });
         p
     }
 
@@ -124,13 +144,13 @@ impl<'a> Cuts<'a> {
         let action = |(knot, t): (usize, f64)| {
             if t == 0.0 { values[knot] } else { values[knot] + t * (values[knot + 1] - values[knot]) }
         };
-        (0..self.nodes.len()).map(|node| action(self.place(node))).collect()
+        (0..self.tilted.nodes.len()).map(|node| action(self.place(node))).collect()
     }
 
-    /// R_c(θ) over a window of the nodes, for a rule given at each.
-    fn risk(&self, actions: &[f64], cut: usize, theta: f64, window: Range<usize>) -> f64 {
+    /// R_c(θ) over the nodes that matter at a θ nearby, for a rule given at each.
+    fn risk(&self, actions: &[f64], cut: usize, theta: f64, near: f64) -> f64 {
         let g = self.problem.cost.target.at(theta);
-        let (errors, charges) = (each!(&actions[window.clone()], |d| d - g), self.charges(cut, theta, window));
+        let (errors, charges) = (each!(&actions[self.tilted.window(near)], |d| d - g), self.charges(cut, theta, near));
         vectorised!(dot(&charges, &errors))
     }
 
@@ -145,8 +165,8 @@ impl<'a> Cuts<'a> {
         let mut best = Peak { cut, theta, height: f64::NEG_INFINITY, curvature: 0.0, convex: false };
         let mut stride = 0.5;
         for _ in 0..12 {
-            let (unit, window) = (self.unit(theta), self.nodes.window(theta));
-            let risk = |theta: f64| self.risk(actions, cut, range.clip(theta), window.clone());
+            let (unit, near) = (self.unit(theta), theta);
+            let risk = |theta: f64| self.risk(actions, cut, range.clip(theta), near);
             let step = (EPSILON * unit).min(0.25 * range.width());
             let centre = theta.clamp(range.low + step, range.high - step);
             let [below, here, above] = [-step, 0.0, step].map(|shift| risk(centre + shift));
@@ -207,8 +227,8 @@ impl<'a> Cuts<'a> {
 
     /// The gradient of a peak's height in the rule's values, and a vector u such that u uᵀ is its Hessian.
     pub fn expansion(&self, peak: &Peak) -> [Row; 2] {
-        let (range, unit, window) = (self.problem.range(), self.unit(peak.theta), self.nodes.window(peak.theta));
-        let charges = |theta: f64| self.charges(peak.cut, theta, window.clone());
+        let (range, unit, window) = (self.problem.range(), self.unit(peak.theta), self.tilted.window(peak.theta));
+        let charges = |theta: f64| self.charges(peak.cut, theta, peak.theta);
         let step = EPSILON * unit;
         let [below, above] = [-step, step].map(|shift| range.clip(peak.theta + shift));
         let scale = 1.0 / (above - below) / peak.curvature.max(1e-6 * peak.height.abs() / (unit * unit)).sqrt();
@@ -237,7 +257,8 @@ impl<'a> Cuts<'a> {
         let slope = |cell: usize| (values[cell + 1] - values[cell]) / (knots[cell + 1] - knots[cell]);
         let beside = [cell.saturating_sub(1), (cell + 1).min(knots.len() - 2)];
         let turn = largest(beside.map(|other| (slope(other) - slope(cell)).abs()));
-        let charges = self.charges(cell + 1, theta, PER_CELL * cell..PER_CELL * (cell + 1));
+        let own = PER_CELL * cell..PER_CELL * (cell + 1);
+        let charges = self.charged(cell + 1, theta, own.clone(), self.tilted.nodes.probabilities(theta, own));
         0.1 * turn * (knots[cell + 1] - knots[cell]) * charges.iter().map(|charge| charge.abs()).sum::<f64>()
     }
 }

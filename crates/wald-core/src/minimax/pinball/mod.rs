@@ -48,7 +48,7 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<(Saddle, Stop)>
         problem.cost.loss
     );
     let (mut barrier, mut best) =
-        (Barrier::new(problem, if counts { nodes.y } else { thinned_in_tails(problem, &nodes) }), None);
+        (Barrier::new(problem, if counts { nodes.y } else { thinned_in_tails(problem, &nodes) }, grid), None);
     // A stage that ends far from its minimum is often made good by the next.
     let mut stalls = usize::from(!barrier.descend(1.0, ROUGHLY)?);
     for aim in [1.0, 0.2, 0.04].map(|share| share * tolerance.max(if counts { 1e-11 } else { 1e-8 })) {

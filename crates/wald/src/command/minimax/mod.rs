@@ -99,6 +99,18 @@ pub(super) fn verdict_name(verdict: Verdict) -> &'static str {
     }
 }
 
+/// Adds the `prior` or the `sequence` to the JSON.
+pub(super) fn add_proof(proof: &Proof, object: &mut Value) {
+    match proof {
+        Proof::Prior { prior, .. } => object["prior"] = prior.to_json(),
+        Proof::Sequence { terms, .. } => {
+            let term =
+                |term: &crate::Term| json!({"prior": term.prior.to_json(), "bayes_risk": number(term.bayes_risk)});
+            object["sequence"] = terms.iter().map(term).collect();
+        }
+    }
+}
+
 fn attempt_json(attempt: &Attempt) -> Value {
     let method = match attempt.method {
         Method::Formula => "formula",
@@ -167,14 +179,7 @@ impl Minimax {
         object["found_by_search"] = self.worst.by_search.into();
         object["raw_max_risk"] = self.usual[0].map(number).into();
         object["mle_max_risk"] = self.usual[1].map(number).into();
-        match &self.proof {
-            Proof::Prior { prior, .. } => object["prior"] = prior.to_json(),
-            Proof::Sequence { terms, .. } => {
-                let term =
-                    |term: &crate::Term| json!({"prior": term.prior.to_json(), "bayes_risk": number(term.bayes_risk)});
-                object["sequence"] = terms.iter().map(term).collect();
-            }
-        }
+        add_proof(&self.proof, &mut object);
         object["rule"] = self.shown_rule().map(|rule| rule.to_json()).into();
         object["summary"] = self.summary().into();
         object

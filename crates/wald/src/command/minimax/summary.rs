@@ -5,7 +5,7 @@ use crate::command::problem::Describe;
 use crate::minimax::{Attempt, Method, Proof, Stop};
 use crate::rule::Form;
 use crate::words::{digits, exact, percent, short};
-use crate::{Loss, Prior};
+use crate::{Loss, Prior, Worst};
 
 impl Minimax {
     /// The findings, as sentences.
@@ -25,7 +25,8 @@ impl Minimax {
         lines.push(format!("The minimax risk lies {} (a relative gap of {gap}).{by_search}", self.risk.describe()));
         lines.extend(self.verdict_in_words());
         lines.extend(self.shown_rule().filter(|_| self.claimed_rule.is_none()).map(|rule| rule.sentence()));
-        lines.push(self.proof_in_words());
+        let closed = self.verdict == Verdict::Minimax || !self.claimed_proof && self.converged();
+        lines.push(proof_in_words(&self.proof, closed, self.risk.lower));
         if self.claimed_rule.is_none() && !matches!(self.verdict, Verdict::NotLeastFavourable(_)) {
             lines.extend(self.savings());
         }
@@ -34,7 +35,7 @@ impl Minimax {
 
     fn rule_in_words(&self) -> String {
         let Self { problem, .. } = self;
-        let mean = problem.model.family.name() == "normal" && problem.cost.target.is_identity();
+        let mean = problem.model.family.parameters() == crate::Interval::LINE && problem.cost.target.is_identity();
         let usual = match (mean, problem.model.n > 1.0) {
             (true, true) => "the sample mean",
             (true, false) => "the observation itself",
@@ -69,15 +70,8 @@ impl Minimax {
                 };
                 vec![format!("{subject} is minimax to within the tolerance: whatever theta is, {error}.{only}")]
             }
-            Verdict::NotMinimax(best) => {
-                let excess = Some(self.worst.risk / best - 1.0).filter(|excess| excess.is_finite()).map_or("far".into(), percent);
-                vec![format!("{subject} is not minimax: its worst case is {excess} too high, being {worst}. The minimax rule's is {}.", short(best))]
-            }
-            Verdict::NotLeastFavourable(best) => {
-                let which = if self.prior().is_some() { "prior" } else { "sequence" };
-                let shortfall = percent(1.0 - self.risk.lower / best);
-                vec![format!("The {which} is not least favourable: its Bayes risk is {shortfall} too low. Others reach {}.", short(best))]
-            }
+            Verdict::NotMinimax(best) => vec![not_minimax(&subject, self.worst, best)],
+            Verdict::NotLeastFavourable(best) => vec![not_least_favourable(&self.proof, best)],
             Verdict::Undecided => vec![
                 format!("Undecided: the gap is wider than the tolerance of {}. {subject} has a worst case of {worst}.", exact(self.tolerance)),
                 match self.weak_priors {
@@ -86,30 +80,6 @@ impl Minimax {
                 }
                 .into(),
             ],
-        }
-    }
-
-    fn proof_in_words(&self) -> String {
-        let (closed, lower) =
-            (self.verdict == Verdict::Minimax || !self.claimed_proof && self.converged(), short(self.risk.lower));
-        match &self.proof {
-            Proof::Prior { prior, .. } if closed => {
-                format!(
-                    "The least favourable prior is {}: under it, no rule's average risk is below {lower}.",
-                    prior.brief()
-                )
-            }
-            Proof::Prior { prior, .. } => format!("The lower end is the Bayes risk of {}.", prior.brief()),
-            Proof::Sequence { terms, .. } if terms.len() == 1 => {
-                format!("The sequence does not climb: the lower end is the Bayes risk of {}.", terms[0].prior.brief())
-            }
-            Proof::Sequence { terms, .. } => {
-                let kind = if closed { "a least favourable sequence of" } else { "a sequence of" };
-                format!(
-                    "No rule's worst case is below the Bayes risks of {kind} {} priors, which climb to {lower}.",
-                    terms.len()
-                )
-            }
         }
     }
 
@@ -128,6 +98,46 @@ impl Minimax {
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
         (!parts.is_empty()).then(|| format!("The rule's worst case is {}.", parts.join(", and ")))
+    }
+}
+
+/// The verdict on a rule whose worst case another betters.
+pub(in crate::command) fn not_minimax(subject: &str, worst: Worst, best: f64) -> String {
+    let excess = Some(worst.risk / best - 1.0).filter(|excess| excess.is_finite()).map_or("far".into(), percent);
+    let (worst, best) = (worst.describe(), short(best));
+    format!(
+        "{subject} is not minimax: its worst case is {excess} too high, being {worst}. The minimax rule's is {best}."
+    )
+}
+
+/// The verdict on priors whose Bayes risk others pass.
+pub(in crate::command) fn not_least_favourable(proof: &Proof, best: f64) -> String {
+    let which = if let Proof::Prior { .. } = proof { "prior" } else { "sequence" };
+    let (shortfall, best) = (percent(1.0 - proof.bound() / best), short(best));
+    format!("The {which} is not least favourable: its Bayes risk is {shortfall} too low. Others reach {best}.")
+}
+
+/// Where the lower end comes from. `closed` says that the proof is least favourable.
+pub(in crate::command) fn proof_in_words(proof: &Proof, closed: bool, lower: f64) -> String {
+    let lower = short(lower);
+    match proof {
+        Proof::Prior { prior, .. } if closed => {
+            format!(
+                "The least favourable prior is {}: under it, no rule's average risk is below {lower}.",
+                prior.brief()
+            )
+        }
+        Proof::Prior { prior, .. } => format!("The lower end is the Bayes risk of {}.", prior.brief()),
+        Proof::Sequence { terms, .. } if terms.len() == 1 => {
+            format!("The sequence does not climb: the lower end is the Bayes risk of {}.", terms[0].prior.brief())
+        }
+        Proof::Sequence { terms, .. } => {
+            let kind = if closed { "a least favourable sequence of" } else { "a sequence of" };
+            format!(
+                "No rule's worst case is below the Bayes risks of {kind} {} priors, which climb to {lower}.",
+                terms.len()
+            )
+        }
     }
 }
 
@@ -152,8 +162,7 @@ fn obstacle(attempts: &[Attempt]) -> &'static str {
             "Rounding errors are as large as the gap. Give a larger --tol, or shift a range that is far from 0 for its width."
         }
         (Method::Grid, Stop::Quadrature) => {
-            "The model's density has a corner or a jump, so the prior lies on a grid, which limits the precision. Give a \
-             larger --tol."
+            "For this model and loss the prior lies on a grid, which limits the precision. Give a larger --tol."
         }
         (_, Stop::Quadrature) => {
             "The rule or the loss turns too sharply for the finest quadrature, as it does with abs or max. Give a larger --tol."

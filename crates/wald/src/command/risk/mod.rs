@@ -98,7 +98,20 @@ pub fn risk(model: &str, options: &Options) -> Result<Comparison> {
     let views: Vec<Interval> = specs.iter().zip(&curves).map(shown).collect::<Result<_>>()?;
     let view = views.into_iter().reduce(Interval::hull).unwrap_or(range);
     problem.model.check_partly_resolved(view)?;
-    let at = if options.at.is_empty() { round_points(view) } else { options.at.clone() };
+    let mut at = if options.at.is_empty() { round_points(view) } else { options.at.clone() };
+    for theta in &mut at {
+        let state = curves[0].nearest_state(*theta);
+        require!(
+            state == *theta || options.at.is_empty(),
+            "--at {} is not a value that theta can take; the nearest is {}",
+            exact(*theta),
+            exact(state)
+        );
+        *theta = state;
+    }
+    if options.at.is_empty() {
+        at.dedup();
+    }
     let standings = standings(&curves, range)?;
     let assess = |((name, curve), standing): ((String, RiskCurve), Standing)| {
         let named = |error: crate::Error| error.within(format!("rule `{name}`"));

@@ -11,7 +11,7 @@ use super::method::Layout;
 use crate::minimax::{self, Cap, CappedTable};
 use crate::posterior::Sample;
 use crate::spec::Likelihood;
-use crate::{Loss, Pooling, Result};
+use crate::{Loss, Result};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
@@ -30,8 +30,6 @@ impl PriorFit {
     ) -> Result<()> {
         let Some(ratio) = self.plan.cap else { return Ok(()) };
         let (Self { prior, belief, .. }, cost) = (self, &self.plan.cost);
-        let family = &cost.family;
-        require!(family.pooling() != Pooling::Statistic, "a cap needs one of the built-in models");
         let table = self
             .caps
             .get_or_init(|| Cap::new(prior, belief, ratio).map(CappedTable::new))

@@ -1,15 +1,13 @@
-//! Random bounded minimax problems, each with both ends of its bracket rechecked.
+//! Minimax problems on closed ranges, with both ends of the bracket rechecked from the saved file.
 
+use super::{Finding, Loss, log_uniform};
+use crate::calls::with_saved;
 use crate::recheck::{Plain, Recheck};
 use crate::support::Random;
-use rayon::prelude::*;
 use wald::{Interval, Options};
 
-type Loss = Box<dyn Fn(f64, f64) -> f64 + Sync>;
-
-fn log_uniform(random: &mut Random, low: f64, high: f64) -> f64 {
-    random.between(low.ln(), high.ln()).exp()
-}
+/// What interval arithmetic may add to each end of a bracket.
+const PROOF_SLACK: f64 = 1e-10;
 
 /// A model with a range from 0.05 to 40 standard errors wide, or as much of that as its space allows.
 fn model(random: &mut Random) -> (Plain, f64, f64) {
@@ -65,15 +63,7 @@ fn loss(random: &mut Random, model: Plain, low: f64, g: fn(f64) -> f64, spread: 
     }
 }
 
-#[derive(Debug, PartialEq)]
-enum Finding {
-    Reached,
-    Missed(String),
-    False(String),
-}
-
-fn examine(seed: u32) -> Finding {
-    let random = &mut Random(u64::from(seed).wrapping_mul(0x2545_f491_4f6c_dd1d));
+pub fn convex(random: &mut Random) -> Finding {
     let (model, low, high) = model(random);
     let (target, g): (&str, fn(f64) -> f64) = match random.pick(&[0, 0, 0, 0, 1, 2, 3]) {
         1 if low > 0.0 => ("log(theta)", f64::ln),
@@ -82,26 +72,58 @@ fn examine(seed: u32) -> Finding {
         _ => ("theta", |theta| theta),
     };
     let (name, loss) = loss(random, model, low, g, (g(high) - g(low)).abs());
-    let call = format!("{seed}: minimax '{}' --range {low}..{high} --target '{target}' --loss '{name}'", model.text());
+    examine(model, (low, high), (target, g), (name, loss), true)
+}
+
+/// A few counts, under a loss that stops growing.
+pub fn not_convex(random: &mut Random) -> Finding {
+    let (trials, low) = (log_uniform(random, 1.0, 40.0).round(), random.pick(&[0.0, 0.1, 0.3]));
+    let (high, reach) = (random.pick(&[0.5, 0.8, 1.0]), log_uniform(random, 0.02, 0.2));
+    let loss: (String, Loss) = match random.pick(&[0, 1, 2]) {
+        0 => (format!("min((d - theta)^2, {reach}^2)"), Box::new(move |t, d| (d - t).powi(2).min(reach * reach))),
+        1 => (
+            format!("1 - exp(-((d - theta)/{reach})^2)"),
+            Box::new(move |t, d| 1.0 - (-((d - t) / reach).powi(2)).exp()),
+        ),
+        _ => (format!("min(abs(d - theta), {reach})"), Box::new(move |t, d| (d - t).abs().min(reach))),
+    };
+    examine(Plain::Binomial(trials), (low, high), ("theta", |theta| theta), loss, false)
+}
+
+fn examine(
+    model: Plain,
+    (low, high): (f64, f64),
+    (target, g): (&str, fn(f64) -> f64),
+    (name, loss): (String, Loss),
+    convex: bool,
+) -> Finding {
+    let call = format!("minimax '{}' --range {low}..{high} --target '{target}' --loss '{name}'", model.text());
     let range = Some(Interval::new(low, high));
     let options = Options { range, target: Some(target.into()), loss: Some(name.clone()), ..Options::default() };
-    let best = match wald::minimax(&model.text(), &options) {
-        Ok(best) => best,
-        Err(error) => return Finding::Missed(format!("{call}: {error}")),
+    let reopened = wald::minimax(&model.text(), &options).and_then(|best| {
+        let saved = best.to_save()?;
+        let options = with_saved(Options { rules: vec!["@saved".into()], ..Options::default() }, saved.to_string());
+        Ok((best, saved, wald::risk(&model.text(), &options)?.rules.remove(0)))
+    });
+    let (best, saved, assessed) = match reopened {
+        Ok(found) => found,
+        Err(error) => return Finding::refused(&call, &error),
     };
+    let rule = assessed.curve.rule();
     // Across a corner the plain trapezoid rule is only of second order.
     let cornered = !model.is_discrete() && (name == "absolute" || name.starts_with("quantile"));
     let (points, slack) = if cornered { (40, 5e-7) } else { (200, 2e-11) };
     let recheck = Recheck { model, range: (low, high), target: &g, loss: &*loss };
     let contradiction = |per_sd: f64| {
-        let worst = recheck.worst(&best.rule, if cornered { 80.0 * per_sd } else { per_sd }, points);
-        let bayes_risk = match best.prior().expect("a closed range has a least favourable prior") {
+        let worst = recheck.worst(rule, if cornered { 80.0 * per_sd } else { per_sd }, points);
+        let bayes_risk = match &saved["prior"] {
             // The constant risk of this prior's rule is its Bayes risk.
-            wald::Prior::Law(wald::Law::Beta { .. }) => recheck.worst(&best.rule, per_sd, 1),
-            prior => recheck.bayes_risk(prior, per_sd),
+            prior if prior["family"] == "beta" => recheck.worst(rule, per_sd, 1),
+            prior => recheck.bayes_risk(prior, per_sd, if convex { 1 } else { 200 }),
         };
-        let untrue = best.risk.lower > bayes_risk * (1.0 + slack) || best.risk.upper < worst * (1.0 - slack);
-        untrue.then(|| format!("{call}: {:?} against {bayes_risk} and {worst}", best.risk))
+        let upper = best.risk.upper.min(assessed.worst.risk);
+        let untrue = best.risk.lower > bayes_risk * (1.0 + slack) || upper < worst * (1.0 - slack);
+        untrue.then(|| format!("{call}: {:?} and {upper} against {bayes_risk} and {worst}", best.risk))
     };
     // A rule may turn too sharply for the coarse sums, so only the fine ones can convict.
     if let Some(finding) = [8.0, 40.0, 3000.0][..if cornered { 2 } else { 3 }]
@@ -110,25 +132,17 @@ fn examine(seed: u32) -> Finding {
     {
         return Finding::False(finding);
     }
-    if best.converged() { Finding::Reached } else { Finding::Missed(format!("{call}: gap {:.1e}", best.risk.gap())) }
-}
-
-#[test]
-fn random_problems_reach_their_tolerance_with_true_brackets() {
-    let findings: Vec<Finding> =
-        (0..60).into_par_iter().map(examine).filter(|found| *found != Finding::Reached).collect();
-    assert_eq!(findings, []);
-}
-
-/// The benchmark's sweep. `SWEEP` sets the number of problems.
-#[test]
-#[ignore = "takes minutes"]
-fn long_sweep() {
-    let count: u32 = std::env::var("SWEEP").map_or(10_000, |count| count.parse().unwrap());
-    let findings: Vec<Finding> = (1000..1000 + count).into_par_iter().with_max_len(8).map(examine).collect();
-    findings.iter().filter(|found| **found != Finding::Reached).for_each(|found| println!("{found:?}"));
-    let reached = findings.iter().filter(|found| **found == Finding::Reached).count();
-    let untrue = findings.iter().filter(|found| matches!(found, Finding::False(_))).count();
-    println!("sweep: {count} {reached} {untrue}");
-    assert_eq!(untrue, 0);
+    let verified = match wald::verify("@saved", &with_saved(Options::default(), saved.to_string())) {
+        Ok(proof) => {
+            let above = best.risk.lower > proof.risk.lower * (1.0 + PROOF_SLACK);
+            if above || proof.rule_is_proved && best.risk.upper < proof.risk.upper * (1.0 - PROOF_SLACK) {
+                return Finding::False(format!("{call}: {:?} against the proved {:?}", best.risk, proof.risk));
+            }
+            Finding::Verified(proof.risk.gap() <= proof.tolerance)
+        }
+        Err(error) if error.cause == wald::Cause::Invalid => Finding::Reached,
+        Err(_) => Finding::Verified(false),
+    };
+    // Without convexity no gap is promised.
+    if best.converged() || !convex { verified } else { Finding::Missed(format!("{call}: gap {:.1e}", best.risk.gap())) }
 }
