@@ -1,11 +1,11 @@
 //! The minimax rule on a ball, and on the whole space.
 
-use super::game::Game;
+use super::game::{BayesRule, Game};
 use super::{Ball, BallRule, Shells};
 use crate::minimax::{Bracket, Proof};
 use crate::numeric::largest;
 use crate::numeric::work::SECOND;
-use crate::solver::{Mass, Measure, Objective, assess, maximise};
+use crate::solver::{Mass, Measure, Objective, Solution, assess, maximise};
 use crate::words::exact;
 use crate::{Interval, Law, Result, Worst};
 
@@ -97,7 +97,7 @@ impl Ball {
             (span.high <= 1.5 * self.dimension.sqrt()).then(|| assess(game, Mass::Unit, outer, aim)).transpose()?;
         let solution = match alone.filter(|alone| alone.gap <= aim) {
             Some(alone) => alone,
-            None => maximise(game, Mass::Unit, &self.opening(span), aim)?,
+            None => hollowed(game, maximise(game, Mass::Unit, &self.opening(span), aim)?, aim)?,
         };
         Ok((solution.measure, solution.level, solution.supremum))
     }
@@ -119,6 +119,23 @@ impl Ball {
         let top = largest(densities.iter().copied());
         Measure { atoms, weights: densities.iter().map(|density| (density / top).max(FLOOR)).collect() }.normalised()
     }
+}
+
+/// The solution without as many of its innermost spheres as it can spare. In many dimensions their weights fall far
+/// below the tolerance, and are then only what the solver's barrier left.
+fn hollowed(game: &Game, mut best: Solution<BayesRule>, tolerance: f64) -> Result<Solution<BayesRule>> {
+    let whole = best.measure.clone();
+    let (mut spared, mut most) = (0, whole.weights.iter().take_while(|weight| **weight < tolerance.min(1e-6)).count());
+    while spared < most {
+        let count = (spared + most).div_ceil(2);
+        let trial = assess(game, Mass::Unit, whole.retain(|t, _| t >= whole.atoms[count]).normalised(), tolerance)?;
+        if trial.gap <= tolerance {
+            (best, spared) = (trial, count);
+        } else {
+            most = count - 1;
+        }
+    }
+    Ok(best)
 }
 
 /// The most that finer nodes change the risk of a prior's Bayes rule, wherever it could come near `level`.

@@ -7,7 +7,7 @@ use super::pieces::Piece;
 use super::{Matrix, MultiNormal};
 use crate::lanes;
 use crate::numeric::special::LN_ROOT_TWO_PI;
-use crate::numeric::vector::{dot, ln};
+use crate::numeric::vector::{LANES, dot, ln};
 use crate::posterior::{Lanes, WIDTH};
 
 /// Where row j starts in a packed lower triangle.
@@ -16,10 +16,11 @@ pub(super) fn start(j: usize) -> usize {
     j * (j + 1) / 2
 }
 
-/// `from` − Σ aₖ bₖ.
+/// `from` − Σ aₖ bₖ, over the entries of `a`.
 #[inline(always)]
 fn less_products(mut from: Lanes, a: &[Lanes], b: &[Lanes]) -> Lanes {
-    for (a, b) in a.iter().zip(b) {
+    for k in 0..a.len() {
+        let (a, b) = (&a[k], &b[k]);
         from = lanes!(|i| (-a[i]).mul_add(b[i], from[i]));
     }
     from
@@ -30,6 +31,18 @@ fn less_products(mut from: Lanes, a: &[Lanes], b: &[Lanes]) -> Lanes {
 fn inner(a: &[Lanes], b: &[Lanes]) -> Lanes {
     let negative = less_products([0.0; WIDTH], a, b);
     lanes!(|i| -negative[i])
+}
+
+/// Σ aᵢ bᵢ across a block's rows. Its length is fixed, which spares [`dot`]'s loops.
+#[inline(always)]
+fn across(a: &Lanes, b: &Lanes) -> f64 {
+    let mut sums = [0.0; LANES];
+    for first in 0..WIDTH / LANES {
+        for lane in 0..LANES {
+            sums[lane] = a[first * LANES + lane].mul_add(b[first * LANES + lane], sums[lane]);
+        }
+    }
+    ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
 }
 
 #[derive(Clone)]
@@ -139,10 +152,10 @@ impl Factor {
                 let u = inner(own, &self.residual[j..]);
                 pull[j] = u;
                 let weighted = lanes!(|i| share[i] * u[i]);
-                scores.pull[j] += dot(share, &u);
+                scores.pull[j] += across(share, &u);
                 for k in 0..=j {
-                    scores.scatter[start(j) + k] += dot(&weighted, &pull[k]);
-                    scores.precision[start(j) + k] += dot(share, &inner(own, &inverse[column(k)][j - k..]));
+                    scores.scatter[start(j) + k] += across(&weighted, &pull[k]);
+                    scores.precision[start(j) + k] += across(share, &inner(own, &inverse[column(k)][j - k..]));
                 }
             }
         })

@@ -1,9 +1,10 @@
 //! A settled prior for several metrics, and a table's rows under it.
 
+use super::target::Terms;
 use super::{Several, saved};
 use crate::command::estimate::call::{Call, Input};
 use crate::command::estimate::method::{Fitted, Layout, Observed, Units};
-use crate::joint::{JointPosteriors, JointPrior, LearntJointly, Marginals, Metrics};
+use crate::joint::{JointPosteriors, JointPrior, LearntJointly, Metrics};
 use crate::json::NEWEST_FORMAT;
 use crate::posterior::{Answer, Question};
 use crate::{Check, Cost, Detail, Distribution, Interval, Loss, Posteriors, Result, Rows, Tally};
@@ -22,7 +23,8 @@ impl Fitted for JointFit {
     fn units<'a>(&'a self, input: &'a Input) -> Result<Box<dyn Units + 'a>> {
         let (metrics, frequency) = (self.plan.metrics(input)?, input.call.frequencies(input.frame)?);
         let missing = (0..metrics.units()).filter(|&unit| !metrics.has(unit)).count();
-        Ok(Box::new(JointUnits { fit: self, call: input.call, metrics, frequency, missing }))
+        let target = self.plan.target.as_ref().map(|target| target.terms(input)).transpose()?;
+        Ok(Box::new(JointUnits { fit: self, call: input.call, metrics, target, frequency, missing }))
     }
 
     fn prior_json(&self) -> Option<Value> {
@@ -54,33 +56,51 @@ struct JointUnits<'a> {
     fit: &'a JointFit,
     call: &'a Call,
     metrics: Metrics,
+    target: Option<Terms>,
     frequency: Option<Cow<'a, [f64]>>,
     missing: usize,
 }
 
 impl JointUnits<'_> {
-    /// The target's posteriors under a prior, or else each metric's.
-    fn marginals<'a>(&'a self, prior: &'a JointPrior) -> Vec<Marginals<'a>> {
-        let table = JointPosteriors { prior, metrics: &self.metrics };
-        match &self.fit.plan.target {
-            Some(target) => vec![table.combination(target.coefficients.clone(), target.constant)],
-            None => (0..self.fit.plan.names.len()).map(|index| table.metric(index)).collect(),
+    fn table(&self) -> JointPosteriors<'_> {
+        JointPosteriors { prior: &self.fit.prior, metrics: &self.metrics }
+    }
+
+    /// The posteriors of the target. Without one, they are the first metric's.
+    fn of_target(&self) -> Box<dyn Posteriors + '_> {
+        match &self.target {
+            Some(target) => target.posteriors(self.table()),
+            None => Box::new(self.table().metric(0)),
         }
+    }
+
+    /// The columns of every metric, which share the work on each row.
+    fn of_metrics(&self, detail: Detail) -> Result<Rows> {
+        let (plan, table) = (&self.fit.plan, self.table());
+        let (names, answers): (Vec<_>, Vec<_>) = self.call.wanted(detail).into_iter().unzip();
+        let question = Question { cost: &plan.cost, answers: &answers, monitor: &self.call.options.monitor };
+        let named = |columns: Vec<Vec<f64>>| {
+            let mut rows = Rows::default();
+            names.iter().zip(columns).for_each(|(name, column)| rows.push(name, column));
+            rows
+        };
+        let marginals: Vec<_> = (0..plan.names.len()).map(|index| table.metric(index)).collect();
+        let parts = table.answer_each(&marginals, &question)?.into_iter().map(named).collect();
+        Ok(Rows::of_components(&plan.names, parts, &[]))
     }
 }
 
-/// Those of the target.
 impl Posteriors for JointUnits<'_> {
     fn units(&self) -> usize {
         self.metrics.units()
     }
 
     fn of(&self, unit: usize) -> Result<Option<Distribution>> {
-        self.marginals(&self.fit.prior)[0].of(unit)
+        self.of_target().of(unit)
     }
 
     fn answer(&self, question: &Question) -> Result<Vec<Vec<f64>>> {
-        self.marginals(&self.fit.prior)[0].answer(question)
+        self.of_target().answer(question)
     }
 }
 
@@ -90,38 +110,30 @@ impl Units for JointUnits<'_> {
     }
 
     fn posteriors(&self) -> Option<&dyn Posteriors> {
-        self.fit.plan.target.is_some().then_some(self)
+        self.target.is_some().then_some(self)
     }
 
     fn rows(&self, detail: Detail) -> Result<Rows> {
-        let JointFit { plan, prior, .. } = self.fit;
-        let (names, answers): (Vec<_>, Vec<_>) = self.call.wanted(detail).into_iter().unzip();
-        let question = Question { cost: &plan.cost, answers: &answers, monitor: &self.call.options.monitor };
-        let table = JointPosteriors { prior, metrics: &self.metrics };
-        let named = |columns: Vec<Vec<f64>>| {
-            let mut rows = Rows::default();
-            names.iter().zip(columns).for_each(|(name, column)| rows.push(name, column));
-            rows
+        let mut rows = match self.target {
+            Some(_) => self.call.describe(self, &self.fit.plan.cost, detail)?,
+            None => self.of_metrics(detail)?,
         };
-        let mut parts: Vec<Rows> =
-            table.answer_each(&self.marginals(prior), &question)?.into_iter().map(named).collect();
-        let mut rows =
-            if plan.target.is_some() { parts.remove(0) } else { Rows::of_components(&plan.names, parts, &[]) };
-        if detail == Detail::Full && !prior.mixture.is_empty() {
-            rows.tally.log_likelihood = Some(table.log_likelihood(self.frequency.as_deref()));
+        if detail == Detail::Full && !self.fit.prior.mixture.is_empty() {
+            rows.tally.log_likelihood = Some(self.table().log_likelihood(self.frequency.as_deref()));
         }
         Ok(rows)
     }
 
     /// The target's raw value and standard error are its posterior's under a flat prior.
     fn observed(&self) -> Observed {
-        let (flat, plan) = (JointPrior::FLAT, &self.fit.plan);
-        let read = || {
-            let squared = Cost::new(Loss::Squared, None, &plan.cost.family, Interval::LINE).ok()?;
-            let columns = self.call.ask(&self.marginals(&flat)[0], &squared, &[Answer::Estimate, Answer::Sd]).ok()?;
-            let [raw, se] = columns.try_into().ok()?;
+        let flat = JointPrior::FLAT;
+        let read = |target: &Terms| {
+            let squared = Cost::new(Loss::Squared, None, &self.fit.plan.cost.family, Interval::LINE).ok()?;
+            let posteriors = target.posteriors(JointPosteriors { prior: &flat, metrics: &self.metrics });
+            let [raw, se] =
+                self.call.ask(&*posteriors, &squared, &[Answer::Estimate, Answer::Sd]).ok()?.try_into().ok()?;
             Some(Observed { raw, size: se.iter().map(|se: &f64| se.powi(-2).max(0.0)).collect() })
         };
-        plan.target.as_ref().and_then(|_| read()).unwrap_or_default()
+        self.target.as_ref().and_then(read).unwrap_or_default()
     }
 }

@@ -47,8 +47,7 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
         prior.is_some() || call.has_many_units(),
         "a prior is learnt from a table of many units; for one, give a --prior such as normal(0, 1)"
     );
-    let target =
-        call.options.target.as_deref().map(|text| Target::new(&call.options.scope, text, &names)).transpose()?;
+    let target = call.options.target.clone().map(|text| Target::new(call, &text, &names)).transpose()?;
     // The posteriors are those of the target itself, so the loss sees it as theta.
     call.target_of_row = call.options.target.clone();
     let cost = Options { target: None, ..call.options.clone() }.cost(&(Arc::new(Normal) as SharedFamily), None)?;
