@@ -14,7 +14,7 @@ pub use curvature::Curvature;
 pub use polyline::Polyline;
 pub use problem::Problem;
 pub use problems::{Memo, Problems, poses_problem};
-pub use steps::{Game, Lottery, Play, Sampled, Steps, ends_of};
+pub use steps::*;
 
 use crate::expression::{Function, scan};
 use crate::loss::{BayesAction, Shape};
