@@ -191,7 +191,7 @@ impl Block {
         let log_evidence = lanes!(|i| log_add(self.log_evidence[i], other.log_evidence[i]) - LN_2);
         let halved = |part: &Part, own_mean: &Lanes| Part {
             weight: lanes!(|i| 0.5 * part.weight[i]),
-            // An atom's place must round as a threshold at the same value does.
+            // Two atoms at one value must have the very same place.
             mean: lanes!(|i| part.atom.map_or(part.mean[i] + (own_mean[i] - mean[i]), |value| value - mean[i])),
             ..*part
         };
@@ -212,8 +212,11 @@ impl Block {
 
     /// One answer for each row, or NaN where it is out of reach.
     pub fn answer(&self, answer: Answer, loss: &Loss) -> Lanes {
-        let beyond =
-            |value: f64, sign: f64| vectorised!(self.below(&lanes!(|i| sign * (value - self.mean[i])), sign).0);
+        // A threshold may be the very next number after an atom, which distances from the mean would not tell apart.
+        let beyond = |value: f64, sign: f64| {
+            let at = lanes!(|i| sign * (value - self.mean[i]));
+            vectorised!(self.below_with(&at, sign, |atom, _, _| sign * atom < sign * value).0)
+        };
         match (answer, loss) {
             (Answer::Estimate, Loss::Absolute) => self.quantile(Tails::below(0.5)),
             (Answer::Estimate, Loss::Quantile(q)) => self.quantile(Tails::below(*q)),
@@ -230,10 +233,16 @@ impl Block {
     /// The probability that sign × (θ − mean) is less than a value, and its density there.
     #[inline(always)]
     fn below(&self, at: &Lanes, sign: f64) -> (Lanes, Lanes) {
+        self.below_with(at, sign, |_, place, at| place < at)
+    }
+
+    /// The same, where an atom counts if `counts` says so, given its value, its place, and the place asked about.
+    #[inline(always)]
+    fn below_with(&self, at: &Lanes, sign: f64, counts: impl Fn(f64, f64, f64) -> bool) -> (Lanes, Lanes) {
         let (mut below, mut density) = ([0.0; WIDTH], [0.0; WIDTH]);
         for part in &self.parts {
-            if part.atom.is_some() {
-                below = lanes!(|i| below[i] + if sign * part.mean[i] < at[i] { part.weight[i] } else { 0.0 });
+            if let Some(value) = part.atom {
+                below = lanes!(|i| below[i] + if counts(value, sign * part.mean[i], at[i]) { part.weight[i] } else { 0.0 });
                 continue;
             }
             let z = lanes!(|i| (at[i] - sign * part.mean[i]) * part.over_sd[i]);

@@ -93,6 +93,11 @@ impl Covariates {
     pub fn is_empty(&self) -> bool {
         self.terms.is_empty()
     }
+
+    /// The terms, as they were typed.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.terms.iter().map(|term| term.text.as_str())
+    }
 }
 
 impl Term {
@@ -174,7 +179,7 @@ impl PriorPlan {
     pub(super) fn fit_covariates(self: &Arc<Self>, input: &Input) -> Result<PriorFit> {
         let mut units = input.read_observations()?;
         let covariates = self.covariates.of_units(input, None, &mut units)?;
-        let terms: Vec<_> = self.covariates.terms.iter().map(|term| term.text.as_str()).zip(covariates).collect();
+        let terms: Vec<_> = self.covariates.texts().zip(covariates).collect();
         let kinds = units.kinds(&*self.cost.family)?;
         let training = self.training_on(input.call, &units, kinds.as_ref());
         let (learnt, regression) = learn_with_covariates(self.method()?, &training, &terms)?;
