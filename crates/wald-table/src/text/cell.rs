@@ -82,20 +82,6 @@ pub fn spell_float(buffer: &mut zmij::Buffer, value: f64) -> &[u8] {
     if value.is_nan() { b"" } else { buffer.format(value).as_bytes() }
 }
 
-/// Appends a short text. Two moves of a fixed size cost less than a call to copy 16 to 32 bytes, as most floats need.
-#[inline(always)]
-pub fn push_short(out: &mut Vec<u8>, text: &[u8]) {
-    match (text.first_chunk::<16>(), text.last_chunk::<16>()) {
-        (Some(first), Some(last)) if text.len() <= 32 => {
-            let start = out.len();
-            out.extend_from_slice(first);
-            out.truncate(start + text.len() - 16);
-            out.extend_from_slice(last);
-        }
-        _ => out.extend_from_slice(text),
-    }
-}
-
 pub fn push_float(out: &mut Vec<u8>, value: f64) {
     out.extend_from_slice(spell_float(&mut zmij::Buffer::new(), value));
 }

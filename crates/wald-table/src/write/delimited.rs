@@ -107,7 +107,7 @@ impl Spelling for Delimited {
         for (form, value) in self.forms.iter().zip(values) {
             out.push(self.separator);
             match (form, self.mark) {
-                (Form::Number, Mark::Point) => cell::push_short(out, cell::spell_float(&mut buffer, value)),
+                (Form::Number, Mark::Point) => out.extend_from_slice(cell::spell_float(&mut buffer, value)),
                 (Form::Number, Mark::Comma) => self.push_with_comma(out, cell::spell_float(&mut buffer, value)),
                 _ => self.push_word(out, form.value(value)),
             }

@@ -5,7 +5,6 @@ use crate::column::Added;
 use crate::error::Fault;
 use crate::output::Output;
 use crate::source::Chunk;
-use crate::text::cell::push_short;
 use crate::text::rows::{Dialect, Row};
 use flate2::{Compression, write::GzEncoder};
 use rayon::prelude::*;
@@ -135,7 +134,7 @@ impl<S: Spelling> Encoder for Plain<S> {
         let rows = match self.spelling.copies().then(|| dialect.whole_lines(&text, results.rows)).flatten() {
             Some(lines) => {
                 for (row, line) in lines.enumerate() {
-                    push_short(out, line);
+                    out.extend_from_slice(line);
                     push_added(out, row)?;
                 }
                 results.rows

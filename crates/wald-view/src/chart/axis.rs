@@ -45,12 +45,12 @@ impl Axis {
             false if (1e-3..1e7).contains(&place.abs()) => (place, words::digits(place, 14)),
             false => (place, format!("{:e}", words::digits(place, 14).parse().unwrap_or(place))),
         };
-        Self {
-            low,
-            high,
-            logarithmic,
-            ticks: places.take_while(|&place| place <= high + 1e-9 * step).map(tick).collect(),
-        }
+        // Powers of ten alone would leave a short logarithmic axis nearly bare.
+        let finer = logarithmic && high - low < 2.5 && low > -4.0 && high < 4.0;
+        let multiples = (-4..4).flat_map(|power| [1f64, 2.0, 5.0].map(|multiple| f64::from(power) + multiple.log10()));
+        let places: Vec<f64> = if finer { multiples.filter(|&place| place >= low).collect() } else { places.collect() };
+        let ticks = places.into_iter().take_while(|&place| place <= high + 1e-9 * step).map(tick).collect();
+        Self { low, high, logarithmic, ticks }
     }
 
     /// How far along the axis a value is, from 0 to 1.

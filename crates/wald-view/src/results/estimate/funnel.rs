@@ -29,7 +29,7 @@ pub(super) struct Yardstick {
 
 impl Yardstick {
     pub fn of(fit: &Fit, observed: &Observed) -> Option<Self> {
-        let noise = Arc::new(Noise::of(fit.plan().family()?)?);
+        let noise = Arc::new(Noise::under(fit)?);
         let units = observed.raw.iter().zip(&observed.size).filter(|(raw, size)| raw.is_finite() && size.is_finite());
         let (total, weight) =
             units.fold((0.0, 0.0), |(total, weight), (raw, size)| (total + raw * size, weight + size));
@@ -38,7 +38,12 @@ impl Yardstick {
             let spread = 0.5 * (nodes.quantile(0.84) - nodes.quantile(0.16));
             (Arc::new(nodes), spread)
         });
-        (weight > 0.0).then_some(Self { noise, centre: total / weight, population })
+        // The values that are in view are not typical if others are hidden or were never listed.
+        let options = fit.plan().options();
+        let hidden = observed.raw.iter().zip(&observed.size).any(|(raw, &size)| raw.is_nan() && size > 0.0);
+        let prior = (hidden || options.truncated.is_some()).then(|| super::prior(fit)).flatten();
+        let centre = prior.map(|prior| prior.moments().0).filter(|mean| mean.is_finite()).unwrap_or(total / weight);
+        (weight > 0.0).then_some(Self { noise, centre, population })
     }
 
     /// Roughly how many standard deviations out a raw value is. The noise is taken halfway, which allows for skew.
@@ -59,6 +64,8 @@ impl Estimates {
         let by_error = has_errors(&noise.family);
         let across = |size: f64| if by_error { size.sqrt().recip() } else { size };
         let axis = self.size_name().unwrap_or_else(|| if by_error { "standard error" } else { "observations" }.into());
+        let moderated = !self.fit.head(&excerpt.tally)["variances"].is_null();
+        let axis = if moderated { format!("moderated {axis}") } else { axis };
         let mut chart = Chart::new("Raw values, and where chance would put them", axis, self.scale());
         let ends = extent([sizes.low, sizes.high].map(across).into_iter());
         chart.x.logarithmic = ends.high > WIDE * ends.low;

@@ -86,7 +86,7 @@ impl Estimates {
     pub(super) fn forest(&self, title: &str, units: &[&Unit]) -> Chart {
         let mut values: Vec<_> = units.iter().map(|unit| (unit.estimate, self.span(unit, "", ""))).collect();
         let mut chart = self.lines(title, &self.target_scale(), units, "estimate", &values, APART / 2.0);
-        let noise = self.fit.plan().family().and_then(Noise::of);
+        let noise = Noise::under(&self.fit);
         let own = |unit: &Unit| {
             let span = noise.as_ref()?.interval(unit.raw, unit.size, self.fit.level());
             (self.target() == "theta").then_some(span)

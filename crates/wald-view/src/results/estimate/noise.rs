@@ -1,7 +1,9 @@
 //! How raw values scatter about the true ones.
 
 use wald::model::argument_of;
-use wald::{Belief, Data, Distribution, Interval, Law, Measure, Pooling, Predictive, Prior, SharedFamily, Tails};
+use wald::{
+    Belief, Data, Distribution, Fit, Interval, Law, Measure, Pooling, Predictive, Prior, SharedFamily, Tails, Tally,
+};
 
 const STANDARD: Law = Law::Normal { mean: 0.0, sd: 1.0 };
 /// Halvings that place a curve to well under a pixel.
@@ -65,8 +67,18 @@ fn boundary(mut inside: f64, mut outside: f64, holds: impl Fn(f64) -> bool) -> f
 }
 
 impl Noise {
+    /// The noise under a fit. Standard errors that it has moderated have the degrees of freedom of their prior too.
+    pub fn under(fit: &Fit) -> Option<Self> {
+        let (family, gained) = (fit.plan().family()?, &fit.head(&Tally::default())["variances"]["df"]);
+        if !family.has_estimated_scale() || gained.is_null() {
+            return Self::of(family);
+        }
+        let df = family.further().first().zip(gained.as_f64()).map(|(own, gained)| own + gained);
+        Self::of(&df.and_then(|df| family.given(&[df]).ok()).unwrap_or_else(|| std::sync::Arc::new(wald::Normal)))
+    }
+
     /// It is known for the exponential families that predict, and for location models.
-    pub fn of(family: &SharedFamily) -> Option<Self> {
+    fn of(family: &SharedFamily) -> Option<Self> {
         let anywhere = Law::Point(0.5).into();
         let error = match Predictive::new(&**family, &anywhere, 1.0) {
             Ok(_) => None,
