@@ -18,7 +18,10 @@ fn with_table(text: &str) -> Shell {
 fn a_pipe_gets_every_cell_and_nothing_else() {
     let run = with_table("id;x;n\n007;7;20,0\n\"a;b\";;5\n").run(&format!("{RATES} - < in.csv | cat"));
     let lines: Vec<&str> = run.out.lines().collect();
-    assert_eq!((lines.len(), lines[0], lines[2]), (3, "id;x;n;estimate;posterior_sd;lower;upper", "\"a;b\";;5;;;;"));
+    assert_eq!(
+        (lines.len(), lines[0], lines[2]),
+        (3, "id;x;n;estimate;posterior_sd;lower;upper;data_weight", "\"a;b\";;5;;;;;")
+    );
     assert!(lines[1].starts_with("007;7;20,0;0,36;"));
     assert!(run.err.contains("1 of 2 rows has a missing value"));
 }
@@ -36,7 +39,7 @@ fn pooled_rows_all_reach_a_pipe_while_json_and_a_terminal_get_each_sample() {
 fn every_format_reads_back_as_it_was_written() {
     let shell = with_table("x,n\n7,20\n1,5\n");
     for name in ["out.csv", "out.tsv.gz", "out.parquet", "out.xlsx"] {
-        let again = shell.ok(&format!("{RATES} in.csv -o {name}; {RATES} {name} | tr '\\t' , | cut -d, -f3,7"));
+        let again = shell.ok(&format!("{RATES} in.csv -o {name}; {RATES} {name} | tr '\\t' , | cut -d, -f3,8"));
         assert_eq!(again, "estimate,wald_estimate\n0.36,0.36\n0.3,0.3\n", "{name}");
     }
 }
