@@ -1,7 +1,8 @@
 //! The posteriors of a whole table.
 
 use super::{Question, Sample, over_units};
-use crate::{Belief, Distribution, Error, Result};
+use crate::{Belief, Data, Distribution, Error, Law, Result};
+use std::sync::OnceLock;
 
 /// The posteriors of a table's units: what stands between a fit and its columns.
 ///
@@ -23,6 +24,11 @@ pub trait Posteriors: Sync {
         })
     }
 
+    /// The prior and the data that a unit's posterior comes from, if other units share that prior.
+    fn update_of(&self, _unit: usize) -> Option<(&Belief, Data)> {
+        None
+    }
+
     /// How units depend on one another, unless they are independent.
     fn dependence(&self) -> Option<&dyn Dependence> {
         None
@@ -37,7 +43,10 @@ pub trait Dependence: Sync {
     /// A group's units, rising. None is missing, and every unit that is not missing is in one group.
     fn members(&self, group: usize) -> &[u32];
 
-    /// A group's nodes.
+    /// A unit's group, unless it is missing.
+    fn group_of(&self, unit: usize) -> Option<usize>;
+
+    /// A group's nodes. It must have members.
     fn nodes(&self, group: usize) -> Box<dyn Nodes + '_>;
 }
 
@@ -50,7 +59,7 @@ pub trait Nodes {
     fn given(&self, node: usize, unit: usize) -> Distribution;
 
     /// The same for every node in turn, if each is one named law.
-    fn laws(&self, unit: usize) -> Option<Vec<crate::Law>>;
+    fn laws(&self, unit: usize) -> Option<Vec<Law>>;
 }
 
 /// The posteriors of units that share one prior.
@@ -75,6 +84,10 @@ impl Posteriors for CommonPrior<'_> {
     fn answer(&self, question: &Question) -> Result<Vec<Vec<f64>>> {
         question.columns(self.belief, self.sample)
     }
+
+    fn update_of(&self, unit: usize) -> Option<(&Belief, Data)> {
+        Some((self.belief, self.sample.data(unit))).filter(|(_, data)| !data.x.is_nan())
+    }
 }
 
 /// Units picked from some tables, in any order and with any repeats.
@@ -83,6 +96,16 @@ pub struct Gathered<'a> {
     /// The place of each table's first unit when they are laid end to end, and then their total.
     starts: Vec<usize>,
     places: Vec<u32>,
+    groups: OnceLock<GatheredGroups>,
+}
+
+/// The picked units of tables that have groups.
+struct GatheredGroups {
+    /// Each group's table and its place there, rising.
+    sources: Vec<(usize, usize)>,
+    /// Where each group starts among the members, and then their total.
+    starts: Vec<usize>,
+    members: Vec<u32>,
 }
 
 impl<'a> Gathered<'a> {
@@ -90,14 +113,39 @@ impl<'a> Gathered<'a> {
     pub fn new(tables: Vec<&'a dyn Posteriors>, places: Vec<u32>) -> Self {
         let mut starts = vec![0];
         tables.iter().for_each(|table| starts.push(starts[starts.len() - 1] + table.units()));
-        Self { tables, starts, places }
+        Self { tables, starts, places, groups: OnceLock::new() }
     }
 
     /// The table that a unit comes from, and its place there.
     pub fn source(&self, unit: usize) -> Option<(&'a dyn Posteriors, usize)> {
+        self.locate(unit).map(|(table, place)| (self.tables[table], place))
+    }
+
+    fn locate(&self, unit: usize) -> Option<(usize, usize)> {
         let place = self.places[unit] as usize;
         let table = self.starts.partition_point(|&start| start <= place) - 1;
-        Some((*self.tables.get(table)?, place - self.starts[table]))
+        (table < self.tables.len()).then(|| (table, place - self.starts[table]))
+    }
+
+    /// A unit's table, and its group there.
+    fn source_group(&self, unit: usize) -> Option<(usize, usize)> {
+        let (table, place) = self.locate(unit)?;
+        Some((table, self.tables[table].dependence()?.group_of(place)?))
+    }
+
+    fn gathered_groups(&self) -> &GatheredGroups {
+        self.groups.get_or_init(|| {
+            let keyed = (0..self.places.len()).filter_map(|unit| Some((self.source_group(unit)?, unit as u32)));
+            let mut keyed: Vec<_> = keyed.collect();
+            keyed.sort_unstable();
+            let members = keyed.iter().map(|(_, unit)| *unit).collect();
+            let mut groups = GatheredGroups { sources: Vec::new(), starts: vec![0], members };
+            for group in keyed.chunk_by(|a, b| a.0 == b.0) {
+                groups.starts.push(groups.starts[groups.sources.len()] + group.len());
+                groups.sources.push(group[0].0);
+            }
+            groups
+        })
     }
 }
 
@@ -121,5 +169,56 @@ impl Posteriors for Gathered<'_> {
             self.places.iter().map(|&place| column.get(place as usize).copied().unwrap_or(f64::NAN)).collect()
         };
         Ok(joined.iter().map(pick).collect())
+    }
+
+    fn update_of(&self, unit: usize) -> Option<(&Belief, Data)> {
+        self.source(unit).and_then(|(table, place)| table.update_of(place))
+    }
+
+    /// The tables come from fits of one kind, so all have groups or none has.
+    fn dependence(&self) -> Option<&dyn Dependence> {
+        self.tables.first()?.dependence().map(|_| self as _)
+    }
+}
+
+impl Dependence for Gathered<'_> {
+    fn groups(&self) -> usize {
+        self.gathered_groups().sources.len()
+    }
+
+    fn members(&self, group: usize) -> &[u32] {
+        let groups = self.gathered_groups();
+        &groups.members[groups.starts[group]..groups.starts[group + 1]]
+    }
+
+    fn group_of(&self, unit: usize) -> Option<usize> {
+        self.gathered_groups().sources.binary_search(&self.source_group(unit)?).ok()
+    }
+
+    fn nodes(&self, group: usize) -> Box<dyn Nodes + '_> {
+        let (table, group) = self.gathered_groups().sources[group];
+        let dependence = self.tables[table].dependence().expect("a group comes from a table that has groups");
+        Box::new(GatheredNodes { nodes: dependence.nodes(group), places: &self.places, start: self.starts[table] })
+    }
+}
+
+struct GatheredNodes<'a> {
+    nodes: Box<dyn Nodes + 'a>,
+    places: &'a [u32],
+    /// Where the nodes' own table starts.
+    start: usize,
+}
+
+impl Nodes for GatheredNodes<'_> {
+    fn weights(&self) -> &[f64] {
+        self.nodes.weights()
+    }
+
+    fn given(&self, node: usize, unit: usize) -> Distribution {
+        self.nodes.given(node, self.places[unit] as usize - self.start)
+    }
+
+    fn laws(&self, unit: usize) -> Option<Vec<Law>> {
+        self.nodes.laws(self.places[unit] as usize - self.start)
     }
 }

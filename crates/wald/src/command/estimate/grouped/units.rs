@@ -1,0 +1,80 @@
+//! Each unit's results under a two-level prior.
+
+use super::summary::TowardsGroups;
+use super::{Fit, Table};
+use crate::command::estimate::call::{Call, Input};
+use crate::command::estimate::method::{Layout, Observed, Units};
+use crate::command::estimate::observations::Observations;
+use crate::command::estimate::{Detail, Rows};
+use crate::groups::GroupPosteriors;
+use crate::learn::Shrinkage;
+use crate::{Error, Posteriors, Result};
+use std::sync::Arc;
+
+pub(super) struct GroupUnits<'a> {
+    fit: &'a Fit,
+    call: &'a Call,
+    units: Observations<'a>,
+    /// The size to predict for each unit, or one for all.
+    future: Option<Vec<f64>>,
+    posteriors: GroupPosteriors<'a>,
+}
+
+impl<'a> GroupUnits<'a> {
+    pub fn new(fit: &'a Fit, input: &'a Input) -> Result<Self> {
+        if let Some(moderation) = &fit.moderation {
+            input.variances.get_or_init(|| moderation.prior);
+        }
+        let Table { units, covariates, partition } = fit.plan.read(input, fit.regression.as_ref())?;
+        let future = input.call.future_sizes(&*fit.plan.cost.family, input.frame, units.layout())?;
+        let shifts = fit.regression.as_ref().map(|regression| regression.shifts(&covariates, units.sample.len()));
+        let posteriors = GroupPosteriors::new(&fit.prior, fit.plan.rows(&units), &partition, shifts)
+            .map_err(|error| input.call.blame_unit(error, units.groups.as_ref()))?;
+        Ok(Self { fit, call: input.call, units, future, posteriors })
+    }
+}
+
+impl Layout<'_> {
+    /// Each unit's code from each row's, where a sample's rows must agree on what the `option` names.
+    pub(in crate::command::estimate) fn codes(&self, of_row: Vec<u32>, option: &str) -> Result<Vec<u32>> {
+        let Some((samples, _)) = self.samples else { return Ok(of_row) };
+        let mut codes = vec![u32::MAX; samples.count];
+        for (row, code) in of_row.into_iter().enumerate().filter(|(_, code)| *code != u32::MAX) {
+            let Some(sample) = samples.of(row) else { continue };
+            if ![u32::MAX, code].contains(&std::mem::replace(&mut codes[sample], code)) {
+                let message = format!("the column of {option} differs within a sample; add it to --pool-by, as in a,b");
+                return Err(Error::new(message).at_row(row));
+            }
+        }
+        Ok(codes)
+    }
+}
+
+impl Units for GroupUnits<'_> {
+    fn layout(&self) -> Layout<'_> {
+        self.units.layout()
+    }
+
+    fn posteriors(&self) -> Option<&dyn Posteriors> {
+        Some(&self.posteriors)
+    }
+
+    fn rows(&self, detail: Detail) -> Result<Rows> {
+        let (cost, monitor) = (&self.fit.plan.cost, &self.call.options.monitor);
+        let mut rows = self.call.describe(&self.posteriors, cost, detail)?;
+        self.call.add_predictions(&*cost.family, &self.posteriors, self.future.as_deref(), &mut rows)?;
+        let levels = self.posteriors.levels(monitor)?;
+        // A finding is of a whole table, which one value's rows under `--by` are not.
+        if self.fit.learnt.is_some() && self.call.options.by.is_none() {
+            let raw = self.observed().raw;
+            let found = Shrinkage::of_table(&self.posteriors, &cost.family, |i| (raw[i], 1.0), |i| levels[i], monitor)?;
+            rows.tally.findings.extend(found.map(|shrinkage| Arc::new(TowardsGroups(shrinkage)) as _));
+        }
+        rows.push("group_estimate", levels);
+        Ok(rows)
+    }
+
+    fn observed(&self) -> Observed {
+        self.units.observed(&*self.fit.plan.cost.family)
+    }
+}
