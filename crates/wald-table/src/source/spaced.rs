@@ -34,9 +34,12 @@ fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// The stretches of a line between runs of at least `gap` spaces. Quotes hold a stretch together.
 fn pieces(line: &[u8], gap: usize) -> Pieces {
-    let (mut found, mut at) = (Pieces::new(), 0);
+    let (mut found, mut at, mut closes) = (Pieces::new(), 0, true);
     while let Some(start) = line[at..].iter().position(|byte| !byte.is_ascii_whitespace()).map(|skip| at + skip) {
-        let open = closing_quote(line, start).unwrap_or(start);
+        // If one quote is never closed then nor is a later one, and searching again would take quadratic time.
+        let closed = (closes && line[start] == b'"').then(|| closing_quote(line, start));
+        closes &= closed != Some(None);
+        let open = closed.flatten().unwrap_or(start);
         let end = line[open..].iter().position(u8::is_ascii_whitespace).map_or(line.len(), |length| open + length);
         match found.last_mut() {
             Some(last) if start - at < gap && line[at] == b' ' => last.end = end,
@@ -50,8 +53,7 @@ fn pieces(line: &[u8], gap: usize) -> Pieces {
 /// A quote inside quotes is doubled, or as R writes it, follows a backslash.
 fn closing_quote(line: &[u8], start: usize) -> Option<usize> {
     let ends_cell = |at: usize| line.get(at + 1).is_none_or(u8::is_ascii_whitespace);
-    (line[start] == b'"')
-        .then(|| (start + 1..line.len()).find(|&at| line[at] == b'"' && line[at - 1] != b'\\' && ends_cell(at)))?
+    (start + 1..line.len()).find(|&at| line[at] == b'"' && line[at - 1] != b'\\' && ends_cell(at))
 }
 
 /// Where some bytes of a line stand, in characters of UTF-8.

@@ -114,6 +114,7 @@ fn spaces_separate_or_align_columns() {
     let written = Sample::new(quoted).text("deaths", "out.csv");
     assert!(written.starts_with(",\"unit\",\"deaths\",\"n\",half\n\"1\",\"A \"\"b\"\" c\",3,90,1.5\n"), "{written}");
     assert_refused(Sample::new("a x n\nb 1 2\nc 3\nd 4 5\n").read("x n"), &["line 3", "2 cells"]);
+    assert_refused(Sample::new(format!("a x n\nb 1 2\n{}1\nc 1 2\n", "\"a ".repeat(300_000))).read("x n"), &["line 3"]);
     assert_refused(Sample::new("a x n\nb 1 2\n").read("x m"), &["no column `m`", "`a`, `x`, `n`"]);
 }
 

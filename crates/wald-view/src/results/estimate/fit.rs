@@ -115,7 +115,7 @@ impl Estimates {
         let points: Vec<[f64; 2]> =
             self.scattered().iter().map(|unit| [self.raw_target(unit), unit.estimate]).collect();
         let [raws, estimates] = [0, 1].map(|axis| extent(points.iter().map(|point| point[axis])));
-        if raws.low > raws.high || estimates.low > estimates.high {
+        if raws.low >= raws.high || estimates.low > estimates.high {
             return None;
         }
         let mut chart = Chart::new("Raw values and estimates", format!("raw {}", self.target_scale()), "estimate");

@@ -31,8 +31,12 @@ impl Yardstick {
     pub fn of(fit: &Fit, observed: &Observed) -> Option<Self> {
         let noise = Arc::new(Noise::under(fit)?);
         let units = observed.raw.iter().zip(&observed.size).filter(|(raw, size)| raw.is_finite() && size.is_finite());
-        let (total, weight) =
-            units.fold((0.0, 0.0), |(total, weight), (raw, size)| (total + raw * size, weight + size));
+        // The pooled estimate is a mean of the raw values, and a harmonic one where θ is a rate of waiting.
+        let power = if has_errors(&noise.family) || noise.rises() { 1 } else { -1 };
+        let add =
+            |(total, weight): (f64, f64), (raw, size): (&f64, &f64)| (total + raw.powi(power) * size, weight + size);
+        let (total, weight) = units.fold((0.0, 0.0), add);
+        let pooled = (total / weight).powi(power);
         let population = super::prior(fit).filter(|_| super::shares_prior(fit)).map(|prior| {
             let nodes = Nodes::of(&prior);
             let spread = 0.5 * (nodes.quantile(0.84) - nodes.quantile(0.16));
@@ -42,7 +46,7 @@ impl Yardstick {
         let options = fit.plan().options();
         let hidden = observed.raw.iter().zip(&observed.size).any(|(raw, &size)| raw.is_nan() && size > 0.0);
         let prior = (hidden || options.truncated.is_some()).then(|| super::prior(fit)).flatten();
-        let centre = prior.map(|prior| prior.moments().0).filter(|mean| mean.is_finite()).unwrap_or(total / weight);
+        let centre = prior.map(|prior| prior.moments().0).filter(|mean| mean.is_finite()).unwrap_or(pooled);
         (weight > 0.0).then_some(Self { noise, centre, population })
     }
 
@@ -54,13 +58,14 @@ impl Yardstick {
 }
 
 impl Estimates {
-    /// It needs a known law for the raw values, and sizes that differ.
+    /// It needs a known law for the raw values, and raw values and sizes that differ.
     pub(super) fn funnel(&self) -> Option<Chart> {
         let (excerpt, yardstick) = (&self.excerpt, self.excerpt.yardstick.as_ref()?);
         let (noise, alike) = (&*yardstick.noise, Nodes::point(yardstick.centre));
         let mut units = self.scattered();
         units.retain(|unit| unit.raw.is_finite() && unit.size.is_normal());
         let sizes = Some(extent(units.iter().map(|unit| unit.size))).filter(|sizes| sizes.high > 1.05 * sizes.low)?;
+        let raws = Some(extent(units.iter().map(|unit| unit.raw))).filter(|raws| raws.width() > 0.0)?;
         let by_error = has_errors(&noise.family);
         let across = |size: f64| if by_error { size.sqrt().recip() } else { size };
         let axis = self.size_name().unwrap_or_else(|| if by_error { "standard error" } else { "observations" }.into());
@@ -101,7 +106,6 @@ impl Estimates {
             chart.add_named("furthest out", Ink::Series(1), outliers.iter().map(point), names);
         }
         // The limits for the smallest units may soar, so the raw values set the scale.
-        let raws = extent(units.iter().map(|unit| unit.raw));
         let typical = (sizes.low * sizes.high).sqrt();
         let shown =
             hull(raws, extent([OUTER, 1.0 - OUTER].map(|share| noise.limit(&alike, share, typical)).into_iter()));

@@ -107,7 +107,7 @@ impl Noise {
     }
 
     /// Whether a larger observation means a larger raw value.
-    fn rises(&self) -> bool {
+    pub fn rises(&self) -> bool {
         self.observation(0.6, 1.0) > self.observation(0.4, 1.0)
     }
 
@@ -123,6 +123,9 @@ impl Noise {
                 return 1.0 - minus_error.below((theta - edge) * size.sqrt());
             } else if !space.contains(edge) {
                 return f64::from(edge > space.high);
+            }
+            if y == f64::INFINITY {
+                return f64::from(rises);
             }
             let at = Law::Point(theta).into();
             let tails = |y: f64| Predictive::new(&*self.family, &at, size).and_then(|law| law.tails(y));
@@ -194,6 +197,14 @@ mod tests {
         assert_near(noise("poisson(1)").interval(2.5, 2.0, 0.95), [0.915997, 5.541208]);
         assert_near(noise("gamma(1)").interval(0.5, 3.0, 0.95), [0.103112, 1.204115]);
         assert_near(noise("student(1, 4)").interval(1.0, 0.25, 0.95), [-4.55289, 6.55289]);
+    }
+
+    /// Where a larger count means a smaller θ, the lower limit is searched for as far as θ = 0.
+    #[test]
+    fn a_limit_near_the_end_of_the_space_has_its_share() {
+        let (noise, alike) = (noise("negbinomial(1)"), Nodes::point(0.5));
+        // With one success wanted, P(x ≥ 9) + P(x ≥ 10) over 2 is 3/2048, and x = 9 gives the raw value 0.1.
+        assert!((noise.limit(&alike, 3.0 / 2048.0, 1.0) - 0.1).abs() < 1e-4);
     }
 
     #[test]

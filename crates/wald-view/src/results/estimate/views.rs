@@ -27,7 +27,7 @@ impl Estimates {
     pub(super) fn named_view(&self, name: &str) -> Result<Vec<Chart>> {
         let need = match name {
             "caterpillar" => "one estimate for each unit",
-            "funnel" => "raw values of one parameter, from units that differ in size",
+            "funnel" => "raw values of one parameter that differ, from units that differ in size",
             "fit" => "raw values that differ, none of them hidden, and a proper prior for one parameter",
             "posterior" => "a prior for one parameter",
             "shrinkage" => "a raw value and an estimate for each unit",
