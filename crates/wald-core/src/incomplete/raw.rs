@@ -7,12 +7,14 @@ use super::{Membership, StudentRows, VariancePrior};
 use crate::numeric::special::{LN_ROOT_TWO_PI, log_rising};
 use crate::{NormalInvGamma, Result, Scatter};
 
-/// Residuals are plainly skewed past this skewness, which is the exponential distribution's less a margin.
-const PLAIN_SKEWNESS: f64 = 1.5;
-/// And only if the cubes on one side outweigh the other's by this share of both, which long tails alone do not do.
-const ONE_SIDED: f64 = 0.25;
-/// And only on this many degrees of freedom, since on fewer one stray row would decide.
-const FEWEST_FOR_SKEWNESS: f64 = 100.0;
+/// Rows are skewed if their skewness is this many standard errors from 0. A false alarm costs little, since the
+/// skewness is then small.
+const SURE: f64 = 2.0;
+/// By Cochran's rule, a sample's own variance suits its mean only once it has 25 rows for each unit of skewness squared.
+/// Short samples show only part of their skewness, so this is twice that.
+const DF_PER_SKEWNESS: f64 = 50.0;
+/// Past this skewness, the means' long tail and their uneven noise would be taken for clusters of groups.
+const STRONG_SKEWNESS: f64 = 0.4;
 
 /// What groups of raw rows say about their means and variances.
 ///
@@ -31,10 +33,9 @@ pub struct RawGroups {
     pub scatters: Vec<Scatter>,
     /// The rows in each that have some weight.
     pub rows: Vec<f64>,
-    /// The skewness of the rows about their groups' means.
-    pub skewness: f64,
-    /// Whether that is plain. A group's variance then rises and falls with the error in its mean, and so misleads.
-    pub skewed: bool,
+    /// The skewness of the rows within their groups, if it is clearly not 0. A group's variance then rises and falls with
+    /// the error in its mean, and so misleads.
+    pub skewness: Option<f64>,
     /// Σ ln w over each group's rows.
     log_weights: Vec<f64>,
 }
@@ -52,20 +53,17 @@ impl RawGroups {
             rows[group] += times;
             log_weights[group] += weights.map_or(0.0, |weights| times * weights[row].ln());
         }
-        // The residuals of a pair mirror each other, whatever the shape, so only larger groups can show skewness.
-        let telling = |group: &usize| rows[*group] > 2.0;
-        let count: f64 = (0..members.samples).filter(telling).map(|group| rows[group]).sum();
-        let squares: f64 = (0..members.samples).filter(telling).map(|group| scatters[group].squares).sum();
-        let sd = (squares / count).sqrt();
-        let (mut cubes, mut sizes) = (0.0, 0.0);
-        for (row, group, times) in used().filter(|(_, group, _)| telling(group)) {
-            let cube = times * (weight(row).sqrt() * (values[row] - scatters[group].mean) / sd).powi(3);
-            cubes += cube;
-            sizes += cube.abs();
+        let mut cubes = vec![0.0; members.samples];
+        for (row, group, times) in used() {
+            let Scatter { mean, squares, .. } = scatters[group];
+            cubes[group] += times * ((values[row] - mean) * (weight(row) * rows[group] / squares).sqrt()).powi(3);
         }
-        let skewness = cubes / count;
-        let skewed = skewness.abs() > PLAIN_SKEWNESS && cubes.abs() > ONE_SIDED * sizes && count > FEWEST_FOR_SKEWNESS;
-        Self { scatters, rows, skewness, skewed, log_weights }
+        Self { skewness: clear_skewness(&cubes, &rows), scatters, rows, log_weights }
+    }
+
+    /// Whether the means are too far from normal to show the shape of their prior.
+    pub fn are_strongly_skewed(&self) -> bool {
+        self.skewness.is_some_and(|skewness| skewness.abs() > STRONG_SKEWNESS)
     }
 
     /// Each group's estimate of σ², and its degrees of freedom.
@@ -78,18 +76,19 @@ impl RawGroups {
             .unzip()
     }
 
-    /// How σ² varies from group to group. Skewed rows get one for all.
+    /// How σ² varies from group to group. The more skewed the rows, the more all lean on their pooled variance.
     pub fn variance_prior(&self) -> Result<VariancePrior> {
         let (variances, df) = self.variances();
         require!(
             variances.iter().any(|variance| *variance > 0.0),
             "no group has two values that differ, so the rows' variance cannot be learnt; give their sd, as in normal(2)"
         );
-        if self.skewed {
-            let squares: f64 = self.scatters.iter().map(|scatter| scatter.squares).sum();
-            return Ok(VariancePrior::known(squares / df.iter().sum::<f64>()));
-        }
-        VariancePrior::learn(&variances, &df, None, false)
+        let learnt = VariancePrior::learn(&variances, &df, None, false)?;
+        let Some(skewness) = self.skewness else { return Ok(learnt) };
+        let total_df: f64 = df.iter().sum();
+        let pooled = self.scatters.iter().map(|scatter| scatter.squares).sum::<f64>() / total_df;
+        let needed = (DF_PER_SKEWNESS * skewness * skewness).min(total_df);
+        Ok(if needed > learnt.df { VariancePrior { df: needed, scale: pooled, power: 0.0 } } else { learnt })
     }
 
     /// Each group's mean, with its moderated standard error. A group with no weight says nothing.
@@ -128,13 +127,29 @@ impl RawGroups {
             let (scatter, half) = (self.scatters[group], 0.5 * (self.rows[group] - 1.0).max(0.0));
             let shape = 0.5 * prior.df;
             let misfit = 0.5 * scatter.squares / prior.scale;
-            let of_variance = match shape.is_finite() {
-                true => log_rising(shape, half) - half * shape.ln() - (shape + half) * (misfit / shape).ln_1p(),
-                false => -misfit,
-            };
+            let of_variance = log_rising(shape, half) - half * shape.ln() - (shape + half) * (misfit / shape).ln_1p();
             let of_weights = 0.5 * (self.log_weights[group] - scatter.count.ln());
             of_variance + of_weights - half * (prior.scale.ln() + 2.0 * LN_ROOT_TWO_PI)
         };
         (0..self.rows.len()).filter(|&group| self.rows[group] > 0.0).map(of_group).sum()
     }
+}
+
+/// The groups' mean skewness, if it is clearly not 0, from each one's sum of cubed standardised residuals.
+///
+/// Each group is measured in its own sd, so neither unequal variances nor one wild row can pass for skewness.
+fn clear_skewness(cubes: &[f64], rows: &[f64]) -> Option<f64> {
+    // The residuals of a pair mirror each other, whatever the shape.
+    let groups = cubes.iter().zip(rows).filter(|(cubes, rows)| **rows > 2.0 && cubes.is_finite());
+    // A group's weight, its adjusted skewness G₁, and the variance of that among normal rows.
+    let adjusted = |(cubes, &n): (&f64, &f64)| {
+        let variance = 6.0 * n * (n - 1.0) / ((n - 2.0) * (n + 1.0) * (n + 3.0));
+        (n - 2.0, cubes / n * (n * (n - 1.0)).sqrt() / (n - 2.0), variance)
+    };
+    let total = |of: &dyn Fn((f64, f64, f64)) -> f64| groups.clone().map(adjusted).map(of).sum::<f64>();
+    let weight = total(&|(weight, ..)| weight);
+    let mean = total(&|(weight, skewness, _)| weight * skewness) / weight;
+    let if_normal = total(&|(weight, _, variance)| weight * weight * variance);
+    let as_seen = total(&|(weight, skewness, _)| (weight * (skewness - mean)).powi(2));
+    (mean.abs() * weight > SURE * if_normal.max(as_seen).sqrt()).then_some(mean)
 }

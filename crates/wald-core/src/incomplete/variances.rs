@@ -35,7 +35,7 @@ pub fn residue(variances: &[f64]) -> f64 {
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct VariancePrior {
-    /// The degrees of freedom that each row gains from the others. They are infinite if all variances are the same.
+    /// The degrees of freedom that each row gains from the others.
     pub df: f64,
     /// The typical variance.
     pub scale: f64,
@@ -44,11 +44,6 @@ pub struct VariancePrior {
 }
 
 impl VariancePrior {
-    /// One variance for all.
-    pub fn known(variance: f64) -> Self {
-        Self { df: f64::INFINITY, scale: variance, power: 0.0 }
-    }
-
     /// The posterior mode, from estimates on these degrees of freedom. Missing values, zeros and rounding residue stay
     /// out of it. With `trend` the scale follows the degrees of freedom, as a squared standard error does.
     pub fn learn(variances: &[f64], df: &[f64], frequency: Option<&[f64]>, trend: bool) -> Result<Self> {

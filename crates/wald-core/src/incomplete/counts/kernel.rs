@@ -69,7 +69,7 @@ impl Walk {
         let dispersion = spread.map(|spread| spread.min(FARTHEST).exp());
         let mut walk = Self { zero, above: [blank; 3], below: [blank; 3], size: *size, turn, dispersion };
         for i in 0..WIDTH {
-            let odds_against = exp(-centre[i].clamp(-FARTHEST, FARTHEST));
+            let odds_against = (-centre[i].clamp(-FARTHEST, FARTHEST)).exp();
             let p = 1.0 / (1.0 + odds_against);
             let q = odds_against * p;
             let (success, failure) = ([p, p * q, p * q * (q - p)], [q, -p * q, p * q * (p - q)]);

@@ -11,6 +11,8 @@ use crate::posterior::{Lanes, WIDTH};
 const ACCURACY: f64 = 9.0;
 /// Past these degrees of freedom, rows are normal as far as a prior's fit can tell.
 const NEARLY_NORMAL: f64 = 500.0;
+/// Rows with fewer than these share a class.
+const FEWEST_DF: f64 = 0.01;
 /// Classes of rows in each unit of ln(1 + 1/df), on which the t's shape depends evenly.
 const CLASSES: f64 = 50.0;
 /// A row that needs more nodes lies over 1e30 standard errors from the component.
@@ -22,8 +24,8 @@ pub(super) struct StudentKernel(Vec<Nodes>);
 impl StudentKernel {
     /// The kernel and each row's class, unless every row is as good as normal.
     pub fn new(df: &[f64]) -> Option<(Self, Vec<u32>)> {
-        let class = |df: f64| if df > 0.0 { (CLASSES * ln(1.0 + 1.0 / df.max(0.01))).round() } else { 0.0 };
-        let classes: Vec<u32> = each!(df, |df| class(df)).into_iter().map(|class| class as u32).collect();
+        let places = each!(df, |df| if df > 0.0 { CLASSES * ln(1.0 + 1.0 / df.max(FEWEST_DF)) } else { 0.0 });
+        let classes: Vec<u32> = places.into_iter().map(|place| (place + 0.5) as u32).collect();
         let mut totals = vec![(0.0, 0.0); classes.iter().max().map_or(0, |&last| last as usize + 1)];
         for (&class, df) in classes.iter().zip(df).filter(|(_, df)| **df > 0.0) {
             let (rows, reciprocals) = &mut totals[class as usize];
@@ -64,11 +66,13 @@ fn marginal(distance: &Lanes, size: &Lanes, variance: &Lanes, nodes: &[Nodes; WI
         let square = lanes!(|i| (distance[i] * over_total[i] * distance[i]).min(1e250));
         let log_root = lanes!(|i| 0.5 * ln(noise_share[i]));
         // The marginal is at least about that of a normal row, and at least the t at the mean squared distance.
-        let of_t = lanes!(|i| nodes[i].fall(((square[i] + share[i]) / noise_share[i]).min(1e300)));
+        let df = lanes!(|i| nodes[i].df);
+        let mean_square = lanes!(|i| ((square[i] + share[i]) / noise_share[i]).min(1e290));
+        let of_t = lanes!(|i| 0.5 * (df[i] + 1.0) * ln(1.0 + mean_square[i] / df[i]));
         let depth = lanes!(|i| of_t[i].min(0.5 * square[i] - log_root[i]));
         let count = largest(lanes!(|i| nodes[i].needed(depth[i]))).min(MOST_NODES);
 
-        let (half_df, step) = (lanes!(|i| 0.5 * nodes[i].df), lanes!(|i| nodes[i].step));
+        let (half_df, step) = (lanes!(|i| 0.5 * df[i]), lanes!(|i| nodes[i].step));
         let (up, down) = (lanes!(|i| rough_exp(step[i])), lanes!(|i| rough_exp(-step[i])));
         let mut precision = lanes!(|i| rough_exp(nodes[i].first));
         let mut noise = lanes!(|i| noise_share[i] / precision[i]);

@@ -8,7 +8,7 @@ use crate::numeric::search::{halley, tail_miss};
 use crate::numeric::special::{LN_ROOT_TWO_PI, log_add};
 use crate::numeric::vector::{LANES, dot, exp, sum};
 use crate::numeric::{largest, smallest};
-use crate::posterior::{Answer, Question};
+use crate::posterior::{Answer, Question, WIDTH};
 use crate::{Belief, Data, Law, Tails};
 use smallvec::SmallVec;
 use std::f64::consts::LN_2;
@@ -96,6 +96,8 @@ pub(super) struct ScaleMixture {
     nodes: usize,
     /// Each atom's place and probability.
     atoms: SmallVec<[(f64, f64); 2]>,
+    /// The least sd of a normal.
+    narrowest: f64,
     log_evidence: f64,
     pub data_weight: f64,
 }
@@ -125,13 +127,20 @@ impl ScaleMixture {
         };
         let mut atoms: SmallVec<[(f64, f64); 2]> = prior.atoms.iter().map(at_atom).collect();
 
-        let [mut weight, mut mean, mut sd, mut root, mut share] =
-            [(); 5].map(|_| vec![0.0; count * prior.normals.len()]);
+        let parts = count * prior.normals.len();
+        let column = || {
+            let mut column = Vec::with_capacity(parts.next_multiple_of(WIDTH));
+            column.resize(parts, 0.0);
+            column
+        };
+        let (mut weight, mut mean, mut sd, mut root, mut share) = (column(), column(), column(), column(), column());
         let (top, total, data_weight) = vectorised!({
             for (k, &[log_weight, centre, variance]) in prior.normals.iter().enumerate() {
                 let distance = data.x - centre;
-                let [weight, mean, sd, root, share] =
-                    [&mut weight, &mut mean, &mut sd, &mut root, &mut share].map(|all| &mut all[k * count..][..count]);
+                let run = k * count..(k + 1) * count;
+                let (weight, mean) = (&mut weight[run.clone()][..count], &mut mean[run.clone()][..count]);
+                let (sd, root) = (&mut sd[run.clone()][..count], &mut root[run.clone()][..count]);
+                let share = &mut share[run][..count];
                 let (noises, log_weights) = (&noises[..count], &log_weights[..count]);
                 for j in 0..count {
                     let precision = 1.0 / (variance + noises[j]);
@@ -142,7 +151,13 @@ impl ScaleMixture {
                     root[j] = precision.sqrt();
                 }
             }
-            let top = largest(weight.iter().copied().chain(atoms.iter().map(|atom| atom.1)));
+            let mut tops = [f64::NEG_INFINITY; LANES];
+            for logs in weight.as_chunks::<LANES>().0 {
+                for j in 0..LANES {
+                    tops[j] = if logs[j] > tops[j] { logs[j] } else { tops[j] };
+                }
+            }
+            let top = largest(tops.into_iter().chain(atoms.iter().map(|atom| atom.1)));
             let se = data.size.sqrt().recip();
             for (weight, root) in weight.iter_mut().zip(&root) {
                 *weight = exp((*weight - top).max(-800.0)) * root * se;
@@ -155,8 +170,9 @@ impl ScaleMixture {
         });
         atoms.iter_mut().for_each(|atom| atom.1 /= total);
         let log_evidence = top + total.ln();
-        let normals = Normals { weight, mean, sd };
-        log_evidence.is_finite().then_some(Self { normals, nodes: count, atoms, log_evidence, data_weight })
+        let narrowest = smallest(sd.iter().step_by(count).copied());
+        let normals = Normals { weight, mean, sd }.padded(WIDTH);
+        log_evidence.is_finite().then_some(Self { normals, nodes: count, atoms, narrowest, log_evidence, data_weight })
     }
 
     /// Fills in the answers, unless a quantile does not settle.
@@ -185,7 +201,7 @@ impl ScaleMixture {
     /// The probability below a value on the side 1, and above it on the side −1.
     fn beyond(&self, value: f64, side: f64) -> f64 {
         let atoms = self.atoms.iter().filter(|atom| side * atom.0 < side * value);
-        (self.normals.tail(value, side)[0] + atoms.map(|atom| atom.1).sum::<f64>()).min(1.0)
+        (self.normals.tail::<WIDTH>(value, side)[0] + atoms.map(|atom| atom.1).sum::<f64>()).min(1.0)
     }
 
     /// Walks in from the end with the smaller tail, past each atom that does not reach it.
@@ -193,7 +209,7 @@ impl ScaleMixture {
         let (mut goal, side) = if at.below <= at.above { (at.below, 1.0) } else { (at.above, -1.0) };
         for place in 0..self.atoms.len() {
             let (atom, probability) = self.atoms[if side > 0.0 { place } else { self.atoms.len() - 1 - place }];
-            let before = self.normals.tail(atom, side)[0];
+            let before = self.normals.tail::<WIDTH>(atom, side)[0];
             if before > goal {
                 break;
             } else if before + probability >= goal * (1.0 - ROUNDING) {
@@ -204,13 +220,17 @@ impl ScaleMixture {
         let whole = components.merged(components.weight.len());
         let start = whole.mean[0] + side * whole.sd[0] * Tails::below(goal / whole.weight[0]).score();
         let reach = whole.sd[0];
-        let rough =
-            halley(|u| tail_miss(components.tail(u, side), goal, side), start, reach, |_, miss| miss.abs() < 0.1)?;
-        let narrowest = smallest(self.normals.sd.iter().step_by(self.nodes).copied());
+        let rough = halley(
+            |u| tail_miss(components.tail::<LANES>(u, side), goal, side),
+            start,
+            reach,
+            |_, miss| miss.abs() < 0.1,
+        )?;
+        let narrowest = self.narrowest;
         let is_fine = |(_, step): (f64, f64), miss: f64| {
             miss.abs() < NO_MISS || miss.abs() < LAST_MISS && step.abs() < LAST_STEP * narrowest
         };
-        halley(|u| tail_miss(self.normals.tail(u, side), goal, side), rough, reach, is_fine)
+        halley(|u| tail_miss(self.normals.tail::<WIDTH>(u, side), goal, side), rough, reach, is_fine)
     }
 }
 
@@ -236,28 +256,38 @@ impl Normals {
         squares_about(centre, [&self.weight, &self.mean, &self.sd])
     }
 
-    /// The probability on one side of a value, the density, and the density's slope.
-    fn tail(&self, value: f64, side: f64) -> [f64; 3] {
-        const STRETCH: usize = 8 * LANES;
-        let (normal, mut sums) = (NormalTail::default(), [0.0; 3]);
-        let [mut tails, mut densities, mut slopes] = [[0.0; STRETCH]; 3];
-        vectorised!(for (start, weights) in (0..).step_by(STRETCH).zip(self.weight.chunks(STRETCH)) {
-            let count = weights.len().min(STRETCH);
-            let (mean, sd) = (&self.mean[start..][..count], &self.sd[start..][..count]);
-            for j in 0..count {
-                let over_sd = 1.0 / sd[j];
-                let z = (value - mean[j]) * over_sd;
-                let (tail, bell) = normal.at(side * z);
-                tails[j] = tail;
-                densities[j] = bell * over_sd;
-                slopes[j] = -densities[j] * z * over_sd;
-            }
-            sums[0] += dot(weights, &tails);
-            sums[1] += dot(weights, &densities);
-            sums[2] += dot(weights, &slopes);
-        });
+    /// The probability on one side of a value, the density, and the density's slope. `N` normals go side by side.
+    fn tail<const N: usize>(&self, value: f64, side: f64) -> [f64; 3] {
+        let normal = NormalTail::default();
+        let [weights, means, sds] = [&self.weight, &self.mean, &self.sd].map(|column| column.as_chunks::<N>().0);
         let peak = (-LN_ROOT_TWO_PI).exp();
-        [sums[0], peak * sums[1], peak * sums[2]]
+        vectorised!({
+            let (mut tails, mut densities, mut slopes) = ([0.0; N], [0.0; N], [0.0; N]);
+            for ((weight, mean), sd) in weights.iter().zip(means).zip(sds) {
+                let (mut over_sd, mut z) = ([0.0; N], [0.0; N]);
+                for j in 0..N {
+                    over_sd[j] = 1.0 / sd[j];
+                    z[j] = side * (value - mean[j]) * over_sd[j];
+                }
+                let (tail, bell) = normal.over(&z);
+                for j in 0..N {
+                    let density = weight[j] * bell[j] * over_sd[j];
+                    tails[j] += weight[j] * tail[j];
+                    densities[j] += density;
+                    slopes[j] -= density * z[j] * over_sd[j];
+                }
+            }
+            [sum(&tails), peak * sum(&densities), side * peak * sum(&slopes)]
+        })
+    }
+
+    /// The same with weightless normals added, up to whole blocks of this many.
+    fn padded(mut self, block: usize) -> Self {
+        let count = self.weight.len().next_multiple_of(block);
+        self.weight.resize(count, 0.0);
+        self.mean.resize(count, 0.0);
+        self.sd.resize(count, 1.0);
+        self
     }
 }
 

@@ -5,9 +5,8 @@
 //! a = (ν + 1)/2, the integrand at any distance has the shape exp(−a(eʷ − 1 − w)), where w is u less its mode.
 
 use crate::numeric::special::gamma_peak;
-use crate::numeric::vector::{exp_remainder, ln_1p};
-use std::f64::consts::FRAC_2_PI;
-use std::f64::consts::TAU;
+use crate::numeric::vector::exp_remainder;
+use std::f64::consts::{FRAC_2_PI, TAU};
 
 /// The nodes for one ν, from the highest precision down.
 #[derive(Debug, Clone, Copy, Default)]
@@ -36,17 +35,16 @@ impl Nodes {
     }
 
     /// How far the t density falls, as a log, at this squared distance in standard errors.
-    #[inline(always)]
     pub fn fall(&self, square: f64) -> f64 {
-        0.5 * (self.df + 1.0) * ln_1p(square / self.df)
+        0.5 * (self.df + 1.0) * (square / self.df).ln_1p()
     }
 
     /// How many nodes it takes for what is left out to be negligible beside e^−`depth` of the density's peak.
     #[inline(always)]
     pub fn needed(&self, depth: f64) -> f64 {
         let fall = (self.accuracy + depth) / (0.5 * (self.df + 1.0));
-        // Both are at least the |w| at which eʷ − 1 − w is `fall`.
-        let descent = (fall + 1.0).min((2.0 * fall).sqrt() + 0.5 * fall);
+        // This is a little more than the |w| at which eʷ − 1 − w is `fall`.
+        let descent = if fall < 2.0 { (2.0 * fall).sqrt() + 0.5 * fall } else { fall + 1.0 };
         (self.rise + descent) / self.step + 1.0
     }
 

@@ -18,7 +18,7 @@ use super::observations::{Inexact, Reading, of_row};
 use super::{Check, Tally};
 use crate::incomplete::VariancePrior;
 use crate::learn::Shrinkage;
-use crate::spec::{Likelihood, Syntax};
+use crate::spec::{Kind, Likelihood, Saved, Syntax};
 use crate::{Belief, Cost, Digest, Loss, Prior, Result};
 use hidden::Gaps;
 use serde_json::Value;
@@ -35,11 +35,10 @@ struct Plan {
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     let in_groups = matches!(call.formula.likelihood, Likelihood::MeanAndVariance);
-    let capped = call.options.cap.is_some() || call.options.rules.iter().any(|rule| rule.trim().starts_with("capped"));
     let Ok(prior) = call.prior_text().map(|text| text.map(Syntax::parse)) else { return Ok(None) };
     let prior = prior.transpose()?;
     let saved = match prior.as_ref().map(|prior| &prior.kind) {
-        Some(crate::spec::Kind::Saved(name)) => Some(call.options.scope.open_saved(name)?),
+        Some(Kind::Saved(name)) => Some(call.options.scope.open_saved(name)?),
         _ => None,
     };
     // These priors for a group's mean and variance together let each group stand alone.
@@ -48,7 +47,9 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
         (_, Some(saved)) => saved.json["prior"]["family"] == "normalinvgamma",
         (Some(prior), _) => matches!(prior.head(), Some("jeffreys" | "flat" | "normalinvgamma")),
     };
-    if capped || in_groups && stands_alone || saved.as_ref().is_some_and(|saved| saved.json["cap"].is_number()) {
+    // A prior that was saved with a rule for `student` belongs to that model as it stands.
+    let of_student = |saved: &Saved| saved.json["model"].as_str().is_some_and(|model| model.starts_with("student"));
+    if in_groups && stands_alone || saved.as_ref().is_some_and(of_student) {
         return Ok(None);
     }
     let saved = saved.map(|saved| Moderation::saved(&saved, in_groups)).transpose()?.flatten();
@@ -56,6 +57,9 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     let Some(options) = call.read_as_they_come(moderated)? else { return Ok(None) };
     let Some(prior) = PriorPlan::new(call, options)? else { return Ok(None) };
     let counts = matches!(call.reading, Reading::Counts(_));
+    require!(counts || prior.cap.is_none(), "a cap needs known standard errors, as in normal(se); leave out --cap");
+    // A saved prior brings its cap with it.
+    call.options.cap = prior.cap;
     require!(
         counts || !matches!(prior.cost.loss, Loss::KullbackLeibler),
         "the loss `kl` needs the model's sd; give it as in normal(2), or use `squared`"

@@ -4,7 +4,7 @@ use crate::Result;
 use crate::command::estimate::call::{Call, Input};
 use crate::command::estimate::observations::Reading;
 use crate::incomplete::VariancePrior;
-use crate::json::{NEWEST_FORMAT, from_number, number};
+use crate::json::{NEWEST_FORMAT, from_number};
 use crate::spec::Saved;
 use crate::words::{digits, short};
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ pub(in crate::command::estimate) struct Moderation {
     pub prior: VariancePrior,
     /// Whether they are those of raw rows, and not squared standard errors.
     of_rows: bool,
-    /// The skewness of raw rows, if it is why they share one variance.
+    /// The skewness of raw rows, if it is clearly not 0.
     skewness: Option<f64>,
 }
 
@@ -28,7 +28,7 @@ impl Moderation {
     pub fn of(input: &Input, learnt: bool) -> Result<Option<Self>> {
         let Some(&prior) = input.variances.get() else { return Ok(None) };
         let raw = learnt.then(|| input.observations()).transpose()?.and_then(|units| units.inexact.raw());
-        let skewness = raw.filter(|raw| raw.skewed).map(|raw| raw.skewness);
+        let skewness = raw.and_then(|raw| raw.skewness);
         Ok(Some(Self { prior, of_rows: matches!(input.call.reading, Reading::Raw { .. }), skewness }))
     }
 
@@ -41,8 +41,15 @@ impl Moderation {
         let read = || {
             let field = |name: &str| from_number(&json[name], name);
             let prior = VariancePrior { df: field("df")?, scale: field("scale")?, power: field("power")? };
-            let sound = prior.df > 0.0 && prior.scale.is_normal() && prior.scale > 0.0 && prior.power.is_finite();
-            require!(sound, "its `variances` need a positive `df` and `scale`, and a finite `power`");
+            let sound = prior.df > 0.0
+                && prior.df.is_finite()
+                && prior.scale.is_normal()
+                && prior.scale > 0.0
+                && prior.power.is_finite();
+            require!(
+                sound,
+                "its `variances` need a `df`, a `scale` and a `power` that are finite, and the first two positive"
+            );
             Ok(prior)
         };
         read().map(Some).map_err(|error| saved.damaged(error))
@@ -50,7 +57,7 @@ impl Moderation {
 
     fn json(&self) -> Value {
         let VariancePrior { df, scale, power } = self.prior;
-        json!({"of": subject(self.of_rows), "df": number(df), "scale": scale, "power": power})
+        json!({"of": subject(self.of_rows), "df": df, "scale": scale, "power": power})
     }
 
     pub fn save(&self, saved: &mut Value) {
@@ -68,27 +75,19 @@ impl Moderation {
         let VariancePrior { df, scale, power } = self.prior;
         let (sd, gained) = (short(scale.sqrt()), digits(df, 3));
         let row = if call.options.weights.is_some() { "a row of weight 1" } else { "a row" };
-        let sentence = match self.skewness {
-            Some(skewness) => format!(
-                "The rows are skewed (skewness {}), which makes a group's own variance misleading. So all share one, \
-                 and {row} has sd {sd}.",
-                digits(skewness, 3)
-            ),
-            None if df.is_infinite() => format!("All groups share one variance, and {row} has sd {sd}."),
-            None if self.of_rows => format!(
-                "Each group's variance is moderated by the others', which adds {gained} degrees of freedom to its own. \
-                 Typically {row} has sd {sd}."
-            ),
-            None if power == 0.0 => format!(
-                "The standard errors are moderated towards {sd}, which adds {gained} degrees of freedom to each row's own."
-            ),
-            None => format!(
-                "The squared standard errors are moderated towards {} x (df + 1)^{}, which adds {gained} degrees of \
-                 freedom to each row's own.",
+        let moderated = match power {
+            _ if self.of_rows => format!("Each group's variance is moderated towards that of {row} with sd {sd}"),
+            0.0 => format!("Each standard error is moderated towards {sd}"),
+            _ => format!(
+                "Each squared standard error is moderated towards {} x (df + 1)^{}",
                 short(scale),
                 digits(power, 3)
             ),
         };
-        vec![sentence]
+        let skewed = self.skewness.map(|skewness| {
+            let skewness = digits(skewness, 2);
+            format!("The rows are skewed (skewness {skewness}), so a small group's own variance is trusted less.")
+        });
+        [format!("{moderated}, which adds {gained} degrees of freedom to its own.")].into_iter().chain(skewed).collect()
     }
 }

@@ -66,7 +66,7 @@ impl Observations<'_> {
 
     /// Whether the units are means of skewed rows, whose long tail a mixture would take for units that differ.
     pub fn are_skewed(&self) -> bool {
-        self.inexact.raw().is_some_and(|raw| raw.skewed)
+        self.inexact.raw().is_some_and(RawGroups::are_strongly_skewed)
     }
 }
 
