@@ -28,6 +28,8 @@ fn each_command_draws_its_picture_and_writes_its_report() {
             "Raw values and estimates",
         ),
         ("estimate '(yes, no, undecided) ~ multinomial' examples/poll.csv", "undecided"),
+        ("estimate 'deaths ~ binomial(operations)' examples/hospitals.csv --rank", "where 1 is the highest"),
+        ("choose 'clicks ~ binomial(views)' examples/arms.csv", "B: best with chance"),
         ("risk 'binomial(20)' --rule mle --rule '(x+2)/24'", "minimax risk"),
         ("risk poisson --loss relative", "raw"),
         ("minimax 'normal(1)' --range -3..3", "least favourable prior"),

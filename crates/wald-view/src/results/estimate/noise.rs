@@ -145,6 +145,7 @@ impl Noise {
     pub fn limit(&self, population: &Nodes, share: f64, size: f64) -> f64 {
         let (space, centre) = (self.family.parameter_space().hull(), population.quantile(0.5));
         let far = population.quantile(share);
+        let size = if self.family.measure() == Measure::Count { size.round().max(1.0) } else { size };
         let is_inside = |raw: f64| (self.marginal(population, raw, size) < share) == (share > 0.5);
         let step = (self.standard_error(far, size) + (far - centre).abs()).copysign(share - 0.5);
         self.outward(centre, step, is_inside).unwrap_or(if share > 0.5 { space.high } else { space.low })
@@ -205,6 +206,13 @@ mod tests {
         let (noise, alike) = (noise("negbinomial(1)"), Nodes::point(0.5));
         // With one success wanted, P(x ≥ 9) + P(x ≥ 10) over 2 is 3/2048, and x = 9 gives the raw value 0.1.
         assert!((noise.limit(&alike, 3.0 / 2048.0, 1.0) - 0.1).abs() < 1e-4);
+    }
+
+    /// The mid-p of 7 in 20 trials is 0.975 at the lower end of its interval above.
+    #[test]
+    fn a_limit_between_whole_sizes_is_that_of_the_nearest() {
+        let theta = noise("binomial(1)").interval(0.35, 20.0, 0.95).low;
+        assert!((noise("binomial(1)").limit(&Nodes::point(theta), 0.975, 20.3) - 0.35).abs() < 1e-3);
     }
 
     #[test]
