@@ -11,7 +11,8 @@ use crate::{NormalInvGamma, Result, Scatter};
 /// skewness is then small.
 const SURE: f64 = 2.0;
 /// By Cochran's rule, a sample's own variance suits its mean only once it has 25 rows for each unit of skewness squared.
-/// Short samples show only part of their skewness, so this is twice that.
+/// A short sample shows only part of its skewness γ, and the less the greater that is, so this is twice as many, and
+/// is multiplied by 1 + γ².
 const DF_PER_SKEWNESS: f64 = 50.0;
 /// Past this skewness, the means' long tail and their uneven noise would be taken for clusters of groups.
 const STRONG_SKEWNESS: f64 = 0.4;
@@ -87,7 +88,7 @@ impl RawGroups {
         let Some(skewness) = self.skewness else { return Ok(learnt) };
         let total_df: f64 = df.iter().sum();
         let pooled = self.scatters.iter().map(|scatter| scatter.squares).sum::<f64>() / total_df;
-        let needed = (DF_PER_SKEWNESS * skewness * skewness).min(total_df);
+        let needed = (DF_PER_SKEWNESS * skewness.powi(2) * (1.0 + skewness.powi(2))).min(total_df);
         Ok(if needed > learnt.df { VariancePrior { df: needed, scale: pooled, power: 0.0 } } else { learnt })
     }
 
