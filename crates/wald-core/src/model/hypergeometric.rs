@@ -87,6 +87,10 @@ impl Likelihood for Hypergeometric {
         Some((draws * share, (draws * share * (1.0 - share) * left / (self.population - 1.0).max(1.0)).sqrt()))
     }
 
+    fn given_share(&self) -> Option<SharedFamily> {
+        Some(Arc::new(Binomial))
+    }
+
     fn usual_estimate(&self, x: f64, draws: f64) -> f64 {
         self.population * x / draws
     }

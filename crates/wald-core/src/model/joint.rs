@@ -63,6 +63,11 @@ impl Joint {
         self.exact
     }
 
+    /// The first observation that says anything.
+    pub fn first(&self) -> Option<Data> {
+        self.rows().next().map(|row| row.1)
+    }
+
     /// Each observation, with its likelihood and the times that it was seen.
     fn rows(&self) -> impl Iterator<Item = (&SharedFamily, Data, f64)> {
         let row = |run: &Run, i: usize| Data { x: run.x[i], size: run.size[i] };

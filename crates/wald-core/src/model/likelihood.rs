@@ -185,6 +185,11 @@ pub trait Likelihood: Send + Sync {
         [None; 2]
     }
 
+    /// For a whole θ up to N: the model of an observation given p, when θ is binomial(N, p). A prior is learnt for p.
+    fn given_share(&self) -> Option<SharedFamily> {
+        None
+    }
+
     /// The model as an exponential family, if it is one.
     fn exponential(&self) -> Option<&dyn OneParameter> {
         None

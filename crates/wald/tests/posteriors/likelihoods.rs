@@ -137,6 +137,25 @@ fn a_long_table_gives_each_row_its_own_answer() {
     }
 }
 
+/// Lots of 20 to 120 items, each marked with a chance that is drawn for its lot from beta(2, 1), the larger of two.
+#[test]
+fn a_prior_learnt_for_lots_covers_their_marked_items() {
+    let (mut random, mut lots) = (Random(8), Vec::new());
+    for _ in 0..400 {
+        let (size, chance) = (random.between(20.0, 120.0).round(), random.uniform().max(random.uniform()));
+        let marked: Vec<f64> = (0..size as usize).map(|_| f64::from(random.uniform() < chance)).collect();
+        lots.push([marked[..8].iter().sum(), size, marked.iter().sum()]);
+    }
+    let [x, size, truth] = [0, 1, 2].map(|i| lots.iter().map(|lot| lot[i]).collect::<Vec<f64>>());
+    let results = ["--prior learn", "--prior beta(2, 1)"]
+        .map(|given| estimate("x ~ hypergeometric(8, size)", &[("x", &x), ("size", &size)], given));
+    let error =
+        |result| column(result, "estimate").iter().zip(&truth).map(|(d, theta)| (d - theta).powi(2)).sum::<f64>();
+    assert!(error(&results[0]) < 1.05 * error(&results[1]));
+    let (lower, upper) = (column(&results[0], "lower"), column(&results[0], "upper"));
+    assert!((0..400).filter(|&i| (lower[i]..=upper[i]).contains(&truth[i])).count() >= 370);
+}
+
 #[test]
 fn no_observations_leave_the_prior() {
     for (formula, prior, mean) in [("0 ~ poisson", "gamma(2, scale=3)", 6.0), ("0 ~ uniform", "pareto(3, 1)", 1.5)] {

@@ -6,7 +6,7 @@ use crate::command::estimate::method::{Layout, Observed, Units};
 use crate::command::estimate::observations::{Groups, of_row};
 use crate::command::estimate::{Detail, Rows};
 use crate::model::Joint;
-use crate::posterior::{Answer, Question, over_units};
+use crate::posterior::{Answer, Question, Sample, over_units};
 use crate::spec::ColumnExpr;
 use crate::{Belief, Distribution, Error, Model, Posterior, Posteriors, Result, SharedFamily};
 use std::borrow::Cow;
@@ -74,6 +74,14 @@ impl<'a> Samples<'a> {
             counts[place] += times;
         }
         Ok(Self { fit, call, units, groups, counts, frequency, missing })
+    }
+
+    /// Each unit's first observation.
+    pub fn first_rows(&self) -> Sample {
+        let first = |unit: &Option<Unit>| unit.as_ref().and_then(|unit| unit.rows.first());
+        let (x, size) =
+            self.units.iter().map(|unit| first(unit).map_or((f64::NAN, 0.0), |data| (data.x, data.size))).unzip();
+        Sample { x, size }
     }
 
     fn belief(&self, unit: &Unit) -> Result<Cow<'a, Belief>> {
