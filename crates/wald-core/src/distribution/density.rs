@@ -10,6 +10,11 @@ use crate::numeric::reweigh::Nodes;
 use crate::numeric::search::{halley, root_between};
 use std::sync::{Arc, OnceLock};
 
+/// A curve is right to 1e-13 of the whole, so a tail below this is integrated by itself to keep ten digits.
+pub(super) const SMALL_TAIL: f64 = 1e-3;
+/// A bump narrower than this share of its place keeps its digits only when it is measured from its mode.
+pub(super) const NARROW: f64 = 1e-2;
+
 /// Adds a log-density, up to a constant, at each point.
 pub type Kernel = Arc<dyn Fn(&Points, &mut [f64]) + Send + Sync>;
 
@@ -92,8 +97,7 @@ impl Density {
     /// The mean and the sd, if the density's own nodes serve for them.
     pub fn quick_moments(&self) -> Option<(f64, f64)> {
         let centre = self.modes.first()?.0;
-        // A narrow bump keeps its digits when it is measured from its mode.
-        let centre = if self.modes[0].1 < 1e-2 * centre.abs() && self.modes.len() == 1 { centre } else { 0.0 };
+        let centre = if self.modes[0].1 < NARROW * centre.abs() && self.modes.len() == 1 { centre } else { 0.0 };
         let mean = centre + self.quick_mean(&|points, _| each!(&points.value, |theta| theta - centre))?;
         let variance = self.quick_mean(&|points, _| each!(&points.value, |theta| (theta - mean) * (theta - mean)))?;
         (variance > 1e-250).then(|| (mean, variance.sqrt()))
@@ -123,7 +127,6 @@ impl Density {
         let u = self.chart.coordinate(self.range.clip(value));
         let (below, above) = self.integral.curve.split_integral(u);
         let (below, above) = (below / self.area, above / self.area);
-        // The curve is right to 1e-13 of the whole. A small tail is integrated by itself, to be right in relative terms.
         let tail = |domain: Interval| {
             let f: Integrand = &|points, weight| {
                 self.add_log_density(points, weight);
@@ -133,7 +136,7 @@ impl Density {
             integrate(f, &self.chart, domain.intersect(self.chart.domain(self.range)), &hints)
                 .map_or(0.0, |i| i.value())
         };
-        match (below < 1e-3, above < 1e-3) {
+        match (below < SMALL_TAIL, above < SMALL_TAIL) {
             (true, _) => Tails::below(tail(Interval::new(f64::NEG_INFINITY, u))),
             (_, true) => Tails::below(tail(Interval::new(u, f64::INFINITY))).flipped(),
             _ => Tails { below, above },

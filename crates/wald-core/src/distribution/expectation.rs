@@ -1,5 +1,6 @@
 //! Expected values under a distribution.
 
+use super::density::NARROW;
 use super::{Distribution, Part};
 use crate::Result;
 use crate::expression::{ACTION, Expr, THETA};
@@ -115,7 +116,7 @@ impl Distribution {
             self.parts.iter().max_by(|a, b| a.0.total_cmp(&b.0)).and_then(|part| part.1.bumps().first().copied());
         let (at, width) = main.unwrap_or((0.0, f64::INFINITY));
         let centre = g.at(at, 0.0);
-        let narrow = self.parts.len() == 1 && (g.at(at + width, 0.0) - centre).abs() < 1e-2 * centre.abs();
+        let narrow = self.parts.len() == 1 && (g.at(at + width, 0.0) - centre).abs() < NARROW * centre.abs();
         let centre = if narrow { centre } else { 0.0 };
         let deviation = g.clone() - Expr::variable(ACTION);
         let mean = centre + self.expect(&deviation, centre, kinks)?;

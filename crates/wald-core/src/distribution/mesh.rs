@@ -14,6 +14,9 @@ use crate::numeric::vector::{exp, ln};
 use crate::numeric::{largest, sorted};
 use std::ops::Range;
 
+/// The share of the probability that the panels may miss, and the share of E |h| that halving may leave as error.
+const MOST_MISSED: f64 = 1e-11;
+const MOST_ERROR: f64 = 1e-8;
 /// The size of the last Chebyshev terms, as a share of E |h|. An integral's own error is far smaller.
 const ACCURACY: f64 = 3e-11;
 /// The share of E |h| that an end may leave out.
@@ -76,7 +79,7 @@ impl<'a> Mesh<'a> {
         mesh.set_breaks(mesh.probes[mesh.window.clone()].to_vec());
         let expected: f64 = mesh.continuous().map(|part| part.0).sum();
         let mass = mesh.over_panels(&1.0.into(), 0.0, &[])?.sum;
-        ((mass - expected).abs() <= 1e-11 * expected).then_some(mesh)
+        ((mass - expected).abs() <= MOST_MISSED * expected).then_some(mesh)
     }
 
     fn continuous(&self) -> impl Iterator<Item = &'a (f64, Part)> + use<'a> {
@@ -234,7 +237,7 @@ impl<'a> Mesh<'a> {
         }
         let error = curve.panels.iter().map(|panel| panel.error * panel.width()).sum();
         Some(Sums { sum: curve.integral(), size: curve.absolute_integral(), error })
-            .filter(|sums| error <= 1e-8 * sums.size)
+            .filter(|sums| error <= MOST_ERROR * sums.size)
     }
 
     /// Whether what the panels leave out of E h(θ, d) is negligible against this `size`.

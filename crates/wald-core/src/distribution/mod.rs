@@ -19,6 +19,15 @@ use crate::numeric::special::{log_add, normalise_logs};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
+/// The least width of a bump, against its place, that leaves quadrature five digits of θ.
+const FINEST: f64 = 1e-11;
+/// The shapes of a beta or gamma law that are neither too flat for a chart nor narrower than that.
+const SHAPES: std::ops::Range<f64> = 1e-9..1e21;
+/// The most relative rounding error in a density's values.
+const MOST_NOISE: f64 = 1e-4;
+/// A part with less probability changes no printed digit, so it need not be resolved.
+const UNSEEN: f64 = 1e-12;
+
 #[derive(Clone)]
 pub enum Part {
     Law(Law),
@@ -65,13 +74,13 @@ impl Part {
         match *self {
             Self::Law(Law::Point(_)) => false,
             Self::Law(Law::Normal { mean: centre, sd: scale } | Law::Student { centre, scale, .. }) => {
-                scale < 1e-11 * centre.abs()
+                scale < FINEST * centre.abs()
             }
-            Self::Law(Law::Beta { alpha, beta }) => !(1e-9..1e21).contains(&alpha.min(beta)),
-            Self::Law(Law::Gamma { shape, .. } | Law::InvGamma { shape, .. }) => !(1e-9..1e21).contains(&shape),
-            Self::Law(Law::LogNormal { sigma, .. }) => sigma < 1e-11,
-            Self::Law(Law::Pareto { shape, .. }) => !(1e-9..1e11).contains(&shape),
-            Self::Density(ref density) => !(..1e-4).contains(&density.noise()),
+            Self::Law(Law::Beta { alpha, beta }) => !SHAPES.contains(&alpha.min(beta)),
+            Self::Law(Law::Gamma { shape, .. } | Law::InvGamma { shape, .. }) => !SHAPES.contains(&shape),
+            Self::Law(Law::LogNormal { sigma, .. }) => sigma < FINEST,
+            Self::Law(Law::Pareto { shape, .. }) => !(SHAPES.start..1.0 / FINEST).contains(&shape),
+            Self::Density(ref density) => !(..MOST_NOISE).contains(&density.noise()),
         }
     }
 
@@ -113,7 +122,7 @@ impl Distribution {
     /// Refuses a distribution that quadrature cannot resolve. Its named laws count only if `integrating` says so.
     pub fn check_resolved(&self, integrating: bool) -> crate::Result<()> {
         let counts =
-            |(weight, part): &&(f64, Part)| *weight > 1e-12 && (integrating || matches!(part, Part::Density(_)));
+            |(weight, part): &&(f64, Part)| *weight > UNSEEN && (integrating || matches!(part, Part::Density(_)));
         require!(
             !self.parts.iter().filter(counts).any(|(_, part)| part.is_unresolved()),
             "the distribution of theta is past the limit of what 16 digits resolve: it is too narrow or too flat, or \

@@ -1,5 +1,6 @@
 //! Quantiles that are found as roots: those of mixtures, and of the beta and gamma laws.
 
+use super::density::SMALL_TAIL;
 use super::linked::Linked;
 use super::{Distribution, Law, Part, Tails};
 use crate::numeric::chart::{Chart, FURTHEST, Point};
@@ -7,6 +8,12 @@ use crate::numeric::search::{halley, rising_root, rising_root_within, tail_miss}
 use crate::numeric::special::gamma_peak;
 use crate::numeric::vector::exp_remainder;
 
+/// Parts whose probability is below this share of the tail that is sought are lost in its rounding.
+const NEGLIGIBLE: f64 = 1e-17;
+/// A normal score this near its goal has reached it, to the accuracy of a tail.
+const SAME_SCORE: f64 = 1e-14;
+/// How closely a quantile is found, in widths of the main part.
+const ROOT_TOLERANCE: f64 = 1e-13;
 /// A probability reaches a goal that it misses only by rounding.
 pub const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
@@ -15,7 +22,9 @@ impl Distribution {
     pub fn quantile(&self, at: Tails) -> f64 {
         match &self.parts[..] {
             [(_, Part::Law(law))] => return self.range.clip(law.quantile(at)),
-            [(_, Part::Density(density))] if at.below.min(at.above) >= 1e-3 => return density.central_quantile(at),
+            [(_, Part::Density(density))] if at.below.min(at.above) >= SMALL_TAIL => {
+                return density.central_quantile(at);
+            }
             _ => {}
         }
         let mut atoms: Vec<(f64, f64)> = self.atoms().filter(|atom| atom.1 > 0.0).collect();
@@ -34,7 +43,7 @@ impl Distribution {
         if continuous.count() == 1 && !atoms.is_empty() {
             let mass = |atoms: &[(f64, f64)]| atoms.iter().map(|atom| atom.1).sum::<f64>();
             let [below, above] = [at.below - mass(&atoms[..first]), at.above - mass(&atoms[first..])];
-            if below.min(above) > 1e-3 * at.below.min(at.above) {
+            if below.min(above) > SMALL_TAIL * at.below.min(at.above) {
                 return self.only(main).quantile(Tails { below: below / main_weight, above: above / main_weight });
             }
         }
@@ -45,12 +54,12 @@ impl Distribution {
         let (centre, spread) = main.bumps().first().copied().unwrap_or((self.range.clip(0.5), 1.0));
         let chart = Chart { space: self.space, centre, scale: 8.0 * spread };
         let ((start, width), z) = (chart.bump(centre, spread), at.score());
-        let (width, negligible) = (width.max(1e-15), 1e-17 * at.below.min(at.above));
+        let (width, negligible) = (width.max(1e-15), NEGLIGIBLE * at.below.min(at.above));
         let excess = |u: f64| match self.tails_without(negligible, chart.value(u)).score() - z {
-            excess if excess.abs() < 1e-14 => 0.0,
+            excess if excess.abs() < SAME_SCORE => 0.0,
             excess => excess,
         };
-        let u = rising_root_within(FURTHEST, excess, start + z * width, 0.3 * width, 1e-13 * width.min(1.0));
+        let u = rising_root_within(FURTHEST, excess, start + z * width, 0.3 * width, ROOT_TOLERANCE * width.min(1.0));
         let value = self.range.clip(chart.value(u));
         if value.is_subnormal() { 0.0 } else { value }
     }

@@ -1,6 +1,6 @@
 //! Where an expression may do something abrupt, so that quadrature can put a break there.
 
-use super::{Binary, Expr, Node, Unary};
+use super::{ACTION, Binary, Expr, Node, Unary};
 use crate::numeric::interval::Interval;
 use crate::numeric::search::root_between;
 use crate::numeric::{largest, smallest, sorted, spaced};
@@ -21,12 +21,7 @@ pub fn scan(range: Interval, per_decade: usize) -> Vec<f64> {
 
 /// The places where f changes sign between the sorted points of a grid.
 pub fn crossings(f: impl Fn(&[f64]) -> Vec<f64>, grid: &[f64]) -> Vec<f64> {
-    sign_changes(&f, grid, f(grid))
-}
-
-/// The same, given f's values on the grid.
-fn sign_changes(f: impl Fn(&[f64]) -> Vec<f64>, grid: &[f64], values: Vec<f64>) -> Vec<f64> {
-    let signed: Vec<(f64, f64)> = grid.iter().copied().zip(values).filter(|(_, value)| value.abs() > 0.0).collect();
+    let signed: Vec<(f64, f64)> = grid.iter().copied().zip(f(grid)).filter(|(_, value)| value.abs() > 0.0).collect();
     let changes = signed.windows(2).filter(|pair| (pair[0].1 > 0.0) != (pair[1].1 > 0.0));
     let root = |a: (f64, f64), b: (f64, f64)| match a.0 < 0.0 && b.0 > 0.0 && b.0 - a.0 < 1e-9 {
         true => 0.0,
@@ -35,19 +30,31 @@ fn sign_changes(f: impl Fn(&[f64]) -> Vec<f64>, grid: &[f64], values: Vec<f64>) 
     changes.take(64).map(|pair| root(pair[0], pair[1])).collect()
 }
 
-/// The places where f passes a whole number between the sorted points of a grid, for the numbers nearest 0.
+/// The most steps of one `floor` or `round` that are all found. Of more, only those to the levels nearest 0 are, and
+/// quadrature finds the rest by halving its panels.
+pub const MOST_STEPS: f64 = 4000.0;
+const NEAREST_LEVELS: f64 = 100.0;
+
+/// The number of whole numbers that these values pass, in turn.
+fn count_steps(values: &[f64]) -> f64 {
+    values.windows(2).map(|pair| (pair[1].floor() - pair[0].floor()).abs()).filter(|count| !count.is_nan()).sum()
+}
+
+/// The places where f passes a whole number between the sorted points of a grid.
 fn steps(f: impl Fn(&[f64]) -> Vec<f64>, grid: &[f64]) -> Vec<f64> {
-    /// Quadrature finds any further steps by halving its panels.
-    const EACH_WAY: i32 = 100;
     let values = f(grid);
-    let reached = Interval::new(smallest(values.iter().copied()), largest(values.iter().copied()));
-    let nearest = reached.clip(0.0).round();
-    let levels = (-EACH_WAY..=EACH_WAY).map(|i| nearest + f64::from(i)).filter(|level| reached.contains(*level));
-    let at_level = |level: f64| {
-        let excess = |values: &[f64]| each!(values, |value| value - level);
-        sign_changes(|x| excess(&f(x)), grid, excess(&values))
+    let nearest = Interval::new(smallest(values.iter().copied()), largest(values.iter().copied())).clip(0.0).round();
+    let reach = if count_steps(&values) <= MOST_STEPS { MOST_STEPS } else { NEAREST_LEVELS };
+    let in_cell = |i: usize| {
+        let (a, b, f) = (values[i - 1], values[i], &f);
+        let first = (a.min(b).floor() + 1.0).max(nearest - reach);
+        let count = if (a + b).is_nan() { 0.0 } else { a.max(b).floor().min(nearest + reach) - first + 1.0 };
+        (0..count.min(2.0 * reach) as usize).map(move |k| {
+            let level = first + k as f64;
+            root_between(|x| f(&[x])[0] - level, (grid[i - 1], a - level), (grid[i], b - level), 0.0)
+        })
     };
-    levels.flat_map(at_level).take(4 * EACH_WAY as usize).collect()
+    (1..grid.len()).flat_map(in_cell).take(MOST_STEPS as usize).collect()
 }
 
 /// Which of an expression's parts to find the zeros of.
@@ -71,13 +78,11 @@ impl Expr {
 
     /// The same for one kind of switch.
     pub fn zeros(&self, kind: Switches, grid: &[f64], evaluate: impl Fn(&Expr, &[f64]) -> Vec<f64>) -> Vec<f64> {
-        let (mut switches, mut exponents, mut stairs) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut switches, mut exponents, stairs) = (Vec::new(), Vec::new(), self.stairs());
         self.walk(&mut |node| match &*node.0 {
             Node::Unary(Unary::Abs | Unary::Sign, a) => switches.push(a.clone()),
             Node::Binary(Binary::Min | Binary::Max, a, b) => switches.push(a.clone() - b),
             Node::Binary(op, a, b) if op.compares() => switches.push(a.clone() - b),
-            Node::Unary(Unary::Floor, a) => stairs.push(a.clone()),
-            Node::Unary(Unary::Round, a) => stairs.push(a.clone() + 0.5),
             _ if kind == Switches::Corners => switches.extend(node.radicand().cloned()),
             Node::Unary(Unary::Sqrt | Unary::Log, a) | Node::Binary(Binary::Power, a, _) => switches.push(a.clone()),
             Node::Binary(Binary::Divide, _, b) => switches.push(b.clone()),
@@ -93,6 +98,31 @@ impl Expr {
         let jumps = stairs.iter().flat_map(|a| steps(|x| evaluate(a, x), grid));
         // Every grid is fine near 0 already.
         sorted(zeros(switches).chain(jumps).chain(zeros(exponents).filter(|zero| *zero != 0.0)).collect())
+    }
+
+    /// What lies under each `floor` and `round`, shifted so that the steps are at its whole values.
+    fn stairs(&self) -> Vec<Expr> {
+        let mut stairs = Vec::new();
+        self.walk(&mut |node| match &*node.0 {
+            Node::Unary(Unary::Floor, a) => stairs.push(a.clone()),
+            Node::Unary(Unary::Round, a) => stairs.push(a.clone() + 0.5),
+            _ => {}
+        });
+        stairs
+    }
+
+    /// Whether a `floor` or a `round` is taken of something in θ alone.
+    pub fn is_stepped(&self) -> bool {
+        self.stairs().iter().any(|a| !a.uses(ACTION))
+    }
+
+    /// The places of all such steps in a range, unless there are too many.
+    pub fn steps_in(&self, range: Interval) -> Option<Vec<f64>> {
+        let grid = scan(range, 12);
+        let of = |a: &Expr| {
+            (count_steps(&a.over(&grid, &[0.0])) <= MOST_STEPS).then(|| steps(|theta| a.over(theta, &[0.0]), &grid))
+        };
+        Some(self.stairs().iter().filter(|a| !a.uses(ACTION)).map(of).collect::<Option<Vec<_>>>()?.concat())
     }
 
     /// The places where an expression in θ alone may not be smooth.

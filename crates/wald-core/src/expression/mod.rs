@@ -6,7 +6,7 @@ mod landmarks;
 mod rounded;
 mod wide;
 
-pub use landmarks::{Switches, crossings, scan};
+pub use landmarks::{MOST_STEPS, Switches, crossings, scan};
 use std::sync::Arc;
 
 /// The variables of an expression in θ. A rule's x takes θ's place.

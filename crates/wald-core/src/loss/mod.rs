@@ -11,9 +11,11 @@ pub use shape::Shape;
 pub use target::Target;
 
 use crate::Result;
-use crate::expression::{Expr, Function};
+use crate::distribution::{Distribution, Tails};
+use crate::expression::{Expr, Function, MOST_STEPS};
 use crate::model::SharedFamily;
 use crate::numeric::interval::Interval;
+use crate::numeric::sorted;
 
 /// The variable `g` of a typed loss, which stands for the target.
 pub const TARGET: usize = 3;
@@ -46,6 +48,8 @@ pub struct Cost {
     pub shape: Shape,
     /// Where L is not smooth in d, and for a loss that is not convex, where it may have a narrow well.
     pub corners: Corners,
+    /// Whether L has steps in θ, of which `kinks` may hold only some. [`Self::near`] finds those that matter.
+    pub stepped: bool,
 }
 
 impl Cost {
@@ -69,6 +73,7 @@ impl Cost {
         };
         let kinks = [target.kinks.clone(), weight.as_ref().map_or(Vec::new(), |w| w.kinks_in(range))].concat();
         Ok(Self {
+            stepped: expr.is_stepped(),
             loss,
             target,
             family: family.clone(),
@@ -81,6 +86,32 @@ impl Cost {
             shape,
             corners,
         })
+    }
+
+    /// The same with every step that this distribution of θ can reach, if it has steps.
+    pub fn near(&self, theta: &Distribution) -> Result<Option<Self>> {
+        /// The probability on each side that is left out.
+        const TAIL: f64 = 1e-15;
+        if !self.stepped || theta.is_discrete() {
+            return Ok(None);
+        }
+        let ends = [Tails::below(TAIL), Tails::below(TAIL).flipped()].map(|at| theta.quantile(at));
+        let margin = 0.01 * (ends[1] - ends[0]);
+        let bulk = Interval::new(ends[0] - margin, ends[1] + margin).intersect(self.range);
+        let Some(steps) = self.expr.steps_in(bulk) else {
+            require!(
+                self.target.rising().is_some() || !self.target.expr().is_stepped(),
+                Limit: "the target {} has more than {MOST_STEPS} steps where theta may lie; make them wider",
+                self.target.function
+            );
+            return Ok(Some(Self { stepped: false, ..self.clone() }));
+        };
+        let mut target = Target::new(self.target.function.clone(), bulk)?;
+        // A step's place is rounded, so it gets a sliver of a panel to itself, which leaves its neighbours smooth.
+        let slivers = steps.iter().flat_map(|&step| [-1.0, 1.0].map(|side| target::nudged(step, side)));
+        target.kinks = sorted(slivers.chain(target.kinks).collect());
+        let kinks = sorted([&target.kinks[..], &self.kinks].concat());
+        Ok(Some(Self { target, kinks, stepped: false, ..self.clone() }))
     }
 
     /// The loss.

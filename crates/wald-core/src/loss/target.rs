@@ -13,7 +13,7 @@ use crate::words::short;
 const LEAST_JUMP: f64 = 1e-12;
 
 /// A point clear of the rounding of a kink's place, on one side of it.
-fn nudged(kink: f64, side: f64) -> f64 {
+pub(super) fn nudged(kink: f64, side: f64) -> f64 {
     kink + side * (4.0 * f64::EPSILON * kink.abs()).max(1e-300)
 }
 

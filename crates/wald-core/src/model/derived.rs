@@ -9,6 +9,8 @@ use crate::numeric::search::minimum_between;
 use crate::numeric::special::log_sum_exp;
 use crate::numeric::vector::exp;
 
+/// The relative error of an integral over the observations, which a finite difference's noise allows.
+const ACCURACY: f64 = 1e-10;
 /// A peak past this coordinate, which is about the limit of 1e100 on data, lies on the edge of the space.
 const FURTHEST_PEAK: f64 = 240.0;
 
@@ -105,7 +107,7 @@ pub(super) fn log_expectation(
         weight.iter_mut().zip(terms(&x.value)).for_each(|(weight, term)| *weight += term);
         Vec::new()
     };
-    integrate_to(1e-10, integrand, &chart, chart.domain(within), &hints).map_or(f64::NAN, |integral| integral.log())
+    integrate_to(ACCURACY, integrand, &chart, chart.domain(within), &hints).map_or(f64::NAN, |integral| integral.log())
 }
 
 /// The Fisher information, as 4 E (√(p₊/p) − √(p₋/p))² / (θ₊ − θ₋)² for two values close about θ.

@@ -50,6 +50,9 @@ use crate::words::exact;
 use std::fmt;
 use std::sync::Arc;
 
+/// A value within this share of a whole number is one, as a rate times its denominator is.
+const ROUNDING: f64 = 1e-12;
+
 /// A model of one θ, shared.
 pub type SharedFamily = Arc<dyn Likelihood>;
 
@@ -86,7 +89,7 @@ impl Data {
 #[inline]
 pub fn whole(value: f64) -> Option<f64> {
     let rounded = if value == (value as i64) as f64 { value } else { value.round() };
-    ((value - rounded).abs() <= 1e-12 * value.abs()).then_some(rounded)
+    ((value - rounded).abs() <= ROUNDING * value.abs()).then_some(rounded)
 }
 
 /// A family with its argument and a sample size: the law of what is observed, given θ.

@@ -6,6 +6,8 @@ use super::interval::Interval;
 use super::vector::{exp, ln};
 use super::{largest, sorted};
 
+/// An integral whose error, beyond rounding, stays above this share has failed.
+const MOST_ERROR: f64 = 1e-6;
 /// The relative error that an integral aims for.
 pub const ACCURACY: f64 = 2e-13;
 /// A stretch whose share of the integral is below e to the minus this is left out.
@@ -144,7 +146,7 @@ pub fn integrate_to(
 fn checked(curve: Curve, survey: Survey, chart: &Chart) -> Result<Integral, Failure> {
     let area = curve.absolute_integral().max(f64::MIN_POSITIVE);
     let error = curve.panels.iter().map(|panel| panel.error * panel.width()).sum::<f64>() / area;
-    if error > 1e-6 + 100.0 * survey.noise {
+    if error > MOST_ERROR + 100.0 * survey.noise {
         let roughest = curve.panels.iter().max_by(|a, b| (a.error * a.width()).total_cmp(&(b.error * b.width())));
         let length = survey.breaks[survey.breaks.len() - 1] - survey.breaks[0];
         if let Some(panel) = roughest.filter(|panel| panel.height * length < 1e6 * area) {

@@ -29,6 +29,9 @@ impl Cost {
     /// # Ok::<(), wald::Error>(())
     /// ```
     pub fn decide(&self, theta: &Distribution) -> Result<Decision> {
+        if let Some(near) = self.near(theta)? {
+            return near.decide(theta);
+        }
         let decision = match self.bayes_action {
             BayesAction::Mean => {
                 let (mean, sd) = self.target.moments(theta)?;
@@ -67,6 +70,7 @@ impl Cost {
     /// The Bayes action alone, which may cost less than its expected loss.
     pub fn action(&self, theta: &Distribution) -> Result<f64> {
         match self.bayes_action {
+            _ if let Some(near) = self.near(theta)? => near.action(theta),
             BayesAction::Quantile { level, .. } => self.checked(self.target.quantile(theta, Tails::below(level))),
             BayesAction::MatchedMean => self.checked(self.match_means(theta)?),
             _ => self.decide(theta).map(|decision| decision.action),

@@ -6,6 +6,9 @@ use crate::expression::Expr;
 use crate::numeric::special::{log_add, log1pmx};
 use crate::numeric::vector::exp_remainder;
 
+/// A sum that cancels to below this share of its terms has under twelve digits, and is left to quadrature.
+const CANCELLATION: f64 = 1e-4;
+
 /// ln Γ(a + p)/Γ(a), for a small whole p.
 fn log_rising(a: f64, p: f64) -> Option<f64> {
     let factors = (0..p.abs() as usize).map(|i| (a + p.min(0.0) + i as f64).ln());
@@ -68,7 +71,7 @@ pub fn polynomial_mean(theta: &Distribution, weight: &Expr) -> Option<Decision> 
         size += share * coefficients.iter().rev().fold(0.0, |sum, c| sum * mean.abs() + c.abs());
     }
     let expected_loss = sums[2] - sums[1] * (sums[1] / sums[0]);
-    let sound = expected_loss.is_finite() && sums[0] > 1e-4 * size && expected_loss >= 1e-4 * sums[2];
+    let sound = expected_loss.is_finite() && sums[0] > CANCELLATION * size && expected_loss >= CANCELLATION * sums[2];
     sound.then(|| Decision { action: centre + sums[1] / sums[0], expected_loss })
 }
 

@@ -8,6 +8,8 @@ use crate::loss::{BayesAction, Cost, Shape, window_reach};
 use crate::numeric::largest;
 use std::ops::Range;
 
+/// A sum of probabilities below this may have lost terms to underflow.
+const UNDERFLOW: f64 = 1e-290;
 /// Past this many atoms, comparing every corner costs a row more than searching among them does.
 const MOST_ATOMS: usize = 128;
 
@@ -62,14 +64,17 @@ impl Contenders {
                     }
                 });
                 // Atoms whose probability has underflowed have no say in where a window lies.
-                (each!(&actions, &least, |action, least| if least > 1e-290 { action } else { f64::NAN }), Some(least))
+                (
+                    each!(&actions, &least, |action, least| if least > UNDERFLOW { action } else { f64::NAN }),
+                    Some(least),
+                )
             }
             Self::Corners(corners) => {
                 for (d, slopes) in corners.iter().rev() {
                     let slope = masses.mean(slopes.iter().copied());
                     actions = each!(&actions, &slope, |later, slope| match slope {
                         ..0.0 => later,
-                        ..1e-290 => f64::NAN,
+                        ..UNDERFLOW => f64::NAN,
                         _ => *d,
                     });
                 }

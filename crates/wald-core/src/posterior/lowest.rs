@@ -55,6 +55,28 @@ pub(super) fn lowest(candidates: &[f64], risk: Function, slope: Slope, spread: f
     Decision { action: best.0, expected_loss: best.1 }
 }
 
+/// `best`, or a lower minimum of ρ between two of the sorted corners, where its slope rises through 0.
+pub(super) fn lowest_in_pieces(
+    corners: &[f64],
+    risk: Function,
+    slope: Function,
+    spread: f64,
+    mut best: Decision,
+) -> Decision {
+    for &[low, high] in corners.array_windows() {
+        let (low, high) = (low + margin(low, spread), high - margin(high, spread));
+        let left = (low, slope(low));
+        // A convex piece lies above its tangent, which rules most of them out.
+        if low < high && left.1 < 0.0 && risk(low) + left.1 * (high - low) < best.expected_loss {
+            let right = (high, slope(high));
+            let action = if right.1 > 0.0 { root_between(slope, left, right, ROOT_TOLERANCE * spread) } else { high };
+            let found = Decision { action, expected_loss: risk(action) };
+            best = if found.expected_loss < best.expected_loss * (1.0 - SAME_LOSS) { found } else { best };
+        }
+    }
+    best
+}
+
 /// The minimum as a root of the slope, between a dip and the neighbour towards which ρ falls.
 fn by_slope(risk: Function, slope: Function, ends: [f64; 2], start: (f64, f64), spread: f64) -> Option<(f64, f64)> {
     let beside = |d: f64, side: f64| {

@@ -2,7 +2,7 @@
 
 use super::Decision;
 use super::expected::ExpectedLoss;
-use super::lowest::{SAME_LOSS, Slope, lowest, margin, stencil_slope};
+use super::lowest::{SAME_LOSS, Slope, lowest, lowest_in_pieces, margin, stencil_slope};
 use crate::Result;
 use crate::distribution::{Distribution, Mesh, Tails};
 use crate::expression::{ACTION, scan};
@@ -12,6 +12,8 @@ use crate::numeric::search::rising_root_within;
 use crate::numeric::{largest, sorted, spaced};
 use std::cell::RefCell;
 
+/// A part with less probability gives the search no places to try.
+const NEGLIGIBLE: f64 = 1e-30;
 /// How closely the action is found, in spreads of the target.
 const ROOT_TOLERANCE: f64 = 1e-12;
 
@@ -107,6 +109,10 @@ impl Cost {
             true => lowest(&candidates, &value, Slope::Rough(&stencil), spread),
             false => lowest(&candidates, &value, Slope::Exact(&|d| risk.slope(d)), spread),
         };
+        // Each piece between two corners may have a dip of its own, which the values at the corners do not show.
+        let has_pieces = self.shape == Shape::NotConvex && self.corners.actions(centre).count() > 1;
+        let pieces = if has_pieces { &self.corners_of_atoms(theta.atoms().map(|atom| atom.0))[..] } else { &[] };
+        let best = lowest_in_pieces(pieces, &value, &|d| risk.slope(d), spread, best);
         // Around such a point mass the loss may be flat to the last digit.
         let on_atom = spread < 1e-100 && risk.at(centre) <= best.expected_loss;
         let best = if on_atom { Decision { action: centre, ..best } } else { best };
@@ -135,11 +141,11 @@ impl Cost {
 
     /// Values of g around every mode and atom and through the bulk, each also moved by ± `shift`.
     fn candidates(&self, theta: &Distribution, shift: f64) -> Vec<f64> {
-        let bumps = theta.parts.iter().filter(|part| part.0 > 1e-30).flat_map(|part| part.1.bumps());
+        let bumps = theta.parts.iter().filter(|part| part.0 > NEGLIGIBLE).flat_map(|part| part.1.bumps());
         let steps = [-3.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0];
         let near = bumps.flat_map(|(at, width)| steps.map(|step| theta.range.clip(at + step * width)));
         let bulk = spaced(0.02, 0.98, 9).into_iter().map(|p| theta.quantile(Tails::below(p)));
-        let jumps = theta.parts.iter().filter(|part| part.0 > 1e-30).flat_map(|part| part.1.jumps());
+        let jumps = theta.parts.iter().filter(|part| part.0 > NEGLIGIBLE).flat_map(|part| part.1.jumps());
         let jumps = jumps.map(|at| theta.range.clip(at));
         let values =
             near.chain(bulk).chain(jumps).chain([theta.range.low, theta.range.high]).map(|theta| self.target.at(theta));

@@ -8,6 +8,10 @@ use crate::numeric::chart::{Chart, FURTHEST, Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::search::rising_root_within;
 
+/// A part of θ's distribution with less probability is lost in the rounding of the rest.
+const NEGLIGIBLE: f64 = 1e-18;
+/// A running sum of probabilities resolves no smaller tail.
+const LEAST_LISTED_TAIL: f64 = 1e-6;
 /// The most counts whose probabilities are listed one by one.
 const LONGEST_LIST: f64 = 20_000.0;
 /// A probability reaches a goal that it misses only by rounding.
@@ -53,7 +57,9 @@ impl<'a> Predictive<'a> {
         let (tail, (mean, sd)) = (Tails::below(0.5 * (1.0 - level)), self.moments());
         // By Cantelli's inequality, the upper end is no further out than this.
         let reach = self.family.outcomes(self.size).interval().clip(mean + sd / tail.below.sqrt()).ceil();
-        let listed = (reach <= LONGEST_LIST && tail.below > 1e-6).then(|| self.probabilities(reach as usize)).flatten();
+        let listed = (reach <= LONGEST_LIST && tail.below > LEAST_LISTED_TAIL)
+            .then(|| self.probabilities(reach as usize))
+            .flatten();
         let quantile = |at: Tails| match &listed {
             _ if sd == 0.0 => Ok(mean),
             Some(probabilities) => Ok(listed_quantile(probabilities, at.below)),
@@ -69,7 +75,7 @@ impl<'a> Predictive<'a> {
         let threshold = self.family.threshold(y, self.size).filter(|_| space.low <= y && y < space.high);
         let Some(threshold) = threshold else { return Ok(Tails::below(f64::from(y >= space.high))) };
         let mut sum = Tails { below: 0.0, above: 0.0 };
-        for (weight, part) in self.theta.parts.iter().filter(|part| part.0 > 1e-18) {
+        for (weight, part) in self.theta.parts.iter().filter(|part| part.0 > NEGLIGIBLE) {
             let passed = exceeds(&self.theta.only(part), threshold)?;
             sum = Tails { below: sum.below + weight * passed.below, above: sum.above + weight * passed.above };
         }
@@ -106,7 +112,7 @@ impl<'a> Predictive<'a> {
     fn probabilities(&self, last: usize) -> Option<Vec<f64>> {
         let laws = self.family.outcomes(self.size).are_counts().then(|| self.theta.laws()).flatten()?;
         let (counts, mut total) = ((0..last).map(|y| y as f64).collect::<Vec<_>>(), vec![0.0; last + 1]);
-        for (weight, law) in laws.into_iter().filter(|part| part.0 > 1e-18) {
+        for (weight, law) in laws.into_iter().filter(|part| part.0 > NEGLIGIBLE) {
             let ratios = self.family.count_ratios(law, self.size, &counts)?;
             let none = Data { x: 0.0, size: self.size };
             let log_first = self.family.log_peak(0.0, self.size)

@@ -114,6 +114,9 @@ impl Question<'_> {
     /// The answers for one posterior.
     pub fn describe(&self, posterior: &Distribution, log_evidence: f64, out: &mut [f64]) -> Result<()> {
         self.monitor.check()?;
+        if let Some(cost) = &self.cost.near(posterior)? {
+            return Question { cost, ..*self }.describe(posterior, log_evidence, out);
+        }
         let target = &self.cost.target;
         let closed = target.is_identity()
             && matches!(

@@ -62,6 +62,11 @@ impl Prior {
     pub fn brief(&self) -> String {
         match self {
             Self::Discrete { support, .. } if support.len() > 3 => format!("{} point masses", support.len()),
+            Self::Mixture(parts)
+                if parts.len() > 3 && parts.iter().all(|part| matches!(part.1, Self::Law(Law::Point(_)))) =>
+            {
+                format!("{} point masses", parts.len())
+            }
             Self::Mixture(parts) if parts.len() > 3 => format!("a mixture of {} components", parts.len()),
             Self::Truncated(prior, range) => format!("{} on {range}", prior.brief()),
             _ => self.written(&short),

@@ -30,6 +30,9 @@ impl Scope {
             (_, Some("raw")) => plain(RuleSpec::Raw),
             (_, Some("mle")) => plain(RuleSpec::Mle),
             (_, Some("minimax")) => plain(RuleSpec::Minimax),
+            (_, Some("stein" | "stein_plus")) => {
+                Err(syntax.error("this rule is for many means; use it in `risk` or `minimax`, with --dim"))
+            }
             (_, Some("bayes")) => self.prior_spec(syntax.arguments(["prior"])?[0]).map(RuleSpec::Bayes),
             (_, Some("capped")) => {
                 let [prior, ratio] = syntax.arguments(["prior", "ratio"])?;

@@ -119,8 +119,19 @@ impl Saved {
         Error::new(format!("{} cannot be used: {}", self.name, error.message))
     }
 
+    /// Refuses a file whose x and theta are the lengths of vectors.
+    fn check_one_mean(&self) -> Result<()> {
+        let (name, dimension) = (&self.name, self.json["dim"].as_f64().unwrap_or(f64::NAN));
+        require!(
+            dimension.is_nan(),
+            "{name} is for {dimension} means; use it in `risk` or `minimax`, with --dim {dimension}"
+        );
+        Ok(())
+    }
+
     /// Refuses a prior that was saved for another family.
     pub fn check_model(&self, family: &str) -> Result<()> {
+        self.check_one_mean()?;
         let own = self.json["model"].as_str().and_then(|model| model.split('(').next()).unwrap_or(family);
         require!(own == family, "{} is a prior for `{own}`, not for `{family}`; learn one for this model", self.name);
         Ok(())
@@ -141,6 +152,7 @@ impl Saved {
 
     /// The problem that a saved rule is for.
     pub fn problem(&self, scope: &Scope) -> Result<Problem> {
+        self.check_one_mean()?;
         let read = || {
             let json = &*self.json;
             let model = scope.model(text(json, "model")?)?.repeated(from_number(&json["n"], "n")?)?;

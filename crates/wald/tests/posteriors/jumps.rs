@@ -52,6 +52,21 @@ fn a_stepped_target_has_its_moments_and_quantiles() {
     }
 }
 
+/// The fractional part of a wide normal is uniform.
+#[test]
+fn steps_are_found_wherever_the_posterior_lies() {
+    let call = |given: &str| {
+        try_estimate("0 ~ normal(1)", &[], &format!("--n 0 --prior {given}")).map(|mut all| all["rows"][0].take())
+    };
+    let rounded = call("normal(5000, 100) --target round(theta)").unwrap();
+    assert_close(number(&rounded["posterior_sd"]), (1e4 + 1.0 / 12f64).sqrt(), 1e-10);
+    let fraction = call("normal(500.3, 3) --target theta - floor(theta)").unwrap();
+    for (name, value) in [("estimate", 0.5), ("lower", 0.025), ("upper", 0.975)] {
+        assert_close(number(&fraction[name]), value, 1e-9);
+    }
+    assert!(call("normal(0, 1e4) --target theta - floor(theta)").is_err_and(|error| error.cause == wald::Cause::Limit));
+}
+
 #[test]
 fn a_minimum_that_stays_level_is_taken_where_it_starts() {
     // E max(−θ, 0) under normal(½, √½), by mpmath.

@@ -1,7 +1,7 @@
 //! A typed loss gives the same action in any units, and beside any point mass.
 
 use crate::calls::{number, row};
-use crate::support::assert_close;
+use crate::support::{Random, assert_close};
 
 /// The data say nothing, and the loss is flat past a tenth of the distance between modes. So the heaviest mode wins.
 #[test]
@@ -21,6 +21,28 @@ fn a_point_mass_at_zero_can_be_the_best_estimate() {
     for prior in ["point(0)", "0.6*point(0) + 0.4*point(9)"] {
         let result = row("0 ~ normal(1)", &format!("--prior {prior} --loss 1-exp(-(d-theta)^2)"));
         assert!(number(&result["estimate"]).abs() < 1e-12, "{result}");
+    }
+}
+
+/// Between two corners the expected loss is a parabola, so its least value is at the mean of some run of atoms.
+#[test]
+fn a_capped_loss_finds_its_least_value_among_many_atoms() {
+    let (mut random, model) = (Random(3), wald::parse::<wald::Model>("normal(1)").unwrap());
+    for _ in 0..40 {
+        let (count, cap) = (random.pick(&[5, 30, 120]), random.pick(&[1e-4, 1e-3, 0.02]));
+        let support: Vec<f64> = (0..count).map(|i| (i as f64 + random.uniform()) / count as f64).collect();
+        let weights: Vec<f64> = support.iter().map(|_| random.between(0.9, 1.1) / count as f64).collect();
+        let loss = wald::parse(&format!("min((d-theta)^2, {cap})")).unwrap();
+        let cost = wald::Cost::new(loss, None, model.family(), wald::Interval::LINE).unwrap();
+        let prior = wald::Prior::Discrete { support, weights };
+        let theta = wald::Belief::new(&prior, model.family(), cost.range()).unwrap().distribution().unwrap();
+        let atoms: Vec<(f64, f64)> = theta.atoms().collect();
+        let at_mean = |run: &[(f64, f64)]| {
+            let d = run.iter().map(|(at, p)| at * p).sum::<f64>() / run.iter().map(|atom| atom.1).sum::<f64>();
+            atoms.iter().map(|(at, p)| p * (d - at).powi(2).min(cap)).sum::<f64>()
+        };
+        let least = (1..=count.min(40)).flat_map(|length| atoms.windows(length)).map(at_mean).fold(cap, f64::min);
+        assert_close(cost.decide(&theta).unwrap().expected_loss, least, 1e-11);
     }
 }
 

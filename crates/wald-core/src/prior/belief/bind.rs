@@ -11,6 +11,9 @@ use crate::words::exact;
 use crate::{Prior, Result};
 use std::sync::Arc;
 
+/// A difference of tails keeps its digits above this. A range that is narrower or further out is integrated.
+const LEAST_MASS: f64 = 1e-3;
+
 impl Belief {
     /// Adds a prior's components, with this share of the whole. `mixed` says whether it is part of a mixture.
     pub(super) fn add(&mut self, prior: &Prior, log_weight: f64, range: Interval, mixed: bool) -> Result<()> {
@@ -158,8 +161,7 @@ impl Component {
         space: Interval,
     ) -> std::result::Result<bool, Failure> {
         let mass = normalised.map(|law| if self.range.covers(support) { 1.0 } else { law.probability(self.range) });
-        // A difference of tails keeps its digits unless the range is narrow or far out.
-        if let Some(mass) = mass.filter(|mass| *mass > 1e-3) {
+        if let Some(mass) = mass.filter(|mass| *mass > LEAST_MASS) {
             self.log_share += mass.ln();
             return Ok(true);
         }
