@@ -236,7 +236,9 @@ impl Law {
             Self::InvGamma { shape, scale } => -deviance(shape, scale / at.value, ln(scale) - at.log) - at.log,
             Self::Student { centre, scale, df } => {
                 let z = (at.value - centre) / scale;
-                let far = 2.0 * (if z.is_finite() { ln(z.abs()) } else { at.log - ln(scale) }) - ln(df);
+                // Past an f64's range, θ is still known by its log, and the centre is not.
+                let beyond = if at.value.abs() > centre.abs() { at.log - ln(scale) } else { f64::INFINITY };
+                let far = 2.0 * (if z.is_finite() { ln(z.abs()) } else { beyond }) - ln(df);
                 -0.5 * (df + 1.0) * if z.abs() < 1e100 { ln_1p(z * z / df) } else { far }
             }
             Self::LogNormal { mu, sigma } => -0.5 * ((at.log - mu) / sigma).powi(2) - at.log,

@@ -81,6 +81,8 @@ impl Expr {
         let (mut switches, mut exponents, stairs) = (Vec::new(), Vec::new(), self.stairs());
         self.walk(&mut |node| match &*node.0 {
             Node::Unary(Unary::Abs | Unary::Sign, a) => switches.push(a.clone()),
+            // Two tests tie over whole stretches, and their own switches are the only jumps.
+            Node::Binary(Binary::Min | Binary::Max, ..) if node.is_test() => {}
             Node::Binary(Binary::Min | Binary::Max, a, b) => switches.push(a.clone() - b),
             Node::Binary(op, a, b) if op.compares() => switches.push(a.clone() - b),
             _ if kind == Switches::Corners => switches.extend(node.radicand().cloned()),
@@ -98,6 +100,15 @@ impl Expr {
         let jumps = stairs.iter().flat_map(|a| steps(|x| evaluate(a, x), grid));
         // Every grid is fine near 0 already.
         sorted(zeros(switches).chain(jumps).chain(zeros(exponents).filter(|zero| *zero != 0.0)).collect())
+    }
+
+    /// Whether this is a comparison, or several joined by `and` and `or`.
+    fn is_test(&self) -> bool {
+        match &*self.0 {
+            Node::Binary(Binary::Min | Binary::Max, a, b) => a.is_test() && b.is_test(),
+            Node::Binary(op, ..) => op.compares(),
+            _ => false,
+        }
     }
 
     /// What lies under each `floor` and `round`, shifted so that the steps are at its whole values.

@@ -64,7 +64,7 @@ impl dyn Likelihood + '_ {
     /// Minus the log-likelihood, up to a term that does not depend on θ. It is infinite where the data are impossible.
     pub fn deviance(&self, data: Data, at: Point) -> f64 {
         match self.exponential() {
-            Some(family) => family.deviance(data, at),
+            Some(family) => family.fused_deviance(data, at),
             None => -self.log_density(data.x, at, self.argument_for(data.size)),
         }
     }

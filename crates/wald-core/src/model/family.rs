@@ -229,6 +229,12 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         })
     }
 
+    /// One deviance, compiled for this processor's fused multiply-add, which is otherwise a call each time.
+    #[doc(hidden)]
+    fn fused_deviance(&self, data: Data, at: Point) -> f64 {
+        vectorised!(self.deviance(data, at))
+    }
+
     /// Subtracts the deviance of one observation at each θ.
     #[doc(hidden)]
     fn add_log_likelihood(&self, data: Data, points: &Points, out: &mut [f64]) {
@@ -266,7 +272,8 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
 /// [`Law::log_constant`].
 pub fn log_evidence(family: &dyn Likelihood, data: Data, prior: Law, constant: f64, posterior: Law) -> f64 {
     let at = posterior.bump().0;
-    constant + prior.log_kernel(at) - posterior.log_constant() - posterior.log_kernel(at) - family.deviance(data, at)
+    let (before, after) = vectorised!((prior.log_kernel(at), posterior.log_kernel(at)));
+    constant + before - posterior.log_constant() - after - family.deviance(data, at)
 }
 
 /// Where the likelihood peaks, and its width. A peak on the edge of the space is moved in by half an observation.

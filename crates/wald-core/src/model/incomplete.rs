@@ -3,6 +3,7 @@
 use super::{Arguments, Data, Likelihood, Outcomes, SharedFamily, Space, derived};
 use crate::Result;
 use crate::distribution::Tails;
+use crate::numeric::MAGNITUDES;
 use crate::numeric::chart::{Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::special::log_add;
@@ -38,10 +39,12 @@ impl dyn Likelihood + '_ {
         let tails = |y: f64| self.outcome_tails(y, size, theta.value);
         match tails(before).zip(tails(within.high)).map(|(low, high)| low.up_to(high)) {
             Some(probability) if probability > LEAST_TAIL => probability.ln(),
-            _ => {
-                let log = derived::log_expectation(self, (theta, self.argument_for(size)), within, |_| vec![0.0]);
-                if log.is_nan() { f64::NEG_INFINITY } else { log.min(0.0) }
-            }
+            known => match derived::log_expectation(self, (theta, self.argument_for(size)), within, |_| vec![0.0]) {
+                // A sum may fail where the probability has underflowed, or θ is past the limits, but nowhere else.
+                log if log.is_nan() && (known.is_some() || theta.value.abs() > *MAGNITUDES.end()) => f64::NEG_INFINITY,
+                log if log > 0.0 => 0.0,
+                log => log,
+            },
         }
     }
 

@@ -93,7 +93,7 @@ pub fn count_peak(x: f64) -> f64 {
     if x == 0.0 { 0.0 } else { gamma_peak(x) - x.ln() }
 }
 
-/// ln(eᵃ + eᵇ).
+/// ln(eᵃ + eᵇ). It is fastest inside [`vectorised!`].
 #[inline(always)]
 pub fn log_add(a: f64, b: f64) -> f64 {
     let (low, high) = if a < b { (a, b) } else { (b, a) };

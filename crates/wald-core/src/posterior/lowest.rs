@@ -3,7 +3,7 @@
 use super::Decision;
 use crate::numeric::search::{minimum_between, root_between};
 
-/// Local minima of the scan that are refined before the best is chosen.
+/// Local minima of the scan that are always refined before the best is chosen.
 const CONTENDERS: usize = 4;
 /// Expected losses that differ by this share are equal, to the accuracy of their quadrature.
 pub(super) const SAME_LOSS: f64 = 1e-12;
@@ -39,7 +39,11 @@ pub(super) fn lowest(candidates: &[f64], risk: Function, slope: Slope, spread: f
     let mut dips: Vec<usize> = (0..values.len()).filter(is_dip).collect();
     dips.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
     let mut best = (f64::NAN, f64::INFINITY);
-    for i in dips.into_iter().take(CONTENDERS) {
+    for (rank, i) in dips.into_iter().enumerate() {
+        // A later dip is refined only if it could fall below the best by falling as far again as it has.
+        if rank >= CONTENDERS && sides(i).iter().all(|&side| 2.0 * values[i] - values[side] >= best.1) {
+            continue;
+        }
         // A bounded loss has plateaus, which hide nothing.
         if sides(i).iter().all(|&side| values[side] - values[i] < 1e-3 * (values[i] - best.1)) {
             continue;
@@ -53,28 +57,6 @@ pub(super) fn lowest(candidates: &[f64], risk: Function, slope: Slope, spread: f
         best = if found.1 < best.1 { found } else { best };
     }
     Decision { action: best.0, expected_loss: best.1 }
-}
-
-/// `best`, or a lower minimum of ρ between two of the sorted corners, where its slope rises through 0.
-pub(super) fn lowest_in_pieces(
-    corners: &[f64],
-    risk: Function,
-    slope: Function,
-    spread: f64,
-    mut best: Decision,
-) -> Decision {
-    for &[low, high] in corners.array_windows() {
-        let (low, high) = (low + margin(low, spread), high - margin(high, spread));
-        let left = (low, slope(low));
-        // A convex piece lies above its tangent, which rules most of them out.
-        if low < high && left.1 < 0.0 && risk(low) + left.1 * (high - low) < best.expected_loss {
-            let right = (high, slope(high));
-            let action = if right.1 > 0.0 { root_between(slope, left, right, ROOT_TOLERANCE * spread) } else { high };
-            let found = Decision { action, expected_loss: risk(action) };
-            best = if found.expected_loss < best.expected_loss * (1.0 - SAME_LOSS) { found } else { best };
-        }
-    }
-    best
 }
 
 /// The minimum as a root of the slope, between a dip and the neighbour towards which ρ falls.

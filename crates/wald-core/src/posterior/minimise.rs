@@ -2,7 +2,7 @@
 
 use super::Decision;
 use super::expected::ExpectedLoss;
-use super::lowest::{SAME_LOSS, Slope, lowest, lowest_in_pieces, margin, stencil_slope};
+use super::lowest::{SAME_LOSS, Slope, lowest, margin, stencil_slope};
 use crate::Result;
 use crate::distribution::{Distribution, Mesh, Tails};
 use crate::expression::{ACTION, scan};
@@ -101,7 +101,9 @@ impl Cost {
         let far = growing.chain(beyond).flat_map(|step| [centre - step, centre + step]);
         let ends = [theta.range.low, theta.range.high].into_iter().filter(|end| end.is_finite());
         let corners = [self.corners_of_atoms(theta.atoms().map(|atom| atom.0).chain(ends)), corners].concat();
-        let near = [self.candidates(theta, 0.0), corners.clone()].concat();
+        // Between two corners ρ is smooth, and may have a minimum of its own.
+        let between = sorted(corners.clone()).array_windows().map(|[low, high]| 0.5 * (low + high)).collect();
+        let near = [self.candidates(theta, 0.0), corners.clone(), between].concat();
         let candidates = near.into_iter().chain(far).chain([0.0]).map(|d| self.actions.clip(d));
         let candidates = sorted(candidates.filter(|d| d.is_finite()).collect());
         let (value, stencil) = (|d: f64| risk.at(d), |d: f64| stencil_slope(&|d| risk.at(d), d, spread));
@@ -109,10 +111,6 @@ impl Cost {
             true => lowest(&candidates, &value, Slope::Rough(&stencil), spread),
             false => lowest(&candidates, &value, Slope::Exact(&|d| risk.slope(d)), spread),
         };
-        // Each piece between two corners may have a dip of its own, which the values at the corners do not show.
-        let has_pieces = self.shape == Shape::NotConvex && self.corners.actions(centre).count() > 1;
-        let pieces = if has_pieces { &self.corners_of_atoms(theta.atoms().map(|atom| atom.0))[..] } else { &[] };
-        let best = lowest_in_pieces(pieces, &value, &|d| risk.slope(d), spread, best);
         // Around such a point mass the loss may be flat to the last digit.
         let on_atom = spread < 1e-100 && risk.at(centre) <= best.expected_loss;
         let best = if on_atom { Decision { action: centre, ..best } } else { best };

@@ -123,9 +123,12 @@ impl Belief {
             }
             let mut log = vec![component.log_weight; points.len()];
             (component.kernel)(points, &mut log);
-            for ((total, log), theta) in total.iter_mut().zip(log).zip(&points.value) {
-                *total = if component.range.contains(*theta) { log_add(*total, log) } else { *total };
-            }
+            let log = each!(&log, &points.value, |log, at| if component.range.contains(at) {
+                log
+            } else {
+                f64::NEG_INFINITY
+            });
+            total = each!(&total, &log, |total, log| log_add(total, log));
         }
         (atoms, total)
     }
