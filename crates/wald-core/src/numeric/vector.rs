@@ -175,12 +175,17 @@ pub fn dots(a: [&[f64]; 2], b: [&[f64]; 2]) -> [[f64; 2]; 2] {
         #[inline(always)]
         fn with_simd<S: pulp::Simd>(self, simd: S) -> Self::Output {
             let (Self(a, b), mut lanes) = (self, [[0.0; LANES]; 4]);
-            let chunks = |vector| <[f64]>::as_chunks::<LANES>(vector).0.iter();
-            for ((a0, a1), (b0, b1)) in chunks(a[0]).zip(chunks(a[1])).zip(chunks(b[0]).zip(chunks(b[1]))) {
-                for (sums, (a, b)) in lanes.iter_mut().zip([(a0, b0), (a0, b1), (a1, b0), (a1, b1)]) {
-                    let pairs = S::as_simd_f64s(a).0.iter().zip(S::as_simd_f64s(b).0);
-                    for (sum, (a, b)) in S::as_mut_simd_f64s(sums).0.iter_mut().zip(pairs) {
-                        *sum = simd.mul_add_f64s(*a, *b, *sum);
+            let count = a[0].len() / LANES;
+            let chunks = |vector| &<[f64]>::as_chunks::<LANES>(vector).0[..count];
+            let (a0, a1, b0, b1) = (chunks(a[0]), chunks(a[1]), chunks(b[0]), chunks(b[1]));
+            // Places, not zipped iterators, which a build with less inlining would leave as calls.
+            for i in 0..count {
+                let pairs = [(&a0[i], &b0[i]), (&a0[i], &b1[i]), (&a1[i], &b0[i]), (&a1[i], &b1[i])];
+                for k in 0..4 {
+                    let (a, b) = (S::as_simd_f64s(pairs[k].0).0, S::as_simd_f64s(pairs[k].1).0);
+                    let sums = S::as_mut_simd_f64s(&mut lanes[k]).0;
+                    for j in 0..sums.len() {
+                        sums[j] = simd.mul_add_f64s(a[j], b[j], sums[j]);
                     }
                 }
             }
