@@ -8,7 +8,7 @@ use crate::numeric::quadrature::{Failure, Integrand, SIMPLE_POLE, integrate_to, 
 use crate::posterior::WIDTH;
 use crate::risk::{MOST_WORK, RiskFunction};
 use crate::words::short;
-use crate::{Interval, Monitor, Result, RiskPoint};
+use crate::{Error, Interval, Monitor, Result, RiskPoint};
 use rayon::prelude::*;
 
 /// The relative error that an integral aims for.
@@ -35,6 +35,14 @@ impl Ball {
     /// A rule's risk function, with a limit on the work that is done through it.
     pub fn risk(&self, rule: BallRule) -> Result<BallRisk> {
         let kinks = rule.kinks(self);
+        let between_kinks =
+            kinks.windows(2).map(|pair| 0.5 * (pair[0] + pair[1])).chain(kinks.first().map(|first| 0.5 * first));
+        let probes: Vec<f64> =
+            between_kinks.filter(|s| *s > 1e-6 && *s < self.centre(0.0)).chain([0.0137, 0.537]).collect();
+        // The quadrature would take a gap near the origin for overflow.
+        if let Some(place) = rule.standardised(self, &probes).iter().position(|estimate| estimate.is_nan()) {
+            return Err(self.undefined_at(probes[place]));
+        }
         let square: Integrand = &|points, logs| {
             let estimates = rule.standardised(self, &points.value);
             for ((log, s), estimate) in logs.iter_mut().zip(&points.value).zip(estimates) {
@@ -48,6 +56,11 @@ impl Ball {
         self.monitor.check()?;
         let ball = Self { monitor: self.monitor.allowing(MOST_WORK), ..self.clone() };
         Ok(BallRisk { ball, rule, kinks, singular })
+    }
+
+    fn undefined_at(&self, s: f64) -> Error {
+        let x = short(s * self.standard_error());
+        Error::new(format!("the rule's estimate is not a number at x = {x}; define it for every length from 0 up"))
     }
 
     /// The mean of a factor over the length of x, when |θ| = t.
@@ -74,9 +87,7 @@ impl Ball {
         match integrate_to(accuracy, &f, &chart, chart.domain(Interval::POSITIVE), &hints) {
             Ok(integral) => Ok(integral.value()),
             Err(Failure::Diverges(infinity)) => Ok(infinity),
-            Err(Failure::Undefined(s)) => {
-                refuse!("its estimate is not a number at x = {}; define it for every length from 0 up", near(s))
-            }
+            Err(Failure::Undefined(s)) => Err(self.undefined_at(s)),
             Err(Failure::Ragged { near: s, .. }) => {
                 refuse!(Limit: "it is too ragged near x = {} for its risk to be found; use a smoother rule", near(s))
             }

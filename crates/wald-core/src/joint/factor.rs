@@ -163,9 +163,9 @@ impl Factor {
 
     /// The posterior of a·θ under this component, with a weight of 1.
     ///
-    /// Let o mark the observed metrics and m the missing. With α = L⁻¹(Σa)ₒ and γ = L⁻¹(S aₒ − Σₒₘ aₘ), the variance is
-    /// α·γ + aₘ·(Σa)ₘ, in which nothing cancels however Σ and S differ in size. The mean is both a·μ + α·z and
-    /// aₒ·xₒ + aₘ·μₘ − γ·z, and the smaller correction keeps more digits.
+    /// Let o mark the observed metrics and m the missing, with α = L⁻¹(Σa)ₒ and γ = L⁻¹(S aₒ − Σₒₘ aₘ). Starting from the
+    /// prior, the mean is a·μ + α·z and the variance aᵀΣa − α·α. Starting from the data, they are aₒ·xₒ + aₘ·μₘ − γ·z and
+    /// α·γ + aₘ·(Σa)ₘ. Whichever of α and γ is the shorter keeps the digits, however Σ and S differ in size.
     pub fn posterior(&self, rows: &Rows, pattern: &Matrix, normal: &MultiNormal, a: &[f64]) -> Piece {
         let used: Vec<usize> = (0..a.len()).filter(|&k| a[k] != 0.0).collect();
         let (mut alpha, mut gamma) = (Vec::with_capacity(a.len()), Vec::with_capacity(a.len()));
@@ -190,10 +190,10 @@ impl Factor {
             self.solve(0, &mut alpha);
             self.solve(0, &mut gamma);
             let (from_prior, from_raw) = (inner(&alpha, &self.residual), inner(&gamma, &self.residual));
-            let nearer_raw = lanes!(|i| from_prior[i].abs() - from_raw[i].abs());
-            let mean = lanes!(|i| if nearer_raw[i] >= 0.0 { raw[i] - from_raw[i] } else { centre + from_prior[i] });
-            let shared = inner(&alpha, &gamma);
-            Piece::whole(mean, lanes!(|i| (shared[i] + unseen[i]).max(0.0)), [centre, spread])
+            let (signal, error, shared) = (inner(&alpha, &alpha), inner(&gamma, &gamma), inner(&alpha, &gamma));
+            let mean = lanes!(|i| if error[i] <= signal[i] { raw[i] - from_raw[i] } else { centre + from_prior[i] });
+            let variance = lanes!(|i| if error[i] <= signal[i] { shared[i] + unseen[i] } else { spread - signal[i] });
+            Piece::whole(mean, lanes!(|i| variance[i].max(0.0)), [centre, spread])
         })
     }
 }

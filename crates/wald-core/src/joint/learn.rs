@@ -4,10 +4,8 @@
 //! component is therefore widened by that share of Σ + S, which both shrinks less and lengthens the intervals.
 
 use super::fit::Fitted;
-use super::hedge::unit;
-use super::pieces::Piece;
-use super::posterior::Update;
-use super::search::{grow, guarded, unknowns};
+use super::search::{grow, guarded};
+use super::shares::{SquaredErrors, share_out};
 use super::training::Training;
 use super::{Hedge, JointPrior, Matrix, Metrics, Mixture, MultiNormal, Resolution};
 use crate::learn::Precision;
@@ -25,17 +23,6 @@ const OUTLYING: f64 = 5.0;
 const CAUTION: f64 = 2.0;
 /// The gain in log-likelihood at which one normal is fitted.
 const TOLERANCE: f64 = 1e-4;
-
-/// Posterior means of the squared errors of three estimates, summed over cells.
-#[derive(Debug, Clone, Copy)]
-pub struct SquaredErrors {
-    /// Of the raw values.
-    pub raw: f64,
-    /// Of estimates from the metric's own column.
-    pub alone: f64,
-    /// Of estimates from all the metrics.
-    pub joint: f64,
-}
 
 /// A learnt prior, and what it shows.
 #[derive(Debug, Clone)]
@@ -86,7 +73,7 @@ pub fn learn(
     let mixture = widened(&training, &fitted, &population);
     let mut prior = JointPrior { mixture, hedge: Some(hedge), resolution: Some(resolution) };
     require!(prior.check(names.len()).is_ok(), "no prior could be fitted to these rows; check them, or give one");
-    let errors = share_out(&training, &mut prior, fitted.mixture.len());
+    let errors = share_out(&training, &mut prior);
     Ok(LearntJointly { prior, population, errors, precision, converged: fitted.converged })
 }
 
@@ -147,16 +134,20 @@ fn cautious(training: &Training, fitted: &Fitted) -> MultiNormal {
     let (total, sds) = (fitted.total(training, 0), (0..size).map(|j| covariance[[j, j]].sqrt()).collect::<Vec<_>>());
     let (related, like_errors) =
         (total.correlations(), MultiNormal::new(Vec::new(), &sds, &training.correlation()).covariance);
-    // Var Σ̂ᵢⱼ = TᵢᵢTⱼⱼ (1 + ρᵢⱼ²)/n.
-    let z_scores = |matrix: &Matrix| {
-        let sd = |i: usize, j: usize| total[[i, i]].sqrt() * total[[j, j]].sqrt() * related[[i, j]].hypot(1.0);
+    let pattern = like_errors.correlations();
+    // In units of √(TᵢᵢTⱼⱼ/n), a covariance less c times its two sds has the variance (1 − cρ)² + (ρ − c)².
+    let z_scores = |matrix: &Matrix, share: f64| {
+        let spread = |rho: f64, c: f64| (1.0 - c * rho).hypot(rho - c);
+        let sd = |i: usize, j: usize| {
+            total[[i, i]].sqrt() * total[[j, j]].sqrt() * spread(related[[i, j]], share * pattern[[i, j]])
+        };
         let pairs = (0..size).flat_map(|i| (0..i).map(move |j| (i, j)));
         pairs.map(|(i, j)| training.count.sqrt() * matrix[[i, j]] / sd(i, j)).collect::<Vec<_>>()
     };
-    let (own, errors) = (z_scores(covariance), z_scores(&like_errors));
+    let (own, errors) = (z_scores(covariance, 0.0), z_scores(&like_errors, 0.0));
     let share =
         if dot(&errors, &errors) > 0.0 { (dot(&own, &errors) / dot(&errors, &errors)).clamp(0.0, 1.0) } else { 0.0 };
-    let (rest, pairs) = (z_scores(&covariance.plus(-share, &like_errors)), own.len() as f64);
+    let (rest, pairs) = (z_scores(&covariance.plus(-share, &like_errors), share), own.len() as f64);
     let kept = (1.0 - (pairs + (2.0 * pairs).sqrt()) / dot(&rest, &rest)).max(0.0);
     let shrunk = |i: usize, j: usize| kept * covariance[[i, j]] + (1.0 - kept) * share * like_errors[[i, j]];
     let covariance = Matrix::new(size, |i, j| if i == j { covariance[[i, i]] } else { shrunk(i, j) });
@@ -183,61 +174,4 @@ fn widened(training: &Training, fitted: &Fitted, population: &MultiNormal) -> Mi
     let covariance = Matrix::diagonal(&variances.collect::<Vec<_>>());
     mixture.push((share, MultiNormal { mean: population.mean.clone(), covariance }));
     mixture
-}
-
-/// Sums over each metric's observed cells, of terms in its raw value and in its posterior moments under the mixture,
-/// the hedge and its column alone.
-fn sums<const N: usize>(
-    training: &Training,
-    prior: &JointPrior,
-    terms: impl Fn(usize, [f64; 2], [[f64; 2]; 3]) -> [f64; N] + Sync,
-) -> Vec<[f64; N]> {
-    let add = |sum: [f64; N], more: [f64; N], times: f64| std::array::from_fn(|k| sum[k] + times * more[k]);
-    let of_block = |(rows, counts): &(_, [f64; WIDTH])| {
-        let update = Update::new(prior, rows, training.pattern);
-        let of_metric = |hedged: &super::hedge::Hedged, j: usize| {
-            let cells = &rows.metrics[j];
-            let models =
-                [update.under_mixture(&unit(training.size(), j)), hedged.metric(j), hedged.hedge.alone(rows, j)];
-            let moments = models.map(|pieces| pieces.moments());
-            let term = |i: usize| {
-                terms(j, [cells.x[i], cells.se[i]], moments.each_ref().map(|of: &Piece| [of.mean[i], of.variance[i]]))
-            };
-            (0..WIDTH).filter(|&i| cells.seen[i] > 0.0).fold([0.0; N], |sum, i| add(sum, term(i), counts[i]))
-        };
-        update.hedged.iter().flat_map(|hedged| (0..training.size()).map(move |j| of_metric(hedged, j))).collect()
-    };
-    let blocks: Vec<Vec<[f64; N]>> = training.blocks.par_iter().map(of_block).collect();
-    (0..training.size()).map(|j| blocks.iter().fold([0.0; N], |sum, block| add(sum, block[j], 1.0))).collect()
-}
-
-/// Gives the hedge the share of each metric that minimises Stein's estimate of the risk, (δ − x)² + 2 Var − se², and
-/// returns the errors that are left.
-fn share_out(training: &Training, prior: &mut JointPrior, components: usize) -> Vec<SquaredErrors> {
-    // A blend that lowers the risk by less than this share is not worth its complication.
-    const NEGLIGIBLE: f64 = 0.002;
-    // The mixture's further unknowns were fitted to these same rows, which flatters it by twice their share.
-    let flattery =
-        2.0 * (components - 1) as f64 * unknowns(training.size()) / (training.size() as f64 * training.count);
-    let risks = sums(training, prior, |j, [x, se], [[mean, variance], [other, other_variance], _]| {
-        let (step, shrinkage) = (other - mean, mean - x);
-        let slope = step * shrinkage + other_variance - variance - 0.5 * flattery * shrinkage * shrinkage;
-        // Noisy rows would drown the rest, so each is weighed by the variance of its raw value.
-        [slope, step * step, variance].map(|term| term / (training.bulk[j].variance + se * se))
-    });
-    let best = |&[slope, bend, risk]: &[f64; 3]| {
-        let share = if bend > 0.0 { (-slope / bend).clamp(0.0, 1.0) } else { 0.0 };
-        let change = |share: f64| share * (2.0 * slope + share * bend);
-        [0.0, 1.0].into_iter().find(|&end| change(end) - change(share) <= NEGLIGIBLE * risk).unwrap_or(share)
-    };
-    let shares: Vec<f64> = risks.iter().map(best).collect();
-    let errors = sums(training, prior, |j, [x, _], [[mean, variance], [other, other_variance], [alone, _]]| {
-        let (share, step) = (shares[j], other - mean);
-        let variance = (1.0 - share) * variance + share * (other_variance + (1.0 - share) * step * step);
-        let estimate = mean + share * step;
-        [x, alone, estimate].map(|other| variance + (other - estimate).powi(2))
-    });
-    let needed = shares.iter().any(|share| *share > 0.0);
-    prior.hedge = prior.hedge.take().filter(|_| needed).map(|hedge| Hedge { shares, ..hedge });
-    errors.into_iter().map(|[raw, alone, joint]| SquaredErrors { raw, alone, joint }).collect()
 }

@@ -46,6 +46,12 @@ impl<'a> Update<'a> {
         Pieces(parts.map(piece).collect())
     }
 
+    /// Each row's posterior mean of something that each component has.
+    pub fn average(&self, values: &[f64]) -> Lanes {
+        let terms = self.weights.iter().zip(values);
+        terms.fold([0.0; WIDTH], |sum, (weight, value)| lanes!(|i| sum[i] + weight[i] * value))
+    }
+
     /// N(a·x, aᵀS a), for a row that has every metric in a.
     fn under_flat(&self, a: &[f64]) -> Pieces {
         let used = || (0..a.len()).filter(|&j| a[j] != 0.0);

@@ -20,7 +20,7 @@ enum Split {
 }
 
 /// The unknowns of one component.
-pub(super) fn unknowns(size: usize) -> f64 {
+fn unknowns(size: usize) -> f64 {
     start(size + 1) as f64
 }
 
