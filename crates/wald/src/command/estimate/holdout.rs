@@ -20,8 +20,11 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Addition>>> {
         refuse!("--holdout needs a model with one parameter and a known argument, such as normal(se)")
     };
     if let Likelihood::One { family: own, .. } = &call.formula.likelihood {
-        let (own, later) = (own.name(), family.name());
-        require!(own == later, "--holdout is for `{later}`, and the estimates are for `{own}`; use the same model");
+        let (both_locations, own, later) = (own.is_location() && family.is_location(), own.name(), family.name());
+        require!(
+            own == later || both_locations,
+            "--holdout is for `{later}`, and the estimates are for `{own}`; use the same model"
+        );
     }
     call.mark_counts(&formula);
     Ok(Some(Arc::new(Later(formula.clone(), family.clone()))))
