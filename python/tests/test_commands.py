@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 
 import wald
 
@@ -23,6 +24,8 @@ RATES = "deaths ~ poisson(pop/1e5)"
         {"covariates": "smoking + region"},
         {"pool_by": "region", "prior": "jeffreys"},
         {"rule": "mle", "range": "10..30"},
+        {"group": "region", "top": 0.1, "fdr": 0.2},
+        {"by": "region", "where": "pop > 5000", "above": "smoking"},
     ],
 )
 def test_estimate_prints_the_same_json(command, examples, counties, options):
@@ -30,7 +33,7 @@ def test_estimate_prints_the_same_json(command, examples, counties, options):
     fit = wald.estimate(RATES, counties, **options)
     printed = command("estimate", RATES, examples / "counties.csv", *words)
     assert fit.to_json() == printed
-    assert_allclose(fit.estimate, [row["estimate"] for row in printed["rows"]], rtol=1e-12)
+    assert_allclose(fit.estimate, np.array([row["estimate"] for row in printed["rows"]], float), rtol=1e-12)
 
 
 def test_the_other_commands_print_the_same_json(command):
@@ -122,3 +125,42 @@ def test_results_show_themselves_and_pickle(call, tmp_path):
     assert_array_equal((tmp_path / "plot.png").read_bytes()[:4], b"\x89PNG")
     result.report(tmp_path / "report.html")
     assert "<pre>wald." in (tmp_path / "report.html").read_text()
+
+
+def test_messages_spell_options_as_keywords():
+    with pytest.raises(ValueError, match="give pool=True or pool_by=, not both"):
+        wald.estimate("x ~ poisson", {"x": [1], "g": [1]}, pool=True, pool_by="g")
+    assert "prior=" in wald.estimate("7 ~ binomial(20)").summary and "--" not in repr(wald.estimate("7 ~ binomial(20)"))
+
+
+def test_a_failed_check_is_a_warning():
+    with pytest.warns(wald.CheckWarning):
+        fit = wald.estimate("x ~ normal(1)", {"x": [-9, 0, 9]}, pool=True)
+    assert [check["name"] for check in fit.checks if not check["passed"]] == ["pooling"]
+
+
+def test_actions_designs_and_proofs():
+    best = wald.minimax("binomial(20)", action={"adopt": "max(0.3-theta,0)", "keep": "max(theta-0.3,0)"})
+    assert_allclose(best.rule([0, 20]), [[0, 1], [1, 0]])
+    assert_allclose(best.rule(6), best.rule.table[6]["probabilities"])
+    power = wald.risk("normal(1)", "x > 1.96", action=["no=theta > 0", "yes=theta <= 0"], at=0).rules[0].probabilities
+    assert_allclose(power, [[stats.norm.cdf(1.96), stats.norm.sf(1.96)]])
+    assert wald.design("bernoulli", regret=0.01).n == 145
+    proof = wald.verify(wald.minimax("binomial(16)"))
+    assert proof.proved and proof.risk.lower <= 0.01 <= proof.risk.upper
+    assert wald.risk("normal(1)", "stein", dim=5, at=0).rules[0].risk == pytest.approx(2)
+
+
+def test_several_metrics_take_a_matrix():
+    data = {"a": [1.0, 2.0], "b": [0.5, np.nan]}
+    fits = [
+        wald.estimate("(a, b) ~ normal(1, 1)", data, corr=corr, prior="normal((0,0),(1,2),corr=0.5)")
+        for corr in (0.3, [[1, 0.3], [0.3, 1]])
+    ]
+    assert_array_equal(fits[0].estimate, fits[1].estimate)
+    assert_allclose(fits[0].estimate[1], [1, 1])
+
+
+def test_a_picture_needs_no_path(batting):
+    picture = wald.estimate("hits ~ binomial(at_bats)", batting).plot(title="1970")
+    assert picture.data["title"] == "1970" and batting.index[0] in picture.svg and picture.png[:4] == b"\x89PNG"

@@ -57,3 +57,33 @@ def test_a_small_table_loses_nothing_and_may_have_empty_partitions(counties):
     assert_allclose(spread.upper, whole.upper, rtol=1e-6)
     assert_allclose(spread.posterior(3).mean(), whole.estimate[3], rtol=1e-6)
     assert "4 partitions" in repr(spread)
+
+
+def test_each_unit_keeps_its_own_estimate_after_a_shuffle(table, tmp_path):
+    frame = dd.from_pandas(table.assign(unit=table.index), npartitions=10).shuffle(on="size")
+    fit = wald.estimate("hits ~ binomial(size)", frame, prior="beta(2, 3)", output=tmp_path / "out.csv")
+    written = pd.read_csv(tmp_path / "out.csv")
+    assert_allclose(written["estimate"], (written["hits"] + 2) / (written["size"] + 5))
+    assert np.all((fit.lower < fit.estimate) & (fit.estimate < fit.upper))
+    assert fit.posterior(7).mean() == pytest.approx(fit.estimate[7])
+
+
+def test_the_hedge_and_the_null_are_carried_to_each_partition():
+    random = np.random.default_rng(2)
+    se = np.exp(random.uniform(np.log(1e-3), np.log(1e3), 30_000))
+    table = pd.DataFrame({"y": random.normal(random.normal(0, 1, 30_000) + np.tanh(np.log(se)), se), "se": se})
+    whole = wald.estimate("y ~ normal(se)", table, null=0)
+    spread = wald.estimate("y ~ normal(se)", dd.from_pandas(table, npartitions=7), null=0).table.compute()
+    assert whole.prior.trend and np.quantile(abs(spread["estimate"] - whole.estimate) / whole.posterior_sd, 0.99) < 0.1
+
+
+def test_choosing_needs_each_test_in_one_partition():
+    random, test = np.random.default_rng(3), np.repeat(np.arange(60), 3)
+    arms = pd.DataFrame({"test": test, "n": 2000, "x": random.binomial(2000, random.beta(5, 95, 60)[test])})
+    whole = wald.choose("x ~ binomial(n)", arms, group="test")
+    spread = wald.choose("x ~ binomial(n)", dd.from_pandas(arms, chunksize=45), group="test").table.compute()
+    assert_allclose(spread["p_best"], whole.p_best, atol=1e-9)
+    with pytest.raises(ValueError, match="more than one partition"):
+        wald.choose("x ~ binomial(n)", dd.from_pandas(arms, chunksize=44), group="test")
+    with pytest.raises(ValueError, match="compute"):
+        wald.estimate("x ~ binomial(n)", dd.from_pandas(arms, chunksize=45), rank=True)

@@ -1,5 +1,6 @@
 """Every kind of table gives the same answer, and comes back as the same kind."""
 
+import datetime
 import decimal
 import pickle
 
@@ -71,7 +72,14 @@ def test_floats_are_not_copied():
 
 def test_taken_names_get_a_prefix():
     table = fit(DATA | {"lower": [0, 0, 0]}).table
-    assert list(table)[3:] == ["lower", "wald_estimate", "wald_posterior_sd", "wald_lower", "wald_upper"]
+    assert list(table)[3:] == [
+        "lower",
+        "wald_estimate",
+        "wald_posterior_sd",
+        "wald_lower",
+        "wald_upper",
+        "wald_data_weight",
+    ]
 
 
 @pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table])
@@ -102,7 +110,8 @@ def test_files_in_and_out(tmp_path):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ({"hits": [1, "seven"], "trials": [9, 9]}, "row 2, column `hits`: `seven` is not a number"),
+        ({"hits": [1, "seven"], "trials": [9, 9]}, "row 2.*`hits`.*`seven`.*missing="),
+        ({"hits": [1, 2], "trials": [9, "nine"]}, "row 2.*`trials`.*`nine`"),
         ({"hits": [1, 12], "trials": [9, 9]}, "row 2"),
         ({"hits": [1, 2], "trials": [9]}, "differ in length"),
         ({"hits": [[1, 2]], "trials": [9]}, "one value for each row"),
@@ -118,3 +127,58 @@ def test_files_in_and_out(tmp_path):
 def test_bad_tables_are_refused(data, message):
     with pytest.raises(ValueError, match=message):
         fit(data)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [pd.Index(list("xyz"), name="unit"), pd.Index(list("xyz")), pd.MultiIndex.from_product([list("xyz"), [1]])],
+)
+@pytest.mark.parametrize(("name", "read"), [("out.csv", pd.read_csv), ("out.parquet", pd.read_parquet)])
+def test_writing_keeps_a_pandas_index(tmp_path, index, name, read):
+    fit(pd.DataFrame(DATA, index=index), output=tmp_path / name)
+    assert read(tmp_path / name).iloc[:, 0].tolist() == list("xyz")
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_unused_columns_keep_their_types(tmp_path, kind):
+    unused = {
+        "open": [True, False, True],
+        "day": [datetime.date(2020, 1, d) for d in (1, 2, 3)],
+        "tags": [["a"], [], ["b", "c"]],
+        "code": ["1.10", "1.1", " 01"],
+    }
+    result = fit(kind(DATA | unused), output=tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet").select(*unused).to_dict(as_series=False) == unused
+    result.write(tmp_path / "out.csv")
+    written = pd.read_csv(tmp_path / "out.csv", dtype=str)
+    assert (written["code"].tolist(), written["tags"][2], written["open"][0]) == (unused["code"], "['b', 'c']", "True")
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_truths_and_words_are_typed(tmp_path, kind):
+    result = fit(kind(DATA), above=0.2, fdr=0.1, action={"keep": "theta > 0.33", "drop": "theta <= 0.33"})
+    assert result.selected.tolist() == [True, False, False] and result.action.tolist() == ["drop", None, "keep"]
+    table = pa.table(result.table)
+    assert table["selected"].to_pylist() == [True, None, False] and table["action"].to_pylist()[:2] == ["drop", None]
+    result.write(tmp_path / "out.csv")
+    assert pl.read_csv(tmp_path / "out.csv")["selected"].to_list() == [True, None, False]
+
+
+def test_labels_are_read_as_a_files_are():
+    data = {"g": [" Zoe\u0308", "Zo\u00eb\u00a0", "b", "?"], "hits": [1, 2, 3, 4], "trials": [5, 5, 10, 5]}
+    assert fit(data, pool_by="g", missing="?").groups == ["Zo\u00eb", "b"]
+
+
+def test_hidden_counts_and_a_prefix():
+    data = {"x": ["<10", "Suppressed", 14], "size": [6, 20, 7]}
+    result = wald.estimate(
+        "x ~ poisson(size)", data, prior="gamma(3, 2)", censored={"Suppressed": (0, 9)}, prefix="eb_"
+    )
+    # From mpmath's quadrature of the prior times the probability of at most 9.
+    assert_allclose(result.table["eb_estimate"], [1.0234619223328456, 0.42252361798375204, 17 / 9], rtol=1e-7)
+
+
+def test_a_row_of_totals_is_left_out_and_kept(tmp_path):
+    (tmp_path / "in.csv").write_text("name,hits,trials\na,7,20\nb,1,5\nc,2,5\nTotal,10,30\n")
+    result = fit(tmp_path / "in.csv")
+    assert np.isnan(result.estimate[3]) and result.table["hits"][3] == 10 and "total" in result.summary.lower()

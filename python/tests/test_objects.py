@@ -123,3 +123,64 @@ def test_a_family_of_ones_own():
     assert_allclose([fit.estimate[0], fit.lower[0]], [exact.mean(), exact.ppf(0.025)], rtol=1e-7)
     assert_allclose(fit.posterior().update(2.0, RAYLEIGH).mean(), (4 + speeds @ speeds / 2) / 7, rtol=1e-7)
     assert_allclose(wald.risk(RAYLEIGH, "x^2/2", range=(1, 3), at=2).rules[0].risk, 4, rtol=1e-7)
+
+
+def posterior_mean(density, likelihood, low=-np.inf, high=np.inf):
+    moments = [integrate.quad(lambda t, k=k: t**k * density(t) * likelihood(t), low, high)[0] for k in (0, 1)]
+    return moments[1] / moments[0]
+
+
+def test_a_kernel_density_estimate_is_a_density():
+    prior = stats.gaussian_kde([-1.0, 0.2, 0.5, 2.0])
+    expected = posterior_mean(lambda t: prior(t)[0], lambda t: stats.norm.pdf(3, t))
+    assert_allclose(wald.estimate("3 ~ normal(1)", prior=prior).estimate, expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [lambda: stats.truncate(stats.Normal(), 0, 2), lambda: stats.exp(stats.Normal()), lambda: 2 * stats.Normal() + 1],
+)
+def test_scipys_new_distributions(prior):
+    expected = posterior_mean(prior().pdf, lambda t: stats.norm.pdf(3, t), *prior().support())
+    assert_allclose(wald.estimate("3 ~ normal(1)", prior=prior()).estimate, expected, rtol=1e-7)
+    assert_allclose(
+        wald.estimate("x ~ normal(1)", {"x": np.linspace(3, 4, 300)}, prior=prior()).estimate[0], expected, rtol=1e-7
+    )
+
+
+def test_a_function_that_gives_one_number_is_asked_at_each_point():
+    fit = wald.estimate(ONE, prior="beta(2,3)", loss=lambda t, d: np.mean((t - d) ** 2))
+    assert_allclose([fit.estimate[0], fit.expected_loss[0]], [0.36, stats.beta(9, 16).var()], rtol=1e-6)
+    assert_allclose(wald.estimate(ONE, prior=lambda t: 0).estimate, 8 / 22, rtol=1e-8)
+
+
+def test_a_model_may_be_any_log_density():
+    expected = posterior_mean(stats.norm.pdf, lambda t: stats.logistic.pdf(3, t, 2))
+    plain = wald.estimate((3, lambda x, theta: stats.logistic.logpdf(x, theta, 2)), prior="normal(0, 1)")
+    assert_allclose(plain.estimate, expected, rtol=1e-7)
+    logistic = wald.Likelihood(lambda x, theta, scale: stats.logistic.logpdf(x, theta, scale), location=True)
+    rows = wald.estimate(("x", logistic("s")), {"x": [3, -3], "s": [2, 2]}, prior="normal(0, 1)")
+    assert_allclose(rows.estimate, [expected, -expected], rtol=1e-7)
+    assert_allclose(wald.risk(logistic(2), "x", range=(-1, 1)).rules[0].max_risk, 4 * np.pi**2 / 3, rtol=1e-7)
+
+
+def test_a_family_of_two_parameters_against_the_normal_with_unknown_variance():
+    family = wald.Family(
+        "both",
+        T=lambda x: (x, x**2),
+        eta=lambda t: (t[0] / t[1], -0.5 / t[1]),
+        A=lambda t: 0.5 * (t[0] ** 2 / t[1] + np.log(t[1])),
+        carrier=lambda t: t[1] ** -1.5,
+        parameters=[(-np.inf, np.inf), (0, np.inf)],
+    )
+    posterior = family.conjugate([1, 3], k=4).update([0.5, 2.5, np.nan, 4.0])
+    assert_allclose([*posterior.mean, posterior.k], [11 / 7, 34.5 / 7, 7])
+    # With this carrier the variance is invgamma(k/2, k s/2), where s is the mean of x^2 less the mean's square.
+    centre, spread = 11 / 7, 34.5 / 7 - (11 / 7) ** 2
+    mean, variance = stats.t(7, centre, np.sqrt(spread / 7)), stats.invgamma(3.5, scale=3.5 * spread)
+    for part, exact in enumerate([mean, variance]):
+        assert_allclose(posterior.marginal(part).interval(0.9), exact.interval(0.9), rtol=1e-6)
+    joint = variance.logpdf(2) + stats.norm.logpdf(1, centre, np.sqrt(2 / 7))
+    assert_allclose(posterior.logpdf((1, 2)), joint, rtol=1e-6)
+    with pytest.raises(ValueError, match="several parameters"):
+        wald.estimate((1, family), prior="flat")

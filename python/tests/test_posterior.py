@@ -33,3 +33,30 @@ def test_updates_add_up_and_pickle(batting):
     assert "beta(15, 60)" in repr(updated)
     with pytest.raises(ValueError, match="binomial"):
         posterior.update("3 ~ poisson")
+
+
+def test_a_unit_is_found_by_its_name_and_never_guessed(batting):
+    for data, options in [(batting, {}), (batting.reset_index(), {}), (batting.reset_index(), {"label": "player"})]:
+        fit = wald.estimate("hits ~ binomial(at_bats)", data, prior="beta(2, 3)", **options)
+        assert fit.posterior(batting.index[4]).mean() == pytest.approx(fit.estimate[4])
+    with pytest.raises(ValueError, match="18 units"):
+        fit.posterior()
+    with pytest.raises(KeyError, match="nobody"):
+        fit.posterior("nobody")
+
+
+def test_joint_draws_give_the_chance_of_being_best():
+    fit = wald.choose("x ~ binomial(n)", {"x": [53, 43, 54], "n": [3000] * 3})
+    draws = fit.sample(40_000, seed=1)
+    assert_array_equal(draws, fit.sample(40_000, seed=1))
+    assert_allclose(np.bincount(draws.argmax(axis=1)) / 40_000, fit.p_best, atol=0.01)
+    assert abs(np.corrcoef(draws.T)[0, 1]) < 0.02
+
+
+def test_a_prior_has_the_same_methods():
+    prior, exact = wald.Prior("beta(2, 3)"), stats.beta(2, 3)
+    assert_allclose([prior.mean(), prior.sd(), prior.ppf(0.1)], [exact.mean(), exact.std(), exact.ppf(0.1)])
+    normal = wald.Prior("normal(1, 2)")
+    assert (normal.mean, normal.sd, normal.mean(), normal.var()) == (1, 2, 1, 4)
+    with pytest.raises(ValueError, match="improper"):
+        wald.Prior("flat").median()

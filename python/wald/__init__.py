@@ -12,24 +12,31 @@ from ._native import VERSION as __version__
 # The `wald` command starts here too and has no use for NumPy, so the interface is loaded on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._answers import Assessment, Bracket, Combination, Comparison, Minimax
-    from ._commands import combine, estimate, load, minimax, risk
+    from ._answers import Assessment, Bracket, Combination, Comparison, Design, Minimax, Verification
+    from ._commands import combine, design, load, minimax, risk, verify
+    from ._conjugate import Conjugate
     from ._dask import DaskEstimates
+    from ._distribution import Distribution
     from ._estimates import Estimates
+    from ._picture import Picture
     from ._posterior import Posterior
     from ._prior import Prior
-    from ._result import ToleranceError
+    from ._result import CheckWarning, ToleranceError
     from ._rule import Rule
-    from ._terms import Family, Loss, Model
+    from ._tables import choose, estimate
+    from ._terms import Family, Likelihood, Loss, Model
 else:
+    _MODULES = "._answers ._commands ._conjugate ._tables ._posterior ._result ._terms"
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'wald' has no attribute '{name}'")
-        from . import _answers, _commands, _dask, _estimates, _posterior, _prior, _result, _rule, _terms
+        from importlib import import_module
 
-        for module in (_answers, _commands, _dask, _estimates, _posterior, _prior, _result, _rule, _terms):
-            globals().update({key: value for key, value in vars(module).items() if key in __all__})
+        for module in _MODULES.split():
+            globals().update(
+                {key: value for key, value in vars(import_module(module, __name__)).items() if key in __all__}
+            )
         return globals()[name]
 
     def __dir__() -> list[str]:
@@ -39,22 +46,32 @@ else:
 __all__ = [
     "Assessment",
     "Bracket",
+    "CheckWarning",
     "Combination",
     "Comparison",
+    "Conjugate",
     "DaskEstimates",
+    "Design",
+    "Distribution",
     "Estimates",
     "Family",
+    "Likelihood",
     "Loss",
     "Minimax",
     "Model",
+    "Picture",
     "Posterior",
     "Prior",
     "Rule",
     "ToleranceError",
+    "Verification",
     "__version__",
+    "choose",
     "combine",
+    "design",
     "estimate",
     "load",
     "minimax",
     "risk",
+    "verify",
 ]

@@ -1,4 +1,4 @@
-"""The results of `risk`, `minimax` and `combine`."""
+"""The results of the commands that read no table."""
 
 import json
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from ._json import number
 from ._prior import Prior
 from ._result import Call, Result
 from ._rule import Rule
+
+CURVES = ("theta", "risk", "bias", "variance")
 
 
 class Bracket(NamedTuple):
@@ -37,6 +39,8 @@ class Assessment:
     risk: Array
     bias: Array
     variance: Array
+    probabilities: Array
+    """Among finitely many actions, the chance of each at each `theta`."""
 
 
 class Answer(Result):
@@ -45,8 +49,7 @@ class Answer(Result):
 
     @cached_property
     def _handle(self) -> _native.Answer:
-        answer: _native.Answer = getattr(self._call.bind(), self._call.command)(*self._call.arguments)
-        return answer
+        return self._call.answer()
 
     @cached_property
     def _view(self) -> _native.View:
@@ -79,11 +82,12 @@ class Comparison(Answer):
                 rule["name"],
                 number(rule["max_risk"]),
                 number(rule["worst_theta"]),
-                rule["found_by_search"],
-                None if rule["bayes_risk"] is None else number(rule["bayes_risk"]),
+                rule.get("found_by_search", False),
+                None if rule.get("bayes_risk") is None else number(rule["bayes_risk"]),
                 [(number(low), number(high)) for low, high in rule["best_on"]],
                 rule["dominates"],
-                *(np.array([number(at[key]) for at in rule["at"]]) for key in ("theta", "risk", "bias", "variance")),
+                **{key: np.array([number(at.get(key)) for at in rule["at"]]) for key in CURVES},
+                probabilities=np.array([at.get("probabilities", []) for at in rule["at"]], dtype=np.float64),
             )
             for rule in self._fields["rules"]
         ]
@@ -110,7 +114,7 @@ class Minimax(Answer):
     @cached_property
     def rule(self) -> Rule:
         """The rule: call it on observed values, or pass it to `estimate` or `risk`."""
-        return Rule(json.loads(self._handle.saved()) if self._call.is_plain() else self)
+        return Rule(json.loads(self._handle.saved()) if self._call.is_plain() else self, self._fields.get("rule"))
 
     def save(self, path: File) -> None:
         """Write the rule and its prior, for `--rule @FILE` and `wald.load`."""
@@ -134,3 +138,16 @@ class Combination(Answer):
     def regret(self) -> Bracket:
         """Its largest risk as a multiple of that of an oracle who knows how large the bias can be."""
         return self._bracket("regret")
+
+
+class Design(Answer):
+    """How large a test should be: the result of `wald.design`. It has `n`, and its `regret`, `gain` or `risk`."""
+
+
+class Verification(Answer):
+    """A bracket that is proved in interval arithmetic: the result of `wald.verify`."""
+
+    @property
+    def risk(self) -> Bracket:
+        """The minimax risk is proved to lie between these."""
+        return self._bracket("risk")

@@ -3,14 +3,15 @@
 import json
 import re
 import sys
+from collections import Counter
 from copy import deepcopy
-from dataclasses import replace
 from functools import cached_property
 from html import escape
 from typing import Any
 
 from . import _native
-from ._arrays import Array, Column
+from ._arrays import Column, File
+from ._columns import labels, objects
 from ._estimates import Estimates
 from ._frames import Frame, frame_of
 from ._prior import Prior
@@ -18,43 +19,54 @@ from ._result import Call, Rebuilt, ToleranceError
 
 FAN_IN = 8
 """The digests that one task merges."""
-PER_ROW = ("above", "below", "predict")
+WHOLE_TABLE = ("rank", "top", "fdr", "holdout")
+"""The options whose results rest on every row."""
 
 
 class DaskEstimates(Estimates):
     """Estimates for a Dask frame. The prior is learnt at once, and `table` is a lazy Dask frame.
 
-    An array such as `estimate` computes that one column. Pictures, reports, posteriors, `log_likelihood`, `write`
-    and `to_json` first gather the whole table on this machine.
+    Dask may order the rows anew each time that it computes them, so results are never paired across two computations.
+    The arrays, posteriors and `to_json` all come from one gathering of the columns that the call uses. Pictures,
+    reports and `write` come from one gathering of the whole table.
     """
 
     def __init__(self, call: Call, data: Any, prior: Prior | None) -> None:
-        if call.options.keys() & {"pool", "pool_by"}:
-            raise ValueError("pooling needs each sample's rows together; add them up with groupby, or call .compute()")
-        self._data, self._given, self._samples, self._arrays = data, prior, None, {}
-        # Nothing has been computed for the rows yet, so the summary speaks of the prior alone.
-        bare = replace(call, options={key: value for key, value in call.options.items() if key not in PER_ROW})
-        settled = _settle(bare, data)
+        plan = call.plan()
+        _require_divisible(call, plan, data)
+        self._data, self._given, self._arrays = data, prior, {}
+        settled = _settle(call, plan, data)
         self._fields = {key: value for key, value in json.loads(settled.head()).items() if key != "missing"}
         self.prior = self._prior_of(settled)
-        self._call = _applying(call, self.prior) if self.prior and call.plan().learns else call
+        self._call = _applying(call, self.prior) if self.prior and plan.learns else call
         empty = Estimates(self._call, self._call.plan(), frame_of(data._meta), None)
-        self._names, self.components = empty._names, empty.components
+        self._names, self._words, self.components = empty._names, empty._words, empty.components
         self.table = data.map_partitions(_apply, self._call, meta=empty.table)
 
     @cached_property
     def _frame(self) -> Frame:  # type: ignore[override]
-        return frame_of(self._data.compute())
+        label = [self._call.options["label"].strip("`")] if "label" in self._call.options else []
+        return frame_of(_needed(self._data, self._call.plan(), *label).compute())
 
     @cached_property
     def _columns(self) -> list[Column]:  # type: ignore[override]
-        return self._frame.columns(self._call.plan())
+        return self._frame.columns(self._call.plan(), self._call.missing)
 
-    def _column(self, name: str, each_row: bool = False) -> Array:
-        if name in self._names and (name, False) not in self._arrays:
-            added = self.table.columns[len(self._data.columns) :]
-            self._arrays[name, False] = self.table[added[self._names.index(name)]].compute().to_numpy()
-        return super()._column(name)
+    @cached_property
+    def _samples(self) -> tuple[list[str], list[float]] | None:  # type: ignore[override]
+        return self._handle.samples
+
+    @cached_property
+    def _whole(self) -> Estimates:
+        return Estimates(self._call, self._call.plan(), frame_of(self._data.compute()), None)
+
+    @cached_property
+    def _view(self) -> _native.View:
+        return self._whole._view
+
+    def write(self, path: File) -> None:
+        """Gather `table`, and write it as one file."""
+        self._whole.write(path)
 
     def __repr__(self) -> str:
         return f"Estimates for {self._data.npartitions} partitions, in the lazy frame `table`.\n{self.summary}"
@@ -66,19 +78,49 @@ class DaskEstimates(Estimates):
         return Rebuilt.__getstate__(self)
 
 
-def _settle(call: Call, data: Any) -> _native.Estimates:
+def _needed(data: Any, plan: _native.Plan, *more: str) -> Any:
+    """The columns that a plan needs. The index comes with them."""
+    empty = frame_of(data._meta)
+    keys = dict.fromkeys(empty.keys[empty.position(name)] for name in [*(name for name, _ in plan.needs), *more])
+    return data[[key for key in keys if key in data.columns]]
+
+
+def _require_divisible(call: Call, plan: _native.Plan, data: Any) -> None:
+    """Refuse a call whose results for one partition would rest on the rows of another."""
+    if whole := [name for name in WHOLE_TABLE if name in call.options]:
+        raise ValueError(f"`{whole[0]}` compares every row with every other, so it needs the table; call .compute()")
+    if plan.streams:
+        return
+    if "group" not in call.options or call.command != "choose" and "pool_by" in call.options:
+        remedy = "add them up with groupby, " if call.options.keys() & {"pool", "pool_by"} else ""
+        raise ValueError(f"this call needs each sample's or test's rows together; {remedy}call .compute()")
+    dask, name = sys.modules["dask"], call.options["group"].strip("`")
+    found = dask.compute(*(dask.delayed(_groups)(part, name) for part in _needed(data, plan).to_delayed()))
+    if split := [group for group, parts in Counter(g for groups in found for g in groups).items() if parts > 1]:
+        raise ValueError(
+            f"{len(split)} of the groups in `{name}`, such as `{split[0]}`, lie in more than one partition; "
+            f"bring each together first, with .shuffle(on={name!r})"
+        )
+
+
+def _groups(partition: Any, name: str) -> list[str]:
+    frame = frame_of(partition)
+    return labels(objects(frame.series(frame.position(name))))[1]
+
+
+def _settle(call: Call, plan: _native.Plan, data: Any) -> _native.Estimates:
     """The call's prior or rule, learnt if need be."""
-    plan, empty = call.plan(), frame_of(data._meta)
     if not plan.learns:
-        return plan.estimate(empty.columns(plan))
-    needed = data[list(dict.fromkeys(empty.keys[empty.position(name)] for name, _ in plan.needs))]
-    if not plan.has_digest:
-        return plan.estimate(frame_of(needed.compute()).columns(plan))
-    delayed = sys.modules["dask"].delayed
-    digests = [delayed(_digest)(partition, call) for partition in needed.to_delayed()]
-    while len(digests) > 1:
-        digests = [delayed(_merge)(digests[i : i + FAN_IN]) for i in range(0, len(digests), FAN_IN)]
-    return plan.fit_digest(digests[0].compute())
+        return plan.estimate(frame_of(data._meta).columns(plan, call.missing))
+    needed = _needed(data, plan)
+    if plan.has_digest:
+        delayed = sys.modules["dask"].delayed
+        digests = [delayed(_digest)(partition, call) for partition in needed.to_delayed()]
+        while len(digests) > 1:
+            digests = [delayed(_merge)(digests[i : i + FAN_IN]) for i in range(0, len(digests), FAN_IN)]
+        if digest := digests[0].compute():
+            return plan.fit_digest(digest)
+    return plan.estimate(frame_of(needed.compute()).columns(plan, call.missing))
 
 
 def _applying(call: Call, prior: Prior) -> Call:
@@ -86,21 +128,26 @@ def _applying(call: Call, prior: Prior) -> Call:
     call = deepcopy(call)
     assert call.language is not None
     words = prior._spell(call.language)
-    if "rules" in call.options:
-        call.options["rules"] = [re.sub(r"learn\s*(\([^)]*\))?", words, call.options["rules"][0])]
+    if "rule" in call.options:
+        call.options["rule"] = [re.sub(r"learn\s*(\([^)]*\))?", words, call.options["rule"][0])]
     else:
         call.options["prior"] = words
-    call.options.pop("covariates", None)
+    for learning in ("covariates", "tol"):
+        call.options.pop(learning, None)
     return call
 
 
-def _digest(partition: Any, call: Call) -> str:
+def _digest(partition: Any, call: Call) -> str | None:
+    """A digest has no room for a hidden count such as `<10`, so a partition with one has none."""
     plan = call.plan()
-    return plan.digest(frame_of(partition).columns(plan))
+    columns = frame_of(partition).columns(plan, call.missing)
+    hidden = any(kind == "counts" and isinstance(c, tuple) for c, (_, kind) in zip(columns, plan.needs, strict=True))
+    return None if hidden else plan.digest(columns)
 
 
-def _merge(digests: list[str]) -> str:
-    return _native.merge_digests(digests[0], digests[1:])
+def _merge(digests: list[str | None]) -> str | None:
+    whole = [digest for digest in digests if digest]
+    return _native.merge_digests(whole[0], whole[1:]) if len(whole) == len(digests) else None
 
 
 def _apply(partition: Any, call: Call) -> Any:

@@ -1,5 +1,8 @@
-"""Tables of each kind that Python has, as columns. No library is imported unless its frame was passed."""
+"""Tables of each kind that Python has. No library is imported unless its frame was passed, or Parquet is written."""
 
+import importlib
+import importlib.util
+import io
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,42 +10,39 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import Array, Column, File, Labels
+from ._arrays import Column, File
+from ._columns import column_of, is_from, is_null, objects, shown, unchanged
 
-MISSING_CODE = 2**32 - 1
-NULLS = ("None", "nan", "NaN", "<NA>", "NaT", "--")
-"""How the missing values of Python, NumPy and pandas print."""
-MISSING_NUMBERS = ("", "NA", "N/A", "n/a", "#N/A")
-
-
-def is_from(library: str, kind: str, data: object) -> bool:
-    return isinstance(data, getattr(sys.modules.get(library), kind, ()))
+Results = dict[str, "np.ndarray[Any, Any]"]
+"""New columns: floats, or masked arrays of truth values or of words."""
 
 
 class Frame:
     """A dict of arrays or lists. Each kind of frame keeps a shallow copy, so that later edits cannot misalign it."""
 
+    notes: Sequence[str] = ()
+    """What was skipped in reading it."""
+    empty: str | None = None
+    """The refusal that names a needed column with no values."""
+
     def __init__(self, data: Any) -> None:
         self.data = data
         self.keys = self._keys()
+        self.header = [str(key) for key in self.keys]
 
     def _keys(self) -> list[Any]:
         return list(self.data)
 
-    def _series(self, position: int) -> Any:
+    def series(self, position: int) -> Any:
         return self.data[self.keys[position]]
 
-    def _with(self, columns: dict[str, Array]) -> Any:
-        return {**self.data, **columns}
-
-    @property
-    def header(self) -> list[str]:
-        return [str(key) for key in self.keys]
+    def extended(self, results: Results) -> Any:
+        """The same kind of frame, with new columns after its own."""
+        return {**self.data, **{name: _listed(values) for name, values in results.items()}}
 
     def is_empty(self) -> bool:
-        return all(
-            hasattr(series, "__len__") and len(series) == 0 for series in map(self._series, range(len(self.keys)))
-        )
+        all_series = map(self.series, range(len(self.keys)))
+        return all(hasattr(series, "__len__") and len(series) == 0 for series in all_series)
 
     def position(self, name: str) -> int:
         """An exact name wins. Otherwise spaces and letter case do not matter, as in files."""
@@ -55,75 +55,136 @@ class Frame:
         known = ", ".join(f"`{known}`" for known in self.header[:30])
         raise ValueError(f"there is no column `{name}`. The columns are {known}.")
 
-    def column(self, name: str, kind: str) -> Column:
-        series = self._series(self.position(name))
-        if kind == "labels":
-            return _labels(_objects(series))
-        if (numbers := _numeric(series, name)) is not None:
-            return numbers
-        values = _objects(series)
-        if kind == "either" and (_is_categorical(series) or any(isinstance(value, str) for value in values)):
-            return _labels(values)
-        return np.array([_number(value, row, name) for row, value in enumerate(values)], dtype=np.float64)
+    def positions(self, plan: _native.Plan) -> list[int]:
+        return [self.position(name) for name, _ in plan.needs]
 
-    def columns(self, plan: _native.Plan) -> list[Column]:
-        return [self.column(name, kind) for name, kind in plan.needs]
+    def columns(self, plan: _native.Plan, missing: Sequence[str]) -> list[Column]:
+        return [column_of(self.series(self.position(name)), name, kind, missing) for name, kind in plan.needs]
 
     def cells(self, rows: list[int]) -> list[list[str]]:
         """The text of these rows."""
-        columns = [_objects(self._series(i), rows) for i in range(len(self.keys))]
-        return [[_text(column[i]) for column in columns] for i in range(len(rows))]
+        columns = [objects(self.series(i), rows) for i in range(len(self.keys))]
+        return [[shown(column[i]) for column in columns] for i in range(len(rows))]
 
-    def extended(self, columns: dict[str, Array]) -> Any:
-        """The same kind of frame, with new columns after its own."""
-        names = _native.added_names(self.header, list(columns))
-        return self._with(dict(zip(names, columns.values(), strict=True)))
+    def unchanged(self) -> list[tuple[str, Column]]:
+        """Every column, to write back."""
+        return [(name, unchanged(self.series(i), name)) for i, name in enumerate(self.header)]
 
-    def write(self, path: File, results: dict[str, Array]) -> None:
-        def kept(position: int) -> Column:
-            series = self._series(position)
-            numbers = _numeric(series, self.header[position])
-            # A long identifier would lose digits as a float.
-            exact = numbers is not None and not (np.abs(numbers[np.isfinite(numbers)]) >= 2**53).any()
-            return numbers if numbers is not None and exact else _labels(_objects(series))
+    def parquet(self, results: Results) -> bytes | None:
+        """A Parquet file in which every column keeps its type, unless there is no library that knows those types."""
+        if not importlib.util.find_spec("pyarrow"):
+            return None
+        arrow, file = importlib.import_module("pyarrow"), io.BytesIO()
 
-        own = [(name, kept(i)) for i, name in enumerate(self.header)]
-        added = zip(_native.added_names(self.header, list(results)), results.values(), strict=True)
-        _native.write_table(path, [*own, *added])
+        def typed(series: Any) -> Any:
+            try:
+                return series if isinstance(series, arrow.ChunkedArray) else arrow.array(series, from_pandas=True)
+            except (arrow.ArrowException, OverflowError):  # Parquet has no type for a mixture, so it becomes text.
+                return arrow.array([None if is_null(value) else str(value) for value in objects(series)])
+
+        columns = [*(typed(self.series(i)) for i in range(len(self.keys))), *map(_arrow, results.values())]
+        importlib.import_module("pyarrow.parquet").write_table(arrow.table(columns, [*self.header, *results]), file)
+        return file.getvalue()
+
+
+def _listed(values: "np.ndarray[Any, Any]") -> Any:
+    """Floats as they are, and anything else as a list with None for a missing value."""
+    return values.tolist() if isinstance(values, np.ma.MaskedArray) else values
+
+
+def _arrow(values: "np.ndarray[Any, Any]") -> Any:
+    arrow = sys.modules["pyarrow"]
+    kind = {"b": arrow.bool_(), "O": arrow.string()}.get(values.dtype.kind)
+    return arrow.array(_listed(values), kind, from_pandas=True)
 
 
 class Pandas(Frame):
+    """The levels of an index that says more than the rows' places come first, as columns."""
+
     def _keys(self) -> list[Any]:
-        return list(self.data.columns)
+        index, columns = self.data.index, list(self.data.columns)
+        counts = is_from("pandas", "RangeIndex", index) and index.name is None
+        unnamed = "index" if index.nlevels == 1 else "level_{}"
+        names = [unnamed.format(level) if name is None else name for level, name in enumerate(index.names)]
+        self._levels = [] if counts else [level for level, name in enumerate(names) if name not in columns]
+        return [names[level] for level in self._levels] + columns
 
-    def _series(self, position: int) -> Any:
-        return self.data.iloc[:, position]
+    def series(self, position: int) -> Any:
+        if position < len(self._levels):
+            return self.data.index.get_level_values(self._levels[position]).to_series()
+        return self.data.iloc[:, position - len(self._levels)]
 
-    def _with(self, columns: dict[str, Array]) -> Any:
-        return self.data.assign(**columns)
+    def extended(self, results: Results) -> Any:
+        def typed(values: "np.ndarray[Any, Any]") -> Any:
+            kind = {"b": "boolean", "O": "string"}.get(values.dtype.kind)
+            return sys.modules["pandas"].array(_listed(values), kind) if kind else values
+
+        return self.data.assign(**{name: typed(values) for name, values in results.items()})
 
 
 class Polars(Frame):
     def _keys(self) -> list[Any]:
         return list(self.data.columns)
 
-    def _with(self, columns: dict[str, Array]) -> Any:
-        series = sys.modules["polars"].Series
-        return self.data.with_columns(series(name, values, nan_to_null=True) for name, values in columns.items())
+    def extended(self, results: Results) -> Any:
+        polars = sys.modules["polars"]
+        kinds = {"b": polars.Boolean, "O": polars.String}
+        return self.data.with_columns(
+            polars.Series(name, _listed(values), kinds.get(values.dtype.kind), nan_to_null=True)
+            for name, values in results.items()
+        )
+
+    def parquet(self, results: Results) -> bytes:
+        self.extended(results).write_parquet(file := io.BytesIO())
+        return file.getvalue()
 
 
 class Arrow(Frame):
     def _keys(self) -> list[Any]:
         return list(self.data.schema.names)
 
-    def _series(self, position: int) -> Any:
+    def series(self, position: int) -> Any:
         return self.data.column(position)
 
-    def _with(self, columns: dict[str, Array]) -> Any:
+    def extended(self, results: Results) -> Any:
         table = self.data
-        for name, values in columns.items():
-            table = table.append_column(name, sys.modules["pyarrow"].array(values, mask=np.isnan(values)))
+        for name, values in results.items():
+            table = table.append_column(name, _arrow(values))
         return table
+
+
+class Read(Frame):
+    """A file, whose needed columns are read as the command line reads them. The others are text."""
+
+    def __init__(self, path: File, plan: _native.Plan, **options: Any) -> None:
+        read, data = _native.read_table(path, plan, **options), {}
+        self._columns, self._positions = read["columns"], read["positions"]
+        self.notes, self.empty = read["notes"], read["empty"]
+        needed = dict(zip(self._positions, self._columns, strict=True))
+        for position, (name, cells) in enumerate(zip(read["header"], read["cells"], strict=True)):
+            key = name if name and name not in data else f"{name or 'column'}_{position + 1}"
+            data[key] = _with_skipped(needed[position], cells) if position in needed else cells
+        super().__init__(data)
+
+    def positions(self, plan: _native.Plan) -> list[int]:
+        return list(self._positions)
+
+    def columns(self, plan: _native.Plan, missing: Sequence[str]) -> list[Column]:
+        return list(self._columns)
+
+
+def _with_skipped(column: Column, cells: list[str]) -> Any:
+    """A needed column for `table`. It keeps a number that the fit left out, as in a row of totals."""
+    if isinstance(column, tuple):
+        return [cell or None for cell in cells]
+    numbers = column.copy()
+    for row in np.flatnonzero(np.isnan(numbers)):
+        try:
+            numbers[row] = float(cells[row].strip() or "nan")
+        except ValueError:
+            if any(character.isdigit() for character in cells[row]):
+                return cells
+    return numbers
 
 
 def frame_of(data: Any) -> Frame:
@@ -150,73 +211,3 @@ def _aligned(columns: Mapping[Any, Any]) -> dict[Any, Any]:
         raise ValueError("the Series have different indexes; put them in one DataFrame, which aligns them")
     rows = max((len(series) for series in columns.values() if not np.isscalar(series)), default=1)
     return {name: np.full(rows, series) if np.isscalar(series) else series for name, series in columns.items()}
-
-
-def read(path: File, plan: _native.Plan, sheet: str | None, decimal: str | None) -> Frame:
-    columns: dict[str, Any] = {}
-    for position, (name, values) in enumerate(_native.read_table(path, plan, sheet, decimal), 1):
-        columns[name if name and name not in columns else f"{name or 'column'}_{position}"] = values
-    return Frame(columns)
-
-
-def _is_categorical(series: Any) -> bool:
-    return str(getattr(series, "dtype", getattr(series, "type", ""))).lower().startswith(("categor", "enum", "dict"))
-
-
-def _numeric(series: Any, name: str) -> Array | None:
-    """A column of a numeric type as floats, with NaN for a null. Floats in one piece are not copied."""
-    if _is_categorical(series):
-        return None
-    if is_from("pandas", "Series", series) and series.dtype.kind in "biuf":
-        series = series.to_numpy(dtype=np.float64, na_value=np.nan)
-    elif isinstance(series, np.ma.MaskedArray) and series.dtype.kind in "biuf":
-        series = np.where(np.ma.getmaskarray(series), np.nan, series.data)
-    values = np.asarray(series)
-    if values.ndim != 1:
-        raise ValueError(f"column `{name}` must hold one value for each row, but its shape is {values.shape}")
-    return np.require(values, np.float64, ["C", "A"]) if values.dtype.kind in "biuf" else None
-
-
-def _objects(series: Any, rows: Sequence[int] | None = None) -> list[Any]:
-    """A column's values, or those in some rows, as Python objects."""
-    if rows is not None:
-        places = getattr(series, "iloc", series)
-        cells: list[Any] = [places[row] if row < len(series) else None for row in rows]
-        return [cell.as_py() if hasattr(cell, "as_py") else cell for cell in cells]
-    if isinstance(series, np.ndarray) and series.dtype.kind in "mM":
-        return [None if np.isnat(time) else str(time) for time in series]
-    for method in ("to_pylist", "to_list", "tolist"):
-        if hasattr(series, method):
-            return list(getattr(series, method)())
-    return list(series)
-
-
-def _is_null(value: object) -> bool:
-    return not isinstance(value, str) and str(value) in NULLS
-
-
-def _text(value: object) -> str:
-    if isinstance(value, float) and not _is_null(value):
-        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e15 else f"{value:.6g}"
-    return "" if _is_null(value) else str(value)
-
-
-def _number(value: Any, row: int, name: str) -> float:
-    if _is_null(value) or isinstance(value, str) and value.strip() in MISSING_NUMBERS:
-        return np.nan
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        raise ValueError(f"row {row + 1}, column `{name}`: `{value}` is not a number") from None
-
-
-def _labels(values: list[Any]) -> Labels:
-    levels: dict[str, int] = {}
-
-    def code(value: object) -> int:
-        # pandas holds whole numbers as floats once one is missing.
-        text = str(int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value)
-        return MISSING_CODE if _is_null(value) or not text else levels.setdefault(text, len(levels))
-
-    codes = {value: code(value) for value in dict.fromkeys(values)}
-    return np.fromiter(map(codes.__getitem__, values), np.uint32, len(values)), list(levels)

@@ -5,15 +5,12 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _native
 from ._arrays import Array
-
-if TYPE_CHECKING:
-    from ._terms import Family
 
 Function: TypeAlias = Callable[..., Any]
 Range: TypeAlias = str | tuple[float | None, float | None] | Sequence[float | None]
@@ -33,14 +30,21 @@ class Vectorised:
     function: Function
 
     def __call__(self, *columns: Array) -> Array:
+        points = np.broadcast_arrays(*columns)
+        values = self._values(*points)
+        # One number for many points may be their mean or their sum, so each is asked for by itself.
+        if values.ndim == 0 and points[0].size > 1:
+            return np.concatenate([self(*(column[i : i + 1] for column in points)) for i in range(points[0].size)])
+        if values.ndim > 0 and values.shape != points[0].shape:
+            raise ValueError(f"{self.function!r} returned shape {values.shape} for {points[0].size} points")
+        return np.broadcast_to(values, points[0].shape)
+
+    def _values(self, *points: Array) -> Array:
         with np.errstate(all="ignore"):
-            result = self.function(*columns)
+            result = self.function(*points)
         if result is None:
             raise TypeError(f"{self.function!r} returned None instead of numbers")
-        values = np.asarray(result, dtype=np.float64)
-        if values.ndim > 0 and values.shape != columns[0].shape:
-            raise ValueError(f"{self.function!r} returned shape {values.shape} for {len(columns[0])} points")
-        return np.broadcast_to(values, columns[0].shape)
+        return np.asarray(result, dtype=np.float64)
 
 
 @dataclass
@@ -48,11 +52,11 @@ class Language:
     """The functions, families and saved objects that a call's words refer to."""
 
     functions: dict[str, Vectorised] = field(default_factory=dict)
-    families: list["Family"] = field(default_factory=list)
+    families: list[Term] = field(default_factory=list)
     saved: dict[str, str] = field(default_factory=dict)
 
-    def bind(self, options: dict[str, Any]) -> _native.Call:
-        return _native.Call(options, self.functions, self.families, self.saved)
+    def scope(self) -> _native.Scope:
+        return _native.Scope(self.functions, self.families, self.saved)
 
     def keep(self, kind: str, text: str) -> str:
         """The words for a saved prior or rule."""
@@ -79,9 +83,7 @@ class Language:
         """A function gets x, and then what its other parameters name: `n`, or the model's argument."""
         if not inspect.isfunction(rule):
             return self.spell(rule, "x")
-        others = list(inspect.signature(rule).parameters.values())[1:]
-        needed = [p.name for p in others if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
-        return self.spell(rule, "x", *needed)
+        return self.spell(rule, "x", *required(rule)[1:])
 
     def range(self, span: Range) -> str:
         if isinstance(span, str):
@@ -90,6 +92,12 @@ class Language:
             raise ValueError(f"a range has two ends, as in (-3, 3) or (0, None), not {span!r}")
         ends = zip(span, (-math.inf, math.inf), strict=True)
         return "..".join("" if end is None or end == far else self.spell(float(end)) for end, far in ends)
+
+
+def required(function: Function) -> list[str]:
+    """The names of a plain function's parameters that have no default."""
+    parameters = inspect.signature(function).parameters.values() if inspect.isfunction(function) else ()
+    return [p.name for p in parameters if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
 
 
 def _unused(name: str, taken: dict[str, Any]) -> str:

@@ -1,82 +1,36 @@
 """One unit's posterior."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from . import _native
-from ._arrays import elementwise
+from ._distribution import Distribution
 from ._language import Language
-from ._result import Rebuilt
-from ._terms import Family, Model
-
-if TYPE_CHECKING:
-    from ._estimates import Estimates
+from ._terms import Family, Likelihood, Model
 
 
-class Posterior(Rebuilt):
-    """The distribution of theta given the data, with the methods of a frozen `scipy.stats` distribution."""
+class Posterior(Distribution):
+    """The distribution of theta given the data, with the methods of a frozen `scipy.stats` distribution.
 
-    def __init__(self, fit: "Estimates", unit: int, updates: tuple[tuple[str, list[float]], ...] = ()) -> None:
-        self._fit, self._unit, self._updates = fit, unit, updates
+    Draws for several units are joint only if they come from `fit.sample`.
+    """
+
+    def __init__(
+        self, find: Callable[[], _native.Distribution], updates: tuple[tuple[str, list[float]], ...] = ()
+    ) -> None:
+        self._find, self._updates = find, updates
 
     @cached_property
-    def _handle(self) -> _native.Posterior:
-        handle = self._fit._handle.posterior(self._fit._columns, self._unit)
+    def _handle(self) -> _native.Distribution:
+        handle = self._find()
         for model, observed in self._updates:
             handle = handle.update(model, observed)
         return handle
 
-    def mean(self) -> float:
-        """The mean, which is not finite if it does not exist."""
-        return self._handle.moments()[0]
-
-    def sd(self) -> float:
-        """The standard deviation, which is not finite if it does not exist."""
-        return self._handle.moments()[1]
-
-    std = sd
-
-    def var(self) -> float:
-        """The variance."""
-        return self.sd() ** 2
-
-    def median(self) -> float:
-        """The median."""
-        return float(self.ppf(0.5))
-
-    def pdf(self, x: Any) -> Any:
-        """The density, apart from any point masses."""
-        return elementwise(self._handle.pdf, x)
-
-    def cdf(self, x: Any) -> Any:
-        """The probability that theta is at most x."""
-        return elementwise(self._handle.cdf, x)
-
-    def sf(self, x: Any) -> Any:
-        """The probability that theta is above x, which keeps its digits far out in the tail."""
-        return elementwise(self._handle.sf, x)
-
-    def ppf(self, q: Any) -> Any:
-        """The quantile."""
-        return elementwise(self._handle.ppf, q)
-
-    def interval(self, confidence: float = 0.95) -> tuple[float, float]:
-        """The equal-tailed interval."""
-        if not 0 < confidence < 1:
-            raise ValueError("the level must lie between 0 and 1, as in 0.95")
-        return self._handle.interval(confidence)
-
-    def sample(self, size: int | tuple[int, ...] | None = None, seed: "int | np.random.Generator | None" = None) -> Any:
-        """Independent draws. The same seed gives the same ones."""
-        return self.ppf(np.maximum(np.random.default_rng(seed).random(size), 2.0**-54))
-
-    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Any:
-        """`sample`, by SciPy's name."""
-        return self.sample(size, random_state)
-
-    def update(self, observed: Any, model: str | Model | Family | None = None) -> "Posterior":
+    def update(self, observed: Any, model: str | Model | Family | Likelihood | None = None) -> "Posterior":
         """The posterior after more data: `update("3 ~ binomial(5)")`, or `update([3, 1], "binomial(5)")`."""
         if model is None:
             if not (isinstance(observed, str) and "~" in observed):
@@ -84,10 +38,6 @@ class Posterior(Rebuilt):
             observed, model = observed.split("~", 1)
         values = np.asarray(observed, dtype=np.float64).ravel()
         step = Language().spell(model), values[~np.isnan(values)].tolist()
-        updated = Posterior(self._fit, self._unit, (*self._updates, step))
+        updated = Posterior(self._find, (*self._updates, step))
         vars(updated)["_handle"] = self._handle.update(*step)
         return updated
-
-    def __repr__(self) -> str:
-        mean, sd = self._handle.moments()
-        return f"<Posterior {self._handle.law or 'of theta'}, with mean {mean:.4g} and sd {sd:.4g}>"

@@ -1,14 +1,17 @@
 """Priors as objects."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from ._arrays import File
-from ._json import FORMAT, attribute, encoded, save
+from . import _native
+from ._arrays import Array, File
+from ._distribution import Distribution
+from ._json import FORMAT, attribute, decoded, encoded, save
 from ._language import Function, Language, Term
 
 MOST_ATOMS = 100_000
@@ -28,10 +31,20 @@ class _Mixture:
     parts: tuple[tuple[float, "Prior"], ...]
 
 
-class Prior(Term):
+class _Field(float):
+    """A field of a prior that has a method's name, such as a normal's `mean`. Calling it calls the method."""
+
+    method: Callable[[], float]
+
+    def __call__(self) -> float:
+        return self.method()
+
+
+class Prior(Distribution, Term):
     """A prior: text such as `"beta(2, 3)"`, a frozen `scipy.stats` distribution, a log-density in theta, or JSON.
 
     The fields of its JSON are attributes, as in `prior.family`, `prior.alpha` or `prior.support`.
+    A proper one has the methods of a posterior, such as `mean()`, `ppf(q)` and `sample(size)`.
     Priors mix: `0.8 * Prior("beta(6, 24)") + 0.2 * Prior("beta(1, 1)")`.
     """
 
@@ -48,8 +61,13 @@ class Prior(Term):
             return language.keep("prior", json.dumps(source, default=encoded))
         if isinstance(source, _Mixture):
             return " + ".join(f"{weight!r}*({prior._spell(language)})" for weight, prior in source.parts)
-        if hasattr(source, "rvs") or hasattr(source, "support"):
+        if hasattr(source, "support") or hasattr(source, "alpha") and hasattr(source, "rvs"):
             return _from_scipy(source, language)
+        # Calling such an object, as a kernel density estimate, gives its density and not the logarithm.
+        if hasattr(source, "logpdf"):
+            return f"logdensity({language.spell(_on_the_line(source.logpdf), 'theta')})"
+        if hasattr(source, "pdf"):
+            return f"density({language.spell(source.pdf, 'theta')})"
         if callable(source):
             return f"logdensity({language.spell(source, 'theta')})"
         raise TypeError(f"a prior is text, a wald.Prior, a frozen distribution or a log-density, not {source!r}")
@@ -57,10 +75,10 @@ class Prior(Term):
     def to_json(self) -> dict[str, Any]:
         """The prior as `--json` prints it."""
         if isinstance(self._source, dict):
-            return dict(self._source["prior"])
+            return dict(self._source.get("prior") or {"by": self._source.get("by")})
         language = Language()
         words = self._spell(language)
-        return dict(json.loads(language.bind({}).prior(words)))
+        return dict(json.loads(language.scope().prior(words)))
 
     def save(self, path: File) -> None:
         """Write the file that `--prior @FILE` and `wald.load` read."""
@@ -69,6 +87,34 @@ class Prior(Term):
         if language.functions:
             raise ValueError("a prior that rests on a Python function cannot be saved; type it as an expression")
         save(path, self._source if isinstance(self._source, dict) else {"format": FORMAT, "prior": self.to_json()})
+
+    @cached_property
+    def _handle(self) -> _native.Distribution:
+        language = Language()
+        saved = self._source.get("model") if isinstance(self._source, dict) else None
+        # Only a prior that is stated through its model needs it. Any other is taken on the whole line.
+        model = f"{saved.split('(')[0]}(1)" if saved and self.family in ("conjugate", "jeffreys") else None
+        if not model and self.family in ("conjugate", "jeffreys"):
+            raise ValueError("this prior depends on its model; use the `prior` of a fit")
+        words = self._spell(language)
+        return language.scope().distribution(words, model or "normal(1)")
+
+    def _field_or(self, name: str, method: Callable[[], float]) -> Any:
+        if not isinstance(value := self.to_json().get(name), int | float | str):
+            return decoded(value) if value else method
+        field = _Field(value)
+        field.method = method
+        return field
+
+    @property
+    def mean(self) -> Any:
+        """`prior.mean()` is the mean. Where the family has an argument of this name, `prior.mean` is that."""
+        return self._field_or("mean", super().mean)
+
+    @property
+    def sd(self) -> Any:
+        """`prior.sd()` is the standard deviation, and `prior.sd` a normal's argument."""
+        return self._field_or("sd", super().sd)
 
     def __getattr__(self, name: str) -> Any:
         if name == "components":
@@ -92,9 +138,19 @@ class Prior(Term):
         language = Language()
         words = self._spell(language)
         try:
-            return f"<Prior {language.bind({}).brief(words)}>"
+            return f"<Prior {language.scope().brief(words)}>"
         except ValueError:  # The prior of a vector has no meaning apart from its model.
-            return f"Prior({self._source['prior'] if isinstance(self._source, dict) else words!r})"
+            return f"Prior({self.to_json() if isinstance(self._source, dict) else words!r})"
+
+
+def _on_the_line(logpdf: Function) -> Function:
+    """The same log-density, which is spared the infinite ends that some refuse."""
+
+    def log_density(theta: Array) -> Array:
+        finite = np.isfinite(theta)
+        return np.where(finite, logpdf(np.where(finite, theta, 0.0)), -np.inf)
+
+    return log_density
 
 
 def _from_scipy(frozen: Any, language: Language) -> str:
@@ -106,7 +162,8 @@ def _from_scipy(frozen: Any, language: Language) -> str:
     low, high = map(float, frozen.support())
     if not low <= high:
         raise ValueError("the distribution's parameters are not valid, so it is no prior")
-    if hasattr(frozen, "pmf") and frozen.pmf(frozen.median()) > 0:
+    # SciPy's newer distributions all have both `pdf` and `pmf`, so only their class says which they are.
+    if not hasattr(frozen, "pdf") or "DiscreteDistribution" in (kind.__name__ for kind in type(frozen).__mro__):
         listed = getattr(getattr(frozen, "dist", frozen), "xk", None)
         if listed is None and high - low >= MOST_ATOMS:
             raise ValueError(f"a discrete prior can have at most {MOST_ATOMS:,} values; cut its tails off")

@@ -1,14 +1,17 @@
 """What all results share."""
 
+import json
 import pickle
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from . import _native
 from ._arrays import File
-from ._json import attribute
+from ._json import attribute, encoded
 from ._language import Language
+from ._picture import Picture
 
 WIDTH = 100
 
@@ -18,17 +21,28 @@ class Call:
     """A command in words, from which its result can be computed again."""
 
     command: str
-    arguments: tuple[Any, ...]
+    subject: dict[str, Any]
+    """What the request holds beside its options: the formula, the model, the estimates or the file."""
     options: dict[str, Any]
     language: Language | None
+    missing: Sequence[str] = ()
+    prefix: str = ""
+    view: str | None = None
+    title: str | None = None
 
-    def bind(self) -> _native.Call:
+    def _request(self) -> tuple[_native.Scope, str]:
         if self.language is None:
             raise ValueError("this needs a Python function that could not be pickled; make the call again")
-        return self.language.bind(self.options)
+        request = {"command": self.command, **self.subject, "options": self.options}
+        return self.language.scope(), json.dumps(request, default=encoded)
 
     def plan(self) -> _native.Plan:
-        return self.bind().plan(*self.arguments)
+        scope, request = self._request()
+        return scope.plan(request)
+
+    def answer(self) -> _native.Answer:
+        scope, request = self._request()
+        return scope.answer(request)
 
     def is_plain(self) -> bool:
         """Whether it needs nothing from Python."""
@@ -36,10 +50,11 @@ class Call:
 
     def source(self, *more: str) -> str:
         """The call as Python."""
-        options = {key: value for key, value in self.options.items() if key != "rules"}
-        if rules := self.options.get("rules"):
+        options = {**self.subject.get("estimates", {}), **self.options}
+        if rules := options.pop("rule", None):
             options |= {"rules": rules} if self.command == "risk" else {"rule": rules[0]}
-        words = [*map(repr, self.arguments), *more, *(f"{key}={value!r}" for key, value in options.items())]
+        subject = [repr(text) for text in self.subject.values() if isinstance(text, str)]
+        words = [*subject, *more, *(f"{key}={value!r}" for key, value in options.items() if value is not None)]
         return f"wald.{self.command}({', '.join(words)})"
 
 
@@ -69,15 +84,19 @@ class Result(Rebuilt):
     @property
     def summary(self) -> str:
         """The findings, in plain words."""
-        return "\n".join(self._fields["summary"])
+        return _native.spell("\n".join([*self._fields["summary"], *self._fields.get("notes", ())]))
 
-    def plot(self, path: File) -> None:
-        """Draw the result in an SVG or PNG file."""
-        _native.replace_file(path, self._view.plot(path))
+    def plot(self, path: File | None = None, *, view: str | None = None, title: str | None = None) -> Picture:
+        """The result's picture, or the one that `view` names. With a path it is also written, as SVG or PNG."""
+        picture = Picture(self._view.picture(view or self._call.view, title or self._call.title))
+        if path is not None:
+            picture.save(path)
+        return picture
 
-    def report(self, path: File) -> None:
+    def report(self, path: File, *, view: str | None = None, title: str | None = None) -> None:
         """Write one self-contained HTML page."""
-        _native.replace_file(path, self._view.report(self._source()).encode())
+        page = self._view.report(self._source(), view or self._call.view, title or self._call.title)
+        _native.replace_file(path, page.encode())
 
     def __getattr__(self, name: str) -> Any:
         return attribute(self, {} if name.startswith("_") else self._fields, name)
@@ -102,9 +121,13 @@ class Result(Rebuilt):
         try:
             pickle.dumps(call)
         except (pickle.PicklingError, AttributeError, TypeError):
-            call = Call(call.command, call.arguments, call.options, None)
+            call = replace(call, language=None)
             _ = self._text, self._cell
         return {"_fields": self._fields} | super().__getstate__() | {"_call": call}
+
+
+class CheckWarning(UserWarning):
+    """The rows do not bear out something that the fit assumes. The result's `checks` has them all."""
 
 
 class ToleranceError(RuntimeError):

@@ -3,25 +3,31 @@
 import json
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
 
 from . import _native
 from ._arrays import File, elementwise
-from ._json import save
+from ._json import attribute, save
 from ._language import Function, Language, Term
-from ._result import Rebuilt
-
-if TYPE_CHECKING:
-    from ._answers import Minimax
+from ._result import Call, Rebuilt
 
 RuleLike: TypeAlias = "str | Rule | Function"
+
+
+class Solved(Protocol):
+    """A result that holds a rule which has no saved form."""
+
+    @property
+    def _handle(self) -> _native.Answer: ...
 
 
 class Rule(Rebuilt, Term):
     """An estimator with its model, loss and range, from `wald.minimax` or `wald.load`. Call it on observed values."""
 
-    def __init__(self, source: "Mapping[str, Any] | Minimax") -> None:
-        self._source = source
+    def __init__(self, source: Mapping[str, Any] | Solved, shown: Mapping[str, Any] | None = None) -> None:
+        self._source, self._shown = source, shown or {}
 
     @cached_property
     def _handle(self) -> _native.Rule:
@@ -29,11 +35,25 @@ class Rule(Rebuilt, Term):
             return self._source._handle.rule()
         language = Language()
         name = self._spell(language).removeprefix("@")
-        return language.bind({}).rule(name)
+        return language.scope().rule(name)
 
     def __call__(self, x: Any) -> Any:
-        """The estimate for an observed value, or for each of an array of them. NaN stays NaN."""
-        return elementwise(self._handle.apply, x)
+        """The estimate for an observed value, or for each of an array of them. NaN stays NaN.
+
+        Among finitely many actions it gives their probabilities, along one more axis.
+        """
+        if not self._chooses():
+            return elementwise(self._handle.apply, x)
+        language, values = Language(), np.asarray(x, dtype=np.float64)
+        call = Call(
+            "estimate", {"formula": f"x ~ {self.to_json()['model']}"}, {"rule": self._spell(language)}, language
+        )
+        rows = call.plan().estimate([values.ravel()])
+        chances = [rows.column(name, True) for name in rows.names if name.startswith("p_")]
+        return np.stack(chances, axis=-1).reshape(*values.shape, -1)
+
+    def _chooses(self) -> bool:
+        return isinstance(self._source, Mapping) and "actions" in self._source
 
     def _spell(self, language: Language) -> str:
         if isinstance(self._source, Mapping):
@@ -48,5 +68,9 @@ class Rule(Rebuilt, Term):
         """Write the file that `--rule @FILE` and `wald.load` read."""
         save(path, self.to_json())
 
+    def __getattr__(self, name: str) -> Any:
+        return attribute(self, {} if name.startswith("_") else self._shown or self.to_json()["rule"], name)
+
     def __repr__(self) -> str:
-        return f"<Rule for {self._handle.problem}>"
+        plain = not isinstance(self._source, Mapping) or not self._source.keys() & {"actions", "dim"}
+        return f"<Rule for {self._handle.problem if plain else self.to_json()['model']}>"

@@ -20,11 +20,8 @@ use delivery::Delivery;
 use failure::{Failure, Outcome};
 use invocation::Invocation;
 use std::ffi::OsString;
-use std::io::{Read, Write};
+use std::io::Write;
 use wald::Request;
-
-/// The most bytes in a saved prior or rule.
-const LARGEST_SAVED: u64 = 1 << 28;
 
 /// Runs the command line, and returns its exit status.
 pub fn run(words: &[OsString]) -> u8 {
@@ -50,21 +47,6 @@ pub fn run_sheltered(words: &[OsString], shelter: fn(&mut dyn FnMut())) -> u8 {
             2
         }
     }
-}
-
-/// The language, in which `@name` is a file.
-pub fn scope() -> wald::Scope {
-    let open = |name: &str| {
-        let mut text = String::new();
-        let read = std::fs::File::open(name).and_then(|file| file.take(LARGEST_SAVED).read_to_string(&mut text));
-        let cause = match read {
-            Ok(length) if (length as u64) < LARGEST_SAVED => return Ok(text),
-            Ok(_) => format!("it is past the limit of {} MiB", LARGEST_SAVED >> 20),
-            Err(cause) => cause.to_string(),
-        };
-        Err(wald::Error::new(format!("cannot read {name}: {cause}; write one with --save")))
-    };
-    wald::Scope { open: Some(std::sync::Arc::new(open)), ..wald::Scope::default() }
 }
 
 /// Whether the tolerance was reached.

@@ -38,7 +38,7 @@ pub fn grammar() -> clap::Command {
 
 /// The library's options, as they were given.
 pub fn read(matches: &ArgMatches) -> Outcome<Options> {
-    let mut options = Options { scope: crate::scope(), ..Options::default() };
+    let mut options = Options { scope: wald::Scope::with_files(), ..Options::default() };
     let Some((subcommand, matches)) = matches.subcommand() else { return Ok(options) };
     for (option, _) in taken(subcommand) {
         let value = match option.arity {

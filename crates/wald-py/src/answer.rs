@@ -10,24 +10,14 @@ use wald::Estimator;
 
 #[pyclass(frozen, module = "wald._native")]
 pub struct Answer {
-    answer: Arc<dyn wald_view::Answer + Send + Sync>,
-    session: Session,
+    pub answer: Arc<dyn wald_view::Answer + Send + Sync>,
+    pub session: Session,
 }
 
 #[pyclass(frozen, module = "wald._native")]
 pub struct Rule {
     pub estimator: Estimator,
     pub session: Session,
-}
-
-impl Answer {
-    pub fn solve<A: wald_view::Answer + Send + Sync + 'static>(
-        py: Python,
-        session: &Session,
-        solve: impl FnOnce() -> wald::Result<A> + Send,
-    ) -> PyResult<Self> {
-        Ok(Self { answer: Arc::new(session.run(py, solve)?), session: session.clone() })
-    }
 }
 
 #[pymethods]
@@ -53,11 +43,11 @@ impl Answer {
     /// Writes what `-o` writes.
     fn write(&self, py: Python, path: PathBuf) -> PyResult<()> {
         let table = self.session.run(py, || Ok(wald_cli::table_of(self.answer.records())))?;
-        crate::files::write(py, &table, path)
+        crate::files::write(py, &table, path, &[], Vec::new())
     }
 
     fn view(&self) -> View {
-        View { result: self.answer.clone(), session: self.session.clone() }
+        View::new(self.answer.clone(), &self.session)
     }
 }
 

@@ -1,7 +1,7 @@
 //! NumPy arrays as the library's columns, without a copy.
 
 use crate::session::refusal;
-use numpy::{PyReadonlyArray1, PyUntypedArrayMethods};
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use wald::Frame;
 
@@ -13,13 +13,6 @@ pub enum Column<'py> {
 }
 
 impl Column<'_> {
-    fn rows(&self) -> usize {
-        match self {
-            Self::Numbers(values) => values.len(),
-            Self::Labels(codes, _) => codes.len(),
-        }
-    }
-
     fn borrowed(&self) -> PyResult<wald::Column<'_>> {
         Ok(match self {
             Self::Numbers(values) => wald::Column::Numbers(values.as_slice()?),
@@ -37,9 +30,10 @@ impl Column<'_> {
 
 /// The frame of these columns, or of a formula that names none.
 pub fn frame<'a>(columns: &'a [Column]) -> PyResult<Frame<'a>> {
-    let rows = columns.first().map_or(1, Column::rows);
-    if let Some(other) = columns.iter().map(Column::rows).find(|&other| other != rows) {
+    let columns: Vec<_> = columns.iter().map(Column::borrowed).collect::<PyResult<_>>()?;
+    let rows = columns.first().map_or(1, wald::Column::rows);
+    if let Some(other) = columns.iter().map(wald::Column::rows).find(|&other| other != rows) {
         return Err(refusal(format!("the columns differ in length: one has {rows} rows, and another {other}")));
     }
-    Ok(Frame { rows, columns: columns.iter().map(Column::borrowed).collect::<PyResult<_>>()? })
+    Ok(Frame { rows, columns })
 }

@@ -1,5 +1,6 @@
 //! An exponential family whose T, η, A, h and carrier are Python functions.
 
+use crate::density::{Density, outcomes};
 use crate::session::{Session, lock};
 use pyo3::prelude::*;
 use std::collections::HashMap;
@@ -11,7 +12,7 @@ const MEMORY: usize = 1 << 16;
 
 /// The attributes of a `wald.Family`.
 #[derive(FromPyObject)]
-pub struct Definition {
+pub struct Exponential {
     name: String,
     #[pyo3(attribute("_parts"))]
     parts: [Py<PyAny>; 5],
@@ -55,12 +56,28 @@ struct Defined {
     outcomes: Outcomes,
 }
 
+/// A model of the caller's.
+#[derive(FromPyObject)]
+pub enum Definition {
+    Exponential(Exponential),
+    Density(Density),
+}
+
 impl Definition {
     pub fn family(self, session: Session) -> SharedFamily {
+        match self {
+            Self::Exponential(definition) => definition.family(session),
+            Self::Density(definition) => definition.family(session),
+        }
+    }
+}
+
+impl Exponential {
+    fn family(self, session: Session) -> SharedFamily {
         let part = |function| Part { function, known: Mutex::default(), session: session.clone() };
         let [statistic, natural, log_partition, log_base, log_carrier] = self.parts.map(part);
-        let [parameters, values] = [self.parameters, self.outcomes].map(|(low, high)| Interval::new(low, high));
-        let outcomes = if self.discrete { Outcomes::Counts(values) } else { Outcomes::Continuous(values) };
+        let (parameters, outcomes) =
+            (Interval::new(self.parameters.0, self.parameters.1), outcomes(self.outcomes, self.discrete));
         let name = self.name;
         Arc::new(Defined { name, statistic, natural, log_partition, log_base, log_carrier, parameters, outcomes })
     }

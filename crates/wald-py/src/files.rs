@@ -1,18 +1,30 @@
 //! Files, read and written as the command line does.
 
-use crate::columns::Column;
 use crate::plan::Plan;
 use crate::session::{Session, refusal};
 use numpy::PyArray1;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use std::path::PathBuf;
-use wald_table::{Added, Destination, ReadOptions, Table};
+use wald::Dialect;
+use wald_table::{Added, Destination, Heading, ReadOptions, Table};
 
 fn run<T: Send>(py: Python, work: impl FnOnce() -> Result<T, wald_table::Error> + Send) -> PyResult<T> {
     Session::default().run(py, || Ok(work()))?.map_err(refusal)
 }
 
-/// Each column's name and values: numbers where the plan needs them, and otherwise text.
+/// Numbers, or each row's code with the labels that the codes stand for.
+fn column_of(py: Python<'_>, column: wald_table::Column) -> PyResult<Bound<'_, PyAny>> {
+    Ok(match column {
+        wald_table::Column::Numbers(values) => PyArray1::from_vec(py, values).into_any(),
+        wald_table::Column::Labels { codes, levels } => {
+            (PyArray1::from_vec(py, codes), levels).into_pyobject(py)?.into_any()
+        }
+    })
+}
+
+/// A file's `header`, the text of its `cells` by column, its `notes`, and the `columns` that the plan needs with their
+/// `positions`. `empty` is the refusal that names a needed column with no values, if there is one.
 #[pyfunction]
 pub fn read_table<'py>(
     py: Python<'py>,
@@ -20,39 +32,36 @@ pub fn read_table<'py>(
     plan: &Plan,
     sheet: Option<String>,
     decimal: Option<char>,
-) -> PyResult<Vec<(String, Bound<'py, PyAny>)>> {
+    missing: Vec<String>,
+    encoding: Option<String>,
+) -> PyResult<Bound<'py, PyDict>> {
     let (table, batch, cells) = run(py, || {
-        let table = Table::open(
-            &path,
-            &wald_cli::wants(&plan.plan),
-            &ReadOptions { sheet, decimal, ..ReadOptions::default() },
-        )?;
+        let table =
+            Table::open(&path, &wald_cli::wants(&plan.plan), &ReadOptions { sheet, decimal, missing, encoding })?;
         let batch = table.read()?;
         let cells = table.cells(&(0..batch.rows).collect::<Vec<_>>())?;
         Ok((table, batch, cells))
     })?;
-    let positions = table.positions();
-    let column = |(i, name): (usize, &String)| {
-        let values = match positions.iter().position(|&at| at == i).map(|want| &batch.columns[want]) {
-            Some(wald_table::Column::Numbers(values)) => PyArray1::from_slice(py, values).into_any(),
-            Some(wald_table::Column::Labels { codes, levels }) => {
-                codes.iter().map(|&code| levels.get(code as usize)).collect::<Vec<_>>().into_pyobject(py)?
-            }
-            None => cells.iter().map(|row| &row[i]).collect::<Vec<_>>().into_pyobject(py)?,
-        };
-        Ok((name.clone(), values))
+    let (read, by_column) = (PyDict::new(py), |i: usize| cells.iter().map(|row| &row[i]).collect::<Vec<_>>());
+    read.set_item("header", table.header())?;
+    read.set_item("cells", (0..table.header().len()).map(by_column).collect::<Vec<_>>())?;
+    read.set_item("notes", table.notes())?;
+    read.set_item("empty", table.empty_column(&batch).map(|error| Dialect::Python.spell(&error.to_string())))?;
+    read.set_item("positions", table.positions())?;
+    read.set_item(
+        "columns",
+        batch.columns.into_iter().map(|column| column_of(py, column)).collect::<PyResult<Vec<_>>>()?,
+    )?;
+    Ok(read)
+}
+
+/// Writes a table, and after its own columns some that have a value for each row.
+pub fn write(py: Python, table: &Table, path: PathBuf, headings: &[Heading], added: Vec<Vec<f64>>) -> PyResult<()> {
+    let share = |batch: &wald_table::Batch| {
+        let columns = added.iter().map(|column| column[batch.first_row..][..batch.rows].to_vec()).collect();
+        Ok(Added { columns, index: None })
     };
-    table.header().iter().enumerate().map(column).collect()
-}
-
-pub fn write(py: Python, table: &Table, path: PathBuf) -> PyResult<()> {
-    run(py, || table.write(&Destination::File(path), &[], None, |_| Ok(Added::default())))
-}
-
-#[pyfunction]
-pub fn write_table(py: Python, path: PathBuf, columns: Vec<(String, Column)>) -> PyResult<()> {
-    let (names, columns) = columns.into_iter().map(|(name, column)| (name, column.owned())).unzip();
-    write(py, &py.detach(|| Table::from_columns(names, columns)), path)
+    run(py, || table.write(&Destination::File(path), headings, None, share))
 }
 
 /// Replaces a file with these bytes, or leaves it as it was.

@@ -1,14 +1,16 @@
 //! `wald._native`: the library's entry points for Python. `python/wald/_native.pyi` describes them.
 
 mod answer;
-mod call;
 mod columns;
+mod density;
+mod distribution;
 mod estimate;
 mod family;
 mod files;
 mod plan;
-mod posterior;
+mod scope;
 mod session;
+mod surface;
 mod view;
 
 use pyo3::prelude::*;
@@ -20,16 +22,23 @@ mod _native {
     #[pymodule_export]
     use crate::{
         answer::{Answer, Rule},
-        call::Call,
+        distribution::Distribution,
         estimate::Estimates,
-        files::{added_names, read_table, replace_file, write_table},
+        files::{added_names, read_table, replace_file},
         plan::{Plan, merge_digests},
-        posterior::Posterior,
-        view::View,
+        scope::Scope,
+        surface::Surface,
+        view::{Picture, View},
     };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// The library's words, with options spelt as Python's keywords.
+    #[pyfunction]
+    fn spell(text: &str) -> String {
+        wald::Dialect::Python.spell(text)
+    }
 
     /// Runs the command line, and returns its exit status.
     #[pyfunction]

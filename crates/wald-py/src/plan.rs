@@ -4,44 +4,39 @@ use crate::columns::{Column, frame};
 use crate::estimate::Estimates;
 use crate::session::{Session, refusal};
 use pyo3::prelude::*;
-use wald::{Detail, Digest, Estimate, Fit, Frame, Options, Role, Rows, Scope};
+use wald::{Detail, Digest, Estimate, Fit, Options, Request, Role, Rows};
 
 #[pyclass(frozen, module = "wald._native")]
 pub struct Plan {
     pub plan: Estimate,
-    scope: Scope,
     session: Session,
     /// Whether there is one posterior to find, which takes less time than waking a worker.
     quick: bool,
 }
 
 impl Plan {
-    pub fn new(py: Python, formula: &str, options: &Options, session: &Session) -> PyResult<Self> {
-        let Options { scope, .. } = options;
-        let typed = [&options.loss, &options.target, &options.predict].iter().any(|text| text.is_some());
-        let plain = scope.functions.is_empty() && scope.families.is_empty() && !typed;
-        let plain = plain && options.rules.is_empty() && options.cap.is_none();
-        let parse = || Estimate::new(formula, options);
-        let plan = if plain { session.quickly(parse) } else { session.run(py, parse) }?;
-        Ok(Self { quick: plain && plan.needs().is_empty(), plan, scope: scope.clone(), session: session.clone() })
-    }
-
-    fn no_rows(&self) -> Frame<'static> {
-        Frame { rows: 0, columns: vec![wald::Column::Numbers(&[]); self.plan.needs().len()] }
+    pub fn new(py: Python, mut request: Request, session: &Session) -> PyResult<Self> {
+        let Options { scope, loss, target, predict, rules, actions, cap, .. } = &*request.options_mut();
+        let typed = [loss, target, predict].iter().any(|text| text.is_some()) || !actions.is_empty();
+        let plain =
+            scope.functions.is_empty() && scope.families.is_empty() && !typed && rules.is_empty() && cap.is_none();
+        let plan = if plain { session.quickly(|| request.plan()) } else { session.run(py, || request.plan()) }?;
+        Ok(Self { quick: plain && plan.needs().is_empty(), plan, session: session.clone() })
     }
 
     fn estimates(&self, (fit, rows): (Fit, Rows)) -> Estimates {
-        Estimates { fit, rows, scope: self.scope.clone(), session: self.session.clone() }
+        Estimates { fit, rows, session: self.session.clone() }
     }
 }
 
 #[pymethods]
 impl Plan {
-    /// Each column's name, and whether it holds numbers, labels or either.
+    /// Each column's name, and whether it holds counts, numbers, labels, or either of the last two.
     #[getter]
     fn needs(&self) -> Vec<(&str, &str)> {
         let kind = |role| match role {
-            Role::Count | Role::Number => "numbers",
+            Role::Count => "counts",
+            Role::Number => "numbers",
             Role::Label => "labels",
             Role::Term => "either",
         };
@@ -53,6 +48,12 @@ impl Plan {
         self.plan.learns()
     }
 
+    /// Whether a row's results depend on no other row, once the prior is settled.
+    #[getter]
+    fn streams(&self) -> bool {
+        self.plan.streams()
+    }
+
     fn estimate(&self, py: Python, columns: Vec<Column>) -> PyResult<Estimates> {
         let frame = frame(&columns)?;
         let work = || Ok(self.estimates(self.plan.fit_and_apply(&frame, Detail::Table)?));
@@ -62,7 +63,7 @@ impl Plan {
     /// Whether the prior can be learnt from digests of a table's parts.
     #[getter]
     fn has_digest(&self, py: Python) -> PyResult<bool> {
-        self.session.run(py, || Ok(self.plan.digest(&self.no_rows()).is_ok()))
+        self.session.run(py, || Ok(self.plan.digest(&self.plan.no_rows()).is_ok()))
     }
 
     fn digest(&self, py: Python, columns: Vec<Column>) -> PyResult<String> {
@@ -74,7 +75,7 @@ impl Plan {
     fn fit_digest(&self, py: Python, digest: &str) -> PyResult<Estimates> {
         let digest = serde_json::from_str(digest).map_err(refusal)?;
         let fit = self.session.run(py, || self.plan.fit_digest(&digest))?;
-        let rows = self.session.run(py, || fit.apply(&self.no_rows(), Detail::Table))?;
+        let rows = self.session.run(py, || fit.apply(&self.plan.no_rows(), Detail::Table))?;
         Ok(self.estimates((fit, rows)))
     }
 }

@@ -10,7 +10,7 @@ mod picture;
 mod results;
 pub mod terminal;
 
-pub use answer::answer;
+pub use answer::{Spelt, answer};
 pub use chart::Chart;
 pub use grid::{Cells, Grid};
 pub use look::Look;

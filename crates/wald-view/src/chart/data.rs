@@ -1,6 +1,6 @@
 //! What a chart shows, as JSON for those who would draw it their own way.
 
-use super::{Chart, Layer, Mark, Scale};
+use super::{Chart, Ink, Layer, Mark, Scale};
 use serde_json::{Value, json};
 
 impl Chart {
@@ -31,6 +31,11 @@ impl Layer {
             Mark::Stems => "stems",
         };
         let [x, y] = [0, 1].map(|axis| self.points.iter().map(|point| point[axis]).collect::<Vec<_>>());
-        json!({ "label": self.label, "mark": mark, "x": x, "y": y, "names": self.names })
+        let ink: Value = match self.ink {
+            Ink::Series(place) => place.into(),
+            Ink::Grey => "grey".into(),
+            Ink::Black => "black".into(),
+        };
+        json!({ "label": self.label, "mark": mark, "ink": ink, "x": x, "y": y, "names": self.names })
     }
 }

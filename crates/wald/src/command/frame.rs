@@ -36,6 +36,16 @@ pub enum Column<'a> {
     },
 }
 
+impl Column<'_> {
+    /// The number of values.
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Numbers(values) => values.len(),
+            Self::Labels { codes, .. } => codes.len(),
+        }
+    }
+}
+
 /// The columns that a call needs, in the order in which it lists them.
 #[derive(Debug, Clone)]
 pub struct Frame<'a> {

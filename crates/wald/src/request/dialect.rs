@@ -9,7 +9,7 @@ pub enum Dialect {
     CommandLine,
     /// `pool_by=`, `range="0..1"`.
     Python,
-    /// `pool_by =`, `range = "0..1"`.
+    /// `pool_by`, `range = "0..1"`.
     R,
 }
 
@@ -47,7 +47,8 @@ impl Dialect {
                 _ => match value_after(after) {
                     Some((value, after)) if value.parse::<f64>().is_ok() => (keyword + value, after),
                     Some((value, after)) => (format!("{keyword}{value:?}"), after),
-                    None => (keyword.trim_end().into(), after),
+                    None if self == Self::R => (format!("`{}`", name.replace('-', "_")), after),
+                    None => (keyword, after),
                 },
             };
             spelt += before;
@@ -90,6 +91,6 @@ mod tests {
             Dialect::Python.spell(text),
             "Use pool=True, tol=1e-6 or prior=\"learn(npmle)\". Narrow the range=, as in range=\"0..\"; a--b save()."
         );
-        assert_eq!(Dialect::R.spell("add --pool-by or --rank, --n 5."), "add pool_by = or rank = TRUE, n = 5.");
+        assert_eq!(Dialect::R.spell("add --pool-by or --rank, --n 5."), "add `pool_by` or rank = TRUE, n = 5.");
     }
 }

@@ -3,10 +3,12 @@
 mod dialect;
 mod options;
 mod setting;
+mod workers;
 
 pub use dialect::Dialect;
 pub use options::Options;
 pub use setting::{Arity, Description};
+pub use workers::supervise;
 
 /// The commands that take [`Options`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -19,6 +19,7 @@ pub(crate) use vector_prior::DirichletSpec;
 use crate::expression::Callback;
 use crate::model::{Model, SharedFamily};
 use crate::{Interval, Loss, Prior, Result};
+use std::io::Read;
 use std::sync::Arc;
 
 /// Gives the text of the saved prior or rule that `@name` stands for.
@@ -40,8 +41,28 @@ pub struct Scope {
     pub functions: Vec<(String, Callback)>,
     /// Families that formulas may name.
     pub families: Vec<SharedFamily>,
-    /// How `@name` is read. The library opens no files itself.
+    /// How `@name` is read. By default it cannot be.
     pub open: Option<Opener>,
+}
+
+/// The most bytes in a saved prior or rule.
+const LARGEST_SAVED: u64 = 1 << 28;
+
+impl Scope {
+    /// The language in which `@name` is a file.
+    pub fn with_files() -> Self {
+        let open = |name: &str| {
+            let mut text = String::new();
+            let read = std::fs::File::open(name).and_then(|file| file.take(LARGEST_SAVED).read_to_string(&mut text));
+            let cause = match read {
+                Ok(length) if (length as u64) < LARGEST_SAVED => return Ok(text),
+                Ok(_) => format!("it is past the limit of {} MiB", LARGEST_SAVED >> 20),
+                Err(cause) => cause.to_string(),
+            };
+            refuse!("cannot read {name}: {cause}; write one with --save")
+        };
+        Self { open: Some(Arc::new(open)), ..Self::default() }
+    }
 }
 
 /// A number, or arithmetic on numbers such as `1/3`.

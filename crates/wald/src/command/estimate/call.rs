@@ -1,7 +1,7 @@
 //! A formula with its options, and the columns that they name.
 
 use super::observations::{Observations, Reading};
-use crate::command::{Column, Frame, Need, Role};
+use crate::command::{Frame, Need, Role};
 use crate::incomplete::VariancePrior;
 use crate::spec::{ColumnExpr, Formula, Likelihood, Syntax};
 use crate::{Command, Options, Result};
@@ -220,11 +220,7 @@ impl<'a> Input<'a> {
             refuse!("the formula needs the column `{}`; give a table", need.name);
         }
         for (need, column) in call.needs.iter().zip(&frame.columns) {
-            let rows = match column {
-                Column::Numbers(values) => values.len(),
-                Column::Labels { codes, .. } => codes.len(),
-            };
-            require!(rows == frame.rows, "the column `{}` differs in length from the others", need.name);
+            require!(column.rows() == frame.rows, "the column `{}` differs in length from the others", need.name);
         }
         Ok(Self { call, frame, variances: OnceLock::new(), observations: OnceLock::new() })
     }
