@@ -1,11 +1,10 @@
 """Estimated standard errors and hidden counts: against ashr, and against the plain models on the same tables."""
 
-import shutil
 from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
-from harness import HERE, Bench, Race, Table, race_table, verdict
+from harness import HERE, Bench, Failed, Race, Table, race_table, verdict
 
 ROWS = 10**6
 ASHR_ROWS = 10**5
@@ -28,10 +27,14 @@ def areas(rows: int) -> pl.DataFrame:
     return table.with_columns(shown=pl.when(pl.col("x") < 10).then(pl.lit("<10")).otherwise(pl.col("x").cast(str)))
 
 
-def against_ashr(bench: Bench) -> Race:
+def against_ashr(bench: Bench) -> Race | None:
+    """The race, if R and ashr are there."""
     genes(ASHR_ROWS).write_csv(bench.folder / "table.csv", float_precision=6)
+    try:
+        peer = bench.process("Rscript", HERE / "peers" / "incomplete_ashr.R", "table.csv")()
+    except Failed:
+        return None
     (ours,) = bench.medians(bench.wald("estimate", "b ~ student(se, 4)", "table.csv", "--null", 0, "-o", "ours.csv"))
-    peer = bench.process("Rscript", HERE / "peers" / "incomplete_ashr.R", "table.csv")()
     return Race(f"{ASHR_ROWS:,} rows, with `lfsr`", ours, "`ashr::ash(df = 4)`", peer, target=50)
 
 
@@ -50,5 +53,7 @@ def run(bench: Bench) -> Iterator[Table]:
     ]
     header = ["Model", "wald", "The plain model", "Ratio", "At most"]
     yield Table("A million rows as they come", header, rows, "From CSV to CSV, under the default prior.")
-    if shutil.which("Rscript"):
-        yield race_table("Estimated standard errors", [against_ashr(bench)], "From CSV to CSV. ashr is run once.")
+    race = against_ashr(bench)
+    absent = "ashr was not raced, since no `Rscript` on the PATH ran it; conda-forge has it as `r-ashr`."
+    note = "From CSV to CSV. ashr is run once." if race else absent
+    yield race_table("Estimated standard errors", [race] if race else [], note)
