@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 const CELLS: usize = 1200;
 /// The same, where only checks and a summary rest on them.
 const ROUGH_CELLS: usize = 240;
+/// A cell gives four rows, so a guide has about a quarter of the rows that it stands in for.
+const ROWS_FOR_A_GUIDING_CELL: usize = 16;
 /// The most groups of like shift, and their width on the logit scale where that many suffice.
 const MOST_GROUPS: f64 = 12.0;
 const GROUP_WIDTH: f64 = 0.6;
@@ -33,7 +35,7 @@ impl Coarse {
     /// The stand-in for fitting a mixture. The more units, the fainter the pattern that the evidence can tell, and
     /// cells that are too wide would themselves be fitted as components.
     pub fn fine(units: &Units) -> Self {
-        Self::with_cells(units, (CELLS as f64 * (units.count / 5e4).clamp(1.0, 200.0).powf(0.4)) as usize)
+        Self::with_cells(units, (CELLS as f64 * (units.count / 5e4).clamp(1.0, 200.0).powf(0.3)) as usize)
     }
 
     /// A stand-in that is good enough for checks and a summary.
@@ -44,6 +46,14 @@ impl Coarse {
     /// The same, from this one.
     pub(super) fn rough(&self) -> Self {
         Self::rough_of(&self.sharp)
+    }
+
+    /// Far fewer rows that say nearly the same, on which a search can try its many starts, if that would pay.
+    pub(super) fn guide(&self) -> Option<Self> {
+        let plain = self.sharp.shift.is_none() && self.sharp.kinds.is_none();
+        let cells = (self.sharp.len() / ROWS_FOR_A_GUIDING_CELL).max(ROUGH_CELLS);
+        let guide = (plain && self.sharp.len() > MOST_EXACT).then(|| Self::with_cells(&self.sharp, cells));
+        guide.filter(|guide| 2 * guide.sharp.len() < self.sharp.len())
     }
 
     /// The rows that a digest gives back.

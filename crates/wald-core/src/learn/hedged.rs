@@ -52,6 +52,14 @@ impl Hedged<'_> {
         Ok((posterior, log_add(evidence, other_evidence) - LN_2))
     }
 
+    /// The distribution of θ for a row of this size, before its data.
+    pub fn prior_at(&self, size: f64) -> Result<Distribution> {
+        let mut prior = self.belief.distribution()?;
+        prior.parts.extend(self.moving_belief(size)?.distribution()?.parts);
+        prior.parts.iter_mut().for_each(|part| part.0 *= 0.5);
+        Ok(prior)
+    }
+
     /// The one prior that gives these data the hedged posterior, where `common` is the belief's own. Each half's
     /// weight undoes its evidence.
     pub fn belief_for(&self, common: &Prior, data: Data) -> Result<Belief> {

@@ -63,14 +63,7 @@ impl Population {
     /// The population of the units that a blend was fitted to, if they can show one.
     pub(super) fn of(units: &Units, blend: &Blend) -> Option<Self> {
         let (form, lone) = (units.form, blend.lone.as_ref().filter(|_| units.count >= 3.0)?);
-        let likelihood = |at: Component| {
-            let mut local = of_component(units, at);
-            // On a log or logit scale, few events would not bound a flat centre.
-            if form != ConjugateForm::Normal {
-                local.add(0, lone.hyperprior.centre(at.centre));
-            }
-            local
-        };
+        let likelihood = |at: Component| of_component(units, at);
         let step = STEP * lone.spread_sd;
         let nodes = spread_nodes(units, &|at| flat_in_sd(form, at.spread, likelihood(at)), lone.mode, step);
         let total = nodes.iter().fold(f64::NEG_INFINITY, |sum, node| log_add(sum, node.log_mass));

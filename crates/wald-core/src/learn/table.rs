@@ -2,7 +2,7 @@
 
 use super::blend::{self, Blend};
 use super::checks::{GoodnessOfFit, Heterogeneity};
-use super::coarse::Coarse;
+use super::coarse::{Coarse, MOST_THINNED};
 use super::form::ConjugateForm;
 use super::hedged::Hedged;
 use super::learnt::{Assumed, Findings, Learnt, Status, prior_of};
@@ -14,9 +14,10 @@ use super::trend::{Precision, Trend};
 use super::units::Units;
 use super::{conjugate, npmle};
 use crate::posterior::CommonPrior;
+use crate::solver::Measure;
 use crate::{Belief, Interval, Law, Prior, Result};
 
-/// Learns a prior from a table's rows.
+/// Learns a prior from a table's rows. For a model with no conjugate prior, the default is the nonparametric fit.
 ///
 /// ```
 /// use std::sync::Arc;
@@ -30,6 +31,9 @@ use crate::{Belief, Interval, Law, Prior, Result};
 /// # Ok::<(), wald_core::Error>(())
 /// ```
 pub fn learn(method: Method, training: &Training) -> Result<Learnt> {
+    if method != Method::Conjugate && training.family.conjugate_form().is_none() {
+        return without_conjugacy(training);
+    }
     let form = ConjugateForm::of(&**training.family)?;
     let (units, kept) = training.units(form, method)?;
     let units = units.without_repeats().unwrap_or(units);
@@ -47,11 +51,12 @@ pub fn learn(method: Method, training: &Training) -> Result<Learnt> {
 
 fn by_default(units: &Units, training: &Training) -> Result<Learnt> {
     let coarse = training.digest.map_or_else(|| Coarse::fine(units), Coarse::of_digest);
-    let blend = blend::fit(&coarse.blurred, training)?;
+    let guide = coarse.guide();
+    let blend = blend::fit_guided(&coarse.blurred, guide.as_ref().map(|guide| &guide.blurred), training)?;
     let laws = training.laws(units.form, &blend.mixture);
     let mut findings = tested(&coarse, &blend, training);
     let shifts = findings.precision.filter(|precision| training.hedge && !precision.passes());
-    let trend = shifts.map(|precision| Trend::fit(&coarse, &precision, training)).transpose()?;
+    let trend = shifts.map(|precision| Trend::fit(&coarse, guide.as_ref(), &precision, training)).transpose()?;
     findings.fit = GoodnessOfFit::of_blend(&blend, &coarse.sharp);
     findings.shrinkage = shrinkage(&coarse.rough().sharp, &laws, trend.as_ref(), training)?;
     let prior = prior_of(&censored(laws, training.range));
@@ -82,15 +87,33 @@ fn by_npmle(units: &Units, training: &Training) -> Result<Learnt> {
         survey(&rough, 3, training).map(|blend| (tested(&rough, &blend, training), rough))
     };
     let (fitted, surveyed) = rayon::join(|| npmle::fit(units, training), surveyed);
-    let ((measure, gap), (mut findings, rough)) = (fitted?, surveyed?);
+    let (fitted, (findings, rough)) = (fitted?, surveyed?);
+    let findings = Findings { fit: Some(GoodnessOfFit::of_best(&rough.sharp)), ..findings };
+    discrete(fitted, findings, &rough.sharp, training)
+}
+
+fn without_conjugacy(training: &Training) -> Result<Learnt> {
+    // The normal form asks nothing of a row but a value and a size.
+    let (units, kept) = training.units(ConjugateForm::Normal, Method::Npmle)?;
+    let units = units.without_repeats().unwrap_or(units);
+    let mut findings = Findings { units: units.count, ..Findings::default() };
+    training.count_unused(kept.as_deref(), &mut findings);
+    discrete(npmle::fit(&units, training)?, findings, &units.thinned(MOST_THINNED), training)
+}
+
+/// The result of the nonparametric fit, with the shrinkage of these rows.
+fn discrete(
+    (measure, gap): (Measure, f64),
+    mut findings: Findings,
+    rows: &Units,
+    training: &Training,
+) -> Result<Learnt> {
     let laws: Vec<_> = measure.weights.iter().zip(&measure.atoms).map(|(w, atom)| (*w, Law::Point(*atom))).collect();
-    let status = Status::of(&laws, gap <= training.tolerance);
-    let prior = Prior::Discrete { support: measure.atoms, weights: measure.weights };
-    findings.fit = Some(GoodnessOfFit::of_best(&rough.sharp));
     if laws.len() > 1 {
-        findings.shrinkage = shrinkage(&rough.sharp, &laws, None, training)?;
+        findings.shrinkage = shrinkage(rows, &laws, None, training)?;
     }
-    Ok(Learnt { prior, trend: None, status, gap: Some(gap), findings })
+    let prior = Prior::Discrete { support: measure.atoms, weights: measure.weights };
+    Ok(Learnt { prior, trend: None, status: Status::of(&laws, gap <= training.tolerance), gap: Some(gap), findings })
 }
 
 /// A quick default fit, which stands in for the truth while another method's prior is checked.

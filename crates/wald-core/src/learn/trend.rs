@@ -71,7 +71,18 @@ struct Slopes<'a> {
     places: Vec<f64>,
 }
 
-impl Slopes<'_> {
+impl<'a> Slopes<'a> {
+    /// Blurring changes a row's size, so its place is that of the sharp row.
+    fn of(coarse: &'a Coarse, sizes: Interval) -> Self {
+        Self { units: &coarse.blurred, places: coarse.sharp.size.iter().map(|&size| place(sizes, size)).collect() }
+    }
+
+    /// The rows, with what these two slopes add to their priors.
+    fn moved(&self, slopes: [f64; 2]) -> Units<'_> {
+        let [shift, stretch] = slopes.map(|slope| Some(each!(&self.places, |place| slope * place).into()));
+        Units { shift, stretch, ..self.units.borrowed() }
+    }
+
     /// The log-likelihood in four unknowns: the two slopes, and a common change in the centres and in the spreads.
     fn likelihood(&self, mixture: &Mixture, at: &[f64]) -> Local {
         let units = self.units;
@@ -141,14 +152,12 @@ impl Precision {
 
 impl Trend {
     /// Fits the mixture and the slopes in turn, from those that the test found.
-    pub(super) fn fit(coarse: &Coarse, test: &Precision, training: &Training) -> Result<Self> {
-        let places = coarse.sharp.size.iter().map(|&size| place(test.sizes, size)).collect();
-        let rows = Slopes { units: &coarse.blurred, places };
+    pub(super) fn fit(coarse: &Coarse, guide: Option<&Coarse>, test: &Precision, training: &Training) -> Result<Self> {
+        let (rows, guide) = (Slopes::of(coarse, test.sizes), guide.map(|guide| Slopes::of(guide, test.sizes)));
         let ([mut shift, mut stretch], mut mixture) = (test.slopes, Mixture::new());
         for _ in 0..MOST_ROUNDS {
-            let [shifts, stretches] = [shift, stretch].map(|slope| Some(each!(&rows.places, |at| slope * at).into()));
-            mixture =
-                blend::fit(&Units { shift: shifts, stretch: stretches, ..rows.units.borrowed() }, training)?.mixture;
+            let guide = guide.as_ref().map(|guide| guide.moved([shift, stretch]));
+            mixture = blend::fit_guided(&rows.moved([shift, stretch]), guide.as_ref(), training)?.mixture;
             let start = vec![shift, stretch, 0.0, 0.0];
             let before = rows.climb(&mixture, start.clone(), &[0, 1]).local.value;
             let summit = rows.climb(&mixture, start, &[]);

@@ -1,9 +1,9 @@
 //! `learn(conjugate)`, the default `learn`, and digests.
 
 use crate::calls::{column, estimate_with, number, options, with_saved};
-use crate::simulated::{MODELS, Units, distance, reference_fits, summary};
+use crate::simulated::{MODELS, Units, distance, frame, reference_fits, summary};
 use crate::support::{Random, assert_close};
-use wald::{Column, Detail, Digest, Estimate, Frame};
+use wald::{Detail, Digest, Estimate};
 
 const CONJUGATE: &str = "--prior learn(conjugate)";
 
@@ -196,21 +196,6 @@ fn exact_rows_stay_out_and_empty_rows_get_the_prior() {
 }
 
 #[test]
-fn the_summary_checks_precision_and_estimates_the_saving() {
-    let random = &mut Random(8);
-    let se: Vec<f64> = (0..2000).map(|_| random.between(0.5, 1.5)).collect();
-    let x: Vec<f64> = se.iter().map(|se| random.normal() + se * random.normal()).collect();
-    assert!(summary(&Units::given("normal", &x, &se).estimate("")).contains("no sign"));
-    let drifting: Vec<f64> = x.iter().zip(&se).map(|(x, se)| x - se).collect();
-    let words = summary(&Units::given("normal", &drifting, &se).estimate(""));
-    assert!(words.contains("higher true values") && words.contains("--covariates 'log(n)'"), "{words}");
-
-    // With unit errors, x = ±2 gives a prior variance of 3: a shrinkage of 1/4, and a posterior variance of 3/4.
-    let words = summary(&Units::given("normal", &[2.0, -2.0, 2.0, -2.0], &[1.0]).estimate(CONJUGATE));
-    assert!(words.contains("25% of the way") && words.contains("an estimated 25%"), "{words}");
-}
-
-#[test]
 fn the_fast_paths_match_one_row_at_a_time() {
     let random = &mut Random(9);
     let cases = [
@@ -220,6 +205,7 @@ fn the_fast_paths_match_one_row_at_a_time() {
             "--prior 0.8*normal(0, 0.001) + 0.15*normal(1, 0.5) + 0.05*normal(-2, 3) --above 0.5 --below -4",
         ),
         ("normal", 200, "--prior 0.5*normal(-1, 0.1) + 0.5*normal(1, 0.1) --level 0.999999"),
+        ("normal", 200, "--prior 0.7*point(0.1) + 0.1*point(-1) + 0.2*normal(1, 2) --above 0.1 --below -1"),
         ("poisson", 20_000, "--prior gamma(0.7, 2)"),
         ("gamma", 20_000, "--prior gamma(3, 2) --loss absolute"),
     ];
@@ -241,11 +227,6 @@ fn the_fast_paths_match_one_row_at_a_time() {
             }
         }
     }
-}
-
-fn frame(units: &Units, rows: std::ops::Range<usize>) -> Frame<'_> {
-    let columns = units.columns.iter().map(|column| Column::Numbers(&column.1[rows.clone()])).collect();
-    Frame { rows: rows.len(), columns }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Priors learnt from a table.
 
+mod calibration;
 #[path = "../support/calls.rs"]
 pub mod calls;
 mod covariates;

@@ -13,6 +13,9 @@ fn log_likelihood(model: &str, x: f64, a: f64, theta: f64) -> f64 {
         "normal" => -0.5 * ((x - theta) / a).powi(2),
         "binomial" => times_log(x, theta) + times_log(a - x, 1.0 - theta),
         "poisson" => times_log(x, theta) - a * theta,
+        "laplace" => -(x - theta).abs() / a,
+        "uniform" if x > theta => f64::NEG_INFINITY,
+        "uniform" => -theta.ln(),
         "gamma" => times_log(a, theta) - x * theta,
         "negbinomial" => times_log(a, theta) + times_log(x, 1.0 - theta),
         _ => -0.5 * a * (theta.ln() + x / theta),
@@ -56,7 +59,8 @@ fn gap(model: &str, (x, a): &(Vec<f64>, Vec<f64>), prior: &Value, [low, high]: [
     let grid = (0..=300).map(|i| low + (high - low) * f64::from(i) / 300.0);
     let near =
         atoms.iter().flat_map(|atom| [-1e-3, 0.0, 1e-3].map(|step| atom + step)).filter(|t| (low..=high).contains(t));
-    grid.chain(near).map(mean).fold(0.0, f64::max) - 1.0
+    let corners = x.iter().copied().filter(|_| ["laplace", "uniform"].contains(&model));
+    grid.chain(near).chain(corners).map(mean).fold(0.0, f64::max) - 1.0
 }
 
 #[test]
@@ -83,6 +87,40 @@ fn the_gap_holds_on_the_raw_rows_for_every_model() {
                 });
             }
         }
+    }
+}
+
+#[test]
+fn the_gap_holds_outside_the_exponential_family() {
+    let random = &mut Random(23);
+    let located = simulate(random, "normal", 300, 100.0, 4.0);
+    let bounded: Vec<f64> = (0..300).map(|_| random.pick(&[0.3, 0.9]) * random.uniform()).collect();
+    let cases = [("laplace", "laplace(a)", located), ("uniform", "uniform", (bounded, vec![1.0; 300]))];
+    for (model, formula, table) in cases {
+        // With no conjugate prior to learn, the default is this fit too.
+        let result = estimate(&format!("x ~ {formula}"), &[("x", &table.0), ("a", &table.1)], "");
+        let (found, stated) = (gap(model, &table, &result["prior"], [1e-3, 1.0]), number(&result["gap"]));
+        assert!(found <= stated + 1e-10 && stated <= 1e-6, "{model}: gap {found:e}, stated {stated:e}");
+    }
+}
+
+#[test]
+fn sizes_over_decades_are_certified_with_no_idle_atom() {
+    let table = simulate(&mut Random(24), "binomial", 6000, 5.0, 2e4);
+    let result = estimate("x ~ binomial(a)", &[("x", &table.0), ("a", &table.1)], "--prior learn(npmle)");
+    let (found, stated) = (gap("binomial", &table, &result["prior"], [0.0, 1.0]), number(&result["gap"]));
+    assert!(found <= stated + 1e-10 && stated <= 1e-6, "gap {found:e}, stated {stated:e}");
+    assert!(result["prior"]["weights"].as_array().unwrap().iter().all(|weight| number(weight) > 1e-7));
+}
+
+#[test]
+fn no_atom_is_kept_that_the_answer_does_not_need() {
+    // Two values within two standard errors have one atom, midway. At ±2 they have two, at the roots of θ = 2 tanh 2θ.
+    for (x, expected) in [(0.9, &[0.0][..]), (2.0, &[-1.998_651_346, 1.998_651_346])] {
+        let result = estimate("x ~ normal(1)", &[("x", &[-x, x])], "--prior learn(npmle) --tol 1e-10");
+        let support = result["prior"]["support"].as_array().unwrap();
+        assert_eq!(support.len(), expected.len(), "{support:?}");
+        assert!(support.iter().zip(expected).all(|(atom, expected)| (number(atom) - expected).abs() < 1e-4));
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::calls::{column, number, try_estimate};
 use crate::support::Random;
 use serde_json::Value;
+use wald::{Column, Frame};
 
 pub const MODELS: [&str; 6] = ["normal", "poisson", "binomial", "negbinomial", "gamma", "variance"];
 
@@ -81,6 +82,12 @@ impl Units {
         let holds = |row: &usize| lower[*row] <= self.theta[*row] && self.theta[*row] <= upper[*row];
         (0..self.theta.len()).filter(holds).count() as f64 / self.theta.len() as f64
     }
+}
+
+/// Some of the units' rows, for a plan that needs all their columns.
+pub fn frame(units: &Units, rows: std::ops::Range<usize>) -> Frame<'_> {
+    let columns = units.columns.iter().map(|column| Column::Numbers(&column.1[rows.clone()])).collect();
+    Frame { rows: rows.len(), columns }
 }
 
 /// The largest distance between two results' estimates and limits, in posterior sds.

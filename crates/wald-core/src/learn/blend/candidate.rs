@@ -66,24 +66,32 @@ impl Candidate {
 /// An atom is given this many imaginary units of a long table. Rows cannot tell units at it from units very near it,
 /// and to doubt that a unit differs is the safe mistake.
 const NULL_BIAS: f64 = 9.0;
-/// The odds, in a long table, that a named threshold has an atom.
-const ATOM_ODDS: f64 = 20.0;
+/// The odds, in a long table, that a named threshold has an atom. They fall fast on a short one, which could not
+/// refute an atom that would draw in its estimates.
+const ATOM_ODDS: f64 = 30.0;
 
 impl MixtureKind {
+    /// Whether it has no ties and no spike, so that any shape can be reached from it.
+    pub fn is_free(self) -> bool {
+        self.shared == Shared::Nothing && self.first != First::Spike
+    }
+
     /// The prior odds of a mixture against a lone component, for each number of components. Simpler shapes get more.
     /// Few units cannot show a shape, and a smooth prior's steep edge passes for a minor spike; either mistake would
     /// make intervals too narrow.
-    fn odds(self, mode: &Mixture, units: f64) -> f64 {
+    fn odds(self, form: ConjugateForm, mode: &Mixture, units: f64) -> f64 {
         let of_ties = match self.shared {
             Shared::Centre => 1.0,
             Shared::Spread => 0.5,
+            // Effects that are even about a spike on a log or logit scale do not have its mean.
+            Shared::Nothing if self.first == First::Spike && form != ConjugateForm::Normal => 1.0,
             Shared::Nothing => 0.25,
         };
         let of_length = units / (units + 100.0);
         let of_first = match self.first {
             First::Smooth => 1.0,
             First::Spike => (mode[0].0 / 0.7).clamp(0.5, 1.0).powi(10),
-            First::Atom => ATOM_ODDS * of_length,
+            First::Atom => ATOM_ODDS * of_length * of_length,
         };
         of_ties * of_first * of_length
     }
@@ -108,7 +116,7 @@ impl MixtureKind {
     }
 
     /// The mode nearest a start, unless it is too flat for Laplace's approximation or is a smaller mixture in disguise.
-    pub fn fit(self, units: &Units, hyperprior: &Hyperprior, start: &Mixture) -> Option<Candidate> {
+    pub fn fit(self, units: &Units, hyperprior: &Hyperprior, start: &Mixture, tolerance: f64) -> Option<Candidate> {
         let (sources, unknowns) = self.sources(start.len());
         let (point, bias) = match self.first {
             First::Atom => (start[0].1, NULL_BIAS * units.count / (units.count + 30.0)),
@@ -146,7 +154,7 @@ impl MixtureKind {
         let log_posterior = |at: &[f64]| with_prior(at, of_mixture(units, &mixture(at)));
         let stride = if units.form == ConjugateForm::Normal { hyperprior.scale } else { centre_reach(units.form) };
         let reach: Vec<f64> = roles.iter().map(|&role| if role == 0 { stride } else { 1.5 }).collect();
-        let summit = ascend(log_posterior, at, &reach, (1e-15 * units.count.powi(2)).clamp(1e-9, 1e-3));
+        let summit = ascend(log_posterior, at, &reach, tolerance);
         let factors = summit.local.factors(|_| 0.0);
         let mode = mixture(&summit.at);
         if !summit.converged || !factors.is_definite() || has_twins(units.form, &mode) {
@@ -175,7 +183,7 @@ impl MixtureKind {
             log_likelihood: summit.local.value - with_prior(&summit.at, Local::zero(3 * start.len())).value,
             shape: self,
             doubts: (0..start.len()).map(doubt).collect(),
-            log_evidence: log_joint + volume + orders + self.odds(&mode, units.count).ln(),
+            log_evidence: log_joint + volume + orders + self.odds(units.form, &mode, units.count).ln(),
             mode,
         })
     }

@@ -26,7 +26,7 @@ pub(super) fn widest_spread(form: ConjugateForm, size: f64, centre: f64) -> f64 
 }
 
 #[derive(Clone, Copy)]
-pub(in crate::learn) struct Hyperprior {
+pub(super) struct Hyperprior {
     /// A component as wide as the raw estimates, by their median and a quantile, which an outlier cannot move.
     pub typical: Component,
     /// Its sd on the link scale.

@@ -40,7 +40,7 @@ pub struct Blend {
 
 /// The fit of one component.
 pub(super) struct Lone {
-    pub hyperprior: Hyperprior,
+    hyperprior: Hyperprior,
     /// The posterior mode, and the log-likelihood there.
     pub mode: Component,
     log_likelihood: f64,
@@ -53,12 +53,17 @@ pub(super) struct Lone {
 
 /// Fits the default prior to these rows. Of the training it takes only the settings.
 pub fn fit(units: &Units, training: &Training) -> Result<Blend> {
+    fit_guided(units, None, training)
+}
+
+/// The same, where the search tries its starts on a `guide`: fewer rows that say nearly the same.
+pub(super) fn fit_guided(units: &Units, guide: Option<&Units>, training: &Training) -> Result<Blend> {
     if let Some(prior) = without_events(units) {
         return Ok(Blend { mixture: vec![(1.0, prior)], lone: None, mixtures: Vec::new() });
     }
     let (form, lone) = (units.form, Lone::fit(units));
     let Training { most_components, monitor, .. } = *training;
-    let search = Search { units, hyperprior: &lone.hyperprior, most_components, monitor };
+    let search = Search { units, guide, hyperprior: &lone.hyperprior, most_components, monitor };
     let mixtures = search.run(lone.mode, lone.log_evidence)?;
     let widened = |candidate: &Candidate| (candidate.log_evidence, candidate.widened(form, CAUTION));
     let mut priors = vec![(lone.log_evidence, lone.average.clone())];

@@ -11,10 +11,17 @@ use rayon::prelude::*;
 
 /// A mixture whose log-evidence is this far below the best is not grown further.
 const HOPELESS: f64 = 5.0;
+/// A component that gains less log-evidence than this for each unit cuts the squared error by about a hundredth of a
+/// percent, and no more are tried after it.
+const WORTHWHILE: f64 = 5e-5;
+/// The most mixtures of one size that are taken from a guide to the rows.
+const MOST_POLISHED: usize = 3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     pub units: &'a Units<'a>,
+    /// Fewer rows that say nearly the same, on which the starts are tried.
+    pub guide: Option<&'a Units<'a>>,
     pub hyperprior: &'a Hyperprior,
     pub most_components: usize,
     pub monitor: &'a Monitor,
@@ -58,10 +65,11 @@ impl Search<'_> {
             let mut level = self.best_of_each_shape(Vec::new(), starts)?;
             let variants = level.iter().flat_map(|candidate| self.variants(candidate, &level)).collect();
             level = self.best_of_each_shape(level, variants)?;
+            level = self.polished(level)?;
             let (before, top) = (best, largest(level.iter().map(|candidate| candidate.log_evidence)));
             best = best.max(top);
             starts = Vec::new();
-            if top > before - if components == 2 { HOPELESS } else { 1.0 } {
+            if top > before + WORTHWHILE * self.units.count - if components == 2 { HOPELESS } else { 1.0 } {
                 for parent in level.iter().filter(|parent| self.is_promising(parent, &level, best)) {
                     let children = self.children(&parent.mode, parent.shape.shared);
                     starts.extend(children.into_iter().map(|start| (parent.shape, start)));
@@ -72,12 +80,32 @@ impl Search<'_> {
         Ok(found)
     }
 
+    /// The gain at which a climb on the rows ends. A long table's sums carry more rounding.
+    fn tolerance(&self) -> f64 {
+        (1e-15 * self.units.count.powi(2)).clamp(1e-9, 1e-3)
+    }
+
+    /// The best of the mixtures that were found on a guide, fitted to the rows.
+    fn polished(&self, mut level: Vec<Candidate>) -> Result<Vec<Candidate>> {
+        if self.guide.is_none() {
+            return Ok(level);
+        }
+        level.sort_by(|a, b| b.log_evidence.total_cmp(&a.log_evidence));
+        let margin = 2.0 * HOPELESS + 10.0 * WORTHWHILE * self.units.count;
+        let least = level.first().map_or(0.0, |best| best.log_evidence - margin);
+        let kept = |(rank, candidate): &(usize, Candidate)| {
+            candidate.shape.is_free() || *rank < MOST_POLISHED && candidate.log_evidence > least
+        };
+        let starts = level.into_iter().enumerate().filter(kept).map(|(_, candidate)| (candidate.shape, candidate.mode));
+        Self { guide: None, ..*self }.best_of_each_shape(Vec::new(), starts.collect())
+    }
+
     /// Whether a candidate is near the best, or is the free mixture, from which any shape can be reached.
     fn is_promising(&self, candidate: &Candidate, level: &[Candidate], best: f64) -> bool {
-        let free = candidate.shape.shared == Shared::Nothing && candidate.shape.first != First::Spike;
         let rivals = level.iter().filter(|other| other.shape.shared == candidate.shape.shared);
         let leads = rivals.into_iter().all(|other| other.log_evidence <= candidate.log_evidence + HOPELESS);
-        free || leads && candidate.log_evidence > best - HOPELESS - 2e-3 * self.units.count.min(5e3)
+        candidate.shape.is_free()
+            || leads && candidate.log_evidence > best - HOPELESS - 2e-3 * self.units.count.min(5e3)
     }
 
     fn best_of_each_shape(
@@ -86,7 +114,10 @@ impl Search<'_> {
         starts: Vec<(MixtureKind, Mixture)>,
     ) -> Result<Vec<Candidate>> {
         let fit = |(shape, start): &(MixtureKind, Mixture)| {
-            self.monitor.check().map(|()| shape.fit(self.units, self.hyperprior, start))
+            self.monitor.check().map(|()| match self.guide {
+                Some(guide) => shape.fit(guide, self.hyperprior, start, 0.02 * WORTHWHILE * guide.count),
+                None => shape.fit(self.units, self.hyperprior, start, self.tolerance()),
+            })
         };
         let fits: Vec<Option<Candidate>> = starts.par_iter().map(fit).collect::<Result<_>>()?;
         for candidate in fits.into_iter().flatten() {

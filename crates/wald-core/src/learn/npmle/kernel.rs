@@ -36,8 +36,8 @@ fn slopes(form: ConjugateForm, at: Point) -> [f64; 2] {
 
 impl<'a> Kernel<'a> {
     pub fn new(family: &'a dyn Likelihood, units: Units<'a>, tolerance: f64) -> Self {
-        let form = units.form;
-        if form != ConjugateForm::Normal {
+        let form = family.conjugate_form();
+        if let Some(form) = form.filter(|form| *form != ConjugateForm::Normal) {
             let (a, b): (Vec<f64>, Vec<f64>) = (0..units.len()).map(|row| form.pair(units.data(row))).unzip();
             // Near its peak, neither of a row's two terms is larger than this.
             let size = |(a, b): (f64, f64)| match form.is_probability() {
@@ -49,13 +49,18 @@ impl<'a> Kernel<'a> {
                 return Self { family, linear: Some(form), columns: [a.into(), b.into()], rough: false, rounding };
             }
         }
-        let rough = form == ConjugateForm::Normal && 10.0 * ROUGH_EXP_ERROR < ROUNDING_SHARE * tolerance;
+        let rough = form == Some(ConjugateForm::Normal) && 10.0 * ROUGH_EXP_ERROR < ROUNDING_SHARE * tolerance;
         let rounding = if rough { 2.0 * ROUGH_EXP_ERROR } else { 1e-14 };
         Self { family, linear: None, columns: [units.x, units.size], rough, rounding }
     }
 
     pub fn len(&self) -> usize {
         self.columns[0].len()
+    }
+
+    /// Whether the likelihoods are known to fall smoothly to 0.
+    pub fn is_continuous(&self) -> bool {
+        self.family.exponential().is_some()
     }
 
     /// One row's log-likelihood.

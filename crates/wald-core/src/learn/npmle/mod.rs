@@ -4,62 +4,95 @@
 //! the gap, sup g − 1. A large table is solved on a few rows that stand in for it. Each pass over the raw rows then
 //! certifies that answer, and measures by how much the stand-ins' gradient is off, which the next solve allows for.
 
+mod exchange;
 mod kernel;
 mod objective;
 mod rows;
 mod scales;
 mod table;
+mod weights;
 
 use super::{Digest, Training, Units};
 use crate::Result;
 use crate::solver::{Mass, Measure, Objective, maximise};
+use exchange::Corners;
 use objective::MeanLogLikelihood;
 use rows::RowKernels;
 use scales::Scales;
-use table::Table;
+use table::{Group, Table};
 
 /// Up to this many distinct rows are solved as they are.
 const FEW_ROWS: usize = 4000;
-/// The cells in each band of sizes of the first stand-ins.
+/// The least cells in each band of sizes of the first stand-ins, over all groups, and the cells for each panel.
 const FIRST_CELLS: usize = 100;
+const CELLS_FOR_A_PANEL: usize = 4;
+/// Past this many atoms at the start, to exchange them is far quicker than to slide them.
+const MOST_SLIDING: usize = 40;
+/// Rows of one octave that peak within this share of its width are nearly the same row.
+const RUN: f64 = 0.5;
 /// The most passes over the raw rows.
 const MOST_PASSES: usize = 12;
 
 /// The prior, and its gap.
 pub(super) fn fit(units: &Units, training: &Training) -> Result<(Measure, f64)> {
-    let (scales, coarse) =
-        rayon::join(|| Scales::new(&**training.family, units, training.range), || stand_ins(units, FIRST_CELLS));
-    let (measure, gap) = solve(units, &coarse, &scales?, training)?;
+    let scales = Scales::new(units, training)?;
+    let corners = Corners::of(units, scales.span, training)?;
+    let (measure, gap) = if scales.span.width() == 0.0 {
+        (Measure { atoms: vec![scales.span.low], weights: vec![1.0] }, 0.0)
+    } else if corners.is_empty() {
+        solve(units, &scales, training)?
+    } else {
+        let rows = RowKernels::new(units.borrowed(), scales.span, true, training);
+        let objective = MeanLogLikelihood::new(vec![rows], &scales);
+        exchange::solve(
+            &objective,
+            &corners,
+            objective.start(corners.above(&scales.first_atoms()))?,
+            training.tolerance,
+        )?
+    };
     require!(gap.is_finite(), "no prior could be fitted to these rows; check them and the range, or give a prior");
     Ok((measure, gap))
 }
 
-/// Rows that stand in for many, with this many cells in each band of sizes. Few rows stand for themselves.
-fn stand_ins<'a>(units: &'a Units, cells: usize) -> Units<'a> {
-    let coarse = (units.len() > FEW_ROWS).then(|| Digest::fine(units, cells));
-    coarse.filter(|coarse| 2 * coarse.len() < units.len()).unwrap_or_else(|| units.borrowed())
+/// Rows that stand in for each group's, in cells that are `finer` times as many as at first. Few rows stand for
+/// themselves, and so do those of a model that a digest does not know.
+fn stand_ins<'a>(groups: &'a [Group], finer: usize, scales: &Scales, training: &'a Training) -> Vec<RowKernels<'a>> {
+    let digestible = training.family.conjugate_form().is_some() || training.family.is_location();
+    let many = groups.iter().map(|group| group.units.len()).sum::<usize>() > FEW_ROWS;
+    let of_group = |Group { units, breaks, width }: &'a Group| {
+        let cells = finer * (FIRST_CELLS / groups.len()).max(CELLS_FOR_A_PANEL * breaks.len());
+        // A row's share stays that of all the units.
+        let coarse = (digestible && many).then(|| Units { count: units.count, ..Digest::fine(units, cells) });
+        let rows = coarse.filter(|coarse| 2 * coarse.len() < units.len()).unwrap_or_else(|| units.borrowed());
+        RowKernels::new(rows, scales.span, true, training).in_runs(RUN * width)
+    };
+    groups.iter().map(of_group).collect()
 }
 
-/// The prior and its gap on the raw rows. `coarse` are the first stand-ins.
-fn solve(units: &Units, coarse: &Units, scales: &Scales, training: &Training) -> Result<(Measure, f64)> {
-    let tolerance = training.tolerance;
-    if scales.span.width() == 0.0 {
-        return Ok((Measure { atoms: vec![scales.span.low], weights: vec![1.0] }, 0.0));
+/// The best prior for some rows. With `many` atoms they are exchanged, and slide only if that falls short.
+fn maximised(objective: &MeanLogLikelihood, mut start: Measure, many: bool, tolerance: f64) -> Result<Measure> {
+    if many {
+        let gap;
+        (start, gap) = exchange::solve(objective, &Corners::default(), start, tolerance)?;
+        if gap <= (5.0 * tolerance).max(objective.noise()) {
+            return Ok(start);
+        }
     }
-    let width = if tolerance < 1e-4 { 8.0 } else { 12.0 };
-    let breaks = scales.breaks(width);
-    let (raw, rows) = (Table::new(units, scales, &breaks, width, training), |units| {
-        RowKernels::new(units, scales.span, true, training)
-    });
+    exchange::without_twins(objective, maximise(objective, Mass::Unit, &start, tolerance)?.measure, tolerance)
+}
 
-    let mut cells = FIRST_CELLS.max(4 * breaks.len());
-    let first = if cells == FIRST_CELLS { coarse.borrowed() } else { stand_ins(units, cells) };
-    let mut stand_in = MeanLogLikelihood { rows: rows(first), scales, breaks: &breaks, correction: None };
-    let mut start = stand_in.start()?;
+/// The prior and its gap on the raw rows, where the gradient is smooth.
+fn solve(units: &Units, scales: &Scales, training: &Training) -> Result<(Measure, f64)> {
+    let (tolerance, groups, mut finer) = (training.tolerance, Group::all(units, scales), 1);
+    let (raw, rows) =
+        rayon::join(|| Table::new(&groups, scales, training), || stand_ins(&groups, finer, scales, training));
+    let mut stand_in = MeanLogLikelihood::new(rows, scales);
+    let mut start = stand_in.start(scales.first_atoms())?;
+    let many = start.atoms.len() > MOST_SLIDING;
     let mut best: Option<(Measure, f64)> = None;
     for pass in 1..=MOST_PASSES {
-        let solution = maximise(&stand_in, Mass::Unit, &start, (0.1 * tolerance).min(1e-5))?;
-        let measure = stand_in.pruned(&solution.measure, &solution.state, tolerance)?;
+        let measure = maximised(&stand_in, start.clone(), many, (0.1 * tolerance).min(1e-5))?;
         let (gradient, error) = raw.gradient(&measure)?;
         let excess = gradient.supremum().1 - 1.0;
         let gap = if excess > -0.5 && error.is_finite() { excess.max(0.0) + error } else { f64::INFINITY };
@@ -67,19 +100,19 @@ fn solve(units: &Units, coarse: &Units, scales: &Scales, training: &Training) ->
         if best.as_ref().is_none_or(|best| gap < best.1) {
             best = Some((measure.clone(), gap));
         }
-        let exact = stand_in.rows.len() == units.len();
+        let exact = stand_in.rows() == units.len();
         if gap <= tolerance || pass == MOST_PASSES || stalled && (exact || gap < stand_in.noise()) {
             break;
         }
         if stalled {
-            cells *= 4;
-            stand_in.rows = rows(stand_ins(units, cells));
+            finer *= 4;
+            stand_in.groups = stand_ins(&groups, finer, scales, training);
         }
         stand_in.correction = None;
-        if stand_in.rows.len() < units.len() && gap < 0.3 {
+        if stand_in.rows() < units.len() && gap < 0.3 {
             stand_in.correct(&measure, &gradient)?;
         }
-        start = if gap < 0.3 { solution.measure } else { stand_in.start()? };
+        start = if gap < 0.3 { measure } else { stand_in.start(scales.first_atoms())? };
     }
     Ok(best.unwrap_or_default())
 }

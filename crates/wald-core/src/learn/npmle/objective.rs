@@ -3,10 +3,10 @@
 use super::rows::RowKernels;
 use super::scales::{Scales, TOO_FINE};
 use crate::Result;
-use crate::numeric::chart::Point;
 use crate::numeric::chebyshev::Panel;
 use crate::numeric::curve::Curve;
-use crate::numeric::vector::dot;
+use crate::numeric::vector::{add_scaled, dot};
+use crate::numeric::{largest, smallest};
 use crate::solver::{Columns, Measure, Objective};
 use rayon::prelude::*;
 
@@ -15,20 +15,30 @@ const MOST_WORK: f64 = 3e10;
 
 /// F = mean ln q(xᵢ) + ∫ c dΛ, whose Hessian has uᵢ(θ) = √shareᵢ p_θ(xᵢ)/q(xᵢ).
 pub(super) struct MeanLogLikelihood<'a> {
-    pub rows: RowKernels<'a>,
-    pub scales: &'a Scales,
-    pub breaks: &'a [f64],
+    /// The rows, in groups of like width. A narrow group reaches few atoms, and so adds only a band to the Hessian.
+    pub groups: Vec<RowKernels<'a>>,
+    scales: &'a Scales,
     /// c: the gradient of the raw rows less that of these, at the last measure.
     pub correction: Option<Curve>,
 }
 
-impl MeanLogLikelihood<'_> {
-    /// Atoms near every row, with weights from a few steps of EM.
-    pub fn start(&self) -> Result<Measure> {
-        let atoms = self.scales.first_atoms();
-        require!(self.rows.work(&atoms) <= MOST_WORK, "{TOO_FINE}");
+impl<'a> MeanLogLikelihood<'a> {
+    pub fn new(groups: Vec<RowKernels<'a>>, scales: &'a Scales) -> Self {
+        Self { groups, scales, correction: None }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.groups.iter().map(RowKernels::len).sum()
+    }
+
+    /// These atoms, with weights from a few steps of EM.
+    pub fn start(&self, atoms: Vec<f64>) -> Result<Measure> {
+        if self.groups.iter().map(|rows| rows.work(&atoms)).sum::<f64>() > MOST_WORK {
+            refuse!(Limit: "{TOO_FINE}")
+        }
         let mut measure = Measure { weights: vec![1.0; atoms.len()], atoms }.normalised();
-        let floor = 0.01 * self.rows.least_share();
+        let floor = 0.01 * smallest(self.groups.iter().map(RowKernels::least_share));
         for _ in 0..3 {
             let gradients = self.gradients(&self.state(&measure, None)?, &measure.atoms)?;
             measure.weights = each!(&measure.weights, &gradients, |weight, g| (weight * g).max(floor));
@@ -36,11 +46,11 @@ impl MeanLogLikelihood<'_> {
         Ok(measure.normalised())
     }
 
-    /// Sets the correction that makes the gradient at this measure the raw rows' own.
+    /// Sets the correction that makes the gradient at this measure the raw rows' own. There must be none yet.
     pub fn correct(&mut self, measure: &Measure, raw_gradient: &Curve) -> Result<()> {
         let nodes: Vec<f64> =
             raw_gradient.panels.iter().flat_map(|panel| Panel::nodes(panel.low, panel.high)).collect();
-        let own = self.rows.gradients(&self.rows.offsets(measure)?, &nodes)?;
+        let own = self.gradients(&self.state(measure, None)?, &nodes)?;
         let difference = |(panel, own): (&Panel, &[f64])| {
             Panel::new(panel.low, panel.high, std::array::from_fn(|i| panel.values[i] - own[i]))
         };
@@ -50,36 +60,76 @@ impl MeanLogLikelihood<'_> {
         Ok(())
     }
 
-    /// The measure without the atoms whose loss moves the gradient by far less than the tolerance.
-    pub fn pruned(&self, measure: &Measure, offsets: &Vec<f64>, tolerance: f64) -> Result<Measure> {
-        let stencils: Vec<[f64; 3]> = measure.atoms.iter().map(|&theta| [theta; 3]).collect();
-        let columns = self.columns(offsets, &stencils)?;
-        // Without an atom, g there rises by about w |u|².
-        let needed = |k: &usize| {
-            let (u, slack) = (&columns[*k].vectors[0], 1.0 - columns[*k].gradients[1]);
-            let rise = measure.weights[*k] * vectorised!(dot(u, u));
-            rise > 0.1 * tolerance || rise > slack
+    /// The rise in F from one measure to another, each given with its state, and the least rise in one row's term.
+    pub fn gain(&self, from: (&Measure, &[Vec<f64>]), to: (&Measure, &[Vec<f64>])) -> (f64, f64) {
+        let corrected = |measure: &Measure| -> f64 {
+            measure.atoms.iter().zip(&measure.weights).map(|(atom, weight)| weight * self.correction_at(*atom)).sum()
         };
-        let kept = (0..stencils.len()).filter(needed).map(|k| (measure.atoms[k], measure.weights[k]));
-        let (atoms, weights) = kept.unzip();
-        Ok(Measure { atoms, weights }.normalised())
+        let (mut gain, mut least) = (corrected(to.0) - corrected(from.0), f64::INFINITY);
+        for ((rows, before), after) in self.groups.iter().zip(from.1).zip(to.1) {
+            let rises = each!(before, after, |before, after| before - after);
+            gain += rises.iter().zip(rows.roots(0..rows.len())).map(|(rise, root)| root * root * rise).sum::<f64>();
+            least = least.min(smallest(rises));
+        }
+        (gain, least)
+    }
+
+    /// The gradient in the weights of these sorted atoms, and minus the Hessian, row by row. The Hessian only sets
+    /// the pace of a search, so it takes each run of like rows as one.
+    pub fn in_weights(&self, offsets: &[Vec<f64>], atoms: &[f64]) -> (Vec<f64>, Vec<f64>) {
+        let count = atoms.len();
+        let mut gradients: Vec<f64> = atoms.iter().map(|&theta| self.correction_at(theta)).collect();
+        let mut hessian = vec![0.0; count * count];
+        for (kernels, offsets) in self.groups.iter().zip(offsets) {
+            // The products are taken two vectors by two, so neighbours share a window.
+            let of_pair = |pair: &[f64]| {
+                let thetas = [pair[0], pair[pair.len() - 1]];
+                let (runs, rows) =
+                    kernels.whole_runs(kernels.reaching(thetas[0]).start..kernels.reaching(thetas[1]).end);
+                let vectors = thetas.map(|theta| kernels.ratios_at(offsets, rows.clone(), theta));
+                let [first, second] = vectors.each_ref().map(|u| vectorised!(dot(u, kernels.roots(rows.clone()))));
+                let vectors = vectors.map(|u| kernels.projected(runs.clone(), u));
+                Columns { gradients: [first, second, 0.0], first: runs.start, vectors }
+            };
+            let pairs: Vec<Columns> = atoms.par_chunks(2).map(of_pair).collect();
+            gradients.iter_mut().enumerate().for_each(|(k, sum)| *sum += pairs[k / 2].gradients[k % 2]);
+            for (i, (first, entries)) in Columns::gram(&pairs).rows_mut().enumerate().take(count) {
+                add_scaled(&mut hessian[i * count + first..][..entries.len()], 1.0, entries);
+            }
+        }
+        for i in 0..count {
+            (0..i).for_each(|j| hessian[j * count + i] = hessian[i * count + j]);
+        }
+        (gradients, hessian)
     }
 
     fn correction_at(&self, theta: f64) -> f64 {
         self.correction.as_ref().map_or(0.0, |curve| curve.at(theta))
     }
+
+    /// One group's term around one atom. The first group's carries the correction.
+    fn around(&self, group: usize, offsets: &[f64], stencil: &[f64; 3]) -> Columns {
+        let kernels = &self.groups[group];
+        let rows = kernels.reaching(stencil[1]);
+        let u = stencil.map(|theta| kernels.ratios_at(offsets, rows.clone(), theta));
+        let correction = |theta: f64| if group == 0 { self.correction_at(theta) } else { 0.0 };
+        let gradients =
+            [0, 1, 2].map(|i| vectorised!(dot(&u[i], kernels.roots(rows.clone()))) + correction(stencil[i]));
+        let [below, here, above] = u;
+        Columns { gradients, first: rows.start, vectors: [here, each!(&above, &below, |above, below| above - below)] }
+    }
 }
 
 impl Objective for MeanLogLikelihood<'_> {
-    /// The rows' offsets.
-    type State = Vec<f64>;
+    /// The offsets of each group's rows.
+    type State = Vec<Vec<f64>>;
 
     fn anchors(&self) -> Vec<f64> {
         vec![self.scales.span.low, self.scales.span.high]
     }
 
     fn breaks(&self) -> Vec<f64> {
-        self.breaks.to_vec()
+        self.scales.breaks()
     }
 
     fn resolution(&self, theta: f64) -> f64 {
@@ -87,35 +137,23 @@ impl Objective for MeanLogLikelihood<'_> {
     }
 
     fn noise(&self) -> f64 {
-        1e-12 + self.rows.kernel.rounding
+        1e-12 + largest(self.groups.iter().map(|rows| rows.kernel.rounding))
     }
 
-    fn state(&self, measure: &Measure, _last: Option<&Vec<f64>>) -> Result<Vec<f64>> {
-        self.rows.offsets(measure)
+    fn state(&self, measure: &Measure, _last: Option<&Self::State>) -> Result<Self::State> {
+        self.groups.par_iter().map(|rows| rows.offsets(measure)).collect()
     }
 
-    fn gradients(&self, offsets: &Vec<f64>, thetas: &[f64]) -> Result<Vec<f64>> {
-        let own = self.rows.gradients(offsets, thetas)?;
-        Ok(own.into_iter().zip(thetas).map(|(g, &theta)| g + self.correction_at(theta)).collect())
+    fn gradients(&self, offsets: &Self::State, thetas: &[f64]) -> Result<Vec<f64>> {
+        let terms = self.groups.par_iter().zip(offsets).map(|(rows, offsets)| rows.gradients(offsets, thetas));
+        let mut total: Vec<f64> = thetas.iter().map(|&theta| self.correction_at(theta)).collect();
+        terms.collect::<Result<Vec<_>>>()?.iter().for_each(|term| add_scaled(&mut total, 1.0, term));
+        Ok(total)
     }
 
-    fn columns(&self, offsets: &Vec<f64>, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {
-        let around = |stencil: &[f64; 3]| {
-            let rows = self.rows.reaching(stencil[1]);
-            let u = stencil.map(|theta| {
-                let mut u = vec![0.0; rows.len()];
-                self.rows.ratios(offsets, rows.clone(), Point::new(theta), &mut u);
-                u
-            });
-            let gradient =
-                |i: usize| vectorised!(dot(&u[i], self.rows.roots(rows.clone()))) + self.correction_at(stencil[i]);
-            let (gradients, [below, here, above]) = ([0, 1, 2].map(gradient), u);
-            Columns {
-                gradients,
-                first: rows.start,
-                vectors: [here, each!(&above, &below, |above, below| above - below)],
-            }
-        };
-        Ok(stencils.par_iter().with_min_len(1 + 100_000 / self.rows.len()).map(around).collect())
+    fn columns(&self, offsets: &Self::State, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {
+        let atoms = stencils.len();
+        let terms = (0..self.groups.len() * atoms).into_par_iter().with_min_len(1 + 100_000 / self.rows());
+        Ok(terms.map(|i| self.around(i / atoms, &offsets[i / atoms], &stencils[i % atoms])).collect())
     }
 }

@@ -27,6 +27,12 @@ pub(super) struct RowKernels<'a> {
     roots: Vec<f64>,
     /// For each block, the values of θ at which it counts. Both ends rise from block to block.
     windows: Vec<Interval>,
+    /// Where each row peaks, if they are sorted.
+    peaks: Vec<f64>,
+    /// The first row of each run that the Hessian takes as one, and then the number of rows. There may be no runs.
+    runs: Vec<usize>,
+    /// One over the root of each run's share.
+    run_scales: Vec<f64>,
     monitor: &'a Monitor,
 }
 
@@ -53,7 +59,42 @@ impl<'a> RowKernels<'a> {
             windows[block].high = windows[block].high.max(windows[block - 1].high);
             windows[back].low = windows[back].low.min(windows[back + 1].low);
         }
-        Self { kernel, roots, windows, monitor: training.monitor }
+        let peaks = order.into_iter().map(|row| row.0).collect();
+        Self { kernel, roots, windows, peaks, runs: Vec::new(), run_scales: Vec::new(), monitor: training.monitor }
+    }
+
+    /// The same sorted rows, where those that peak within this distance make a run, if that halves their number.
+    pub fn in_runs(self, distance: f64) -> Self {
+        let mut runs: Vec<usize> = (0..self.len()).collect();
+        runs.dedup_by(|row, first| self.peaks[*row] - self.peaks[*first] < distance);
+        if 2 * runs.len() > self.len() {
+            return self;
+        }
+        runs.push(self.len());
+        let scale =
+            |ends: &[usize]| self.roots[ends[0]..ends[1]].iter().map(|root| root * root).sum::<f64>().powf(-0.5);
+        Self { run_scales: runs.windows(2).map(scale).collect(), runs, ..self }
+    }
+
+    /// The runs that hold these rows, or the rows themselves if there are no runs, and all the rows in those.
+    pub fn whole_runs(&self, rows: Range<usize>) -> (Range<usize>, Range<usize>) {
+        if self.runs.is_empty() {
+            return (rows.clone(), rows);
+        }
+        let first = self.runs.partition_point(|&start| start <= rows.start) - 1;
+        let end = self.runs.partition_point(|&start| start < rows.end).max(first);
+        (first..end, self.runs[first]..self.runs[end])
+    }
+
+    /// The projection of u, for some whole runs, on the vectors that give all of a run's rows one likelihood ratio.
+    pub fn projected(&self, runs: Range<usize>, u: Vec<f64>) -> Vec<f64> {
+        let Some(&first) = self.runs.get(runs.start) else { return u };
+        let of_run = |run: usize| {
+            let rows = self.runs[run]..self.runs[run + 1];
+            self.run_scales[run]
+                * u[rows.start - first..].iter().zip(&self.roots[rows]).map(|(u, root)| u * root).sum::<f64>()
+        };
+        runs.map(of_run).collect()
     }
 
     pub fn len(&self) -> usize {
@@ -108,8 +149,10 @@ impl<'a> RowKernels<'a> {
     }
 
     /// u = root × p_θ/q for these rows.
-    pub fn ratios(&self, offsets: &[f64], rows: Range<usize>, at: Point, out: &mut [f64]) {
-        self.kernel.scaled(rows, offsets, at, out);
+    pub fn ratios_at(&self, offsets: &[f64], rows: Range<usize>, theta: f64) -> Vec<f64> {
+        let mut u = vec![0.0; rows.len()];
+        self.kernel.scaled(rows, offsets, Point::new(theta), &mut u);
+        u
     }
 
     /// g = Σ root × u at each θ. The rows are cut up in the same way on any number of threads.
@@ -126,7 +169,7 @@ impl<'a> RowKernels<'a> {
             for block in blocks {
                 let rows = block * BLOCK..self.len().min((block + 1) * BLOCK);
                 for k in self.within(block, &sorted) {
-                    self.ratios(offsets, rows.clone(), points[k], &mut u[..rows.len()]);
+                    self.kernel.scaled(rows.clone(), offsets, points[k], &mut u[..rows.len()]);
                     sums[k - first] += vectorised!(dot(&u, self.roots(rows.clone())));
                 }
             }
@@ -150,10 +193,12 @@ fn reach(kernel: &Kernel, first: usize, peaks: &[f64], span: Interval) -> Interv
         let logs = kernel.logs(first..first + peaks.len(), 0.0, Point::new(theta));
         let fall = smallest(logs.iter().zip(&tops).map(|(log, top)| top - log)).max(0.0);
         let excess = (2.0 * fall).sqrt() - (2.0 * NEGLIGIBLE).sqrt();
-        if (0.0..1.0).contains(&excess) { 0.0 } else { excess - 0.5 }
+        if (0.0..1.0).contains(&excess) { 0.0 } else { excess.min(1e100) - 0.5 }
     };
     let edge = |inner: f64, end: f64| match excess(end) {
         ..=0.0 => end,
+        // A likelihood that falls to 0 at a stroke leaves no root to find.
+        1e99.. if !kernel.is_continuous() => end,
         outer => root_between(excess, (inner, excess(inner)), (end, outer), 0.0),
     };
     Interval::new(edge(peaks[0], span.low), edge(peaks[peaks.len() - 1], span.high))

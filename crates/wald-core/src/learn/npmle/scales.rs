@@ -1,6 +1,6 @@
 //! Where the rows' likelihoods peak and how sharply, which is how finely θ must be searched there.
 
-use crate::learn::{ConjugateForm, Units};
+use crate::learn::{ConjugateForm, Training, Units};
 use crate::model::{Data, Likelihood, likelihood_bump};
 use crate::numeric::{largest, smallest};
 use crate::{Interval, Result};
@@ -18,6 +18,8 @@ pub(super) const TOO_FINE: &str = "these rows are so precise, against their spre
 pub(super) struct Scales {
     /// From the lowest peak to the highest. Every likelihood falls away outside it, so no atom lies there.
     pub span: Interval,
+    /// The resolutions in one panel.
+    panel: f64,
     octaves: Vec<Octave>,
     /// Each row's octave.
     of_row: Vec<u16>,
@@ -56,15 +58,17 @@ pub(super) fn peak(family: &dyn Likelihood, data: Data, range: Interval) -> f64 
 }
 
 impl Scales {
-    pub fn new(family: &dyn Likelihood, units: &Units, range: Interval) -> Result<Self> {
+    pub fn new(units: &Units, training: &Training) -> Result<Self> {
+        let (family, range) = (&**training.family, training.range);
+        let normal = family.conjugate_form() == Some(ConjugateForm::Normal);
         const STRETCH: usize = 1 << 16;
         let stretch = |(index, exponents): (usize, &mut [u16])| {
             let mut cells = Cells::default();
             for (data, exponent) in (index * STRETCH..).map(|row| units.data(row)).take(exponents.len()).zip(exponents)
             {
-                let (theta, (centre, width)) = match units.form {
-                    ConjugateForm::Normal => (range.clip(data.x), (data.x, data.size.sqrt().recip())),
-                    _ => (peak(family, data, range), likelihood_bump(family, data)),
+                let (theta, (centre, width)) = match normal {
+                    true => (range.clip(data.x), (data.x, data.size.sqrt().recip())),
+                    false => (peak(family, data, range), likelihood_bump(family, data)),
                 };
                 // A likelihood that the range cuts far out in its tail falls the faster there.
                 let width = if theta == centre { width } else { width / (1.0 + (theta - centre).abs() / width) };
@@ -94,13 +98,19 @@ impl Scales {
         };
         let peaks = || cells.iter().map(|cell| cell.1.peaks);
         let span = Interval::new(smallest(peaks().map(|peaks| peaks.low)), largest(peaks().map(|peaks| peaks.high)));
-        Ok(Self { span, octaves: cells.chunk_by(|a, b| a.0.0 == b.0.0).map(octave).collect(), of_row })
+        let panel = if training.tolerance < 1e-4 { 8.0 } else { 12.0 };
+        Ok(Self { span, panel, octaves: cells.chunk_by(|a, b| a.0.0 == b.0.0).map(octave).collect(), of_row })
     }
 
     /// Each octave's exponent, its number of rows, and the scales of those alone across the same span.
     pub fn each_octave(&self) -> impl Iterator<Item = (u16, usize, Self)> {
-        let alone = |octave: &Octave| Self { span: self.span, octaves: vec![octave.clone()], of_row: Vec::new() };
+        let alone = |octave: &Octave| Self { octaves: vec![octave.clone()], of_row: Vec::new(), ..*self };
         self.octaves.iter().map(move |octave| (octave.exponent, octave.rows, alone(octave)))
+    }
+
+    /// The width of the narrowest likelihood.
+    pub fn least_width(&self) -> f64 {
+        smallest(self.octaves.iter().map(|octave| octave.width))
     }
 
     /// The rows of one octave.
@@ -130,10 +140,10 @@ impl Scales {
         std::iter::successors(Some(self.span.low), next).collect()
     }
 
-    /// The edges of panels that are at most this many resolutions wide.
-    pub fn breaks(&self, width: f64) -> Vec<f64> {
+    /// The edges of panels that are a few resolutions wide.
+    pub fn breaks(&self) -> Vec<f64> {
         let points = self.march();
-        let (steps, panels) = (points.len() - 1, ((points.len() - 1) as f64 / width).ceil() as usize);
+        let (steps, panels) = (points.len() - 1, ((points.len() - 1) as f64 / self.panel).ceil() as usize);
         (0..=panels).map(|panel| points[panel * steps / panels]).collect()
     }
 

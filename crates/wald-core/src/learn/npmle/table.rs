@@ -13,40 +13,55 @@ use crate::solver::Measure;
 
 /// The panels past which sorting repays itself, since each row then reaches only a small part of the span.
 const SORTED_PANELS: usize = 24;
+/// So many octaves of widths are too unlike to share their blocks.
+const MIXED_OCTAVES: usize = 4;
+
+/// Rows of like width, with the edges of the panels that suit them.
+pub(super) struct Group<'a> {
+    pub units: Units<'a>,
+    pub breaks: Vec<f64>,
+    /// The least width, or 0 if the rows are of all widths.
+    pub width: f64,
+}
+
+impl<'a> Group<'a> {
+    /// A group for each octave of widths, if that saves work, and otherwise one for all the rows.
+    pub fn all(units: &'a Units, scales: &Scales) -> Vec<Self> {
+        let breaks = scales.breaks();
+        let octaves: Vec<_> =
+            scales.each_octave().map(|(octave, rows, own)| (octave, rows, own.breaks(), own.least_width())).collect();
+        let work = |rows: usize, breaks: &[f64]| (rows + 256) * (breaks.len().min(SORTED_PANELS) + 1);
+        let apart: usize = octaves.iter().map(|(_, rows, breaks, _)| work(*rows, breaks)).sum();
+        // Among many atoms, one wide row in each block would make every block reach them all.
+        let mixed = breaks.len() > SORTED_PANELS && octaves.len() >= MIXED_OCTAVES;
+        if !mixed && 3 * apart >= 2 * work(units.len(), &breaks) {
+            return vec![Self { units: units.borrowed(), breaks, width: 0.0 }];
+        }
+        // A row's share stays that of all the units.
+        let rows = |octave| Units { count: units.count, ..units.subset(scales.rows_of(octave).into_iter()) };
+        octaves.into_iter().map(|(octave, _, breaks, width)| Self { units: rows(octave), breaks, width }).collect()
+    }
+}
 
 pub(super) struct Table<'a> {
     /// Groups of rows, each with the edges of its panels.
-    groups: Vec<(RowKernels<'a>, Vec<f64>)>,
-    breaks: &'a [f64],
+    groups: Vec<(RowKernels<'a>, &'a [f64])>,
+    breaks: Vec<f64>,
     tolerance: f64,
 }
 
 impl<'a> Table<'a> {
-    /// `breaks` are for all the rows, and at most `width` resolutions apart.
-    pub fn new(units: &'a Units, scales: &Scales, breaks: &'a [f64], width: f64, training: &'a Training) -> Self {
-        let group = |units, breaks: Vec<f64>| {
-            (RowKernels::new(units, scales.span, breaks.len() > SORTED_PANELS, training), breaks)
+    pub fn new(groups: &'a [Group], scales: &Scales, training: &'a Training) -> Self {
+        let kernels = |Group { units, breaks, .. }: &'a Group| {
+            (RowKernels::new(units.borrowed(), scales.span, breaks.len() > SORTED_PANELS, training), &breaks[..])
         };
-        let octaves: Vec<_> =
-            scales.each_octave().map(|(octave, rows, own)| (octave, rows, own.breaks(width))).collect();
-        let work = |rows: usize, breaks: &[f64]| (rows + 256) * (breaks.len().min(SORTED_PANELS) + 1);
-        let apart: usize = octaves.iter().map(|(_, rows, breaks)| work(*rows, breaks)).sum();
-        let groups = if 3 * apart < 2 * work(units.len(), breaks) {
-            let part = |(octave, _, breaks)| {
-                // A row's share stays that of all the units.
-                group(Units { count: units.count, ..units.subset(scales.rows_of(octave).into_iter()) }, breaks)
-            };
-            octaves.into_iter().map(part).collect()
-        } else {
-            vec![group(units.borrowed(), breaks.to_vec())]
-        };
-        Self { groups, breaks, tolerance: training.tolerance }
+        Self { groups: groups.iter().map(kernels).collect(), breaks: scales.breaks(), tolerance: training.tolerance }
     }
 
     /// The gradient at this measure, and a bound on its error beyond that which the curve shows.
     pub fn gradient(&self, measure: &Measure) -> Result<(Curve, f64)> {
         let rounding = largest(self.groups.iter().map(|(rows, _)| rows.kernel.rounding));
-        let fit = |(rows, breaks): &(RowKernels, Vec<f64>), goal: Goal, noise: f64| {
+        let fit = |(rows, breaks): &(RowKernels, &[f64]), goal: Goal, noise: f64| {
             let offsets = rows.offsets(measure)?;
             Curve::fit(|thetas| rows.gradients(&offsets, thetas), breaks, goal, noise.max(rounding).max(1e-13))
         };
@@ -61,7 +76,7 @@ impl<'a> Table<'a> {
         let errors: f64 = curves.iter().map(error).sum();
         let total = |theta: &f64| curves.iter().map(|curve| curve.at(*theta)).sum::<f64>();
         let sum =
-            Curve::fit(|thetas| Result::Ok(thetas.iter().map(total).collect()), self.breaks, goal, errors.min(1e-3))?;
+            Curve::fit(|thetas| Result::Ok(thetas.iter().map(total).collect()), &self.breaks, goal, errors.min(1e-3))?;
         Ok((sum, errors + rounding))
     }
 }

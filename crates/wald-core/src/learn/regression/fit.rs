@@ -159,7 +159,12 @@ impl Fitter<'_> {
                 // The intercept goes into the blend, whose population is then that at the covariates' means.
                 let level = std::mem::take(&mut at[intercept]);
                 let coarse = Coarse::fine(&self.units.shifted(each!(&shifts, |shift| shift - level)));
-                let blend = blend::fit(&coarse.blurred, &Training { atoms: &Atoms::None, ..*self.training })?;
+                let guide = coarse.guide().map(|guide| guide.blurred);
+                let blend = blend::fit_guided(
+                    &coarse.blurred,
+                    guide.as_ref(),
+                    &Training { atoms: &Atoms::None, ..*self.training },
+                )?;
                 (mixture, blends) = (blend.mixture.clone(), blends + 1);
                 last = Some((coarse, blend));
             } else {

@@ -7,12 +7,12 @@ use super::{Detail, Rows, Tally};
 use crate::command::Frame;
 use crate::json::{FORMAT, NEWEST_FORMAT, from_number};
 use crate::learn::{Broad, FEWEST_ROWS, SharePosteriors, Shares};
-use crate::model::{Binomial, Dirichlet, Family, Multinomial, others, pooled};
+use crate::model::{Dirichlet, Family, Multinomial, others};
 use crate::numeric::MAGNITUDES;
 use crate::posterior::{CommonPrior, Sample, distinct};
 use crate::spec::{DirichletSpec, Formula, Kind, Likelihood, Syntax};
 use crate::words::{called, percent, short};
-use crate::{Belief, Cost, Error, Interval, Posteriors, Result, SharedFamily};
+use crate::{Belief, Cost, Interval, Posteriors, Result};
 use serde_json::{Value, json};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -37,7 +37,7 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     };
     let learnable = call.has_many_units() || !matches!(prior, DirichletSpec::Learn(_));
     require!(learnable, "a prior is learnt from a table of many units; for one, give a --prior such as jeffreys");
-    let cost = call.options.cost(&(Arc::new(Binomial) as SharedFamily), None)?;
+    let cost = call.options.cost(&Multinomial::category(), None)?;
     Ok(Some(Arc::new(Categories { cost, names, prior, outliers: saved_outliers(call)? })))
 }
 
@@ -141,9 +141,8 @@ impl Call {
                 continue;
             }
             for ((count, column), source) in counts.iter_mut().zip(&columns).zip(observed) {
-                *count = pooled(&Binomial, of_row(column, row), 1.0, f64::INFINITY).map_err(|error| {
-                    let message = error.message.replace("`binomial`", "`multinomial`");
-                    self.blame(Error::new(format!("category `{}`: {message}", source.text.trim_matches('`'))), row)
+                *count = Multinomial::count(of_row(column, row)).map_err(|error| {
+                    self.blame(error.within(format!("category `{}`", source.text.trim_matches('`'))), row)
                 })?;
             }
         }
@@ -210,7 +209,7 @@ struct DirichletFit {
 impl Fitted for DirichletFit {
     fn units<'a>(&'a self, input: &'a Input) -> Result<Box<dyn Units + 'a>> {
         let (call, counts) = (input.call, input.call.counts(input.frame)?);
-        let future = call.future_sizes(&Binomial, input.frame, counts.layout())?;
+        let future = call.future_sizes(&*self.plan.cost.family, input.frame, counts.layout())?;
         Ok(Box::new(CountedUnits { fit: self, call, counts, future }))
     }
 
@@ -266,7 +265,7 @@ impl CountedUnits<'_> {
     fn of_mixture(&self, all: &SharePosteriors, category: usize, detail: Detail) -> Result<Rows> {
         let posteriors = all.of_category(category);
         let mut rows = self.call.describe(&posteriors, &self.fit.plan.cost, detail)?;
-        self.call.add_predictions(&Binomial, &posteriors, self.future.as_deref(), &mut rows)?;
+        self.call.add_predictions(&*self.fit.plan.cost.family, &posteriors, self.future.as_deref(), &mut rows)?;
         Ok(rows)
     }
 }

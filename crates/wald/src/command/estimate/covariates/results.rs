@@ -114,6 +114,10 @@ impl Units for MovedUnits<'_> {
         self.units.observed(&**self.fit.belief.family())
     }
 
+    fn own_prior(&self, unit: usize) -> Option<Distribution> {
+        self.units.data_at(unit).and_then(|_| self.each().belief(unit)?.distribution()).ok()
+    }
+
     fn updatable(&self, unit: usize) -> Result<Posterior> {
         let data = self.units.data_at(unit)?;
         Posterior::from_belief(self.each().belief(unit)?, data)

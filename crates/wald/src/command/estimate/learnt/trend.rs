@@ -8,7 +8,7 @@ use crate::command::estimate::{Detail, Rows};
 use crate::json::{from_number, range_from_json, range_json};
 use crate::learn::{Hedged, Trend, laws_of, prior_of};
 use crate::posterior::Answer;
-use crate::{Posterior, Posteriors, Result, Scope, ToJson};
+use crate::{Distribution, Posterior, Posteriors, Result, Scope, ToJson};
 use serde_json::{Value, json};
 
 impl ToJson for Trend {
@@ -73,6 +73,10 @@ impl Units for HedgedUnits<'_> {
 
     fn observed(&self) -> Observed {
         self.units.observed(&**self.fit.belief.family())
+    }
+
+    fn own_prior(&self, unit: usize) -> Option<Distribution> {
+        self.distinct.prior_at(self.units.data_at(unit).ok()?.size).ok()
     }
 
     fn updatable(&self, unit: usize) -> Result<Posterior> {
