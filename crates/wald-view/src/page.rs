@@ -6,11 +6,6 @@ use crate::{Chart, Look, Picture, Show};
 use wald::Result;
 
 /// One self-contained page, which ends with the command that reproduces it.
-pub fn report(result: &dyn Show, command: &str) -> Result<String> {
-    styled_report(result, command, &Look::default())
-}
-
-/// The same with the user's title and picture.
 pub fn styled_report(result: &dyn Show, command: &str, look: &Look) -> Result<String> {
     let (tables, charts) = look.details(result)?;
     let (title, question) = (look.title.clone().unwrap_or_else(|| result.title()), result.question());

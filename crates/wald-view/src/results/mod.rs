@@ -9,7 +9,7 @@ mod minimax;
 mod risk;
 mod verify;
 
-use crate::{Chart, Format, Grid, Picture, terminal};
+use crate::{Chart, Grid, terminal};
 use serde_json::Value;
 use wald::{Error, Estimator, Result};
 
@@ -39,11 +39,6 @@ pub trait Show {
     /// The panels of another picture, by its name.
     fn view(&self, _name: &str) -> Result<Vec<Chart>> {
         Err(Error::new("this result has only one picture, so leave out --view"))
-    }
-
-    /// The picture, in the format that a file's name asks for.
-    fn plot(&self, format: Format) -> Result<Vec<u8>> {
-        Picture::new(&self.charts()?).render(format)
     }
 
     /// The tables and pictures of a report.
