@@ -3,7 +3,7 @@
 use super::Best;
 use super::cells::{Accuracy, Cell, Line, Spots};
 use super::choice::Arm;
-use super::edgeworth::{self, Cumulants};
+use super::edgeworth::{Cumulants, Summary};
 use super::shape::Shape;
 use crate::numeric::chart::Chart;
 use crate::numeric::curve::{Curve, Goal};
@@ -99,10 +99,10 @@ impl Curves {
 fn moved(chart: &Chart, u: &[f64], (ratio, shift): (f64, f64)) -> Vec<f64> {
     match chart.space {
         _ if (ratio, shift) == (1.0, 0.0) => u.to_vec(),
-        Interval::POSITIVE if shift == 0.0 => each!(u, |u| u + ln(ratio)),
-        Interval::POSITIVE => each!(u, |u| ln(ratio.mul_add(exp(u), shift).max(0.0))),
+        Interval::POSITIVE if shift == 0.0 => each!(u, &[ratio.ln()], |u, log| u + log),
+        Interval::POSITIVE => each!(u, &[shift], move |u, shift| ln(ratio.mul_add(exp(u), shift).max(0.0))),
         // The odds are (ρθ + d)/(1 − ρθ − d), with both multiplied by 1 + eᵘ.
-        Interval::UNIT => each!(u, |u| {
+        Interval::UNIT => each!(u, &[shift], move |u, shift| {
             let odds = exp(u.clamp(-700.0, 700.0));
             ln((ratio + shift).mul_add(odds, shift).max(0.0)
                 / (1.0 - ratio - shift).mul_add(odds, 1.0 - shift).max(0.0))
@@ -123,19 +123,22 @@ struct Pair {
 impl Pair {
     fn new(arms: [&Arm; 2], weights: &[f64]) -> Result<Self> {
         let mut pair = Self { series: Vec::new(), line: None, curves: Vec::new() };
-        let mut rest: Vec<usize> = (0..weights.len()).collect();
-        if let [Some(first), Some(second)] = arms.map(Arm::laws) {
-            // Half of the allowance is shared out by weight, and half equally.
-            let allowed = |node: usize| 0.5 * SERIES_ERROR * (1.0 + 1.0 / (weights[node] * weights.len() as f64));
-            let error = |node: usize| edgeworth::error(first[node]).max(edgeworth::error(second[node]));
-            let served: Vec<usize>;
-            (served, rest) = rest.into_iter().partition(|node| error(*node) <= allowed(*node));
-            for nodes in served.chunks(LANES) {
-                let node = |i: usize| nodes[i.min(nodes.len() - 1)];
-                let cumulants = |laws: &[Law]| Cumulants::new(&std::array::from_fn::<_, LANES, _>(|i| laws[node(i)]));
-                let weights = block!(LANES, |i| if i < nodes.len() { weights[nodes[i]] } else { 0.0 });
-                pair.series.push((weights, [cumulants(first), cumulants(second)]));
+        let summary = |arm: &Arm, node: usize| match arm.laws() {
+            Some(laws) => Summary::of_law(laws[node]),
+            None => Summary::of_normals(&arm.given(node)),
+        };
+        let (mut served, mut rest) = (Vec::with_capacity(weights.len()), Vec::new());
+        for (node, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
+            // Half of the allowance is shared out by weight, and half equally. Independent arms have none.
+            let allowed = 0.5 * SERIES_ERROR * (1.0 + 1.0 / (weight * weights.len() as f64));
+            match arms.map(|arm| summary(arm, node).filter(|own| weights.len() > 1 && own.error() <= allowed)) {
+                [Some(first), Some(second)] => served.push((weight, [first, second])),
+                _ => rest.push(node),
             }
+        }
+        for nodes in served.chunks(LANES) {
+            let cumulants = |arm: usize| Cumulants::new(std::array::from_fn(|i| &nodes[i.min(nodes.len() - 1)].1[arm]));
+            pair.series.push((block!(LANES, |i| nodes.get(i).map_or(0.0, |node| node.0)), [0, 1].map(cumulants)));
         }
         let thetas: Vec<[Distribution; 2]> = rest.iter().map(|node| arms.map(|arm| arm.given(*node))).collect();
         if !thetas.is_empty() {

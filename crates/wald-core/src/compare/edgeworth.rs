@@ -1,24 +1,73 @@
 //! The distribution of θ − ρ θ′ for two nearly normal laws, by Edgeworth's series through the sixth cumulant.
 
-use crate::Law;
 use crate::groups::link::Lanes;
 use crate::numeric::normal_tail::NormalTail;
 use crate::numeric::special::LN_ROOT_TWO_PI;
 use crate::numeric::vector::LANES;
+use crate::{Distribution, Law};
 
-/// A bound on the series' error in a probability, for a difference that involves this law. Measured against
-/// quadrature, it falls as the least shape to the power 5/2.
-pub(super) fn error(law: Law) -> f64 {
-    let shape = match law {
-        Law::Normal { .. } => return 0.0,
-        Law::Gamma { shape, .. } => shape,
-        Law::Beta { alpha, beta } => alpha.min(beta),
-        _ => return f64::INFINITY,
-    };
-    if shape < 1.5 { f64::INFINITY } else { 0.012 / (shape * shape * shape.sqrt()) }
+/// One distribution's mean and sd, and its third to sixth standardised cumulants.
+#[derive(Clone, Copy)]
+pub(super) struct Summary {
+    mean: f64,
+    sd: f64,
+    higher: [f64; 4],
+    /// The shape of a gamma law that is as far from normal.
+    shape: f64,
 }
 
-/// Several laws' means and sds, and their third to sixth standardised cumulants, each over its order's factorial.
+/// The third to sixth cumulants, from those standardised moments.
+fn cumulants([third, fourth, fifth, sixth]: [f64; 4]) -> [f64; 4] {
+    [third, fourth - 3.0, fifth - 10.0 * third, sixth - 15.0 * fourth - 10.0 * third * third + 30.0]
+}
+
+impl Summary {
+    /// By Stein's identity, each standardised moment of a conjugate law follows from the two before it.
+    pub fn of_law(law: Law) -> Option<Self> {
+        let shape = match law {
+            Law::Normal { .. } => f64::INFINITY,
+            Law::Gamma { shape, .. } => shape,
+            Law::Beta { alpha, beta } => alpha.min(beta),
+            _ => return None,
+        };
+        let ((mean, sd), [_, linear, square]) = (law.moments(), law.stein_kernel());
+        let linear = linear / sd;
+        let next = |n: f64, before: f64, last: f64| n / (1.0 - n * square) * ((1.0 - square) * before + linear * last);
+        let third = next(2.0, 0.0, 1.0);
+        let fourth = next(3.0, 1.0, third);
+        let fifth = next(4.0, third, fourth);
+        Some(Self { mean, sd, higher: cumulants([third, fourth, fifth, next(5.0, fourth, fifth)]), shape })
+    }
+
+    /// Of a mixture of normal laws, as Student's errors give.
+    pub fn of_normals(theta: &Distribution) -> Option<Self> {
+        let ((mean, sd), mut moments) = (theta.moments(), [0.0; 4]);
+        for (weight, law) in theta.laws()? {
+            let Law::Normal { mean: centre, sd: spread } = law else { return None };
+            let (gap, variance) = ((centre - mean) / sd, (spread / sd).powi(2));
+            let (mut before, mut last) = (gap, gap * gap + variance);
+            for (order, moment) in (2..).zip(&mut moments) {
+                (before, last) = (last, gap * last + f64::from(order) * variance * before);
+                *moment += weight * last;
+            }
+        }
+        // A gamma law's nth cumulant is (n − 1)! over its shape to the power n/2 − 1.
+        let higher = cumulants(moments);
+        let shape = |i: usize| (FACTORIALS[i] / (i + 3) as f64 / higher[i].abs()).powf(2.0 / (i + 1) as f64);
+        Some(Self { mean, sd, higher, shape: crate::numeric::smallest((0..4).map(shape)) })
+    }
+
+    /// About the most that the series errs in a probability, for a difference that involves this distribution. Its
+    /// first missing term falls as the shape to the power 5/2.
+    pub fn error(&self) -> f64 {
+        if self.shape < 1.5 { f64::INFINITY } else { 0.012 / (self.shape * self.shape * self.shape.sqrt()) }
+    }
+}
+
+/// Those of 3 to 6.
+const FACTORIALS: [f64; 4] = [6.0, 24.0, 120.0, 720.0];
+
+/// Several summaries side by side, with each cumulant over its order's factorial.
 pub(super) struct Cumulants {
     mean: Lanes,
     sd: Lanes,
@@ -26,30 +75,9 @@ pub(super) struct Cumulants {
 }
 
 impl Cumulants {
-    /// Of up to [`LANES`] laws, with the last repeated to fill the vectors.
-    pub fn new(laws: &[Law]) -> Self {
-        let [mut mean, mut sd, mut linear, mut square] = [[0.0; LANES]; 4];
-        for i in 0..LANES {
-            let law = laws[i.min(laws.len() - 1)];
-            (mean[i], sd[i]) = law.moments();
-            [_, linear[i], square[i]] = law.stein_kernel();
-        }
-        let mut higher = [[0.0; LANES]; 4];
-        vectorised!(for i in 0..LANES {
-            // By Stein's identity, each standardised moment follows from the two before it.
-            let (linear, square) = (linear[i] / sd[i], square[i]);
-            let next =
-                |n: f64, before: f64, last: f64| n * ((1.0 - square) * before + linear * last) / (1.0 - n * square);
-            let third = next(2.0, 0.0, 1.0);
-            let fourth = next(3.0, 1.0, third);
-            let fifth = next(4.0, third, fourth);
-            let sixth = next(5.0, fourth, fifth);
-            higher[0][i] = third / 6.0;
-            higher[1][i] = (fourth - 3.0) / 24.0;
-            higher[2][i] = (fifth - 10.0 * third) / 120.0;
-            higher[3][i] = (sixth - 15.0 * fourth - 10.0 * third * third + 30.0) / 720.0;
-        });
-        Self { mean, sd, higher }
+    pub fn new(of: [&Summary; LANES]) -> Self {
+        let higher = std::array::from_fn(|order| block!(LANES, |i| of[i].higher[order] * FACTORIALS[order].recip()));
+        Self { mean: block!(LANES, |i| of[i].mean), sd: block!(LANES, |i| of[i].sd), higher }
     }
 
     /// P(θ > ρ θ′ + d), where θ′ has the other's laws.

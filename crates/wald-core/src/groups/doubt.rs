@@ -6,7 +6,6 @@
 
 use super::Spreads;
 use super::fit::Hyperprior;
-use super::lattice::Level;
 use super::likelihood::{BETWEEN, Groups, SHARE, WITHIN};
 use super::prior::Stratum;
 use crate::learn::Estimated;
@@ -48,16 +47,32 @@ pub(super) fn allow_for(groups: &Groups, mode: &Mode, monitor: &Monitor) -> Resu
     let slopes = [(WITHIN[0], parts[0]), (WITHIN[1], parts[1]), (SHARE, parts[1] - strata[1].weight * within)];
     let products = slopes.iter().flat_map(|(i, a)| slopes.map(|(j, b)| a / within * b / within * covariance(*i, j)));
     let errors = [covariance(BETWEEN, BETWEEN).sqrt(), products.sum::<f64>().sqrt()];
+    let sd = |variance: f64, error: f64| mapped(normal(variance.ln(), error), |log| (0.5 * log).exp());
     if groups.lists.len() <= MOST_GROUPS && !errors.iter().all(|error| *error < SETTLED) {
         let sds = std::array::from_fn(|i| Some(covariance(i, i).sqrt()).filter(|sd| *sd > 0.0).unwrap_or(FARTHEST));
-        return Grid::new(groups, mode, sds).average(monitor);
+        let grid = Grid::new(groups, mode, sds);
+        if errors[1].is_nan() || errors[1] > 0.5 * SETTLED {
+            return grid.average(monitor);
+        }
+        let logs = distinct(strata).iter().map(|stratum| 2.0 * stratum.within.ln()).collect();
+        let (strata, spreads) = Grid { within: logs, ..grid }.average(monitor)?;
+        return Ok((strata, Spreads { within: sd(within, errors[1]), ..spreads }));
     }
-    let sd = |variance: f64, error: f64| mapped(normal(variance.ln(), error), |log| (0.5 * log).exp());
     let centre = normal(strata[0].centre, mode.covariance[groups.intercept][groups.intercept].sqrt());
     let spreads = Spreads { centre, between: sd(strata[0].between.powi(2), errors[0]), within: sd(within, errors[1]) };
-    let mut strata = strata.to_vec();
+    Ok((distinct(strata), spreads))
+}
+
+/// The two strata, the narrower first, or one for both if they hardly differ.
+fn distinct(mut strata: [Stratum; 2]) -> Vec<Stratum> {
+    /// Mixing two sds in this ratio adds 0.03 to the kurtosis.
+    const ALIKE: f64 = 1.1;
     strata.sort_by(|a, b| a.within.total_cmp(&b.within));
-    Ok((strata, spreads))
+    if strata[1].within > ALIKE * strata[0].within {
+        return strata.into();
+    }
+    let variance: f64 = strata.iter().map(|stratum| stratum.weight * stratum.within.powi(2)).sum();
+    vec![Stratum { weight: 1.0, within: variance.sqrt(), ..strata[0] }]
 }
 
 fn normal(mean: f64, sd: f64) -> Estimated {
@@ -136,10 +151,10 @@ impl<'a> Grid<'a> {
         let variance = stratum.between.powi(2);
         let of_group = |members: &&[u32]| {
             monitor.check()?;
-            let rows = groups.group(members, at).rows;
+            let group = groups.group(members, at);
             let site = |log: &f64| {
                 let stratum = Stratum { within: (0.5 * log).exp(), ..stratum };
-                let lattice = Level { form: groups.rows.form, rows: &rows, stratum }.lattice();
+                let lattice = groups.lattice(&group, stratum);
                 let (pull, information) = lattice.pull_and_information(stratum.between);
                 let noise = (1.0 / information).min(1e6 * variance);
                 let total = variance + noise;

@@ -1,7 +1,6 @@
 //! Learning the two-level prior: the mode of its parameters' posterior, and then the doubt about it.
 
 use super::doubt::{self, Mode};
-use super::lattice::Level;
 use super::likelihood::{BETWEEN, Groups, SHARE, SPREADS, WITHIN};
 use super::{GroupPrior, GroupedRows, Partition, Spreads};
 use crate::learn::ascent::{Local, Summit, ascend};
@@ -110,12 +109,18 @@ impl Objective<'_> {
         local
     }
 
-    fn climb(&self, groups: &Groups, at: Vec<f64>, slack: f64) -> Result<Summit> {
+    /// If a first Newton step is short and gains less than `slack`, it is the only one.
+    fn climb(&self, groups: &Groups, start: Vec<f64>, slack: f64) -> Result<Summit> {
         let mut reach = vec![(0.5 * self.hyperprior.log_scale).exp(); groups.coefficients];
         reach.extend([1.5; SPREADS]);
-        // The quadrature's error grows with the number of groups, and the last step is taken in any case.
-        let tolerance = TOLERANCE + 1e-5 * groups.lists.len() as f64 + slack;
-        let summit = ascend(|at| self.at(groups, at), at, &reach, tolerance);
+        // The quadrature's error grows with the number of groups.
+        let tolerance = TOLERANCE + 1e-5 * groups.lists.len() as f64;
+        let first = self.at(groups, &start);
+        let objective = |at: &[f64]| if at == start { first.clone() } else { self.at(groups, at) };
+        let mut summit = ascend(objective, start.clone(), &reach, tolerance + slack);
+        if summit.at == start {
+            summit = ascend(objective, summit.at, &reach, tolerance);
+        }
         self.monitor.check().map(|()| summit)
     }
 
@@ -191,10 +196,7 @@ fn find_mode(groups: &Groups, factors: &[std::ops::Range<usize>], monitor: &Moni
         slack = 2.0 * at.len() as f64 * rows(groups.lists) / rows(&trial);
     }
     for round in 1.. {
-        let mut summit = objective.climb(groups, at.clone(), std::mem::take(&mut slack))?;
-        if round == 1 && summit.at == at {
-            summit = objective.climb(groups, at, 0.0)?;
-        }
+        let summit = objective.climb(groups, at, std::mem::take(&mut slack))?;
         require!(
             summit.local.value.is_finite(),
             Limit: "the values lie too far apart for a two-level prior to be learnt; check their units"
@@ -284,7 +286,7 @@ fn leverage(groups: &Groups, at: &[f64], covariance: &[Vec<f64>]) -> f64 {
     let stratum = if strata[0].weight > strata[1].weight { strata[0] } else { strata[1] };
     let of_group = |members: &&[u32]| {
         let group = groups.group(members, at);
-        let lattice = Level { form: groups.rows.form, rows: &group.rows, stratum }.lattice();
+        let lattice = groups.lattice(&group, stratum);
         let information = lattice.pull_and_information(stratum.between).1;
         let loading = group.sensitivity(&lattice, stratum).loading;
         let pairs = || group.unknowns.iter().copied().zip(&loading);

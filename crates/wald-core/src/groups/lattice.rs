@@ -10,10 +10,22 @@ use crate::learn::ConjugateForm;
 use crate::numeric::special::{LN_ROOT_TWO_PI, normalise_logs};
 use crate::numeric::vector::{LANES, exp};
 
-/// The nodes end where the density has fallen by e to the minus this.
-const DROP: f64 = 13.0;
-/// The step in sds of the level, which is the coarsest unless the units' laws are narrow.
-const STEPS: std::ops::RangeInclusive<f64> = 0.25..=0.8;
+/// How finely a level is followed.
+#[derive(Clone, Copy)]
+pub(super) struct Resolution {
+    /// The shortest and the longest step, in sds of the level. It is the longest unless the units' laws are narrow.
+    steps: [f64; 2],
+    /// The nodes go on until the density has fallen by e to the minus this.
+    drop: f64,
+}
+
+impl Resolution {
+    /// For a group's likelihood and its score, to about 1e-4. One vector of nodes commonly does.
+    pub const LIKELIHOOD: Self = Self { steps: [1.1, 1.1], drop: 6.0 };
+    /// For its units' posteriors.
+    pub const POSTERIORS: Self = Self { steps: [0.25, 0.8], drop: 11.0 };
+}
+
 /// Laws that lie this many of their sds apart still make a mixture without lumps, to 1e-5.
 pub(super) const SMOOTH: f64 = 1.4;
 /// The longest step on a log or logit scale, where a likelihood bends within that distance however wide the bump.
@@ -46,6 +58,7 @@ pub(super) struct Level<'a> {
     pub form: ConjugateForm,
     pub rows: &'a [Row],
     pub stratum: Stratum,
+    pub resolution: Resolution,
 }
 
 impl Level<'_> {
@@ -84,7 +97,8 @@ impl Level<'_> {
 
     /// A unit's law moves by up to its own sd when the level moves by √v, so a narrow stratum takes a finer step.
     fn step(&self, sd: f64) -> f64 {
-        let share = (SMOOTH / (1.0 + (sd / self.stratum.within).powi(2)).sqrt()).clamp(*STEPS.start(), *STEPS.end());
+        let [least, most] = self.resolution.steps;
+        let share = (SMOOTH / (1.0 + (sd / self.stratum.within).powi(2)).sqrt()).clamp(least, most);
         if self.form == ConjugateForm::Normal { share * sd } else { (share * sd).min(LONGEST_STEP) }
     }
 
@@ -120,14 +134,9 @@ impl Level<'_> {
         nodes.extend(central);
         let mut ends = [central[0], central[LANES - 1]];
         loop {
-            let floor = crate::numeric::largest(nodes.iter().map(|node| node.weight)) - DROP;
-            // Past an end at this height, the next node is near the floor.
-            let below = match ends.map(|end| end.weight > floor + 2.0) {
-                _ if nodes.len() >= MOST_NODES => break,
-                [false, false] => {
-                    nodes.retain(|node| node.weight >= floor);
-                    break;
-                }
+            let floor = crate::numeric::largest(nodes.iter().map(|node| node.weight)) - self.resolution.drop;
+            let below = match ends.map(|end| end.weight > floor && nodes.len() < MOST_NODES) {
+                [false, false] => break,
                 [true, true] => LANES / 2,
                 [true, false] => LANES,
                 [false, true] => 0,

@@ -3,7 +3,7 @@
 //! The gradient is the posterior mean of the score. The Hessian treats each level's posterior as normal, since the
 //! exact one is a small difference of large terms wherever the rows or the prior settle the level.
 
-use super::lattice::{Lattice, Level};
+use super::lattice::{Lattice, Level, Resolution};
 use super::prior::Stratum;
 use super::rows::{GroupedRows, Row};
 use crate::learn::Design;
@@ -84,6 +84,10 @@ impl Groups<'_> {
         Group { rows, unknowns, covariates }
     }
 
+    pub fn lattice(&self, group: &Group, stratum: Stratum) -> Lattice {
+        Level { form: self.rows.form, rows: &group.rows, stratum, resolution: Resolution::LIKELIHOOD }.lattice()
+    }
+
     pub fn likelihood(&self, at: &[f64]) -> Local {
         let rows: usize = self.lists.iter().map(|members| members.len()).sum();
         let pieces = rows.div_ceil(PIECE).min(MOST_ENTRIES / (at.len() * at.len())).max(1);
@@ -105,7 +109,7 @@ impl Groups<'_> {
     /// For the strata's posterior probabilities r, the Hessian is Σ r H + r₁r₂ (g₁ − g₂)(g₁ − g₂)ᵀ.
     fn add(&self, group: &Group, at: &[f64], sum: &mut Local) {
         let strata = self.strata(at);
-        let lattices = strata.map(|stratum| Level { form: self.rows.form, rows: &group.rows, stratum }.lattice());
+        let lattices = strata.map(|stratum| self.lattice(group, stratum));
         let mut shares = [0, 1].map(|k| strata[k].weight.ln() + lattices[k].log_evidence);
         sum.value += normalise_logs(&mut shares);
         let spreads = (0..SPREADS).map(|i| self.coefficients + i);

@@ -33,23 +33,20 @@ impl Marginal {
 
     /// Smooths laws that are too narrow for the distance between them. Their means are drawn together until this share
     /// of their variance is gone, and the laws take it up, so the mixture keeps its mean and its variance.
+    /// Those in the longer tail take more, which keeps its skewness too, to first order.
     pub fn smooth(&mut self, laws: Range<usize>, share: f64) {
         let total: f64 = self.weights[laws.clone()].iter().sum();
         let mean = |f: &dyn Fn(f64) -> f64| {
             laws.clone().map(|i| self.weights[i] * f(self.laws[i].moments().0)).sum::<f64>() / total
         };
-        // Even steps on the link scale are steps in θ in proportion to this.
-        let first = self.laws[laws.start];
-        let slope = |mean: f64| match first {
-            Law::Beta { .. } => mean * (1.0 - mean),
-            Law::Normal { .. } => 1.0,
-            _ => mean,
-        };
         let centre = mean(&|mean| mean);
-        let added = share * mean(&|mean| (mean - centre).powi(2)) / mean(&|mean| slope(mean).powi(2));
+        let spread = mean(&|mean| (mean - centre).powi(2));
+        let tilt = 0.5 * mean(&|mean| (mean - centre).powi(3)) / (spread * spread).max(f64::MIN_POSITIVE);
+        let portion = |mean: f64| (1.0 + tilt * (mean - centre)).max(0.1);
+        let added = share * spread / mean(&portion);
         for law in &mut self.laws[laws] {
             let (mean, sd) = law.moments();
-            let variance = sd * sd + added * slope(mean).powi(2);
+            let variance = sd * sd + added * portion(mean);
             let mean = centre + (1.0 - share).sqrt() * (mean - centre);
             let smoothed = match *law {
                 Law::Normal { .. } => Law::Normal { mean, sd: variance.sqrt() },

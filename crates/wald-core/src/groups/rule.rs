@@ -1,7 +1,7 @@
 //! The joint posterior of one group's stratum and level, as a quadrature rule.
 
 use super::GroupPrior;
-use super::lattice::{Lattice, Level, SMOOTH};
+use super::lattice::{Lattice, Level, Resolution, SMOOTH};
 use super::prior::Mean;
 use super::rows::Row;
 use crate::numeric::special::normalise_logs;
@@ -46,7 +46,8 @@ fn smoothing(lattice: &Lattice, within: f64) -> f64 {
 
 impl PackedRule {
     pub fn new(prior: &GroupPrior, rows: &[Row]) -> Self {
-        let lattice = |&stratum| Level { form: prior.form, rows, stratum }.lattice();
+        let lattice =
+            |&stratum| Level { form: prior.form, rows, stratum, resolution: Resolution::POSTERIORS }.lattice();
         let lattices: Vec<Lattice> = prior.strata.iter().map(lattice).collect();
         let strata = || prior.strata.iter().zip(&lattices);
         let mut shares: Vec<f64> =
