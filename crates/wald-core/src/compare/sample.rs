@@ -35,6 +35,7 @@ pub fn sample(posteriors: &dyn Posteriors, draws: usize, seed: u64, monitor: &Mo
         (0..dependence.groups()).map(|group| dependence.members(group).iter().map(&mut take).collect()).collect();
     groups.into_par_iter().enumerate().filter(|(_, units)| !units.is_empty()).try_for_each(|(group, units)| {
         let (nodes, mut stream) = (dependence.nodes(group), Stream::new(seed, 2 * group + 1));
+        require!(!nodes.weights().is_empty(), Limit: "a group lies too far from the prior; check the units of each");
         let drawn: Vec<usize> = (0..draws).map(|_| stream.pick(nodes.weights().iter().copied())).collect();
         for (unit, out) in units {
             let (mut given, mut stream) = (vec![None; nodes.weights().len()], Stream::new(seed, 2 * unit));

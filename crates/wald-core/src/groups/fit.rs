@@ -19,6 +19,9 @@ const CENTRE_SD: f64 = 5.0;
 const COEFFICIENT_SD: f64 = 2.5;
 /// The prior sd of the log-ratio of the two variances within groups: their sds are commonly 3.5 times apart.
 const RATIO_SD: f64 = 2.5;
+/// On a log or logit scale, an sd well above this is implausible. It would explain a table of zeros by units that are
+/// nearly all at 0, about a level that is far from it.
+const WIDEST_SD: f64 = 2.5;
 /// The log of a variance stays within this of its prior's scale.
 const LOG_VARIANCES: std::ops::RangeInclusive<f64> = -60.0..=12.0;
 /// The most rounds of learning the variance of each factor's levels.
@@ -47,6 +50,8 @@ pub struct GroupFit {
 pub(super) struct Hyperprior {
     /// The log of the half-Cauchy's squared scale.
     log_scale: f64,
+    /// The scale of a half-normal factor on every sd.
+    widest: f64,
 }
 
 impl Hyperprior {
@@ -61,6 +66,9 @@ impl Hyperprior {
     pub fn at(self, spreads: &[f64]) -> Local {
         let mut local = Local::zero(SPREADS);
         local.add(BETWEEN, self.half_cauchy(spreads[BETWEEN]));
+        for i in [BETWEEN, WITHIN[0], WITHIN[1]] {
+            local.add(i, [-0.5 * spreads[i].exp() / self.widest.powi(2); 3]);
+        }
         let [first, second] = WITHIN.map(|i| spreads[i]);
         let [value, slope, bend] = self.half_cauchy(0.5 * (first + second));
         let (ratio, precision) = (second - first, RATIO_SD.powi(-2));
@@ -262,7 +270,15 @@ fn start<'a>(groups: &Groups, monitor: &'a Monitor) -> (Objective<'a>, Vec<f64>)
     precisions.resize(groups.coefficients, if normal { 0.0 } else { COEFFICIENT_SD.powi(-2) });
     let spreads = [logged((total - scatter).max(0.1 * total.max(noise))), within - 1.0, within + 1.0, -0.5];
     let at = [&means[..], &spreads].concat();
-    (Objective { hyperprior: Hyperprior { log_scale: scale.ln() }, means, precisions, monitor }, at)
+    (
+        Objective {
+            hyperprior: Hyperprior { log_scale: scale.ln(), widest: if normal { f64::INFINITY } else { WIDEST_SD } },
+            means,
+            precisions,
+            monitor,
+        },
+        at,
+    )
 }
 
 /// The lower triangle of minus the Hessian's inverse.

@@ -72,6 +72,15 @@ fn intervals_cover_when_groups_are_few() {
 }
 
 #[test]
+fn a_table_of_zeros_gets_plausible_spreads() {
+    let table = [("x", &[0.0; 12][..]), ("group", &[0.0, 1.0].repeat(6))];
+    let result = estimate("x ~ binomial(1000)", &table, "--group group");
+    assert!(number(&result["groups"]["within"]["upper"]) < 8.0, "{}", result["groups"]);
+    // No events in 12,000 trials leave rates of about one in that many.
+    assert!((1e-5..3e-3).contains(&column(&result, "upper")[0]));
+}
+
+#[test]
 fn covariates_of_units_and_of_whole_groups_are_fitted_and_saved() {
     let mut random = Random(4);
     let mut table = Archive::new(&mut random, [300, 4], [0.5, 0.2], normal_row);

@@ -89,6 +89,12 @@ fn intervals_cover_and_selection_keeps_its_rate_in_groups() {
 }
 
 #[test]
+fn the_top_alone_names_no_leader() {
+    let result = estimate("x ~ normal(1)", &[("x", &[0.0, 1.0, 3.0])], "--top 1");
+    assert!(result["ranking"]["leader"].is_null() && result["rows"][0].get("rank").is_none());
+}
+
+#[test]
 fn each_value_of_by_is_a_league_of_its_own() {
     let table = Archive::new(&mut Random(4), [3, 9], [5.0, 1.0], normal_row);
     let ranks = column(&estimate("x ~ normal(size)", &table.columns(), "--by group --rank"), "rank");

@@ -1,4 +1,4 @@
-"""Writes reference.jsonl: posteriors and choices under given two-level priors, by dense sums that share nothing with wald.
+"""Writes reference.jsonl: posteriors and choices under given two-level priors, by dense sums.
 
 A group's level takes 241 values. Given each, an arm's density is its prior's times its likelihood, on a fine grid.
 """
@@ -49,7 +49,10 @@ def solve(model: str, prior: Any, x: list[float], size: list[float], ends: Any, 
             own = stats.gamma.pdf(theta, k, scale=mean / k) * theta
             likelihoods = [stats.poisson.pmf(a, b * theta) for a, b in zip(x, size, strict=True)]
         else:
-            own, error = stats.norm.pdf(theta, mean, stratum["within"]), stats.t(4) if model == "student" else stats.norm
+            own, error = (
+                stats.norm.pdf(theta, mean, stratum["within"]),
+                stats.t(4) if model == "student" else stats.norm,
+            )
             likelihoods = [error.pdf((a - theta) / b) for a, b in zip(x, size, strict=True)]
         blocks.append(np.array([own * likelihood for likelihood in likelihoods]))
         weights.append(stratum["weight"] * stats.norm.pdf(level[:, 0], stratum["centre"], stratum["between"]))
@@ -75,7 +78,9 @@ def solve(model: str, prior: Any, x: list[float], size: list[float], ends: Any, 
     rows = []
     for i in range(len(x)):
         row = {"estimate": estimate[i], "posterior_sd": np.sqrt(mass[i] @ (theta - estimate[i]) ** 2 @ weight)}
-        row |= {name: np.interp(share, weight @ below[i], theta) for name, share in [("lower", 0.025), ("upper", 0.975)]}
+        row |= {
+            name: np.interp(share, weight @ below[i], theta) for name, share in [("lower", 0.025), ("upper", 0.975)]
+        }
         row |= {"p_best": best[i].sum(1) @ weight, "expected_loss": best.sum(0) @ theta @ weight - estimate[i]}
         if i > 0:
             row |= {"p_better": 1 - at_most(i, theta), "difference": estimate[i] - estimate[0]}

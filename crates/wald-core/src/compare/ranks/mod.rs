@@ -66,7 +66,8 @@ impl Ranks {
     }
 
     fn set(&mut self, unit: usize, [mean, lower, upper, p_top]: [f64; 4]) {
-        [self.rank[0][unit], self.rank[1][unit], self.rank[2][unit]] = [mean.min(self.units as f64), lower, upper];
+        [self.rank[0][unit], self.rank[1][unit], self.rank[2][unit]] =
+            [mean.clamp(1.0, self.units as f64), lower, upper];
         self.p_top[unit] = p_top;
     }
 }
