@@ -24,8 +24,13 @@ const MOST_TERMS: f64 = 2e8;
 /// The cells of Gauss's rule in a standard deviation, and how far below its peak a log-density is followed.
 const CELLS_PER_SD: f64 = 2.0;
 const DEPTH: f64 = 34.0;
+/// The same for a rule's own values, which serve only a rough answer.
+const KNOT_DEPTH: f64 = 7.0;
 /// The share of a standard error over which the corners of a loss are rounded.
 const ROUNDING: f64 = 0.03;
+/// The shares of the tolerance that go to the solver's gap on the grid, and to the search for the worst case.
+const SOLVER_SHARE: f64 = 0.3;
+const CURVE_SHARE: f64 = 0.02;
 /// The relative rounding error of a sum over the nodes.
 const NOISE: f64 = 1e-12;
 
@@ -58,28 +63,27 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<(Saddle, Stop)>
         let sums = Sums::new(&smooth, &grid, states.as_ref().map_or(grid.len(), Vec::len))?;
         let game = Game::finite(&smooth, grid.clone(), sums.nodes());
         let start = Measure { atoms: grid.clone(), weights: vec![1.0; grid.len()] }.normalised();
-        let solution = maximise(&game, Mass::Unit, &start, 0.3 * tolerance)?;
+        let solution = maximise(&game, Mass::Unit, &start, SOLVER_SHARE * tolerance)?;
         let prior = solution.state.atoms.prior();
         let bayes = Estimator::new(&smooth, game.rule(solution.state));
-        // Where the density jumps, so does the Bayes rule at each atom, and a line through its steps does better.
+        let sums = sums.halved();
         let jumps = problem.model.has_moving_support() && problem.model.has_kinks();
-        let steps = sorted(grid.iter().flat_map(|&theta| problem.model.kinks(theta)).collect());
-        let knots = sorted(middles(&steps).chain(steps.first().copied()).chain(steps.last().copied()).collect());
-        let sums = sums.refined(&knots);
+        let ramps = jumps.then(|| ramped(&bayes, &grid)).transpose()?;
         if problem.cost.shape != Shape::Smooth {
-            let rule = Estimator::new(problem, joined(&bayes, if jumps { knots } else { sums.knots() })?);
+            let rule = Estimator::new(problem, ramps.map_or_else(|| joined(&bayes, sums.knots(&grid)), Ok)?);
             return Ok((Saddle::new(rule, Proof::of(problem, prior)?)?, Stop::Quadrature));
         }
-        let between = states.clone().unwrap_or_else(|| middles(&grid).collect());
-        let (risks, on_atoms) =
-            sums.risks(&bayes).and_then(|risks| Ok((risks(&between)?, risks(&solution.measure.atoms)?)))?;
+        let (risks, on_atoms) = {
+            let risks_at = sums.risks(&bayes)?;
+            (risks_at(states.as_deref().unwrap_or_default())?, risks_at(&solution.measure.atoms)?)
+        };
         // What the finer nodes change bounds their own error.
         let level = mean(&solution.measure.weights, &on_atoms);
         let error = (level - solution.level).abs() + NOISE * level;
-        let rule = if jumps { Estimator::new(problem, joined(&bayes, knots)?) } else { bayes };
+        let rule = ramps.map_or(bayes, |ramps| Estimator::new(problem, ramps));
         let (theta, risk) = match &states {
             Some(states) => states.iter().copied().zip(risks.iter().copied()).fold((range.low, 0.0), higher),
-            None => Curve::bound(sums.risks(&rule)?, &grid, 0.02 * tolerance, NOISE)?,
+            None => Curve::bound(sums.risks(&rule)?, &grid, CURVE_SHARE * tolerance, NOISE)?,
         };
         let worst = Worst::at(theta, risk + error, problem.cost.calls_out());
         let found = Saddle { rule, worst, proof: Proof::Prior { prior, bayes_risk: (level - error).max(0.0) } };
@@ -87,9 +91,11 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<(Saddle, Stop)>
             stop = solution.stop;
         }
         let count = grid.len();
-        grid = sorted(
-            [grid, additions(&between, &risks, level * (1.0 + 0.3 * tolerance), states.is_some(), jumps)].concat(),
-        );
+        grid.extend(match &states {
+            Some(states) => peaks_above(level * (1.0 + SOLVER_SHARE * tolerance), states, &risks),
+            None => beside_atoms(&grid, &solution.measure.atoms),
+        });
+        grid = sorted(grid);
         if found.join(&mut best) <= tolerance
             || grid.len() == count
             || grid.len() > MOST_POINTS
@@ -106,6 +112,23 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<(Saddle, Stop)>
 fn joined(rule: &Estimator, knots: Vec<f64>) -> Result<Form> {
     let actions = rule.actions(&knots)?;
     Ok(Form::Polyline(Arc::new(Polyline::new(knots, actions)?)))
+}
+
+/// Where the density jumps, the Bayes rule is a step at each atom. Steps that stand for a smooth rise do better as a
+/// ramp, so each cell gets the lesser of the slopes on its two sides, which leaves a lone jump as it is.
+fn ramped(rule: &Estimator, grid: &[f64]) -> Result<Form> {
+    let edges = sorted(grid.iter().flat_map(|&theta| rule.problem.model.kinks(theta)).collect());
+    let (first, last) = (edges[0], edges[edges.len() - 1]);
+    let y: Vec<f64> = [first.next_down()].into_iter().chain(middles(&edges)).chain([last.next_up()]).collect();
+    let d = rule.actions(&y)?;
+    let mut knots = vec![(y[0], d[0])];
+    for (i, cell) in (1..).zip(edges.windows(2)) {
+        let [before, after] = [i - 1, i].map(|j| (d[j + 1] - d[j]) / (y[j + 1] - y[j]));
+        let slope = before.clamp(after.min(0.0), after.max(0.0));
+        knots.extend([cell[0], cell[1].next_down()].map(|x| (x, d[i] + slope * (x - y[i]))));
+    }
+    let (y, d) = knots.into_iter().chain([(last, d[d.len() - 1])]).unzip();
+    Ok(Form::Polyline(Arc::new(Polyline::new(y, d)?)))
 }
 
 fn higher(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
@@ -126,10 +149,15 @@ fn even_in_standard_errors(problem: &Problem) -> Result<Vec<f64>> {
     Ok(sorted(coarse.windows(2).flat_map(|cell| spaced(cell[0], cell[1], parts + 1)).collect()))
 }
 
-/// The candidates that the grid gains: those whose risk passes the ceiling, or only the `peaks` among them, or `all`.
-fn additions(candidates: &[f64], risks: &[f64], ceiling: f64, peaks: bool, all: bool) -> Vec<f64> {
+/// The values of θ at which the risk has a peak above a ceiling.
+fn peaks_above(ceiling: f64, states: &[f64], risks: &[f64]) -> Vec<f64> {
     let is_peak = |i: usize| risks[i] >= largest(risks[i.saturating_sub(1)..risks.len().min(i + 2)].iter().copied());
-    (0..risks.len()).filter(|&i| all || risks[i] > ceiling && (!peaks || is_peak(i))).map(|i| candidates[i]).collect()
+    (0..risks.len()).filter(|&i| risks[i] > ceiling && is_peak(i)).map(|i| states[i]).collect()
+}
+
+/// The middle of each cell that has an atom at an end.
+fn beside_atoms(grid: &[f64], atoms: &[f64]) -> Vec<f64> {
+    grid.windows(2).filter(|cell| cell.iter().any(|end| atoms.contains(end))).flat_map(middles).collect()
 }
 
 /// Sums over the observations: every count, or Gauss's rule on cells that break where the density does on a grid.
@@ -159,12 +187,11 @@ impl<'a> Sums<'a> {
         self.problem.model.outcomes().are_counts()
     }
 
-    /// The same with each cell halved, and with these edges too.
-    fn refined(self, more: &[f64]) -> Self {
+    fn halved(self) -> Self {
         if self.are_counts() {
             return self;
         }
-        Self { edges: sorted(middles(&self.edges).chain(self.edges.clone()).chain(more.to_vec()).collect()), ..self }
+        Self { edges: sorted(middles(&self.edges).chain(self.edges.clone()).collect()), ..self }
     }
 
     fn nodes(&self) -> Nodes {
@@ -175,9 +202,14 @@ impl<'a> Sums<'a> {
         }
     }
 
-    /// Each count, or each edge.
-    fn knots(&self) -> Vec<f64> {
-        if self.are_counts() { self.nodes().y } else { self.edges.clone() }
+    /// Each count, or each edge short of the far tails.
+    fn knots(&self, grid: &[f64]) -> Vec<f64> {
+        let likely = self.problem.model.likely_over(Interval::new(grid[0], grid[grid.len() - 1]), KNOT_DEPTH);
+        if self.are_counts() {
+            self.nodes().y
+        } else {
+            self.edges.iter().copied().filter(|&y| likely.contains(y)).collect()
+        }
     }
 
     /// The risks of a rule that is smooth in each cell. Off the grid, the cells that hold the density's kinks are split.

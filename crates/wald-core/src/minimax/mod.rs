@@ -39,7 +39,7 @@ const LARGEST_CONFIRMED: f64 = 1e5;
 pub fn default_tolerance(problem: &Problem) -> f64 {
     let model = &problem.model;
     match (problem.cost.shape, model.outcomes().are_counts()) {
-        _ if model.has_kinks() && model.has_moving_support() && problem.is_closed() => 1e-4,
+        _ if model.has_kinks() && model.has_moving_support() && problem.range() != model.family.parameters() => 1e-4,
         _ if model.has_kinks() => 1e-6,
         (Shape::Pinball | Shape::Cornered, true) => 1e-8,
         (Shape::Pinball | Shape::Cornered, false) => 1e-6,

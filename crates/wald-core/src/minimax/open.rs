@@ -17,6 +17,9 @@ const ON_LIMITS: usize = 3 * SECOND / 2;
 const ON_CONJUGATES: usize = 3 * SECOND;
 const ON_WIDENING: usize = 4 * SECOND;
 
+/// Worst cases within this share of each other are equal, and the simpler rule stays.
+const TIE: f64 = 1e-10;
+
 /// The rule with the least worst case so far.
 struct BestRule {
     rule: Estimator,
@@ -26,7 +29,7 @@ struct BestRule {
 impl BestRule {
     /// Tries a rule. One that cannot be assessed is no use, and one that only ties is not preferred.
     fn challenge(&mut self, rule: Result<Estimator>) -> Result<()> {
-        let beats = |risk: f64| risk < self.worst.risk * (1.0 - 1e-10);
+        let beats = |risk: f64| risk < self.worst.risk * (1.0 - TIE);
         // A glance at a few risks spares most rules the search for their worst case.
         if let Ok(curve) = rule.map(|rule| rule.risk())
             && let core = curve.core(3)
@@ -39,10 +42,15 @@ impl BestRule {
         self.rule.problem.monitor.check()
     }
 
-    /// Tries the Bayes rule for each prior.
-    fn try_priors(&mut self, priors: &[Prior]) -> Result<()> {
+    /// Tries the Bayes rule for each prior, until the worst case is low `enough`.
+    fn try_priors(&mut self, priors: &[Prior], enough: f64) -> Result<()> {
         let problem = self.rule.problem.clone();
-        priors.iter().try_for_each(|prior| self.challenge(Estimator::bayes(&problem.allowing(ON_LIMITS), prior)))
+        for prior in priors {
+            if self.worst.risk > enough {
+                self.challenge(Estimator::bayes(&problem.allowing(ON_LIMITS), prior))?;
+            }
+        }
+        Ok(())
     }
 
     fn against(&self, proof: Proof) -> Saddle {
@@ -64,7 +72,7 @@ pub(super) fn solve(problem: &Problem, trace: &mut Trace) -> Result<Saddle> {
         }
     }
     let carrier = Prior::Conjugate { mean: problem.model.family.outcomes(1.0).interval().clip(0.5), strength: 0.0 };
-    best.try_priors(&[Prior::Flat, carrier, Prior::Jeffreys])?;
+    best.try_priors(&[Prior::Flat, carrier, Prior::Jeffreys], 0.0)?;
 
     // A risk that falls away toward every open end says that the least favourable prior stays clear of them.
     let (curve, worst) = (best.rule.risk(), best.worst.risk);
@@ -82,8 +90,8 @@ pub(super) fn solve(problem: &Problem, trace: &mut Trace) -> Result<Saddle> {
 fn by_conjugates(problem: &Problem, best: &mut BestRule, trace: &mut Trace) -> Result<Saddle> {
     let (limited, tolerance) = (problem.allowing(ON_CONJUGATES), trace.tolerance);
     let (terms, diverges) = Conjugates::new(&limited).climb(best.worst.risk, tolerance)?;
-    if let Some(last) = terms.last().filter(|last| !diverges && last.bayes_risk < best.worst.risk * (1.0 - tolerance)) {
-        best.try_priors(&limits(&last.prior))?;
+    if let Some(last) = terms.last().filter(|_| !diverges) {
+        best.try_priors(&limits(&last.prior), last.bayes_risk / (1.0 - tolerance))?;
     }
     let saddle = best.against(match &terms[..] {
         // A first guess that has nowhere to climb attains the maximum.

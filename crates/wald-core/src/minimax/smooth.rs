@@ -9,6 +9,11 @@ use crate::{Interval, Result, Worst};
 
 /// Nodes are refined no further than this many. Only a loss that is not analytic needs anything like it.
 const MOST_NODES: usize = 60_000;
+/// The shares of the tolerance that go to the solver's gap and to the nodes' error, which counts four times over.
+const SOLVER_SHARE: f64 = 0.7;
+const QUADRATURE_SHARE: f64 = 0.025;
+/// The gap to reach before the nodes have been checked.
+const FIRST_AIM: f64 = 2e-2;
 
 /// A solved game, and a bound on the error in its gradient from quadrature, truncation and rounding.
 pub(super) struct Outcome<'a> {
@@ -39,21 +44,21 @@ pub(super) fn solve_refining<'a>(
     tolerance: f64,
 ) -> Result<Outcome<'a>> {
     // A typed loss may not be analytic. It is solved roughly at first, and never past what its nodes can tell.
-    let mut aim = if game.is_typed() && !game.nodes().are_every_count() { tolerance.max(2e-2) } else { tolerance };
+    let mut aim = if game.is_typed() && !game.nodes().are_every_count() { tolerance.max(FIRST_AIM) } else { tolerance };
     let mut last_change = 0.0;
     loop {
         let mut solution = match mass == Mass::Unit && game.folds() {
-            true => folded::maximise(&game, near.as_ref(), start, 0.7 * aim)?,
-            false => maximise_near(&game, mass, near.as_ref(), start, 0.7 * aim)?,
+            true => folded::maximise(&game, near.as_ref(), start, SOLVER_SHARE * aim)?,
+            false => maximise_near(&game, mass, near.as_ref(), start, SOLVER_SHARE * aim)?,
         };
         if solution.gap > aim.max(game.noise()) && game.afford(0) {
             // A path that starts from the best measure shares out its barrier better.
-            let again = maximise_near(&game, mass, None, &solution.measure, 0.7 * aim)?;
+            let again = maximise_near(&game, mass, None, &solution.measure, SOLVER_SHARE * aim)?;
             solution = if again.gap < solution.gap { again } else { solution };
         }
         let (finer, size) = (game.refined()?, solution.supremum.abs());
         let change = discrepancy(&game, &finer, &solution.measure, &solution.state)?;
-        let settled = change <= size * (0.025 * tolerance).max(4.0 * game.noise());
+        let settled = change <= size * (QUADRATURE_SHARE * tolerance).max(4.0 * game.noise());
         // An error that is falling fast is worth one more step.
         let room = if change < 0.1 * std::mem::replace(&mut last_change, change) { 9 } else { 1 };
         let finest = finer.nodes().len() > room * MOST_NODES || finer.fineness > 8;

@@ -186,8 +186,9 @@ impl Model {
         }
         // Where a count is certain at an edge, the variance grows in proportion to the distance from it.
         let inward = if theta - space.low <= space.high - theta { 1.0 } else { -1.0 };
-        let (edge, near) = (theta - inward * room, 1e-9 * (1.0 / self.size).min(1.0));
-        let floor = match self.outcomes().are_counts() && room.is_finite() && near + edge != edge {
+        let edge = if inward > 0.0 { space.low } else { space.high };
+        let near = (1e-9 * (1.0 / self.size).min(1.0)).max(f64::EPSILON * edge.abs());
+        let floor = match self.outcomes().are_counts() && room.is_finite() {
             true => self.standard_error(edge + inward * near).powi(2) / near,
             false => 0.0,
         };

@@ -4,11 +4,16 @@ use super::grid::MOST_CORNERS;
 use super::marginal::{over_marginal, sum_over_marginal};
 use super::{DEPTH, RiskCurve, mean};
 use crate::error::FirstError;
+use crate::loss::BayesAction;
 use crate::numeric::chart::{Chart, Point};
 use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::Integrand;
+use crate::numeric::{largest, spaced};
 use crate::prior::Belief;
 use crate::{Distribution, Error, Result};
+
+/// What is added to a loss while it is integrated, as a share of the larger risks.
+const FLOOR: f64 = 1e-4;
 
 /// Past the last θ at which the risk can be computed, it goes on as the power of θ that it has become.
 #[derive(Clone, Copy, Default)]
@@ -64,13 +69,29 @@ impl RiskCurve {
         let corners = self.corners_in_theta(core)?;
         if corners.len() > 200 && self.steps().is_none() && problem.model.outcomes().are_counts() {
             // In the other order, Σ q(x) E[L(θ, δ(x)) | x], the terms are smooth where R has a corner at each δ(x).
-            let loss = |posterior: &Distribution, y| problem.cost.expected_loss(posterior, self.rule.actions(&[y])?[0]);
+            // A floor spares the integral of a loss that is 0 on all but a sliver of the posterior.
+            let floor = FLOOR * largest(self.risks(self.anchors())?);
+            let raised = problem.cost.expr.clone() + floor;
+            let loss = |posterior: &Distribution, action: f64| match problem.cost.bayes_action {
+                BayesAction::Search if floor.is_finite() => {
+                    Ok(posterior.expect(&raised, action, &problem.cost.bends_at(action))? - floor)
+                }
+                _ => problem.cost.expected_loss(posterior, action),
+            };
             let space = problem.model.outcomes().interval();
             let counts = if problem.is_closed() { problem.model.likely_over(range, DEPTH) } else { space };
             if self.is_piecewise_smooth() {
+                let loss = |posterior: &Distribution, y| loss(posterior, self.rule.actions(&[y])?[0]);
                 return Ok(over_marginal(problem, belief, &loss, space, &self.kinks)?.0);
             } else if counts.width() < MOST_CORNERS {
-                return sum_over_marginal(problem, belief, &loss, counts);
+                let actions = self.actions(
+                    &spaced(counts.low, counts.high, counts.width() as usize + 1)
+                        .into_iter()
+                        .map(f64::round)
+                        .collect::<Vec<_>>(),
+                )?;
+                let loss = |posterior: &Distribution, y: f64| loss(posterior, actions[(y - counts.low) as usize]);
+                return sum_over_marginal(problem, belief, &loss, counts).map(|risk| risk.max(0.0));
             }
         }
         let chart = Chart::new(problem.model.family.parameters());

@@ -79,8 +79,6 @@ impl RiskCurve {
     /// An integrand that falls as a slight power of the observation still matters past what an f64 holds. Returns the
     /// observation from which it is such a power on one side, and its integral from there on.
     fn power_tail(&self, h: &Expr, theta: f64, chart: &Chart, middle: f64, side: f64) -> Option<(f64, f64)> {
-        /// The distance between the three probes, in the log of the observation.
-        const STEP: f64 = 10.0;
         let model = &self.rule.problem.model;
         let (far, jacobian) = chart.points(&[100.0, 200.0].map(|distance| middle + side * distance));
         let logs = model.log_densities(&far.value, Point::new(theta));
@@ -89,14 +87,17 @@ impl RiskCurve {
         if model.outcomes().are_counts() || !(0.0..60.0).contains(&decay) {
             return None;
         }
-        let distance = (COSTLY_DEPTH / decay).clamp(30.0, 230.0);
-        let u = [0.0, STEP, 2.0 * STEP].map(|more| middle + side * (distance + more));
+        // On the line, a posterior can be computed only while a standard error is not lost in the observation's rounding.
+        let near = self.rule.is_costly() && chart.space == Interval::LINE;
+        let (distance, step) = if near { (15.0, 1.5) } else { ((COSTLY_DEPTH / decay).clamp(30.0, 230.0), 10.0) };
+        let u = [0.0, step, 2.0 * step].map(|more| middle + side * (distance + more));
         let (weight, factor) = sample(&self.integrand(h, theta, |_, _| true, &FirstError::default()), chart, &u);
         let [a, b, c] = [0, 1, 2].map(|i| weight[i] + factor[i].abs().ln());
-        let power = (a - c) / (2.0 * STEP);
+        let power = (a - c) / (2.0 * step);
         let straight = (a - 2.0 * b + c).abs() < 1e-6 * power.abs() + LEAST_POWER;
         let beyond = if power > LEAST_POWER { a.exp() / power } else { f64::INFINITY };
-        (straight && power * distance < 0.5 * COSTLY_DEPTH).then(|| (chart.value(u[0]), beyond.copysign(factor[0])))
+        (straight && (near || power * distance < 0.5 * COSTLY_DEPTH))
+            .then(|| (chart.value(u[0]), beyond.copysign(factor[0])))
     }
 
     pub(super) fn integrate(&self, h: &Expr, theta: f64) -> Result<f64> {

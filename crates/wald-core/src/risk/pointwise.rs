@@ -136,12 +136,12 @@ impl RiskCurve {
         self.is_narrow(theta) && self.rule.problem.model.likely(theta, DEPTH).width() <= LONGEST_SUM
     }
 
-    /// The rule's values, if it joins them by straight lines and the loss has corners that can be found.
+    /// The rule's values, if it joins them by straight lines and the loss or the density has corners that can be found.
     pub(super) fn joined_values(&self) -> Option<&Polyline> {
         let Problem { model, cost, .. } = &self.rule.problem;
         let cornered = cost.shape == Shape::Pinball || cost.shape != Shape::Smooth && !cost.calls_out();
         match &self.rule.form {
-            Form::Polyline(line) if cornered && !model.outcomes().are_counts() => Some(line),
+            Form::Polyline(line) if (cornered || model.has_kinks()) && !model.outcomes().are_counts() => Some(line),
             _ => None,
         }
     }

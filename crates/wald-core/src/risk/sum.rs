@@ -43,7 +43,7 @@ impl RiskCurve {
         if let Some(infinite) = self.infinite_at_ends(h, theta)? {
             return Ok(infinite);
         }
-        let (space, mut span, mut depth) = (model.outcomes().interval(), likely, DEPTH);
+        let (space, mut span, mut depth) = (model.support(theta), likely, DEPTH);
         loop {
             require!(
                 span.width() <= MOST_COUNTS,

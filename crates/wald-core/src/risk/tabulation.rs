@@ -1,19 +1,24 @@
 //! A costly rule, tabulated piece by piece as a risk curve comes to need it.
 
 use crate::Result;
+use crate::loss::{BayesAction, Shape};
 use crate::numeric::chart::Chart;
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::interval::Interval;
 use crate::numeric::vector::ln;
 use crate::numeric::{largest, smallest, sorted};
-use crate::rule::Estimator;
+use crate::rule::{Estimator, Form};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+/// The error of a fit, as a share of the change in the estimate across its piece.
+const ACCURACY: f64 = 2e-12;
 /// Counts in one piece.
 const COUNTS: f64 = 64.0;
 /// From this count on, a rule is smooth enough to interpolate.
 pub(super) const SMOOTH_COUNT: f64 = 4096.0;
+/// From this one on, a fit takes fewer values than a list, which matters where each is a search under a convex loss.
+const SEARCHED_COUNT: f64 = 128.0;
 /// A rule that needs panels of fewer counts than this turns too sharply for an integral to stand for its sum.
 const SHARP_COUNTS: f64 = 32.0;
 /// The most pieces that are made only to look for kinks.
@@ -40,10 +45,14 @@ enum Piece {
 struct Layout {
     chart: Chart,
     counts: bool,
+    /// The counts at each end whose estimates are listed.
+    listed: f64,
     /// The width of a piece on the link scale.
     width: f64,
     /// Under tails that may be heavy, pieces widen in proportion to their distance from this stretch.
     core: Option<Interval>,
+    /// The error that is good enough there, where the rule may level off and change by no more than its rounding.
+    floor: f64,
     /// Where a fit must break, on the link scale. A piece of counts may be thousands of standard errors wide, and the
     /// rule may turn within a few of them, as it does around an atom of its prior.
     breaks: Vec<f64>,
@@ -73,7 +82,15 @@ impl Layout {
             };
             Interval::new(smallest(places()) - width, largest(places()) + width)
         });
-        Self { chart, counts, width, core, breaks }
+        let floor = core.map_or(0.0, |_| {
+            let (range, target) = (rule.problem.range(), &rule.problem.cost.target);
+            let [below, above] = [-1.0, 1.0].map(|side| target.at(range.clip(range.clip(0.0) + side * width / 16.0)));
+            Some(ACCURACY * (above - below).abs()).filter(|floor| floor.is_finite()).unwrap_or(0.0)
+        });
+        let searched =
+            rule.problem.cost.bayes_action == BayesAction::Search && rule.problem.cost.shape != Shape::NotConvex;
+        let listed = if searched && matches!(rule.form, Form::Bayes(..)) { SEARCHED_COUNT } else { SMOOTH_COUNT };
+        Self { chart, counts, listed, floor, width, core, breaks }
     }
 
     /// The index of the piece at a place on the link scale.
@@ -106,7 +123,7 @@ impl Layout {
     }
 
     fn key(&self, y: f64, u: f64) -> Key {
-        let listed = self.counts && (y - self.chart.space.low).min(self.chart.space.high - y) < SMOOTH_COUNT;
+        let listed = self.counts && (y - self.chart.space.low).min(self.chart.space.high - y) < self.listed;
         match self.index(u) {
             _ if listed && y.fract() == 0.0 => Key::Listed((y / COUNTS).floor() as i64),
             index if index.abs() <= 1e9 => Key::Fitted(index as i64),
@@ -125,7 +142,7 @@ impl Layout {
         // Off the line an estimate may change by powers of ten across a piece, and the smaller needs its digits too.
         let sizes = || at_ends.iter().map(|d| d.abs());
         let least = if self.is_linear() { f64::INFINITY } else { smallest(sizes()) + 1e-2 * largest(sizes()) };
-        let goal = Goal::Values(2e-12 * (at_ends[1] - at_ends[0]).abs().min(least));
+        let goal = Goal::Values((ACCURACY * (at_ends[1] - at_ends[0]).abs().min(least)).max(self.floor));
         let breaks = self.linked(kinks).into_iter().chain(self.breaks.iter().copied());
         let breaks = breaks.filter(|u| ends[0] < *u && *u < ends[1]).chain(ends);
         let curve = Curve::fit(|u| rule.actions(&self.observed(u)), &sorted(breaks.collect()), goal, 1e-13)?;

@@ -10,6 +10,10 @@ use crate::numeric::{largest, smallest, sorted, spaced};
 
 /// The relative error that the search aims for.
 const ACCURACY: f64 = 1e-11;
+/// The same for a rule that is itself only a rough answer.
+const ROUGH_ACCURACY: f64 = 1e-6;
+/// The most rounding error that excuses a panel from being halved. The noisiest θ is seldom the worst one.
+const MOST_FITTED_NOISE: f64 = 1e-7;
 /// Risks within this share of each other are level.
 pub(super) const LEVEL: f64 = 1e-9;
 
@@ -47,10 +51,11 @@ impl RiskCurve {
             let risks = self.risks(thetas).map_err(Err)?;
             risks.iter().position(|risk| !risk.is_finite()).map_or(Ok(risks), |i| Err(Ok(thetas[i])))
         };
-        let noise = 4.0 * self.noise(breaks[0]).max(self.noise(breaks[breaks.len() - 1])).min(1e-7);
+        let noises = spaced(breaks[0], breaks[breaks.len() - 1], 3).into_iter().map(|theta| self.noise(theta));
+        let noise = 4.0 * largest(noises).min(MOST_FITTED_NOISE);
         // Joined values under any other loss leave ripples at places that are not known, and stand for a rough answer.
         let rough = self.joined_values().is_some() && self.rule.problem.cost.shape != Shape::Pinball;
-        match Curve::fit(risks, breaks, Goal::Maximum(if rough { 1e-6 } else { accuracy }), noise) {
+        match Curve::fit(risks, breaks, Goal::Maximum(if rough { ROUGH_ACCURACY } else { accuracy }), noise) {
             Ok(curve) => Ok(Ok(curve)),
             Err(stop) => stop.map(Err),
         }

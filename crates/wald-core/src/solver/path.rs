@@ -12,6 +12,11 @@ const EPSILON: f64 = 2e-3;
 const STRIDE: f64 = 0.35;
 /// A space between atoms wider than this many resolutions may hide a peak.
 const WIDE: f64 = 0.9;
+/// An iterate is near the path while its residual is within this many times Σ w s.
+const CENTRED: f64 = 3.0;
+/// On the way, an atom is dropped if it has this share of a neighbour's weight, and lowers g by this share of its slack.
+const LIGHT: f64 = 1e-4;
+const IDLE: f64 = 1e-3;
 /// The most steps in which the other atoms may make up for those that were dropped at the end.
 const MOST_POLISHING: usize = 8;
 
@@ -137,7 +142,7 @@ impl<'a, O: Objective> Path<'a, O> {
     /// Takes one step, or adds atoms at those of these (θ, g) peaks that stand above the ceiling.
     pub fn advance(&mut self, peaks: &[(f64, f64)], tolerance: f64) -> Result<()> {
         let (complementarity, residual) = self.residuals();
-        let centred = residual < 3.0 * complementarity;
+        let centred = residual < CENTRED * complementarity;
         let top = largest(self.atoms.iter().map(|atom| atom.gradient));
         let found =
             if peaks.is_empty() && centred && !self.objective.is_finite() { self.midpoints()? } else { peaks.to_vec() };
@@ -190,7 +195,7 @@ impl<'a, O: Objective> Path<'a, O> {
 
     /// One Newton step, with μ lowered first if the path is near enough.
     fn step(&mut self, complementarity: f64, residual: f64, tolerance: f64) -> Result<()> {
-        let centred = residual < 3.0 * complementarity;
+        let centred = residual < CENTRED * complementarity;
         let Damping { slack, residual: caution, keep, .. } = self.damping;
         let extra = if centred { 0.0 } else { caution * residual };
         let stiffness = |atom: &Atom| {
@@ -230,9 +235,9 @@ impl<'a, O: Objective> Path<'a, O> {
     fn drop_idle(&mut self) -> bool {
         let (count, mut kept) = (self.atoms.len(), Vec::new());
         for (k, atom) in self.atoms.iter().enumerate() {
-            let light = || atom.weight < 1e-4 * self.atoms[k - 1].weight.max(self.atoms[k + 1].weight);
+            let light = || atom.weight < LIGHT * self.atoms[k - 1].weight.max(self.atoms[k + 1].weight);
             // Without the atom, g there rises by about w |u|².
-            let idle = atom.weight * *self.gram.diagonal_mut(2 * k) < 1e-3 * atom.slack;
+            let idle = atom.weight * *self.gram.diagonal_mut(2 * k) < IDLE * atom.slack;
             kept.extend((atom.anchored || !idle || !light()).then_some(*atom));
         }
         self.atoms = kept;

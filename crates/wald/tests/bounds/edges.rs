@@ -140,3 +140,12 @@ fn an_answer_says_how_it_was_reached() {
     let blurred = answer("normal(1)", Interval::new(1e9, 1e9 + 3.0), 1e-12);
     assert_eq!((blurred.verdict, blurred.attempts[0].stop), (Verdict::Undecided, Stop::Rounding));
 }
+
+/// The expected loss is 0 on all but a sliver of the posteriors that pile up at an end of the range.
+#[test]
+fn a_bayes_risk_is_the_least_of_any_rule_where_the_loss_is_mostly_zero() {
+    let call = "--loss max(abs(d - theta) - 0.03, 0) --range 0.15..0.5 --prior gamma(9, 30)";
+    let rules = risk("poisson(600)", call)["rules"].take();
+    let [raw, bayes] = [0, 1].map(|i| number(&rules[i]["bayes_risk"]));
+    assert!(0.5 * raw < bayes && bayes < raw, "{bayes} {raw}");
+}

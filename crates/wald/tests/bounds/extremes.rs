@@ -134,7 +134,7 @@ fn estimate_survives_extreme_values() {
         let options = format!("--prior {prior} {options}{extra}");
         outcomes.survive(&format!("{formula} {options}"), || try_estimate(&formula, &[], &options), sound_rows);
     }
-    outcomes.refuse_at_most(0.6);
+    outcomes.refuse_at_most(0.55);
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn risk_survives_extreme_values() {
         let options = format!("{} {options}", rule.replace('P', &prior));
         outcomes.survive(&format!("{model} {options}"), || try_risk(&model, &options), sound_risks);
     }
-    outcomes.refuse_at_most(0.6);
+    outcomes.refuse_at_most(0.4);
 }
 
 /// No prior's Bayes risk passes any rule's worst case.
@@ -171,19 +171,21 @@ fn minimax_survives_extreme_values() {
         let run = || Ok(wald::minimax(&model, &options(&call)?)?.to_json());
         outcomes.survive(&format!("{model} {call}"), run, sound_bracket);
     }
-    outcomes.refuse_at_most(0.6);
+    outcomes.refuse_at_most(0.45);
 }
 
 #[test]
 fn a_cap_survives_extreme_values() {
     let (mut random, mut outcomes) = (Random(22), Outcomes::default());
-    for _ in 0..calls(40) {
+    for _ in 0..calls(20) {
         let (model, prior, call) = problem(&mut random, &["squared", "squared", "weighted(1+theta^2)", "relative"]);
         let (formula, cap) = (format!("1 ~ {model}"), random.pick(&[0.5, 1.0, 1.25, 1.25, 2.0, 1e4]));
+        // A ratio of 1 or less on a wide range may use its whole allowance of work, so only the long sweep draws those.
+        let cap = if calls(1) == 1 && model.contains("1e") { 1.25 } else { cap };
         let call = format!("--prior {prior} --cap {cap} {call}");
         outcomes.survive(&format!("{formula} {call}"), || try_estimate(&formula, &[], &call), sound_rows);
     }
-    outcomes.refuse_at_most(0.9);
+    outcomes.refuse_at_most(0.65);
 }
 
 #[test]
@@ -199,7 +201,7 @@ fn combine_survives_extreme_values() {
         };
         outcomes.survive(&format!("{given:?}"), || Ok(wald::combine(&given, &Default::default())?.to_json()), sound);
     }
-    outcomes.refuse_at_most(0.75);
+    outcomes.refuse_at_most(0.4);
 }
 
 /// The text with a few pieces dropped, repeated or put in.

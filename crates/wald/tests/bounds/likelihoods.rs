@@ -76,6 +76,14 @@ fn a_bounded_range_has_a_true_bracket() {
     }
 }
 
+/// The flat prior's rule is the observation itself, which is here found numerically.
+#[test]
+fn a_numerical_rule_is_followed_into_heavy_tails() {
+    let problem = wald::Problem::squared(wald::parse("student(1, 3)").unwrap(), wald::Interval::LINE).unwrap();
+    let curve = wald::Estimator::bayes(&problem, &Prior::Flat).unwrap().risk();
+    assert_close(curve.risks(&[2.0]).unwrap()[0], 3.0, 1e-8);
+}
+
 #[test]
 fn a_loss_with_a_corner_has_a_true_bracket() {
     // On two values of θ, the absolute error is at best that of the likelihood-ratio test, whose two errors are

@@ -57,7 +57,7 @@ impl Plain {
             Self::Poisson(exposure) => (exposure * theta, f64::INFINITY),
             _ => return self.grid(theta, theta, per_sd),
         };
-        let reach = 12.0 * mean.sqrt() + 30.0;
+        let reach = 12.0 * mean.min(most - mean).sqrt() + 30.0;
         ((mean - reach).max(0.0) as u64..=(mean + reach).min(most) as u64).map(|count| count as f64).collect()
     }
 
@@ -168,10 +168,12 @@ impl Recheck<'_> {
     pub fn worst(&self, rule: &Estimator, per_sd: f64, points: usize) -> f64 {
         let ((low, high), model) = (self.range, self.model);
         let grid = model.grid(low, high, per_sd);
-        let actions = rule.apply(&grid).unwrap();
+        let actions = rule.lotteries(&grid).unwrap();
         let risk = |theta: f64| {
             let terms = model.probabilities(&grid, theta).into_iter().zip(&actions).filter(|term| term.0 > 1e-25);
-            terms.map(|(p, d)| p * (self.loss)(theta, *d)).sum::<f64>()
+            terms
+                .flat_map(|(p, lottery)| lottery.iter().map(move |(d, chance)| p * chance * (self.loss)(theta, *d)))
+                .sum::<f64>()
         };
         // Points crowd toward the ends, where a count's standard error is least.
         let place =

@@ -56,7 +56,7 @@ fn each_limit_is_named() {
     for (model, call, cause) in [
         ("variance(1e-6)", "--range 0..1", "shape"),
         ("gamma(1e100)", "--range 1..2", "shape"),
-        ("poisson(1e9)", "--target theta^2 --rule bayes(gamma(1e6, 1e-6)) --at 1", "rounding"),
+        ("poisson(1e9)", "--target theta^2 --rule bayes(gamma(1e6, 1e-6)) --at 1e20", "standard errors"),
         ("normal(1)", "--tol 0.1", "--tol"),
         ("normal(1)", "--rule capped(normal(1e16, 100), 1.25)", "standard errors"),
     ] {

@@ -28,6 +28,8 @@ use ratio::RiskRatio;
 
 /// The duality gap to reach, as a share of the raw estimate's Bayes risk.
 const TOLERANCE: f64 = 2e-5;
+/// A ratio must pass the least that any rule meets by this share, or the multipliers grow without bound.
+const LEAST_ROOM: f64 = 1e-4;
 
 /// A prior and a ratio, ready for any sample size.
 pub struct Cap {
@@ -176,9 +178,9 @@ impl Cap {
             let mut contest = game.refined()?;
             contest.base = Measure::default();
             let opening = contest.opening();
-            least = solve_refining(contest, Mass::Unit, &opening, None, 1e-7)?.solution.level;
+            least = solve_refining(contest, Mass::Unit, &opening, None, 0.1 * LEAST_ROOM)?.solution.level;
         }
-        let room = least <= self.ratio * (1.0 - 1e-4);
+        let room = least <= self.ratio * (1.0 - LEAST_ROOM);
         require!(
             room || self.ratio == 1.0,
             "no rule meets a cap of {} for {problem}: every rule's risk somewhere reaches {} times the raw estimate's. \

@@ -18,6 +18,10 @@ use rayon::prelude::*;
 /// A large problem may take this many steps of the size of its first.
 const MOST_STEPS: usize = 300;
 
+/// The Newton matrix leaves out the tails of each gradient, and of each turn, below these shares. That narrows its band,
+/// and changes only the path: the residual keeps the whole gradient.
+const TRIMMED: [f64; 2] = [1e-5, 1e-2];
+
 /// A rule with its peaks, and the best v for them.
 struct Trial {
     /// e_c. They add up to the width of the target's values, and keep their digits where the values all but meet.
@@ -106,7 +110,11 @@ impl<'a> Barrier<'a> {
     /// The change in each slack under a full Newton step.
     fn direction(&self, slacks: &[f64]) -> Vec<f64> {
         let (peaks, size) = (&self.trial.peaks, self.trial.values.len());
-        let rows: Vec<[Row; 2]> = peaks.par_iter().with_min_len(32).map(|peak| self.cuts.expansion(peak)).collect();
+        let expand = |peak: &Peak| {
+            let [gradient, turn] = self.cuts.expansion(peak);
+            ([gradient.trimmed(TRIMMED[0]), turn.trimmed(TRIMMED[1])], gradient)
+        };
+        let (rows, gradients): (Vec<[Row; 2]>, Vec<Row>) = peaks.par_iter().with_min_len(32).map(expand).unzip();
         // Each slack falls by its row's product with the change in the values.
         let sign = (self.cuts.ends[1] - self.cuts.ends[0]).signum();
         let of_rise = |cut: usize| {
@@ -122,7 +130,8 @@ impl<'a> Barrier<'a> {
             stiffness.iter().copied().zip(constraints.iter().copied()).chain(curvatures).collect();
         let (mut side, mut border) = (vec![0.0; size], Row { first: 0, entries: vec![0.0; size] });
         for (i, row) in constraints.iter().enumerate() {
-            add_scaled(&mut side[row.span()], -pull[i], &row.entries);
+            let whole = gradients.get(i).unwrap_or(row);
+            add_scaled(&mut side[whole.span()], -pull[i], &whole.entries);
             add_scaled(&mut border.entries[row.span()], if i < peaks.len() { stiffness[i] } else { 0.0 }, &row.entries);
         }
         // v is eliminated through its Schur complement.

@@ -39,6 +39,14 @@ impl Row {
         self.first..self.first + self.entries.len()
     }
 
+    /// The same without the entries at its ends that are below this share of the largest.
+    pub fn trimmed(&self, share: f64) -> Self {
+        let least = share * largest(self.entries.iter().map(|entry| entry.abs()));
+        let start = self.entries.iter().position(|entry| entry.abs() >= least).unwrap_or(0);
+        let end = self.entries.iter().rposition(|entry| entry.abs() >= least).unwrap_or(start);
+        Self { first: self.first + start, entries: self.entries[start..=end].to_vec() }
+    }
+
     pub fn dot(&self, values: &[f64]) -> f64 {
         vectorised!(dot(&self.entries, &values[self.first..]))
     }

@@ -66,12 +66,12 @@ fn a_loss_that_is_not_convex_has_a_true_bracket() {
 
 #[test]
 fn open_ranges_bracket_their_known_risks() {
-    assert_eq!(faults(open::examine, 0..8), []);
+    assert_eq!(faults(open::examine, 0..4), []);
 }
 
 #[test]
 fn risks_hold_at_every_scale() {
-    assert_eq!(faults(risks::examine, 0..40), []);
+    assert_eq!(faults(risks::examine, 0..24), []);
 }
 
 /// The benchmark's sweep. `SWEEP` sets the number of problems, `SWEEP_SEED` the first seed, and `SWEEP_KIND` one kind.

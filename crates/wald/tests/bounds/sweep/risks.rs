@@ -38,8 +38,8 @@ fn model(random: &mut Random, most: f64) -> (Plain, f64, String) {
 /// E L(θ, δ(X)). A smooth term needs only some of very many counts.
 fn risk(model: Plain, rule: &Estimator, (loss, smooth): (&Loss, bool), theta: f64) -> f64 {
     let grid = model.grid_at(theta, if smooth { 40.0 } else { 1000.0 });
-    let bell = smooth && matches!(model, Plain::Binomial(_) | Plain::Poisson(_)) && grid[0] > 0.0;
-    let stride = if bell && !matches!(model, Plain::Binomial(_) if theta > 0.5) { 1 + grid.len() / 2000 } else { 1 };
+    let bell = smooth && matches!(model, Plain::Binomial(_) | Plain::Poisson(_));
+    let stride = if bell { 1 + grid.len() / 1000 } else { 1 };
     let (x, p): (Vec<f64>, Vec<f64>) = grid.iter().zip(model.probabilities(&grid, theta)).step_by(stride).unzip();
     stride as f64 * rule.apply(&x).unwrap().iter().zip(p).map(|(&d, p)| p * loss(theta, d)).sum::<f64>()
 }
