@@ -117,9 +117,9 @@ fn other_losses_get_a_true_bracket() {
     assert!(solved("binomial(6)", "--loss abs(d - theta) + (d - theta)^2").converged());
     // One trial gives two estimates, which cover too little of the range. Only a rule that randomises ever hits it all.
     let best = solved("bernoulli", "--loss within(0.1)");
-    assert_eq!(best.verdict, Verdict::Undecided);
-    assert!(best.risk.upper >= 1.0 && (0.5..0.9).contains(&best.risk.lower), "{:?}", best.risk);
-    assert!(best.summary().iter().any(|line| line.contains("randomise")));
+    // Without the count, a lottery among five windows misses with probability 0.8.
+    assert!(best.verdict == Verdict::Minimax && best.rule.randomises(), "{:?}", best.summary());
+    assert!(0.5 < best.risk.lower && best.risk.upper < 0.8, "{:?}", best.risk);
 }
 
 #[test]
