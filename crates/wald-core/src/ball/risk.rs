@@ -125,6 +125,10 @@ impl BallRisk {
         let risk = |&t: &f64| match self.rule {
             _ if self.singular => Ok(f64::INFINITY),
             BallRule::Linear(share) => Ok(share * share * self.ball.dimension + ((1.0 - share) * t).powi(2)),
+            // The quadrature would take an estimate that overflows where x is likely for the end of the numbers.
+            _ if self.rule.standardised(&self.ball, &[self.ball.centre(t) + 3.137])[0].powi(2).is_infinite() => {
+                Ok(f64::INFINITY)
+            }
             _ => self.mean(t, &|sight, i, estimate| sight.loss(i, estimate, t)),
         };
         radii.par_iter().with_min_len(8).map(risk).collect::<Vec<_>>().into_iter().collect()

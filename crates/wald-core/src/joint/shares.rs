@@ -36,6 +36,14 @@ struct Cell {
     leverage: f64,
 }
 
+/// How far a row moves its own estimate through the fit of a component with this many rows. With few rows each metric
+/// is in effect regressed on all the others. With many, shared covariances and thin directions leave about a third.
+fn leverage(metrics: usize, count: f64) -> f64 {
+    const MANY: f64 = 300.0;
+    const LEFT: f64 = 0.35;
+    ((metrics + 1) as f64 / count).min(1.0) * (LEFT + (1.0 - LEFT) / (1.0 + (count / MANY).powi(2)))
+}
+
 /// Each metric's sums over its observed cells.
 fn sums<const N: usize>(
     training: &Training,
@@ -43,7 +51,7 @@ fn sums<const N: usize>(
     terms: impl Fn(Cell) -> [f64; N] + Sync,
 ) -> Vec<[f64; N]> {
     let add = |sum: [f64; N], more: [f64; N], times: f64| std::array::from_fn(|k| sum[k] + times * more[k]);
-    let of_share = |weight: f64| ((training.size() + 1) as f64 / (weight * training.count)).min(1.0);
+    let of_share = |weight: f64| leverage(training.size(), weight * training.count);
     // The last component is the broad one, which was not fitted.
     let fitted = &prior.mixture[..prior.mixture.len() - 1];
     let leverages: Vec<f64> = fitted.iter().map(|part| of_share(part.0) - of_share(1.0)).collect();

@@ -65,6 +65,7 @@ fn closed_forms_match_the_general_path() {
 fn a_pole_is_infinite_unless_the_dimension_tames_it() {
     let worst = |text: &str| risk("normal(1)", &format!("--at 50 {text}")).rules[0].worst.risk;
     assert_eq!([worst("--dim 2 --rule x - 1/x"), worst("--dim 5 --rule x + 1/(x - 2)")], [f64::INFINITY; 2]);
+    assert_eq!(risk("normal(1)", "--dim 3 --at 37 --rule exp(x^2)").rules[0].at[0].risk, f64::INFINITY);
     // Twice James–Stein's shrinkage is the most that keeps the raw risk; beyond it, the origin is the worst.
     assert_close(worst("--dim 3 --rule x - 2/x"), 3.0, 1e-9);
     assert_close(worst("--dim 3 --rule x - 3/x"), 6.0, 1e-9);

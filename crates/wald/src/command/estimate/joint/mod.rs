@@ -14,7 +14,7 @@ use super::observations::of_row;
 use crate::joint::{Correlation, JointPrior, MOST_METRICS, Metrics, learn};
 use crate::posterior::Sample;
 use crate::spec::{ColumnExpr, Likelihood};
-use crate::{Cost, Loss, Normal, Options, Result, SharedFamily};
+use crate::{Cost, Loss, Normal, Result, SharedFamily};
 use correlation::CorrelationSpec;
 use fitted::JointFit;
 use std::sync::Arc;
@@ -36,6 +36,8 @@ struct Several {
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     let Likelihood::Normals(standard_errors) = call.formula.likelihood.clone() else { return Ok(None) };
+    // The posteriors are those of the target itself, so the loss and all that follows see it as theta.
+    call.target_of_row = call.options.target.take().or(call.target_of_row.take());
     check_options(call)?;
     let names = names::of_formula(&call.formula)?;
     let correlation = CorrelationSpec::new(call, &names)?;
@@ -47,10 +49,8 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
         prior.is_some() || call.has_many_units(),
         "a prior is learnt from a table of many units; for one, give a --prior such as normal(0, 1)"
     );
-    let target = call.options.target.clone().map(|text| Target::new(call, &text, &names)).transpose()?;
-    // The posteriors are those of the target itself, so the loss sees it as theta.
-    call.target_of_row = call.options.target.clone();
-    let cost = Options { target: None, ..call.options.clone() }.cost(&(Arc::new(Normal) as SharedFamily), None)?;
+    let target = call.target_of_row.clone().map(|text| Target::new(call, &text, &names)).transpose()?;
+    let cost = call.options.cost(&(Arc::new(Normal) as SharedFamily), None)?;
     require!(!matches!(cost.loss, Loss::KullbackLeibler), "the loss `kl` is for one metric; use `squared`");
     Ok(Some(Arc::new(Several { cost, names, standard_errors, correlation, prior, target })))
 }
@@ -60,14 +60,14 @@ fn check_options(call: &Call) -> Result<()> {
     require!(count <= MOST_METRICS, Limit: "there are {count} metrics, and the limit is {MOST_METRICS}; estimate related ones together");
     call.only("several metrics", &["corr", "freq", "n"])?;
     let given = |names: &[&str]| options.given().find(|option| names.contains(&option.name));
-    if let Some(option) = given(&["null", "pool", "pool-by", "holdout", "states"]) {
+    if let Some(option) = given(&["null", "pool", "pool-by", "holdout", "action", "states"]) {
         refuse!("--{} does not apply to several metrics; leave it out, or estimate one metric at a time", option.name);
     }
     let by_row = options.above_each.is_some() || options.below_each.is_some();
-    let needy = given(&["rank", "top", "fdr", "action"]).map(|option| format!("--{}", option.name));
+    let needy = given(&["rank", "top", "fdr"]).map(|option| format!("--{}", option.name));
     let needy = needy.or(by_row.then(|| "a threshold that uses columns".into()));
     let needy = needy.or((call.command == crate::Command::Choose).then(|| "`choose`".into()));
-    match needy.filter(|_| options.target.is_none()) {
+    match needy.filter(|_| call.target_of_row.is_none()) {
         Some(what) => refuse!(
             "{what} needs one number for each unit; give a --target, which is a metric or a weighted sum of them"
         ),
