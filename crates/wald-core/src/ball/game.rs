@@ -4,10 +4,10 @@
 //! risk of the Bayes rule g there, and its Hessian comes from u = f (g − tA) √(2/m).
 
 use super::problem::Sight;
-use super::{Ball, Shells};
+use super::{Ball, BallRule, Shells};
 use crate::numeric::chebyshev::Panel;
-use crate::numeric::spaced;
 use crate::numeric::vector::{dot, exp, ln};
+use crate::numeric::{sorted, spaced};
 use crate::posterior::{Lanes, WIDTH};
 use crate::solver::{Columns, Measure, Objective};
 use crate::{Interval, Result, lanes};
@@ -38,16 +38,23 @@ pub(super) struct Game<'a> {
 pub(super) type BayesRule = Vec<(Lanes, Lanes)>;
 
 impl<'a> Game<'a> {
-    /// The game on panels that are at most this wide.
-    pub fn new(ball: &'a Ball, span: Interval, width: f64) -> Self {
+    /// The game on panels that are at most this wide, and that end at any `kinks`.
+    pub fn new(ball: &'a Ball, span: Interval, width: f64, kinks: &[f64]) -> Self {
         let (low, high) = ((ball.centre(span.low) - REACH).max(0.0), ball.centre(span.high) + REACH);
         let edges = spaced(low, high, 1 + ((high - low) / width).ceil() as usize);
+        let edges = sorted(kinks.iter().copied().filter(|kink| low < *kink && *kink < high).chain(edges).collect());
         let nodes = |ends: &[f64]| {
             let lengths = Panel::nodes(ends[0], ends[1]).map(|s| s.max(1e-100));
             let surface = ball.log_surface(&lengths);
             Nodes { lengths, log_weights: lanes!(|i| surface[i] + ln(Panel::weights()[i] * (ends[1] - ends[0]))) }
         };
         Self { ball, span, panels: edges.windows(2).map(nodes).collect(), edges }
+    }
+
+    /// Any rule's estimates at the nodes, for its risk. It has no marginal.
+    pub fn tabulated(&self, rule: &BallRule) -> BayesRule {
+        let at = |nodes: &Nodes| super::problem::padded(&rule.standardised(self.ball, &nodes.lengths));
+        self.panels.iter().map(|nodes| (at(nodes), [f64::NAN; WIDTH])).collect()
     }
 
     /// The panels that x can reach.

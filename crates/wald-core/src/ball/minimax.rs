@@ -3,6 +3,7 @@
 use super::game::{BayesRule, Game};
 use super::{Ball, BallRule, Shells};
 use crate::minimax::{Bracket, Proof};
+use crate::numeric::curve::Curve;
 use crate::numeric::largest;
 use crate::numeric::work::SECOND;
 use crate::solver::{Mass, Measure, Objective, Solution, assess, maximise};
@@ -57,6 +58,21 @@ impl Ball {
         Ok(BallSaddle { rule: BallRule::RAW, worst, proof: Proof::Sequence { terms, diverges: false } })
     }
 
+    /// The worst case of the observation clipped to a bounded range, to set beside the minimax rule's. Fixed nodes serve
+    /// for every θ, at a tenth of the general cost.
+    pub fn clipped_worst_case(&self) -> Result<f64> {
+        const ACCURACY: f64 = 1e-10;
+        let unit = self.standard_error();
+        let span = Interval::new(self.range.low / unit, self.range.high / unit);
+        if span.width() == 0.0 || span.width() > WIDEST {
+            return Ok(self.risk(BallRule::Mle)?.worst()?.risk);
+        }
+        let game = Game::new(self, span, PANEL, &BallRule::Mle.kinks(self));
+        let estimates = game.tabulated(&BallRule::Mle);
+        let (_, top) = Curve::bound(|radii| game.gradients(&estimates, radii), &game.breaks(), ACCURACY, game.noise())?;
+        Ok(top * unit * unit)
+    }
+
     fn on_spheres(&self, tolerance: f64) -> Result<BallSaddle> {
         let unit = self.standard_error();
         let span = Interval::new(self.range.low / unit, self.range.high / unit);
@@ -67,10 +83,10 @@ impl Ball {
         );
         let mut width = PANEL;
         let (measure, level, supremum, error) = loop {
-            let game = Game::new(self, span, width);
+            let game = Game::new(self, span, width, &[]);
             let (measure, level, supremum) = self.least_favourable(&game, span, tolerance)?;
             width *= 0.5;
-            let change = discrepancy(&game, &Game::new(self, span, width), &measure, level)?;
+            let change = discrepancy(&game, &Game::new(self, span, width, &[]), &measure, level)?;
             if change <= supremum * (0.05 * tolerance).max(game.noise()) || width < FINEST || !game.afford(0) {
                 break (measure, level, supremum, 2.0 * change + game.noise() * supremum);
             }

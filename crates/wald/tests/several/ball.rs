@@ -85,6 +85,8 @@ fn the_solvers_bracket_holds_by_adaptive_quadrature() {
         let best = minimax("normal(1)", &format!("--dim {dimension} --range {range}"));
         assert!(best.verdict == Verdict::Minimax && best.risk.gap() <= 1e-9, "{dimension}, {range}: {:?}", best.risk);
         let worst = best.ball.risk(best.rule.clone()).unwrap().worst().unwrap().risk;
+        let clipped = best.ball.risk(wald::ball::BallRule::Mle).unwrap().worst().unwrap().risk;
+        assert_close(best.ball.clipped_worst_case().unwrap(), clipped, 1e-9);
         let average = best.ball.term(best.prior().unwrap().clone()).unwrap().bayes_risk;
         assert!(worst <= best.risk.upper * (1.0 + 2e-11) && average >= best.risk.lower * (1.0 - 1e-11));
     }

@@ -72,8 +72,8 @@ pub fn ball_minimax(model: &str, options: &Options) -> Result<BallMinimax> {
     let dominated = ball.range == Interval::POSITIVE && matches!(rule, BallRule::Linear(1.0));
     let stein = BallRule::stein(&ball, true).ok().filter(|_| dominated);
     let stein_at_origin = stein.map(|stein| ball.risk(stein)?.risks(&[0.0])).transpose()?.map(|risks| risks[0]);
-    let clipped = (ball.range.is_bounded() && claimed_rule.is_none()).then(|| ball.risk(BallRule::Mle)?.worst());
-    let clipped = clipped.transpose()?.map(|worst| worst.risk);
+    let clipped = (ball.range.is_bounded() && claimed_rule.is_none()).then(|| ball.clipped_worst_case());
+    let clipped = clipped.transpose()?;
     Ok(BallMinimax {
         ball,
         risk,
