@@ -6,6 +6,7 @@ from itertools import product
 
 from grid.inputs import (
     CONVEX_LOSSES,
+    DECADES,
     GIVEN_PRIORS,
     LEARNT_PRIORS,
     LOSSES,
@@ -31,10 +32,12 @@ class Source:
 
     model: str
     rows: int
-    few_sizes: bool
+    few_sizes: bool = False
+    wide: bool = False
+    """Whether it also has a second observation `y`, and the `test` and `arm` of each row, in fours."""
 
     def __str__(self) -> str:
-        return f"{self.model}-{self.rows}-{self.few_sizes}"
+        return f"{self.model}-{self.rows}-{self.few_sizes}-{self.wide}"
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,7 @@ def covering(task: str, size: int | str, priors: Sequence[str], losses: Sequence
 def cells() -> Iterator[Cell]:
     yield from covering("estimate", 1, GIVEN_PRIORS, LOSSES, 3)
     yield from covering("estimate", 1000, GIVEN_PRIORS + LEARNT_PRIORS, LOSSES, 3)
+    yield from covering("estimate", DECADES, GIVEN_PRIORS + LEARNT_PRIORS, ["squared"], 1)
     yield from covering("estimate", MILLION, GIVEN_PRIORS, LOSSES, 6)
     yield from covering("estimate", MILLION, LEARNT_PRIORS, LOSSES, 12)
     for rows in (1, 1000, MILLION):

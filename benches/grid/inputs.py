@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 
 MILLION = 10**6
+# In a table of this many rows the sizes span more than four decades, so nearly all rows are distinct.
+DECADES = 30_000
 # Each model's conjugate prior, a second one to mix with it, and a typed density. Theta is near 0.3 in all.
 MODELS = {
     "normal": ("normal(0.3,0.1)", "normal(0.4,0.3)", "1/(0.01+(theta-0.3)^2)"),
@@ -25,7 +27,7 @@ RANGE = (0.15, 0.5)
 # How many standard errors wide the range is.
 WIDTHS = {"narrow": 4, "wide": 40}
 
-Options = dict[str, str | float | tuple[float, float]]
+Options = dict[str, str | float | tuple[float, float] | list[str]]
 """A call's options, by their names on the command line."""
 
 
@@ -53,8 +55,10 @@ def simulate(model: str, rows: int, seed: int, few_sizes: bool = False) -> pl.Da
     """Rows of widely varying size, with theta drawn from beta(6, 14). `few_sizes` rounds sizes to powers of 2."""
     random = np.random.default_rng(seed)
     theta, size = random.beta(6, 14, rows), np.ceil(random.lognormal(3.5, 1, rows)) + 2
+    if rows == DECADES:
+        size = np.ceil(10 ** random.uniform(0.7, 5, rows))
     if model == "normal":
-        size = random.lognormal(-2.3, 0.5, rows)
+        size = size**-0.5 if rows == DECADES else random.lognormal(-2.3, 0.5, rows)
     elif model == "poisson":
         size = size * random.uniform(0.5, 1, rows)
     if few_sizes:

@@ -48,8 +48,8 @@ def by_command(times: Times) -> Table:
     counts = ", ".join(f"{count} {cause}" for cause, count in Counter(times.failures.values()).items())
     note = (
         "The median (and the worst) over models, priors and losses, each run once. The command line is a whole "
-        "process, from CSV to CSV. Rust and Python work in memory, and on a million rows only under squared error. "
-        f"Rust's `estimate` also gives each row's expected loss. Cells without an answer: {counts or 'none'}."
+        "process, from CSV to CSV. Rust and Python work in memory. A cell that is stopped counts as stopped in all "
+        f"three. Cells without an answer: {counts or 'none'}."
     )
     return Table("The grid, by command and size", ["Command", "Size", "Cells", *INTERFACES], rows, note)
 

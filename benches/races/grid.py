@@ -16,9 +16,6 @@ from grid.rivals import rivals
 from grid.tables import INTERFACES, Times, summaries
 from harness import STOPPED, Bench, Cost, Job, Race, Table, race_table, verdict
 
-# A cell that takes longer than this on the command line would only show the same in memory.
-MOST_REPEATED_SECONDS = 0.5
-
 
 def measure(interfaces: Interfaces) -> Times:
     times = Times({interface: {} for interface in INTERFACES}, {})
@@ -28,8 +25,8 @@ def measure(interfaces: Interfaces) -> Times:
             costs = [first := interfaces.command_line(ask)]
             if isinstance(first, str):
                 times.failures[cell] = first
-                costs = [Cost(MOST_SECONDS)] if first == STOPPED else []
-            elif first.seconds < MOST_REPEATED_SECONDS and (cell.size != MILLION or cell.loss == "squared"):
+                costs = [Cost(MOST_SECONDS)] * len(INTERFACES) if first == STOPPED else []
+            else:
                 costs += [interfaces.rust(ask), interfaces.python(ask)]
             for interface, cost in zip(INTERFACES, costs, strict=False):
                 times.seconds[interface][cell] = cost.seconds

@@ -65,7 +65,7 @@ def run(bench: Bench) -> Iterator[Table]:
 
         np.testing.assert_allclose(ours(), peer(x, size), rtol=1e-4)
         task = f"A million {model} rows: a learnt conjugate prior, and intervals"
-        return bench.race(task, rested(ours), "NumPy and SciPy", rested(lambda: peer(x, size)), 3, 2 * bench.repeats)
+        return bench.race(task, rested(ours), "NumPy and SciPy", rested(lambda: peer(x, size)), 5, 2 * bench.repeats)
 
     def one() -> tuple[float, float]:
         fit = wald.estimate("7 ~ binomial(20)", prior="beta(2, 3)")

@@ -1,28 +1,19 @@
 """The R package, on data in memory. R must have wald, ashr and metafor installed."""
 
-import shutil
 import subprocess
 from collections.abc import Iterator
 
 from grid.cells import Call, Source
 from grid.inputs import MILLION
-from grid.interfaces import Interfaces
+from grid.interfaces import Interfaces, r_has
 from harness import HERE, Bench, Cost, Race, Table, race_table, verdict
-
-HAS_PACKAGES = "for (name in c('wald', 'ashr', 'metafor')) loadNamespace(name)"
-
-
-def is_ready() -> bool:
-    if not shutil.which("Rscript"):
-        return False
-    return subprocess.run(["Rscript", "-e", HAS_PACKAGES], capture_output=True, check=False).returncode == 0
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    if not is_ready():
+    if not r_has("wald", "ashr", "metafor"):
         yield race_table("R", [], "Not run: it needs R with the packages wald, ashr and metafor.")
         return
-    interfaces, source = Interfaces(bench), Source("normal", MILLION, few_sizes=False)
+    interfaces, source = Interfaces(bench), Source("normal", MILLION)
     script = ["Rscript", str(HERE / "peers" / "in_r.R"), str(bench.repeats), str(interfaces.csv(source))]
     lines = subprocess.run(script, capture_output=True, text=True, check=True).stdout.splitlines()
     costs = {name: Cost(float(seconds)) for name, seconds in map(str.split, lines)}

@@ -1,21 +1,18 @@
 //! Times the library's entry points in memory, for the grid in `benches/`.
 //!
-//! Each line of input is a call in JSON, with the files that hold its columns as raw `f64`s. Each line of output is the
-//! seconds that the call took.
+//! Each line of input is a request in JSON, with the files that hold its columns as raw `f64`s. Each line of output is
+//! the seconds that the call took. A table gets the columns that the other interfaces give.
 
 use serde::Deserialize;
-use serde_json::Value;
 use std::collections::BTreeMap;
 use std::time::Instant;
-use wald::{Estimates, Interval, Options};
+use wald::{Column, Detail, Frame, Request};
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
 #[derive(Deserialize)]
 struct Call {
-    command: String,
-    subject: String,
-    options: Value,
+    request: Request,
     columns: BTreeMap<String, String>,
 }
 
@@ -23,32 +20,23 @@ fn read_column(path: &str) -> Outcome<Vec<f64>> {
     Ok(std::fs::read(path)?.as_chunks().0.iter().map(|bytes| f64::from_ne_bytes(*bytes)).collect())
 }
 
-fn seconds(call: &Call) -> Outcome<f64> {
-    let text = |name: &str| call.options[name].as_str().map(String::from);
-    let number = |name: &str| call.options[name].as_f64();
-    let pair = |name: &str| <[f64; 2]>::deserialize(&call.options[name]);
-    let options = Options {
-        prior: text("prior"),
-        rules: text("rule").into_iter().collect(),
-        loss: text("loss"),
-        range: pair("range").ok().map(|[low, high]| Interval::new(low, high)),
-        cap: number("cap"),
-        ..Options::default()
-    };
-    let columns: Vec<Vec<f64>> = call.columns.values().map(|path| read_column(path)).collect::<Outcome<_>>()?;
-    let table: Vec<(&str, &[f64])> = call.columns.keys().zip(&columns).map(|(k, v)| (&k[..], &v[..])).collect();
+fn estimate(request: &Request, table: &BTreeMap<&String, Vec<f64>>) -> Outcome<()> {
+    let plan = request.plan()?;
+    let columns: Vec<Column> = plan.needs().iter().map(|need| Column::Numbers(&table[&need.name])).collect();
+    plan.fit_and_apply(&Frame { rows: columns.first().map_or(1, Column::rows), columns }, Detail::Table)?;
+    Ok(())
+}
 
+fn seconds(call: &Call) -> Outcome<f64> {
+    let table = call.columns.iter().map(|(name, path)| Ok((name, read_column(path)?))).collect::<Outcome<_>>()?;
     let start = Instant::now();
-    match &call.command[..] {
-        "estimate" => drop(wald::estimate(&call.subject, &table, &options)?),
-        "risk" => drop(wald::risk(&call.subject, &options)?),
-        "minimax" => drop(wald::minimax(&call.subject, &options)?),
-        "combine" => {
-            let (unbiased, precise) = (pair("unbiased")?, pair("precise")?);
-            let (cov, corr, max_bias) = (number("cov"), number("corr"), number("max-bias"));
-            drop(wald::combine(&Estimates { unbiased, precise, cov, corr, max_bias }, &options)?);
-        }
-        other => return Err(format!("there is no command `{other}`").into()),
+    match &call.request {
+        Request::Estimate { .. } | Request::Choose { .. } => estimate(&call.request, &table)?,
+        Request::Risk { model, options } => drop(wald::risk(model, options)?),
+        Request::Minimax { model, options } => drop(wald::minimax(model, options)?),
+        Request::Design { model, options } => drop(wald::design(model, options)?),
+        Request::Combine { estimates, options } => drop(wald::combine(estimates, options)?),
+        Request::Verify { file, options } => drop(wald::verify(file, options)?),
     }
     Ok(start.elapsed().as_secs_f64())
 }

@@ -1,7 +1,7 @@
 //! Statistical decision theory: Bayes, minimax and empirical Bayes estimators, and how wrong each can be.
 //!
-//! Each command of `wald` is a function here, and takes the same words: [`estimate`], [`risk()`], [`minimax()`] and
-//! [`combine()`].
+//! Each command of `wald` is a function here, and takes the same words: [`estimate`], [`choose`], [`risk()`],
+//! [`minimax()`], [`design()`], [`combine()`] and [`verify`].
 //!
 //! ```
 //! let options = wald::Options { prior: Some("beta(2, 3)".into()), ..Default::default() };
@@ -11,7 +11,8 @@
 //! ```
 //!
 //! Under them are the types of the theory. A [`Model`] and a [`Cost`] make a [`Problem`]; a [`Prior`] gives a
-//! [`Posterior`] and an [`Estimator`]; and an estimator has a [`RiskCurve`]. A new model is a [`Family`].
+//! [`Posterior`] and an [`Estimator`]; and an estimator has a [`RiskCurve`]. A table has [`Posteriors`]. A new model is
+//! a [`Likelihood`], or a [`Family`] if it is an exponential family.
 #![warn(missing_docs)]
 
 #[macro_use]

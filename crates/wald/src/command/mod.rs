@@ -1,4 +1,4 @@
-//! One entry point for each command. The command line and Python both call these, so they cannot disagree.
+//! One entry point for each command. The command line, Python and R all call these, so they cannot disagree.
 
 mod actions;
 mod ball;

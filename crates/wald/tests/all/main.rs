@@ -2,6 +2,7 @@
 
 #[path = "../support/calls.rs"]
 pub mod calls;
+mod combinations;
 mod layers;
 mod reference;
 mod refusals;
