@@ -78,7 +78,8 @@ fn answered(calls: usize, seed: u64, draw: impl Fn(&mut Random) -> (String, Stri
             Ok((fit, rows)) => {
                 let result = serde_json::to_value(fit.to_json(&rows)).unwrap();
                 let sound = result["rows"].as_array().unwrap().iter().all(is_sound);
-                faults.check(sound && !result["summary"].to_string().contains("NaN"), || format!("{}: {result}", call()));
+                faults
+                    .check(sound && !result["summary"].to_string().contains("NaN"), || format!("{}: {result}", call()));
                 answers += 1;
             }
         }
@@ -107,7 +108,8 @@ fn damaged_tests_actions_and_ranges_are_read_or_refused() {
         "--group group --control k=1",
         "--above round(y) + floor(se)",
     ];
-    let pieces = ["", "(", ")", ",", "=", "==", "<", "!", "..", "~", "`", "\"", " or ", "if(", "e999", "-", "é", "theta"];
+    let pieces =
+        ["", "(", ")", ",", "=", "==", "<", "!", "..", "~", "`", "\"", " or ", "if(", "e999", "-", "é", "theta"];
     let share = answered(600, 32, |random| {
         let mut text = random.pick(&texts).to_string();
         let start = random.between(text.find(' ').unwrap() as f64 + 1.0, text.len() as f64) as usize;
