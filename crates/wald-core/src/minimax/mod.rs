@@ -97,12 +97,12 @@ fn by_formula(problem: &Problem) -> Result<Option<Saddle>> {
 fn closed(problem: &Problem, near: Option<&Saddle>, trace: &mut Trace) -> Result<Saddle> {
     let tolerance = trace.tolerance;
     let (method, found) = match problem.cost.shape {
+        Shape::NotConvex => (Method::Steps, (rough::solve(problem, tolerance)?, Stop::Stalled)),
         _ if grid::is_needed(problem) => (Method::Grid, grid::solve(problem, tolerance)?),
         Shape::Smooth => (Method::PointMasses, smooth::solve(problem, problem.range(), Vec::new(), tolerance, near)?),
         Shape::Pinball if problem.cost.target.rising().is_some() => {
             (Method::Barrier, pinball::solve(problem, tolerance)?)
         }
-        Shape::NotConvex => (Method::Steps, (rough::solve(problem, tolerance)?, Stop::Stalled)),
         _ => (Method::RoundedCorners, (rough::solve(problem, tolerance)?, Stop::Stalled)),
     };
     Ok(trace.note(method, found))

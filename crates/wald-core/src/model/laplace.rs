@@ -64,6 +64,11 @@ impl Likelihood for Laplace {
         vec![theta]
     }
 
+    fn tails(&self, x: f64, theta: f64, scale: f64) -> Option<crate::Tails> {
+        let tails = crate::Tails::below(0.5 * (-(x - theta).abs() / scale).exp());
+        Some(if x < theta { tails } else { tails.flipped() })
+    }
+
     fn is_location(&self) -> bool {
         true
     }

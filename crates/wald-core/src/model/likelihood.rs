@@ -146,6 +146,11 @@ pub trait Likelihood: Send + Sync {
         errors.into_iter().map(|error| x - error).collect()
     }
 
+    /// P(X ≤ x | θ) and P(X > x | θ) at a possible x, if they have a closed form. They are otherwise summed from the density.
+    fn tails(&self, _x: f64, _theta: f64, _argument: f64) -> Option<crate::Tails> {
+        None
+    }
+
     /// Whether x − θ has the same law at every θ, with its centre at 0.
     fn is_location(&self) -> bool {
         false

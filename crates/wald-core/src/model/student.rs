@@ -66,6 +66,10 @@ impl Likelihood for Student {
         vec![self.df]
     }
 
+    fn tails(&self, x: f64, theta: f64, se: f64) -> Option<crate::Tails> {
+        Some(Law::Student { centre: theta, scale: se, df: self.df }.tails(x))
+    }
+
     fn is_location(&self) -> bool {
         true
     }

@@ -41,6 +41,11 @@ impl Likelihood for Uniform {
         vec![x]
     }
 
+    fn tails(&self, x: f64, theta: f64, n: f64) -> Option<crate::Tails> {
+        let log = n * (x / theta).min(1.0).ln();
+        Some(crate::Tails { below: log.exp(), above: -log.exp_m1() })
+    }
+
     fn sufficiency(&self) -> Pooling {
         Pooling::Largest
     }
