@@ -136,11 +136,22 @@ impl Choice {
         };
         let is_resolved = |theta: &f64| self.model.check_resolved(*theta).is_ok();
         let changes = (1..grid.len()).filter(|&k| best(k) != best(k - 1));
-        let mut pivots: Vec<f64> = changes.map(pivot).filter(is_resolved).take(4 * super::MOST_ACTIONS).collect();
+        let mut pivots: Vec<f64> = changes
+            .map(pivot)
+            .map(|theta| self.snapped(theta, &self.landmarks))
+            .filter(is_resolved)
+            .take(4 * super::MOST_ACTIONS)
+            .collect();
         if pivots.is_empty() {
             pivots.extend(grid.iter().min_by(|a, b| (*a - 0.5).abs().total_cmp(&(*b - 0.5).abs())));
         }
         pivots
+    }
+
+    /// The mark that a θ is all but on, or else θ itself. A panel between the two would be all rounding.
+    pub(super) fn snapped(&self, theta: f64, marks: &[f64]) -> f64 {
+        let reach = 1e-13 * theta.abs().max(self.model.resolution(theta));
+        marks.iter().copied().find(|mark| (mark - theta).abs() <= reach).unwrap_or(theta)
     }
 
     /// The values of θ near which a risk may have features, whatever the rule.

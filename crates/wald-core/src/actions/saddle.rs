@@ -230,13 +230,30 @@ impl<'a> Search<'a> {
         Ok(peaks.into_iter().take(2 * rule.lotteries.len() + 2).map(|peak| peak.0).collect())
     }
 
+    /// The rule that ignores the observation, and takes each action as often as the best rule does at the likeliest θ.
+    /// It is all that can be done where the θ that matter cannot be told apart.
+    fn blind(&self) -> Option<(Steps, Worst)> {
+        let Measure { atoms, weights } = &self.lower.prior;
+        let likeliest = (0..atoms.len()).max_by(|&a, &b| weights[a].total_cmp(&weights[b]))?;
+        let lottery = (0..).map(f64::from).zip(self.choice.probabilities(&self.best.0, atoms[likeliest])).collect();
+        let rule = Steps::new(Vec::new(), vec![lottery]);
+        self.choice.worst(&rule).ok().map(|worst| (rule, worst))
+    }
+
     /// The plainest rule and the smallest prior that do as well as is needed.
     fn finish(self, tolerance: f64) -> Result<Minimax> {
         let enough = tolerance.max(1.01 * self.gap(&self.best.1));
-        let (rule, worst) = if self.gap(&self.plain.1) <= enough { self.plain.clone() } else { self.best.clone() };
+        let is_enough = |(_, worst): &(Steps, Worst)| self.gap(worst) <= enough;
+        let plain = Some(self.plain.clone()).filter(is_enough).or_else(|| self.blind().filter(is_enough));
+        let (rule, worst) = plain.unwrap_or_else(|| self.best.clone());
         let Lower { mut risk, mut prior, risks, cells } = self.lower;
         let choice = self.choice;
-        let needed = needed(&prior, &risks);
+        // Any prior proves a risk of 0.
+        let needed = if worst.risk > 0.0 {
+            needed(&prior, &risks)
+        } else {
+            Measure { atoms: vec![choice.pivots[0]], weights: vec![1.0] }
+        };
         for atoms in [choice.merged(&needed), needed.atoms].into_iter().filter(|atoms| !atoms.is_empty()) {
             let play = choice.play(&atoms, &choice.losses(&atoms), &cells, worst.risk, &choice.monitor)?;
             let smaller = Measure { atoms, weights: play.weights };
@@ -266,20 +283,25 @@ fn needed(prior: &Measure, risks: &[f64]) -> Measure {
 }
 
 impl Choice {
-    /// One θ for each cluster of atoms that closed in on the same peak.
+    /// One θ for each cluster of atoms that closed in on the same peak. A jump in a loss parts two clusters.
     fn merged(&self, prior: &Measure) -> Vec<f64> {
-        /// The widest cluster, in standard errors.
+        /// The widest step in a cluster, in standard errors, and the share of the largest loss that counts as a jump.
         const CLOSE: f64 = 0.02;
-        let together = |&(a, _): &(f64, f64), &(b, _): &(f64, f64)| {
-            let slack = 1e-12 * (a.abs() + self.model.resolution(a));
-            let is_smooth = self.landmarks.iter().all(|&at| at < a - slack || at > b + slack);
-            self.states.is_none() && is_smooth && b - a < CLOSE * self.model.resolution(a)
+        const JUMP: f64 = 0.05;
+        let (thetas, losses) = (&prior.atoms, self.losses(&prior.atoms));
+        let together = |&a: &usize, &b: &usize| {
+            let jump = JUMP * largest(losses.iter().map(|loss| loss[a].max(loss[b])));
+            let is_near = thetas[b] - thetas[a] < CLOSE * self.model.resolution(thetas[a]);
+            self.states.is_none() && is_near && losses.iter().all(|loss| (loss[a] - loss[b]).abs() <= jump)
         };
-        let centre = |cluster: &[(f64, f64)]| {
-            let total: f64 = cluster.iter().map(|atom| atom.1).sum();
-            cluster[0].0 + cluster.iter().map(|(theta, weight)| (theta - cluster[0].0) * weight / total).sum::<f64>()
+        let centre = |cluster: &[usize]| {
+            let members = || cluster.iter().map(|&k| thetas[k]);
+            let on_landmark = members().find(|theta| self.landmarks.contains(theta));
+            let beside_one = || members().find(|&theta| self.snapped(theta, &self.landmarks) != theta);
+            let (first, total) = (thetas[cluster[0]], cluster.iter().map(|&k| prior.weights[k]).sum::<f64>());
+            let offset: f64 = cluster.iter().map(|&k| (thetas[k] - first) * prior.weights[k] / total).sum();
+            on_landmark.or_else(beside_one).unwrap_or(first + offset)
         };
-        let atoms: Vec<(f64, f64)> = prior.atoms.iter().copied().zip(prior.weights.iter().copied()).collect();
-        atoms.chunk_by(together).map(centre).collect()
+        (0..thetas.len()).collect::<Vec<_>>().chunk_by(together).map(centre).collect()
     }
 }

@@ -4,6 +4,7 @@ use super::{Choice, Steps};
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::{smallest, sorted};
 use crate::risk::limit;
+use crate::words::short;
 use crate::{Interval, Result, Worst};
 
 /// The relative error that the search aims for.
@@ -30,7 +31,10 @@ impl Choice {
         let features = |&cut: &f64| [vec![model.family.raw(model.data(cut))], model.likelihood_kinks(cut)].concat();
         let cuts = rules.iter().flat_map(|rule| &rule.cuts).flat_map(features);
         let is_usable = |theta: &f64| self.range.low < *theta && *theta < self.range.high;
-        sorted(cuts.filter(is_usable).chain(self.anchors()).collect())
+        let anchors = self.anchors();
+        sorted(
+            cuts.filter(is_usable).map(|theta| self.snapped(theta, &anchors)).chain(anchors.iter().copied()).collect(),
+        )
     }
 
     /// Up to `most` panel edges from an anchor toward an end, which they never reach if it is open.
@@ -116,20 +120,19 @@ impl Choice {
         2e-13 + 16.0 * f64::EPSILON * digits.fold(0.0, f64::max)
     }
 
-    pub(super) fn survey(&self, rule: &Steps) -> Result<Survey> {
-        self.monitor.check()?;
-        let with_risks = |thetas: Vec<f64>| -> Vec<(f64, f64)> {
-            let risks = self.risks(rule, &thetas);
-            thetas.into_iter().zip(risks).collect()
-        };
-        let exact = with_risks(
-            self.states
-                .clone()
-                .unwrap_or_else(|| self.anchors().into_iter().flat_map(|anchor| self.sides(anchor)).collect()),
-        );
-        if let Some((theta, _)) = exact.iter().find(|(_, risk)| risk.is_nan()) {
-            refuse!(Limit: "the risk at theta = {theta} cannot be computed; use less extreme numbers");
+    /// The risks, if each could be computed.
+    fn known_risks(&self, rule: &Steps, thetas: &[f64]) -> Result<Vec<f64>> {
+        let risks = self.risks(rule, thetas);
+        if let Some(k) = risks.iter().position(|risk| risk.is_nan()) {
+            refuse!(Limit: "the risk at theta = {} cannot be computed; narrow the range", short(thetas[k]));
         }
+        self.monitor.check().map(|()| risks)
+    }
+
+    pub(super) fn survey(&self, rule: &Steps) -> Result<Survey> {
+        let sides = || self.anchors().into_iter().flat_map(|anchor| self.sides(anchor)).collect();
+        let thetas: Vec<f64> = self.states.clone().unwrap_or_else(sides);
+        let exact: Vec<(f64, f64)> = thetas.iter().copied().zip(self.known_risks(rule, &thetas)?).collect();
         let (theta, risk) = exact.iter().copied().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         let calls_out = self.actions.iter().any(|action| action.loss.expr.calls_out());
         let mut survey = Survey { worst: Worst::at(theta, risk, false), peaks: exact };
@@ -149,8 +152,7 @@ impl Choice {
     fn search_between(&self, rule: &Steps, survey: &mut Survey) -> Result<()> {
         /// An infinite risk is fitted as this, so that it shows as a peak.
         const VAST: f64 = 1e200;
-        let risks =
-            |thetas: &[f64]| self.monitor.check().map(|()| each!(&self.risks(rule, thetas), |risk| risk.min(VAST)));
+        let risks = |thetas: &[f64]| self.known_risks(rule, thetas).map(|risks| each!(&risks, |risk| risk.min(VAST)));
         let curve = Curve::fit(risks, &self.breaks(&[rule], TAIL_PANELS), Goal::Maximum(ACCURACY), self.noise())?;
         let (theta, risk) = curve.supremum();
         let risk = if risk >= VAST { f64::INFINITY } else { risk };
@@ -167,9 +169,9 @@ impl Choice {
             let risks = self.risks(rule, &edges[edges.len().saturating_sub(LADDER)..]);
             let (limit, error) = limit(&risks, &[self.noise(); LADDER]);
             let risk = survey.worst.risk.max(limit + error);
-            if level(risk, limit + error) && (risk > survey.worst.risk || !is_level_inside) {
-                survey.worst = Worst { attained: false, ..Worst::at(end, risk, false) };
-            }
+            let is_approached = level(risk, limit + error) && !(is_level_inside && level(risk, survey.worst.risk));
+            survey.worst =
+                if is_approached { Worst::approached(end, risk, false) } else { Worst { risk, ..survey.worst } };
         }
     }
 }

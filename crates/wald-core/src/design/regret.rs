@@ -3,7 +3,7 @@
 //! The search is over one best arm with the others equal, which is where the worst case lies (Somerville, 1954).
 
 use super::counts::{chances_of_winning, likely_counts, probabilities};
-use super::size::least_size;
+use super::size::{Fall, least_size};
 use crate::error::FirstError;
 use crate::numeric::chart::Point;
 use crate::numeric::quadrature::{ACCURACY, Integrand};
@@ -113,7 +113,7 @@ impl Trial {
         );
         let (most, mut tried) = (self.largest_size().max(1.0), Vec::new());
         let regret = |n: f64| self.regret(n).inspect(|found| tried.push(*found)).map(|found| found.regret);
-        let n = least_size(regret, goal, 0.5, (COARSE_COUNT / self.spread(1.0)).powi(2).min(1e4), most)?;
+        let n = least_size(regret, goal, Fall::REGRET, (COARSE_COUNT / self.spread(1.0)).powi(2).min(1e4), most)?;
         let least = tried.last().map_or(f64::NAN, |last| last.regret);
         let Some(found) = tried.into_iter().find(|found| Some(found.n) == n) else {
             refuse!(

@@ -1,6 +1,6 @@
 //! The sample that an estimate needs for its risk to be small enough.
 
-use super::size::least_size;
+use super::size::{Fall, least_size};
 use crate::minimax::{default_tolerance, solve};
 use crate::words::{exact, short};
 use crate::{Bracket, Prior, Problem, Proof, Result};
@@ -66,7 +66,7 @@ impl Sample {
             tried.push((n, risk));
             Ok(risk.upper)
         };
-        let Some(n) = least_size(upper, goal, 1.0, 1.0, MOST)? else {
+        let Some(n) = least_size(upper, goal, Fall::RISK, 1.0, MOST)? else {
             let least = tried.last().map_or(f64::NAN, |last| last.1.upper);
             refuse!(Limit: "no sample up to the limit of {MOST:e} reaches a risk of {}; that many give {}", exact(goal), short(least))
         };

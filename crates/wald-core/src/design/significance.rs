@@ -2,7 +2,7 @@
 //! variance pooled, finds it better than the old at the 5% level.
 
 use super::counts::{cumulative, likely_counts, probabilities};
-use super::size::{ROUNDING, least_size};
+use super::size::{Fall, ROUNDING, least_size};
 use super::{Regret, Trial};
 use crate::numeric::special::normal_below;
 use crate::rule::Sampled;
@@ -31,12 +31,14 @@ impl Trial {
             return Ok(None);
         }
         let normal = |n: f64| Ok(self.worst(n, &normal_miss)?.regret);
-        let Some(near) = least_size(normal, goal, 0.5, 1000.0, 1e18)? else { return Ok(None) };
+        let Some(near) = least_size(normal, goal, Fall::REGRET, 1000.0, 1e18)? else { return Ok(None) };
         if !counts || self.spread(near) > WIDEST_EXACT {
             return Ok(Some(UsualSize { n: near, is_exact: !counts }));
         }
         let exact = |n: f64| Ok(self.worst(n, &exact_miss)?.regret);
-        let Some(crossing) = least_size(exact, goal, 0.5, near, 100.0 * (near + 100.0))? else { return Ok(None) };
+        let Some(crossing) = least_size(exact, goal, Fall::REGRET, near, 100.0 * (near + 100.0))? else {
+            return Ok(None);
+        };
         Ok(Some(UsualSize { n: self.earliest(crossing, goal)?, is_exact: true }))
     }
 

@@ -4,7 +4,7 @@ use super::corners::Contender;
 use super::{RiskCurve, mean};
 use crate::Result;
 use crate::expression::{Expr, scan};
-use crate::loss::{Loss, Shape, window_reach};
+use crate::loss::Shape;
 use crate::numeric::interval::Interval;
 use crate::numeric::work::measured;
 use crate::numeric::{largest, sorted};
@@ -43,16 +43,15 @@ impl RiskCurve {
     pub(super) fn over_steps(&self, h: &Expr, theta: f64, steps: &Steps) -> Result<f64> {
         let problem = &self.rule.problem;
         let observation = Sampled::new(&problem.model, theta);
-        let (value, work) = measured(|| match (&problem.cost.loss, steps.rises) {
-            (&Loss::Within(eps), Some(rises)) if std::ptr::eq(h, &problem.cost.expr) => {
-                (missed(steps, rises, &observation, problem.cost.target.at(theta), eps), 0)
-            }
-            _ => {
+        let window = std::ptr::eq(h, &problem.cost.expr).then(|| problem.window()).flatten();
+        let ((value, terms), work) = measured(|| match window.zip(steps.rises) {
+            Some((window, rises)) => (window.risk(steps, rises, &observation, problem.cost.target.at(theta)), 0),
+            None => {
                 let (estimates, p) = steps.chances(&observation, FLOOR);
                 (mean(&p, &h.over(&[theta], &estimates)), p.len())
             }
         });
-        problem.monitor.spend(300 + work / 2 + 10 * value.1).map(|()| value.0)
+        problem.monitor.spend(300 + work / 2 + 10 * terms).map(|()| value)
     }
 
     /// The θ at which an estimate meets a corner of the loss.
@@ -72,22 +71,26 @@ impl RiskCurve {
     }
 
     fn pieces(&self, steps: &Steps, within: Interval) -> Result<Vec<Piece>> {
-        let model = &self.rule.problem.model;
-        let thetas: Vec<[f64; 3]> = match model.family.parameter_space().values_in(within) {
-            Some(states) => states.into_iter().map(|theta| [theta; 3]).collect(),
-            None => {
-                let even =
-                    model.march(within.low, within.high, PIECE, MOST_PIECES).unwrap_or_else(|| self.panels(within));
-                let across = |&[low, high]: &[f64; 2]| {
-                    // A jump's place is rounded among numbers as large as the range's ends.
-                    let nudge = (1e-14 * (within.low.abs() + within.high.abs())).min(0.5 * (high - low));
-                    [low + nudge, 0.5 * (low + high), high - nudge]
-                };
-                sorted([even, self.corners_of_steps(steps, within)].concat()).array_windows().map(across).collect()
-            }
-        };
+        let states = self.rule.problem.model.family.parameter_space().values_in(within);
+        let thetas: Vec<[f64; 3]> = states
+            .map_or_else(|| self.probes(steps, within), |states| states.iter().map(|&theta| [theta; 3]).collect());
         let risks = self.risks(thetas.as_flattened())?;
         Ok(thetas.into_iter().zip(risks.as_chunks().0).map(|(thetas, &risks)| Piece { thetas, risks }).collect())
+    }
+
+    /// Three θ in each piece. A corner is a piece of its own if the loss there may be that of neither side.
+    fn probes(&self, steps: &Steps, within: Interval) -> Vec<[f64; 3]> {
+        let problem = &self.rule.problem;
+        let even = problem.model.march(within.low, within.high, PIECE, MOST_PIECES);
+        let edges =
+            sorted([even.unwrap_or_else(|| self.panels(within)), self.corners_of_steps(steps, within)].concat());
+        let with_corners = problem.cost.expr.may_jump() && !problem.window().is_some_and(|window| window.is_closed);
+        let across = |&[low, high]: &[f64; 2]| {
+            // A jump's place is rounded among numbers as large as the range's ends.
+            let nudge = (1e-14 * (within.low.abs() + within.high.abs())).min(0.5 * (high - low));
+            with_corners.then_some([low; 3]).into_iter().chain([[low + nudge, 0.5 * (low + high), high - nudge]])
+        };
+        edges.array_windows().flat_map(across).collect()
     }
 
     /// The stretches that could hold the largest risk.
@@ -95,9 +98,8 @@ impl RiskCurve {
         let (problem, pieces) = (&self.rule.problem, self.pieces(steps, within)?);
         let top = largest(pieces.iter().map(Piece::height));
         // With a monotone likelihood ratio, the chance of a run of cells has one peak, so a miss is likeliest at an end.
-        let is_at_ends = matches!(problem.cost.loss, Loss::Within(_))
-            && steps.rises.is_some()
-            && problem.model.family.exponential().is_some();
+        let is_at_ends =
+            problem.window().is_some() && steps.rises.is_some() && problem.model.family.exponential().is_some();
         let contends =
             |piece: &&Piece| if is_at_ends { piece.height() == top } else { piece.bound() >= top || top.is_nan() };
         let contender = |piece: &Piece| Contender { breaks: vec![piece.thetas[0], piece.thetas[2]], slack: 0.0 };
@@ -114,26 +116,4 @@ impl RiskCurve {
         let is_peak = |&i: &usize| risk(i) > risk(i.wrapping_sub(1)) && risk(i) >= risk(i + 1);
         Ok((largest(pieces.iter().map(Piece::height)), (0..points.len()).filter(is_peak).map(|i| points[i]).collect()))
     }
-}
-
-/// The chance that a monotone rule's estimate is further than ε from the target: two tails, and shares of two cells.
-fn missed(steps: &Steps, rises: bool, observation: &Sampled, target: f64, eps: f64) -> f64 {
-    let is_off = |estimate: f64, is_low: bool| {
-        (estimate < target) == is_low && (estimate - target).abs() > window_reach(estimate.abs(), eps)
-    };
-    let share = |cell: usize, is_low: bool| -> f64 {
-        steps.lotteries[cell].iter().filter(|entry| is_off(entry.0, is_low)).map(|entry| entry.1).sum()
-    };
-    let last = steps.cuts.len();
-    let below = steps.lotteries.partition_point(|lottery| lottery.iter().all(|entry| is_off(entry.0, rises))).min(last);
-    let above =
-        steps.lotteries.partition_point(|lottery| !lottery.iter().all(|entry| is_off(entry.0, !rises))).max(1) - 1;
-    let part = |cell: usize, is_first: bool| {
-        let (low, high) = steps.ends(cell);
-        let share = share(cell, is_first == rises);
-        let outer = observation.tails(if is_first { low } else { high });
-        let inner = if share > 0.0 { observation.tails(if is_first { high } else { low }) } else { outer };
-        if is_first { outer.below + share * outer.up_to(inner) } else { outer.above + share * inner.up_to(outer) }
-    };
-    (part(below, true) + part(above, false)).min(1.0)
 }

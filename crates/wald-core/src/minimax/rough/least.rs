@@ -26,9 +26,15 @@ pub(super) struct Least {
 }
 
 /// `observations` are sorted, and close enough for a density to be nearly straight between them. `grid` is values of
-/// the target that are as close for the loss.
-pub(super) fn least(problem: &Problem, prior: &Measure, observations: &[f64], grid: &[f64]) -> Result<Least> {
-    let probes = probes(problem, &prior.atoms, grid);
+/// the target that are as close for the loss. If they are the `only` estimates allowed, the bound is for those alone.
+pub(super) fn least(
+    problem: &Problem,
+    prior: &Measure,
+    observations: &[f64],
+    grid: &[f64],
+    only: bool,
+) -> Result<Least> {
+    let probes = if only { grid.iter().flat_map(|&d| [d; 4]).collect() } else { probes(problem, &prior.atoms, grid) };
     let loss = |&theta: &f64| {
         each!(&problem.cost.expr.over(&[theta], &probes), |loss| if loss < 1e200 { loss } else { 1e200 })
     };

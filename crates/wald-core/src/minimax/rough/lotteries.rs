@@ -2,6 +2,9 @@
 //!
 //! Each round solves a finite game between some θ and some estimates for each cell of the observation. The prior's
 //! Bayes estimates then join the menus, and the peaks of the rule's risk join the θ.
+//!
+//! Under a loss that jumps, each side could forever slip between the other's last choices. There the two ends of the
+//! bracket are found apart, each with one side held to a lattice.
 
 use super::least::least;
 use super::{proof, stepped};
@@ -9,13 +12,18 @@ use crate::minimax::{Bracket, Saddle};
 use crate::numeric::work::{SECOND, measured};
 use crate::numeric::{largest, sorted};
 use crate::risk::Nodes;
-use crate::rule::{Game, Play, Problem, Steps, ends_of};
+use crate::rule::{Game, Lottery, Play, Problem, Steps, ends_of};
 use crate::solver::Measure;
 use crate::{Cause, Result};
 
 /// The most rounds, and the most work on them.
 const MOST_ROUNDS: usize = 40;
 const MOST_WORK: usize = 8 * SECOND;
+/// A lattice's points are further apart than a window is wide by this share for nature, and nearer for the statistician.
+const STRETCH: f64 = 1e-9;
+/// The points of the first lattice, and the most times that its step is halved.
+const FIRST_LATTICE: f64 = 60.0;
+const MOST_HALVINGS: i32 = 4;
 /// The most θ in the first game.
 const MOST_THETAS: usize = 500;
 /// Observations to a standard deviation at which the Bayes risk is summed. A cell holds two, unless they are all the
@@ -30,8 +38,17 @@ const WORTH_KEEPING: f64 = 2e-3;
 /// The most estimates that one observation adds to its cell's menu in a round.
 const MOST_NEW: usize = 4;
 
+/// The side that is held to a lattice.
+#[derive(Clone, Copy, PartialEq)]
+enum Held {
+    Neither,
+    Nature,
+    Statistician,
+}
+
 struct Search {
     problem: Problem,
+    held: Held,
     /// The θ that are always in the game, and all that are now.
     base: Vec<f64>,
     thetas: Vec<f64>,
@@ -45,26 +62,77 @@ struct Search {
 }
 
 pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
-    let mut search = Search::new(problem.allowing(MOST_WORK))?;
-    for _ in 0..MOST_ROUNDS {
-        search.round(tolerance)?;
-        if search.gap() <= 0.9 * tolerance || !search.problem.monitor.afford(0) {
+    let limited = problem.allowing(MOST_WORK);
+    let (lower, upper) = if problem.cost.expr.may_jump() && !problem.model.family.has_discrete_parameter() {
+        on_lattices(&limited, tolerance)?
+    } else {
+        let mut search = Search::new(limited, Held::Neither)?;
+        search.run(tolerance)?;
+        (search.lower, search.upper.0)
+    };
+    let proof = proof(lower.0, lower.1);
+    if upper.randomises() {
+        let sure = Saddle::new(stepped(problem, averaged(&upper)), proof.clone())?;
+        if sure.bracket().gap() <= tolerance {
+            return Ok(sure);
+        }
+    }
+    Saddle::new(stepped(problem, upper), proof)
+}
+
+/// The best prior with its bound, and the best rule, from ever finer lattices.
+fn on_lattices(problem: &Problem, tolerance: f64) -> Result<((Measure, f64), Steps)> {
+    let mut nature = Search::new(problem.clone(), Held::Nature)?;
+    let mut statistician = Search::new(problem.clone(), Held::Statistician)?;
+    let mut gap: f64 = 0.3;
+    for halvings in 0..=MOST_HALVINGS {
+        for search in [&mut nature, &mut statistician] {
+            search.refine(halvings);
+            search.run((0.3 * tolerance).max(0.1 * gap))?;
+        }
+        gap = Bracket { lower: nature.lower.1, upper: statistician.upper.1 }.gap();
+        if gap <= tolerance || !problem.monitor.afford(0) {
             break;
         }
     }
-    Saddle::new(stepped(problem, search.upper.0), proof(search.lower.0, search.lower.1))
+    Ok((nature.lower, statistician.upper.0))
+}
+
+/// The rule that takes the mean of each lottery.
+fn averaged(rule: &Steps) -> Steps {
+    Steps::new(rule.cuts.clone(), rule.lotteries.iter().map(|lottery| vec![(mean(lottery), 1.0)]).collect())
+}
+
+fn mean(lottery: &Lottery) -> f64 {
+    lottery.iter().map(|(estimate, p)| estimate * p).sum()
+}
+
+/// A lattice across the target's values, whose step all but divides the width between the loss's outer corners.
+/// Nature's starts at the least target, and one of the statistician's estimates has a corner just below that.
+fn lattice(problem: &Problem, held: Held, halvings: i32) -> Vec<f64> {
+    let (cost, hull) = (&problem.cost, problem.cost.target.hull());
+    let corners = sorted(cost.corners(hull.low));
+    let [low, high] = [corners.first(), corners.last()].map(|corner| corner.copied().unwrap_or(hull.low));
+    let (width, rough) = (high - low, hull.width() * cost.target.crossings(hull.low).count() as f64 / FIRST_LATTICE);
+    // An even number of steps suits corners at half the width too.
+    let step = if width > rough { 0.5 * width / (0.5 * width / rough).ceil() } else { rough } * 0.5f64.powi(halvings);
+    let (start, step) = match held {
+        Held::Nature => (hull.low, step * (1.0 + STRETCH)),
+        _ => (high - 0.5 * STRETCH * width, step * (1.0 - STRETCH)),
+    };
+    let places = ((hull.low - start) / step).floor() as i32..=((hull.high - start) / step).ceil() as i32;
+    places.map(|place| start + f64::from(place) * step).collect()
 }
 
 /// The change in θ over which the loss of the right estimate makes half of its rise, or a standard error if less.
 fn feature(problem: &Problem, theta: f64) -> f64 {
     /// A loss that jumps at once is taken to rise over a standard error halved this often.
-    const MOST_HALVINGS: usize = 10;
+    const SHARPEST: usize = 10;
     let (cost, range, error) = (&problem.cost, problem.range(), problem.resolution(theta));
     let loss = |step: f64| largest([-step, step].map(|step| cost.at(theta, cost.target.at(range.clip(theta + step)))));
     let half = 0.5 * (loss(2.0 * error) + loss(0.0));
-    let mut steps =
-        std::iter::successors(Some(error.min(range.width())), |step| Some(0.7 * step)).take(2 * MOST_HALVINGS);
-    steps.find(|&step| loss(step) <= half).unwrap_or(error * 0.5f64.powi(MOST_HALVINGS as i32))
+    let mut steps = std::iter::successors(Some(error.min(range.width())), |step| Some(0.7 * step)).take(2 * SHARPEST);
+    steps.find(|&step| loss(step) <= half).unwrap_or(error * 0.5f64.powi(SHARPEST as i32))
 }
 
 /// Values of θ across the range, `per_feature` to each of the loss's features, or else about `most`.
@@ -84,11 +152,18 @@ fn march(problem: &Problem, per_feature: f64, most: usize) -> Vec<f64> {
 }
 
 impl Search {
-    fn new(problem: Problem) -> Result<Self> {
+    fn new(problem: Problem, held: Held) -> Result<Self> {
         let Problem { model, cost, .. } = &problem;
         let base = sorted([march(&problem, 2.0, MOST_THETAS), cost.kinks.clone()].concat());
-        let grid =
-            sorted(march(&problem, 8.0, 4 * MOST_THETAS).into_iter().map(|theta| cost.target.at(theta)).collect());
+        let targets = |thetas: Vec<f64>| sorted(thetas.into_iter().map(|theta| cost.target.at(theta)).collect());
+        let grid = match held {
+            Held::Statistician => lattice(&problem, held, 0),
+            _ => targets(march(&problem, 8.0, 4 * MOST_THETAS)),
+        };
+        let allowed = |d: f64| match held {
+            Held::Statistician => grid[grid.partition_point(|&value| value < d).min(grid.len() - 1)],
+            _ => d,
+        };
         let observations = Nodes::covering(model, cost.range, PER_SD, DEPTH)?.y;
         let counts = model.outcomes().are_counts();
         let between = |(j, &[low, high]): (usize, &[f64; 2])| match 0.5 * (low + high) {
@@ -101,13 +176,37 @@ impl Search {
             let place =
                 |side: f64| base.partition_point(|&theta| theta < usual + side * FIRST_REACH * model.resolution(usual));
             let near = &base[place(-1.0).saturating_sub(1)..(place(1.0) + 1).min(base.len())];
-            sorted(near.iter().map(|&theta| cost.target.at(theta)).collect())
+            sorted(near.iter().map(|&theta| allowed(cost.target.at(theta))).collect())
         };
         let typical = |cell: usize| observations[observations.partition_point(|&y| y <= ends_of(&cuts, cell).0)];
         let menus = (0..=cuts.len()).map(|cell| menu(&typical(cell))).collect();
         let lower = (Measure { atoms: vec![cost.range.low], weights: vec![1.0] }, 0.0);
         let upper = (Steps::in_turn(model, Vec::new(), &[grid[grid.len() / 2]]), f64::INFINITY);
-        Ok(Self { thetas: base.clone(), problem, base, grid, observations, cuts, menus, lower, upper })
+        Ok(Self { thetas: base.clone(), problem, held, base, grid, observations, cuts, menus, lower, upper })
+    }
+
+    /// Moves to a finer lattice, on which the held side may do better than it has.
+    fn refine(&mut self, halvings: i32) {
+        let (cost, lattice) = (&self.problem.cost, lattice(&self.problem, self.held, halvings));
+        if self.held == Held::Nature {
+            let crossings = lattice.into_iter().flat_map(|target| cost.target.crossings(target));
+            self.base = sorted(crossings.map(|theta| cost.range.clip(theta)).collect());
+            self.thetas.clone_from(&self.base);
+            self.upper.1 = f64::INFINITY;
+        } else {
+            self.grid = lattice;
+            self.lower.1 = 0.0;
+        }
+    }
+
+    fn run(&mut self, tolerance: f64) -> Result<()> {
+        for _ in 0..MOST_ROUNDS {
+            if self.gap() <= 0.9 * tolerance || !self.problem.monitor.afford(0) {
+                break;
+            }
+            self.round(tolerance)?;
+        }
+        Ok(())
     }
 
     fn gap(&self) -> f64 {
@@ -117,12 +216,16 @@ impl Search {
     fn round(&mut self, tolerance: f64) -> Result<()> {
         let play = self.play((0.05 * self.gap()).clamp(0.03 * tolerance, 0.01))?;
         let value = largest(play.risks.iter().copied());
-        let rule = self.in_turn(&play.rule(&self.cuts, WORTH_KEEPING));
-        let peaks = self.judge(rule)?;
+        let peaks = if self.held == Held::Nature {
+            self.upper.1 = value.min(self.upper.1);
+            Vec::new()
+        } else {
+            self.judge(self.in_turn(&play.rule(&self.cuts, WORTH_KEEPING)))?
+        };
 
         let prior = Measure { atoms: self.thetas.clone(), weights: play.weights.clone() };
         let prior = prior.retain(|_, weight| weight > 0.1 * tolerance / self.thetas.len() as f64).normalised();
-        let found = least(&self.problem, &prior, &self.observations, &self.grid)?;
+        let found = least(&self.problem, &prior, &self.observations, &self.grid, self.held == Held::Statistician)?;
         for (menu, lottery) in self.menus.iter_mut().zip(&play.lotteries) {
             let least = WORTH_KEEPING.min(0.5 / lottery.len() as f64);
             *menu = lottery.iter().filter(|entry| entry.1 >= least).map(|entry| entry.0).collect();
@@ -133,8 +236,10 @@ impl Search {
             *menu = sorted(menu.iter().copied().chain(estimates.into_iter().take(most)).collect());
         }
 
+        // The θ beside a jump have no neighbours to stand in for them, so they are kept for longer.
+        let reach = if self.held == Held::Statistician { 3.0 } else { 0.2 };
         let is_tight = |&(&risk, &weight): &(&f64, &f64)| {
-            risk > value * (1.0 - 0.2 * tolerance) || weight * self.thetas.len() as f64 > 0.02
+            risk > value * (1.0 - reach * tolerance) || weight * self.thetas.len() as f64 > 0.02
         };
         let kept = self.thetas.iter().zip(play.risks.iter().zip(&play.weights)).filter(|(_, state)| is_tight(state));
         let high = peaks.into_iter().filter(|peak| peak.1 > value * (1.0 + 0.1 * tolerance)).map(|peak| peak.0);
@@ -183,9 +288,7 @@ impl Search {
         let model = &self.problem.model;
         let spread = if model.outcomes().are_counts() { 0.5 } else { 0.0 };
         let [first, last] = [self.observations[0] - spread, self.observations[self.observations.len() - 1] + spread];
-        let mean = |cell: usize| -> f64 {
-            mixed.lotteries[cell.min(mixed.cuts.len())].iter().map(|(estimate, p)| estimate * p).sum()
-        };
+        let mean = |cell: usize| mean(&mixed.lotteries[cell.min(mixed.cuts.len())]);
         let (mut cuts, mut estimates) = (Vec::new(), Vec::new());
         for cell in 0..=self.cuts.len() {
             let (low, high) = ends_of(&self.cuts, cell);

@@ -1,4 +1,4 @@
-//! Minimax under `within`, for a monotone target and a monotone likelihood ratio.
+//! Minimax under a window such as `within`, for a monotone target and a monotone likelihood ratio.
 //!
 //! The best rules are then monotone, so a rule is the cuts at which it moves from one window to the next. Whether some
 //! rule misses with a chance of at most α is settled in one pass, which puts each cut as low as the θ so far allow
@@ -11,9 +11,9 @@ use crate::numeric::chart::Point;
 use crate::numeric::search::rising_root;
 use crate::numeric::work::{SECOND, measured};
 use crate::numeric::{largest, spaced};
-use crate::rule::{Problem, Sampled, Steps};
+use crate::rule::{Problem, Sampled, Steps, Window};
 use crate::solver::Measure;
-use crate::{Interval, Loss, Result, Tails};
+use crate::{Interval, Result, Tails};
 
 /// The most windows, and the most work on all the passes.
 const MOST_WINDOWS: f64 = 200_000.0;
@@ -52,7 +52,9 @@ struct Pass {
 #[derive(Clone, Copy)]
 struct Lattice<'a> {
     problem: &'a Problem,
+    window: Window,
     hull: Interval,
+    /// The half-width that the rule counts on.
     eps: f64,
     density: usize,
 }
@@ -62,16 +64,18 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Option<Saddle>>
     let Problem { model, cost, monitor } = problem;
     let is_ordered =
         cost.target.rising().is_some() && !cost.target.expr().may_jump() && model.family.exponential().is_some();
-    let (&Loss::Within(eps), true) = (&cost.loss, is_ordered) else { return Ok(None) };
-    let (range, hull) = (problem.range(), cost.target.hull());
-    let error =
-        |theta: f64| (cost.target.at(range.clip(theta + model.resolution(theta))) - cost.target.at(theta)).abs();
-    let error = largest(spaced(range.low, range.high, 9).into_iter().map(error));
-    let mut lattice =
-        Lattice { problem, hull, eps, density: (2.0 * eps * FIRST_DENSITY / error).ceil().max(1.0) as usize };
-    if hull.width() <= 2.0 * eps * (1.0 + 2.0 * STRETCH) {
-        return covered(problem, hull).map(|saddle| Some(saddle).filter(|saddle| saddle.worst.risk == 0.0));
-    } else if lattice.cells() > MOST_WINDOWS {
+    let Some(window) = problem.window().filter(|_| is_ordered) else { return Ok(None) };
+    let (range, hull) = (problem.range(), window.hull(cost));
+    // Windows that may not hold their own edges must overlap.
+    let eps = window.eps * if window.is_closed { 1.0 } else { 1.0 - STRETCH };
+    let place = |theta: f64| window.scaled(cost.target.at(range.clip(theta)));
+    let error = |theta: f64| (place(theta + model.resolution(theta)) - place(theta)).abs();
+    let density = 2.0 * eps * FIRST_DENSITY / largest(spaced(range.low, range.high, 9).into_iter().map(error));
+    let mut lattice = Lattice { problem, window, hull, eps, density: density.ceil().max(1.0) as usize };
+    if hull.width() <= 2.0 * window.eps * (1.0 + 2.0 * STRETCH) {
+        let estimate = window.estimate(0.5 * hull.low + 0.5 * hull.high);
+        return covered(problem, estimate).map(|saddle| Some(saddle).filter(|saddle| saddle.worst.risk == 0.0));
+    } else if !(..=MOST_WINDOWS).contains(&lattice.cells()) {
         return Ok(None);
     }
     let allowance = monitor.allowing(MOST_WORK);
@@ -89,13 +93,13 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Option<Saddle>>
         }
         lattice.density *= 2;
     };
-    Saddle::new(stepped(problem, lattice.rule(risk)), proof(lower.0, lower.1)).map(Some)
+    Saddle::new(stepped(problem, lattice.rule(risk)), proof(lower.0, lower.1 * window.height)).map(Some)
 }
 
 /// The answer where one window holds the whole range.
-fn covered(problem: &Problem, hull: Interval) -> Result<Saddle> {
+fn covered(problem: &Problem, estimate: f64) -> Result<Saddle> {
     let prior = Measure { atoms: vec![problem.range().low], weights: vec![1.0] };
-    Saddle::new(crate::minimax::constant(problem, 0.5 * hull.low + 0.5 * hull.high), proof(prior, 0.0))
+    Saddle::new(crate::minimax::constant(problem, estimate), proof(prior, 0.0))
 }
 
 impl<'a> Lattice<'a> {
@@ -108,10 +112,10 @@ impl<'a> Lattice<'a> {
         (self.hull.width() / self.step() * (1.0 - 4.0 * f64::EPSILON)).ceil()
     }
 
-    /// The θ at which the target has a value, or comes nearest to it.
-    fn theta(&self, value: f64) -> f64 {
-        let crossing = self.problem.cost.target.crossings(self.hull.clip(value)).next();
-        self.problem.range().clip(crossing.unwrap_or(value))
+    /// The θ at which the target is at a place on the window's scale, or comes nearest to it.
+    fn theta(&self, place: f64) -> f64 {
+        let target = self.window.unscaled(self.hull.clip(place));
+        self.problem.range().clip(self.problem.cost.target.crossings(target).next().unwrap_or(target))
     }
 
     /// The ladder on which each of so many places is held by `density` windows, and makes these demands.
@@ -136,13 +140,13 @@ impl<'a> Lattice<'a> {
     fn raise(&self, lower: &mut (Measure, f64), tolerance: f64) {
         /// Up to this many points, a prior is worth finding to its last digits.
         const FEW: usize = 400;
-        let step = self.step() * (1.0 + STRETCH);
+        let step = 2.0 * self.window.eps * (1.0 + STRETCH) / self.density as f64;
         let points = (self.hull.width() / step) as usize + 1;
         let ladder = self.ladder_of(points, |point| [self.theta(self.hull.low + point * step)]);
         let goal = (lower.1 * (1.0 + 0.05 * tolerance)).max(LEAST_RISK);
         if ladder.pass(goal, &[]).failure.is_some() {
             let risk = ladder.threshold(goal, if points <= FEW { 1e-9 } else { 0.02 * tolerance }).low;
-            if let Some(found) = ladder.prior(risk, self.eps).filter(|found| found.1 > lower.1) {
+            if let Some(found) = ladder.prior(risk, &self.window).filter(|found| found.1 > lower.1) {
                 *lower = found;
             }
         }
@@ -175,7 +179,7 @@ impl<'a> Lattice<'a> {
             cuts.reverse();
             estimates.reverse();
         }
-        Steps::in_turn(model, cuts, &estimates)
+        Steps::in_turn(model, cuts, &each!(&estimates, |place| self.window.estimate(place)))
     }
 }
 
@@ -231,8 +235,8 @@ impl Ladder<'_> {
         risks
     }
 
-    /// The θ that make a risk impossible, with the weights for which the cuts between them are Bayes, and the Bayes risk.
-    fn prior(&self, risk: f64, eps: f64) -> Option<(Measure, f64)> {
+    /// The θ that make a risk impossible, with the weights for which the cuts between them are Bayes, and their chance of a miss.
+    fn prior(&self, risk: f64, window: &Window) -> Option<(Measure, f64)> {
         let Problem { model, cost, .. } = self.problem;
         let Pass { cuts, failure } = self.pass(risk, &[]);
         let (mut demand, mut above, mut log) = (self.demands[failure?], f64::INFINITY, 0.0);
@@ -245,8 +249,8 @@ impl Ladder<'_> {
             let y = if model.outcomes().are_counts() { (self.sign * cut).round() } else { self.sign * cut };
             let data = model.data(model.outcomes().interval().clip(y));
             let [own, other] = [demand, before].map(|demand| model.family.deviance(data, Point::new(demand.theta)));
-            let [high, low] = [demand, before].map(|demand| cost.target.at(demand.theta));
-            if high - low <= 2.0 * window_reach(high.abs().max(low.abs()), eps) || !(other - own).is_finite() {
+            let [high, low] = [demand, before].map(|demand| window.scaled(cost.target.at(demand.theta)));
+            if high - low <= 2.0 * window_reach(high.abs().max(low.abs()), window.eps) || !(other - own).is_finite() {
                 return None;
             }
             (demand, above, log) = (before, cut, log + other - own);

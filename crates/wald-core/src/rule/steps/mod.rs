@@ -3,9 +3,11 @@
 mod game;
 mod interior;
 mod sampled;
+mod window;
 
 pub use game::{Game, Play};
 pub use sampled::Sampled;
+pub use window::Window;
 
 use super::{Estimator, Form};
 use crate::numeric::{largest, smallest, sorted};
@@ -154,6 +156,13 @@ impl Steps {
 pub fn ends_of(cuts: &[f64], cell: usize) -> (f64, f64) {
     let below = cell.checked_sub(1).map_or(f64::NEG_INFINITY, |before| cuts[before]);
     (below, cuts.get(cell).copied().unwrap_or(f64::INFINITY))
+}
+
+impl super::Problem {
+    /// The loss as a window around the target, if it is one.
+    pub fn window(&self) -> Option<Window> {
+        Window::of(&self.cost)
+    }
 }
 
 impl Estimator {

@@ -1,8 +1,8 @@
 //! The distribution function of the observation at one θ.
 
 use crate::numeric::chart::{Chart, Point};
-use crate::numeric::quadrature::{ACCURACY, Integrand};
-use crate::numeric::work;
+
+use crate::numeric::{MAGNITUDES, work};
 use crate::{Interval, Model, Tails};
 
 /// Up to this many cuts, trying them all is quicker than finding those that matter.
@@ -70,43 +70,21 @@ impl<'a> Sampled<'a> {
 
     /// The same from the density, over the side of y that is away from the bulk.
     fn summed_tails(&self, y: f64) -> Tails {
-        let model = self.model;
-        let (chart, mut hints) = model.outcome_chart(self.theta);
-        hints.extend(model.kinks(self.theta).into_iter().map(|kink| chart.coordinate(kink)));
-        let density: Integrand = &|points, weight| {
-            let logs = model.log_densities(&points.value, Point::new(self.theta));
-            weight.iter_mut().zip(logs).for_each(|(weight, log)| *weight += log);
-            Vec::new()
-        };
-        let is_low = y < chart.centre;
-        let cut = if model.outcomes().are_counts() { y + 0.5 } else { y };
-        let side = if is_low { Interval::new(f64::NEG_INFINITY, cut) } else { Interval::new(cut, f64::INFINITY) };
-        let side = side.intersect(model.support(self.theta));
+        let family = &self.model.family;
+        let is_low = y < self.model.centre(self.theta);
+        let cut = if self.model.outcomes().are_counts() { y + 0.5 } else { y };
+        let furthest = *MAGNITUDES.end();
+        let side = if is_low { Interval::new(-furthest, cut) } else { Interval::new(cut, furthest) };
+        let side = side.intersect(self.model.support(self.theta));
         let mass = match side.width() >= 0.0 {
-            true if model.outcomes().are_counts() => self.sum_outward(y + f64::from(!is_low), is_low),
-            true => model.over_outcomes(density, &chart, &hints, side, ACCURACY).map_or(f64::NAN, |mass| mass.0),
+            true => family.log_probability(side, self.model.size(), Point::new(self.theta)).exp(),
             false => 0.0,
         };
+        // An integral that failed comes back as 0, and must not pass for a tail beside a density that is not.
+        let is_lost =
+            mass == 0.0 && side.width() > 0.0 && self.model.log_densities(&[cut], Point::new(self.theta))[0] > -600.0;
+        let mass = if is_lost && !self.model.outcomes().are_counts() { f64::NAN } else { mass };
         if is_low { Tails::below(mass) } else { Tails::below(mass).flipped() }
-    }
-
-    /// The probability of the counts from this one outward, summed until the rest are lost in rounding.
-    fn sum_outward(&self, mut count: f64, downward: bool) -> f64 {
-        const BATCH: u32 = 16;
-        let (support, step) = (self.model.support(self.theta), if downward { -1.0 } else { 1.0 });
-        let mut total = 0.0;
-        loop {
-            let batch = (0..BATCH).map(|i| count + step * f64::from(i));
-            let counts: Vec<f64> = batch.filter(|count| support.contains(*count)).collect();
-            let logs = self.model.log_densities(&counts, Point::new(self.theta));
-            let added: f64 = logs.into_iter().map(f64::exp).sum();
-            work::count(TAIL * counts.len());
-            total += added;
-            count += step * f64::from(BATCH);
-            if added <= f64::EPSILON * total || added.is_nan() {
-                return total;
-            }
-        }
     }
 
     /// The probability of each cell between sorted cuts, from the one whose place is returned. A tail below `floor`
