@@ -73,7 +73,7 @@ def run(bench: Bench) -> Iterator[Table]:
 
     designs = [
         "bernoulli --regret 0.01",
-        "bernoulli --regret 0.004",
+        "bernoulli --regret 0.005",
         "bernoulli --n 1e6",
         "bernoulli --regret 0.00012",
         "bernoulli --regret 0.0002 --arms 5",

@@ -69,6 +69,8 @@ struct Search<'a> {
     recent: VecDeque<(Vec<Steps>, Vec<f64>)>,
     /// The last game's own rule.
     mixed: Steps,
+    /// The rule that acts on the usual estimate, where a Bayes rule need not have its shape.
+    usual: Option<Steps>,
     lower: Lower,
     /// The best rule with plain cuts, and the best of any kind.
     plain: (Steps, Worst),
@@ -172,6 +174,7 @@ impl<'a> Search<'a> {
         let prior = Measure { atoms: base.clone(), weights: each!(&stakes, |stake| (typical / stake).min(1.0)) };
         let (rule, _) = choice.answer(&prior)?;
         let best = (rule.clone(), choice.worst(&rule)?);
+        let usual = choice.model.family.exponential().is_none().then(|| choice.plug_in_rule()).transpose()?;
         let recent = VecDeque::from([(vec![rule.clone()], Vec::new())]);
         Ok(Self {
             choice,
@@ -179,6 +182,7 @@ impl<'a> Search<'a> {
             support: Vec::new(),
             recent,
             mixed: rule,
+            usual,
             lower: Lower::default(),
             plain: best.clone(),
             best,
@@ -204,6 +208,12 @@ impl<'a> Search<'a> {
         let mut peaks = self.judge(&plain, true, value)?;
         if choice.largest_risk(&plain, &thetas) > value * (1.0 + AIM) {
             peaks.extend(self.judge(&self.mixed.clone(), false, value)?);
+        }
+
+        if let Some(shaped) =
+            self.usual.as_ref().map(|usual| shaped_like(usual, &plain)).filter(|shaped| *shaped != plain)
+        {
+            peaks.extend(self.judge(&shaped, true, value)?);
         }
 
         let prior = Measure { atoms: thetas, weights: play.weights };
@@ -272,6 +282,18 @@ impl<'a> Search<'a> {
         let risk = Bracket { lower: risk.min(worst.risk), upper: worst.risk };
         Ok(Minimax { rule, worst, prior: Some(Prior::Discrete { support, weights }), risk })
     }
+}
+
+/// The usual rule with each cut moved to another rule's nearest one between the same actions.
+///
+/// Under heavy tails a far observation is taken for noise, so a Bayes rule turns back there, at a great cost to any θ
+/// that the prior leaves out. This keeps what it does in the middle.
+fn shaped_like(usual: &Steps, rule: &Steps) -> Steps {
+    let moved = |(i, &cut): (usize, &f64)| {
+        let alike = (0..rule.cuts.len()).filter(|&j| rule.lotteries[j..=j + 1] == usual.lotteries[i..=i + 1]);
+        alike.map(|j| rule.cuts[j]).min_by(|a, b| (a - cut).abs().total_cmp(&(b - cut).abs())).unwrap_or(cut)
+    };
+    Steps::new(usual.cuts.iter().enumerate().map(moved).collect(), usual.lotteries.clone())
 }
 
 /// The atoms whose weight is more than their relative slack. The barrier leaves the product of the two all but 0.

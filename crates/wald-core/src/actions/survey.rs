@@ -4,6 +4,7 @@ use super::{Choice, Steps};
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::{smallest, sorted};
 use crate::risk::limit;
+use crate::rule::Sampled;
 use crate::words::short;
 use crate::{Interval, Result, Worst};
 
@@ -117,7 +118,7 @@ impl Choice {
     /// The relative rounding error of a risk, which grows as a standard error nears θ's last digit.
     pub(super) fn noise(&self) -> f64 {
         let digits = self.pivots.iter().map(|&theta| theta.abs() / self.model.resolution(theta));
-        2e-13 + 16.0 * f64::EPSILON * digits.fold(0.0, f64::max)
+        2e-13 + Sampled::new(&self.model, self.pivots[0]).error() + 16.0 * f64::EPSILON * digits.fold(0.0, f64::max)
     }
 
     /// The risks, if each could be computed.

@@ -20,6 +20,8 @@ const TAIL: f64 = 1e-15;
 /// Up to this many counts each get their own posterior. More are interpolated, to the second figure.
 const FEW_COUNTS: f64 = 300.0;
 const ACCURACY: f64 = 1e-11;
+/// Gains that differ by less than this share cannot be told apart.
+const FLAT: f64 = 1e-13;
 /// The most counts that an arm's total may spread over.
 const MOST_COUNTS: f64 = 2e7;
 
@@ -118,13 +120,14 @@ impl Rollout {
                 n = (factor * n).round();
             }
         }
-        let (start, tolerance) = ((n, -gain(n)), 0.5 + 1e-6 * n);
+        // Near its peak the gain changes by the tested share times the square of n's relative change.
+        let (start, tolerance) = ((n, -gain(n)), (n * (FLAT * self.population / (self.arms * n)).sqrt()).max(0.5));
         let joined = |n: f64| -gain(n.round());
         n = minimum_between(joined, (0.5 * n, (2.0 * n).min(most + 1.0)), start, tolerance).0.round();
         // Ties between counts leave the gain of a small test uneven, so several neighbours are tried.
-        while let Some(better) =
-            [-3.0, -2.0, -1.0, 1.0, 2.0, 3.0].into_iter().find(|step| gain(n + step) > gain(n) * (1.0 + 1e-13))
-        {
+        let reach = if n < FEW_COUNTS { 6 } else { 2 * usize::from(tolerance < 2.0) };
+        let steps = &[-1.0, 1.0, -2.0, 2.0, -3.0, 3.0][..reach];
+        while let Some(better) = steps.iter().find(|&step| gain(n + step) > gain(n) * (1.0 + FLAT)) {
             n += better;
         }
         let best = Plan { n, gain: gain(n) };

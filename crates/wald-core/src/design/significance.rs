@@ -10,8 +10,8 @@ use crate::{Model, Result};
 
 /// The normal value with 5% above it.
 const CRITICAL: f64 = 1.644_853_626_951_472_2;
-/// Past this sd of an arm's count, the test's counts are taken as normal, which changes its size by under 1%.
-const WIDEST_EXACT: f64 = 100.0;
+/// Past this sd of an arm's count, the test's counts are taken as normal, which changes its size by about 1% at most.
+const WIDEST_EXACT: f64 = 60.0;
 
 /// What the usual test needs.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -35,28 +35,44 @@ impl Trial {
         if !counts || self.spread(near) > WIDEST_EXACT {
             return Ok(Some(UsualSize { n: near, is_exact: !counts }));
         }
-        let exact = |n: f64| Ok(self.worst(n, &exact_miss)?.regret);
-        let Some(crossing) = least_size(exact, goal, Fall::REGRET, near, 100.0 * (near + 100.0))? else {
-            return Ok(None);
-        };
-        Ok(Some(UsualSize { n: self.earliest(crossing, goal)?, is_exact: true }))
+        Ok(Some(UsualSize { n: self.earliest(near, goal)?, is_exact: true }))
     }
 
-    /// The regret falls with n, but rises each time that the critical difference steps up, so a size in one of the
-    /// two teeth before a crossing may do too. The last worst case rules most of them out at little cost.
-    fn earliest(&self, crossing: f64, goal: f64) -> Result<f64> {
-        let difference = CRITICAL * std::f64::consts::SQRT_2 * self.spread(crossing);
-        let teeth = (4.0 * crossing / difference.max(1.0)).clamp(10.0, 2000.0).min(crossing - 1.0);
-        let (mut least, mut worst) = (crossing, self.worst(crossing, &exact_miss)?);
-        for n in (1..=teeth as u32).map(|back| crossing - f64::from(back)) {
-            let Regret { best, lead, .. } = worst;
-            let meets = |regret: f64| regret <= goal * (1.0 + ROUNDING);
-            if meets(lead * exact_miss(&self.unit.repeated(n)?, best, best - lead)?) {
-                worst = self.worst(n, &exact_miss)?;
-                least = if meets(worst.regret) { n } else { least };
+    /// The least size by the exact law, from one that is `near` it.
+    ///
+    /// The regret falls with n, but rises each time that the critical difference steps up. So sizes are tried upward
+    /// from two such teeth below, and the last worst case rules most of them out at little cost.
+    fn earliest(&self, near: f64, goal: f64) -> Result<f64> {
+        /// The most sizes that are tried in two teeth.
+        const TRIED: f64 = 200.0;
+        let difference = CRITICAL * std::f64::consts::SQRT_2 * self.spread(near);
+        let teeth = (4.0 * near / difference.max(1.0)).max(10.0).ceil();
+        let mut worst = self.worst(near, &normal_miss)?;
+        let mut meets = |n: f64| -> Result<bool> {
+            let (Regret { best, lead, .. }, most) = (worst, goal * (1.0 + ROUNDING));
+            if lead * exact_miss(&self.unit.repeated(n)?, best, best - lead)? > most {
+                return Ok(false);
             }
+            worst = self.worst(n, &exact_miss)?;
+            Ok(worst.regret <= most)
+        };
+        let (stride, mut start) = ((teeth / TRIED).ceil(), (near - teeth).max(1.0));
+        loop {
+            let mut enough = start;
+            while !meets(enough)? {
+                enough += stride;
+            }
+            if enough - start < 0.5 * teeth && start > 1.0 {
+                start = (start - teeth).max(1.0);
+                continue;
+            }
+            let mut too_small = (enough - stride).max(0.0);
+            while enough - too_small > 1.0 {
+                let n = (0.5 * (too_small + enough)).round();
+                *(if meets(n)? { &mut enough } else { &mut too_small }) = n;
+            }
+            return Ok(enough);
         }
-        Ok(least)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The sizes of tests and samples.
 
-use crate::calls::{number, options};
-use crate::support::assert_close;
+use crate::calls::{number, options, with_saved};
+use crate::support::{Random, assert_close};
 use crate::{assert_refused, binomial};
 use serde_json::Value;
 use std::f64::consts::{PI, SQRT_2};
@@ -90,6 +90,21 @@ fn the_profit_of_counts_is_the_plain_sum_however_many_there_are() {
     }
     assert_eq!(design("bernoulli", "--prior beta(2,18) --population 2000", "n"), 88.0);
     assert_eq!(design("bernoulli", "--prior point(0.2) --population 2000", "n"), 0.0);
+}
+
+#[test]
+fn past_tests_teach_how_little_the_arms_of_one_test_differ() {
+    // Tests differ in level by an sd of 5, and their arms by 0.5.
+    let mut random = Random(7);
+    let tests: Vec<f64> = (0..1200).map(|arm| f64::from(arm / 3)).collect();
+    let levels: Vec<f64> = (0..400).map(|_| 5.0 * random.normal()).collect();
+    let x: Vec<f64> =
+        tests.iter().map(|&test| levels[test as usize] + 0.5 * random.normal() + 0.2 * random.normal()).collect();
+    let (fit, _) =
+        wald::choose("x ~ normal(0.2)", &[("x", &x), ("test", &tests)], &options("--group test").unwrap()).unwrap();
+    let past = with_saved(options("--prior @past --population 1e5").unwrap(), fit.saved().unwrap().to_string());
+    let learnt = wald::design("normal(3)", &past).unwrap().criterion().1;
+    assert_close(learnt, design("normal(3)", "--prior normal(0, 0.5) --population 1e5", "gain"), 0.1);
 }
 
 #[test]

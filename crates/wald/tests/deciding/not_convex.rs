@@ -49,7 +49,7 @@ fn both_ends_are_borne_out_by_plain_sums() {
         2.0 * f64::from(d - t >= 0.07 || t - d >= 0.16)
     });
     let spread = "--loss within(0.05) --target theta*(1-theta)";
-    assert_true_and_closed(5, spread, 0.03, |t, d| miss(0.05)(t * (1.0 - t), d));
+    assert_true_and_closed(5, spread, 0.01, |t, d| miss(0.05)(t * (1.0 - t), d));
 }
 
 #[test]
@@ -68,6 +68,11 @@ fn a_relative_window_is_a_window_on_the_log() {
     let typed = solved("gamma(4)", "--range 1..20 --loss d > 1.5*theta or d < theta/1.5").risk;
     let logs = solved("gamma(4)", "--range 1..20 --loss within(log(1.5)) --target log(theta)").risk;
     assert!(typed.gap() < 0.01 && logs.gap() < 0.01 && typed.lower <= logs.upper && logs.lower <= typed.upper);
+}
+
+#[test]
+fn a_model_outside_the_exponential_family_closes_too() {
+    assert!(solved("hypergeometric(5, 20)", "--loss within(2)").risk.gap() <= 0.01);
 }
 
 #[test]

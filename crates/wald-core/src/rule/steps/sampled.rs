@@ -64,11 +64,25 @@ impl<'a> Sampled<'a> {
         match self.model.family.threshold(y, self.model.size()) {
             Some(threshold) if self.rises => threshold.tails(self.theta).flipped(),
             Some(threshold) => threshold.tails(self.theta),
-            None => self.summed_tails(y),
+            None => self.own_tails(y).unwrap_or_else(|| self.summed_tails(y)),
         }
     }
 
-    /// The same from the density, over the side of y that is away from the bulk.
+    fn own_tails(&self, y: f64) -> Option<Tails> {
+        let family = &self.model.family;
+        work::count(4 * TAIL);
+        family.tails(y, self.theta, family.argument_for(self.model.size()))
+    }
+
+    /// The relative error of the tails, beyond rounding. Those that are integrated from a density have some.
+    pub fn error(&self) -> f64 {
+        const OF_QUADRATURE: f64 = 1e-9;
+        let y = self.model.centre(self.theta);
+        let is_exact = self.model.family.threshold(y, self.model.size()).is_some() || self.own_tails(y).is_some();
+        if is_exact || self.model.outcomes().are_counts() { 0.0 } else { OF_QUADRATURE }
+    }
+
+    /// The tails from the density, over the side of y that is away from the bulk.
     fn summed_tails(&self, y: f64) -> Tails {
         let family = &self.model.family;
         let is_low = y < self.model.centre(self.theta);

@@ -4,9 +4,10 @@ mod summary;
 
 use super::problem::given;
 use crate::design::{Plan, Regret, Rollout, Sample, SampleRisk, Trial, UsualSize};
+use crate::groups::GroupPrior;
 use crate::json::{number, range_json};
-use crate::spec::Syntax;
-use crate::{Belief, Command, Interval, Model, Options, Problem, Result, ToJson};
+use crate::spec::{Kind, Syntax};
+use crate::{Belief, Command, Interval, Model, Options, Prior, Problem, Result, ToJson};
 use serde_json::{Value, json};
 
 /// The sizes at which a criterion is drawn. A minimax risk, which may take a second, gets the fewer.
@@ -88,14 +89,31 @@ fn by_profit(unit: Model, population: f64, options: &Options) -> Result<Design> 
         refuse!("--population needs a --prior for the arms' theta, such as 'beta(2, 18)' or @past.json")
     };
     let problem = Problem::squared(unit.clone(), options.range.unwrap_or(Interval::LINE))?;
-    let priors = [(1.0, given(&options.scope.prior_spec(&Syntax::parse(text)?)?, &problem)?.clone())];
-    let bound =
-        |(weight, prior): &(f64, crate::Prior)| Ok((*weight, Belief::new(prior, unit.family(), problem.range())?));
+    let priors = scenarios(text, &problem, options)?;
+    let bound = |(weight, prior): &(f64, Prior)| Ok((*weight, Belief::new(prior, unit.family(), problem.range())?));
     let beliefs: Vec<(f64, Belief)> = priors.iter().map(bound).collect::<Result<_>>()?;
     let mut rollout = Rollout::new(unit, options.arms.unwrap_or(2.0), population, &beliefs)?;
     rollout.monitor = options.monitor.clone();
     let found = options.n.map_or_else(|| rollout.best(), |n| rollout.plan(n))?;
     Ok(Design::Profit { rollout, prior: text.clone(), is_best: options.n.is_none(), found })
+}
+
+/// The priors that all of a test's arms may be drawn from, with their probabilities. A two-level prior has several.
+fn scenarios(text: &str, problem: &Problem, options: &Options) -> Result<Vec<(f64, Prior)>> {
+    /// The levels of a two-level prior that stand for all of them lie this many sds apart.
+    const STEP: f64 = 1.0;
+    let (syntax, family) = (Syntax::parse(text)?, problem.model.family());
+    let saved = if let Kind::Saved(name) = syntax.kind { Some(options.scope.open_saved(name)?) } else { None };
+    let Some(saved) = saved.filter(|saved| saved.json["prior"]["family"] == "groups") else {
+        return Ok(vec![(1.0, given(&options.scope.prior_spec(&syntax)?, problem)?.clone())]);
+    };
+    saved.check_model(family.name())?;
+    let strata = serde_json::from_value(saved.json["prior"]["strata"].clone()).ok();
+    let Some((form, strata)) = family.conjugate_form().zip(strata) else {
+        refuse!("{} cannot be used: its `strata` are damaged; save it again with `choose --group`", saved.name)
+    };
+    let prior = GroupPrior::new(form, strata).map_err(|error| saved.damaged(error))?;
+    Ok(prior.scenarios(STEP).into_iter().map(|(weight, law)| (weight, law.into())).collect())
 }
 
 fn by_risk(model: &str, goal: f64, options: &Options) -> Result<Design> {
