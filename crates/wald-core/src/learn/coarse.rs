@@ -86,7 +86,9 @@ impl Coarse {
         let mut groups = BTreeMap::<u32, Vec<usize>>::new();
         kinds.of_row.iter().enumerate().for_each(|(row, kind)| groups.entry(*kind).or_default().push(row));
         let digest = |(kind, rows): (u32, Vec<usize>)| {
-            let share = (2 * cells * rows.len() / units.len()).min(cells);
+            // Rows that differ only in size, as hidden counts do, need the fewest cells.
+            let alike = rows.iter().all(|&row| units.x[row] == units.x[rows[0]]);
+            let share = if alike { 0 } else { (2 * cells * rows.len() / units.len()).min(cells) };
             (kind, Digest::binned(&units.subset(rows.into_iter()), share))
         };
         let digests: Vec<(u32, Digest)> = groups.into_iter().map(digest).collect();
