@@ -68,7 +68,7 @@ impl Candidate {
 const NULL_BIAS: f64 = 9.0;
 /// The odds, in a long table, that a named threshold has an atom. They fall fast on a short one, which could not
 /// refute an atom that would draw in its estimates.
-const ATOM_ODDS: f64 = 30.0;
+const ATOM_ODDS: f64 = 45.0;
 
 impl MixtureKind {
     /// Whether it has no ties and no spike, so that any shape can be reached from it.
@@ -91,7 +91,7 @@ impl MixtureKind {
         let of_first = match self.first {
             First::Smooth => 1.0,
             First::Spike => (mode[0].0 / 0.7).clamp(0.5, 1.0).powi(10),
-            First::Atom => ATOM_ODDS * of_length * of_length,
+            First::Atom => ATOM_ODDS * of_length.powi(3),
         };
         of_ties * of_first * of_length
     }

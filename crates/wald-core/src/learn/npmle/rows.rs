@@ -43,7 +43,8 @@ impl<'a> RowKernels<'a> {
         if sort {
             order.extend((0..units.len()).map(|row| (peak(family, units.data(row), span), row)));
             order.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-            units = units.subset(order.iter().map(|row| row.1));
+            // The rows may be one group of a table, and keep their shares of the whole.
+            units = Units { count: units.count, ..units.subset(order.iter().map(|row| row.1)) };
         }
         let roots = match &units.frequency {
             Some(frequency) => each!(frequency, |frequency| (frequency / units.count).sqrt()),
