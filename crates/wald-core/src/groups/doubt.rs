@@ -31,6 +31,8 @@ pub(super) struct Mode {
     /// The lower triangle.
     pub covariance: Vec<Vec<f64>>,
     pub hyperprior: Hyperprior,
+    /// The mean and the precision of the centre's prior.
+    pub centre: (f64, f64),
     /// How many groups' worth of freedom the coefficients take.
     pub leverage: f64,
 }
@@ -180,16 +182,17 @@ impl<'a> Grid<'a> {
             site.log_height - 0.5 * (total.ln() + (site.position - offset).powi(2) / total)
         };
         // Each group is taken at its likeliest variance within.
-        let (mut pull, mut precision) = (0.0, 0.0);
+        let (gap, prior) = (self.mode.centre.0 - self.mode.at[self.groups.intercept], self.mode.centre.1);
+        let (mut pull, mut precision) = (prior * gap, prior);
         for sites in sites {
             let likeliest = sites.iter().max_by(|a, b| log_likelihood(a, 0.0).total_cmp(&log_likelihood(b, 0.0)));
             let site = likeliest.unwrap_or(&sites[0]);
             pull += site.position / (variance + site.noise);
             precision += 1.0 / (variance + site.noise);
         }
-        let zeros = vec![0.0; self.within.len()];
-        let likelihoods = vec![Vec::with_capacity(sites.len()); zeros.len()];
-        let mut slice = Slice { offset: pull / precision, precisions: zeros, likelihoods, log_scale: 0.0 };
+        let (offset, precisions) = (pull / precision, vec![prior; self.within.len()]);
+        let likelihoods = vec![Vec::with_capacity(sites.len()); precisions.len()];
+        let mut slice = Slice { offset, precisions, likelihoods, log_scale: -0.5 * prior * (offset - gap).powi(2) };
         for sites in sites {
             let mut logs: Vec<f64> = sites.iter().map(|site| log_likelihood(site, slice.offset)).collect();
             slice.log_scale += normalise_logs(&mut logs);

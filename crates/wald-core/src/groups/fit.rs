@@ -15,7 +15,7 @@ const TRIAL_MEMBERS: usize = 200;
 const TOLERANCE: f64 = 0.01;
 /// The prior sds, on a log or logit scale, of the centre about the pooled rate and of a standardised coefficient. They
 /// keep each finite where every count is 0.
-const CENTRE_SD: f64 = 5.0;
+const CENTRE_SD: f64 = 2.0;
 const COEFFICIENT_SD: f64 = 2.5;
 /// The prior sd of the log-ratio of the two variances within groups: their sds are commonly 3.5 times apart.
 const RATIO_SD: f64 = 2.5;
@@ -211,9 +211,10 @@ fn find_mode(groups: &Groups, factors: &[std::ops::Range<usize>], monitor: &Moni
         );
         let covariance = covariance(&summit.local);
         if objective.settle(factors, &summit.at, &covariance) || round == MOST_ROUNDS {
+            let centre = (objective.means[groups.intercept], objective.precisions[groups.intercept]);
             let leverage = leverage(groups, &summit.at, &covariance);
             return Ok((
-                Mode { at: summit.at, covariance, hyperprior: objective.hyperprior, leverage },
+                Mode { at: summit.at, covariance, hyperprior: objective.hyperprior, centre, leverage },
                 summit.converged,
             ));
         }
