@@ -18,6 +18,9 @@ use crate::{Distribution, Interval, Law, Tails};
 const STEP: f64 = 0.4;
 /// The fall in log-likelihood that rejects a spread of 0: half the 95% point of χ² on one degree of freedom.
 const REJECTS: f64 = 1.92;
+/// For a rate, a probability or a variance, the sd's interval is this many times wider on the log scale. Their sd rests
+/// on the far tail, which a conjugate law assumes, and which a few hundred rows cannot tell from a lognormal's.
+const FOR_THE_TAIL: f64 = 1.25;
 /// The chance of lying beyond each end of an interval.
 const TAIL: f64 = 0.025;
 
@@ -30,6 +33,15 @@ pub struct Estimated {
     pub lower: f64,
     /// The interval's upper end.
     pub upper: f64,
+}
+
+impl Estimated {
+    /// The same, with an interval that is this many times wider on the log scale.
+    fn widened(self, factor: f64) -> Self {
+        let Self { estimate, lower, upper } = self;
+        let moved = |end: f64| if estimate.is_normal() { end * (end / estimate).powf(factor - 1.0) } else { end };
+        Self { estimate, lower: moved(lower), upper: moved(upper) }
+    }
 }
 
 /// The distribution of the true values, as opposed to that of the raw values or of the estimates.
@@ -120,7 +132,7 @@ impl Population {
         let (new_unit, tail) = (mixed(laws), Tails::below(TAIL));
         Self {
             mean: estimated(0, &|link| form.inverse_link(link)),
-            sd: estimated(1, &f64::exp),
+            sd: estimated(1, &f64::exp).widened(if form == ConjugateForm::Normal { 1.0 } else { FOR_THE_TAIL }),
             prediction: Interval::new(new_unit.quantile(tail), new_unit.quantile(tail.flipped())),
         }
     }

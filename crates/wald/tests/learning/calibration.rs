@@ -248,8 +248,8 @@ fn the_population_of_equal_errors_has_the_chi_squared_limits() {
 fn the_populations_intervals_cover_for_counts() {
     let (random, sd) = (&mut Random(42), 0.5f64);
     let truth = [("mean", (0.5 * sd * sd).exp()), ("sd", (0.5 * sd * sd).exp() * (sd * sd).exp_m1().sqrt())];
-    for rows in [10, 150] {
-        let tables: Vec<Value> = (0..60)
+    for (rows, count) in [(10, 300), (150, 60)] {
+        let tables: Vec<Value> = (0..count)
             .map(|_| Units::of_shape("poisson", rows, |random| sd * random.normal(), random).estimate(""))
             .collect();
         for (name, truth) in truth {
