@@ -35,9 +35,13 @@ fn mixed() -> RecordBatch {
 
 #[test]
 fn parquet_is_read_under_each_compression() {
-    for compression in
-        [Compression::SNAPPY, Compression::ZSTD(Default::default()), Compression::GZIP(Default::default())]
-    {
+    for compression in [
+        Compression::SNAPPY,
+        Compression::LZ4_RAW,
+        Compression::LZ4,
+        Compression::ZSTD(Default::default()),
+        Compression::GZIP(Default::default()),
+    ] {
         let batch = file(&mixed(), compression).read("X $group text $x").unwrap();
         assert_same(numbers(&batch, 0), &[3.0, f64::NAN, 4.0]);
         assert_eq!(batch.columns[1], labels(&[0, u32::MAX, 1], &["a,b", "NA"]));
