@@ -151,7 +151,7 @@ impl Cost {
     }
 
     /// The values of θ at which L(θ, d) is not smooth.
-    pub fn bends_at(&self, action: f64) -> Vec<f64> {
+    pub fn kinks_at(&self, action: f64) -> Vec<f64> {
         let targets: Vec<f64> = match self.bayes_action {
             BayesAction::Window(eps) => [-1.0, 1.0].map(|side| action + side * window_reach(action.abs(), eps)).into(),
             _ => self.corners.targets(action).collect(),

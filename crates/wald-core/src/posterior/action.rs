@@ -78,7 +78,7 @@ impl Cost {
     }
 
     pub(super) fn expect(&self, theta: &Distribution, h: &Expr, action: f64) -> Result<f64> {
-        theta.expect(h, action, &self.bends_at(action)).map_err(|e| Error::new(format!("the loss `{}` {e}", self.loss)))
+        theta.expect(h, action, &self.kinks_at(action)).map_err(|e| Error::new(format!("the loss `{}` {e}", self.loss)))
     }
 
     /// E L(θ, d) for any d.

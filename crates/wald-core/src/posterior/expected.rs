@@ -38,7 +38,7 @@ impl ExpectedLoss<'_> {
         let contains = |mesh: &RefCell<Mesh>| mesh.borrow().contains(&cost.expr, action, expected_loss);
         expected_loss.is_finite()
             && self.mesh.as_ref().is_none_or(contains)
-            && !theta.meets_pole(&cost.expr, action, &cost.bends_at(action))
+            && !theta.meets_pole(&cost.expr, action, &cost.kinks_at(action))
     }
 
     fn mean(&self, h: &Expr, d: f64) -> f64 {
@@ -48,7 +48,7 @@ impl ExpectedLoss<'_> {
 
     /// The loss's bends in θ. Panels shrink towards a cusp such as |d − g|^1.5, where halving would take them.
     fn kinks(&self, d: f64) -> Vec<f64> {
-        let mut kinks = self.cost.bends_at(d);
+        let mut kinks = self.cost.kinks_at(d);
         for level in (0..CUSP_LEVELS).filter(|_| self.cost.corners.cusp) {
             let step = self.spread * 0.25f64.powi(level);
             kinks.extend([d - step, d + step].into_iter().flat_map(|g| self.cost.target.crossings(g)));

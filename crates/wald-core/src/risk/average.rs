@@ -74,7 +74,7 @@ impl RiskCurve {
             let raised = problem.cost.expr.clone() + floor;
             let loss = |posterior: &Distribution, action: f64| match problem.cost.bayes_action {
                 BayesAction::Search if floor.is_finite() => {
-                    Ok(posterior.expect(&raised, action, &problem.cost.bends_at(action))? - floor)
+                    Ok(posterior.expect(&raised, action, &problem.cost.kinks_at(action))? - floor)
                 }
                 _ => problem.cost.expected_loss(posterior, action),
             };

@@ -94,7 +94,7 @@ impl RiskCurve {
             let flat = sorted(self.actions(&[found, self.kinks.clone()].concat())?);
             estimates = if flat.len() < 40 { flat } else { vec![flat[0], flat[flat.len() - 1]] };
         }
-        let corners = sorted(estimates).into_iter().flat_map(|d| cost.bends_at(d)).chain(corners);
+        let corners = sorted(estimates).into_iter().flat_map(|d| cost.kinks_at(d)).chain(corners);
         Ok(sorted(corners.filter(|&theta| within.low < theta && theta < within.high).collect()))
     }
 

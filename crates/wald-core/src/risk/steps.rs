@@ -61,7 +61,7 @@ impl RiskCurve {
         corners.extend(steps.cuts.iter().flat_map(|&cut| self.rule.problem.model.likelihood_kinks(cut)));
         let grid = if cost.has_known_corners() { Vec::new() } else { scan(within, 4) };
         for estimate in steps.actions().into_iter().filter(|_| cost.shape != Shape::Smooth) {
-            corners.extend(cost.bends_at(estimate));
+            corners.extend(cost.kinks_at(estimate));
             if !grid.is_empty() {
                 let grid = sorted(grid.iter().copied().chain(cost.target.crossings(estimate)).collect());
                 corners.extend(cost.expr.landmarks(&grid, |expr, theta| expr.over(theta, &[estimate])));

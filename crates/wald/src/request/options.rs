@@ -34,7 +34,7 @@ options! {
         null: Option<f64> = "null" "V",
             Estimate | Choose => "Theta may be exactly V; adds lfdr and lfsr";
         corr: Option<String> = "corr" "R",
-            Estimate => "The correlation of several metrics' errors: a number, a column or @matrix.csv";
+            Estimate | Choose => "The correlation of several metrics' errors: a number, a column or @matrix.csv";
     }
     "The problem" {
         loss: Option<String> = "loss" "L",

@@ -35,7 +35,7 @@ pub(crate) struct ColumnExpr {
 }
 
 #[derive(Clone)]
-pub(crate) enum Likelihood {
+pub(crate) enum ModelSpec {
     /// A family and its first argument. The family has been given the others, unless [`Formula::varies`].
     One {
         family: SharedFamily,
@@ -52,7 +52,7 @@ pub(crate) enum Likelihood {
 pub(crate) struct Formula {
     /// One expression, or one for each category.
     pub observed: Vec<ColumnExpr>,
-    pub likelihood: Likelihood,
+    pub likelihood: ModelSpec,
     /// The model's arguments after the first, such as `student`'s df.
     pub further: Vec<ColumnExpr>,
 }
@@ -88,7 +88,7 @@ impl Scope {
         let own = self.families.iter().map(|family| (family.name(), family.clone(), None));
         let known: Vec<_> = own.chain(built_in()).collect();
         if name.eq_ignore_ascii_case("multinomial") {
-            return syntax.arguments([]).map(|_| (Likelihood::Multinomial, Vec::new()));
+            return syntax.arguments([]).map(|_| (ModelSpec::Multinomial, Vec::new()));
         }
         let Some((_, family, fixed)) = known.iter().find(|known| known.0.eq_ignore_ascii_case(name)) else {
             let names: Vec<&str> = known.iter().map(|known| known.0).chain(["multinomial"]).collect();
@@ -96,7 +96,7 @@ impl Scope {
         };
         let declared = if fixed.is_none() { family.arguments().to_vec() } else { Vec::new() };
         if name.eq_ignore_ascii_case("normal") && !declared.is_empty() && syntax.arguments([]).is_ok() {
-            return Ok((Likelihood::MeanAndVariance, Vec::new()));
+            return Ok((ModelSpec::MeanAndVariance, Vec::new()));
         }
         let mut further = self.model_arguments(syntax, &declared, columns)?;
         let argument = if further.is_empty() { constant(fixed.unwrap_or(1.0)) } else { further.remove(0) };
@@ -104,7 +104,7 @@ impl Scope {
             Some(values) if !values.is_empty() => family.given(&values).map_err(|error| syntax.error(error))?,
             _ => family.clone(),
         };
-        Ok((Likelihood::One { family, argument }, further))
+        Ok((ModelSpec::One { family, argument }, further))
     }
 
     /// Each declared argument's expression, or its default.
@@ -126,14 +126,14 @@ impl Scope {
     pub fn model(&self, text: &str) -> Result<Model> {
         let (syntax, mut columns) = (Syntax::parse(text)?, Vec::new());
         match self.likelihood(&syntax, &mut columns)? {
-            (Likelihood::One { family, argument }, _) => match argument.expr.number().filter(|_| columns.is_empty()) {
+            (ModelSpec::One { family, argument }, _) => match argument.expr.number().filter(|_| columns.is_empty()) {
                 Some(argument) => Model::new(family, argument),
                 None => {
                     let name = columns.first().unwrap_or(&argument.text);
                     Err(syntax.error(format!("`{name}` must be a number here, since there is no table")))
                 }
             },
-            (Likelihood::MeanAndVariance, _) => Err(syntax.error("`sd` is missing; write normal(sd), as in normal(1)")),
+            (ModelSpec::MeanAndVariance, _) => Err(syntax.error("`sd` is missing; write normal(sd), as in normal(1)")),
             _ => Err(syntax.error("this needs a model with one parameter; use binomial for one category")),
         }
     }
@@ -158,11 +158,11 @@ impl Scope {
         let items = if let Kind::Tuple(items) = &sides[0].kind { &items[..] } else { &sides[..1] };
         let observed = items.iter().map(|item| self.column_expr(item, columns)).collect::<Result<_>>()?;
         if items.len() > 1 && sides[1].head().is_some_and(|name| name.eq_ignore_ascii_case("normal")) {
-            let likelihood = Likelihood::Normals(self.standard_errors(&sides[1], items.len(), columns)?);
+            let likelihood = ModelSpec::Normals(self.standard_errors(&sides[1], items.len(), columns)?);
             return Ok(Formula { observed, likelihood, further: Vec::new() });
         }
         let (likelihood, further) = self.likelihood(&sides[1], columns)?;
-        match (matches!(likelihood, Likelihood::Multinomial), items.len()) {
+        match (matches!(likelihood, ModelSpec::Multinomial), items.len()) {
             (true, 1) => {
                 Err(sides[0].error("`multinomial` needs a count for each category, as in (a, b, c) ~ multinomial"))
             }

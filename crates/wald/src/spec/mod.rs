@@ -9,7 +9,7 @@ mod saved;
 mod syntax;
 mod vector_prior;
 
-pub(crate) use formula::{ColumnExpr, Formula, Likelihood};
+pub(crate) use formula::{ColumnExpr, Formula, ModelSpec};
 pub(crate) use prior::PriorSpec;
 pub(crate) use rule::RuleSpec;
 pub(crate) use saved::{Saved, SavedRule};

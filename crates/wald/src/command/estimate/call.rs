@@ -3,7 +3,7 @@
 use super::observations::{Observations, Reading};
 use crate::command::{Frame, Need, Role};
 use crate::incomplete::VariancePrior;
-use crate::spec::{ColumnExpr, Formula, Likelihood, Syntax};
+use crate::spec::{ColumnExpr, Formula, ModelSpec, Syntax};
 use crate::{Command, Options, Result};
 use std::sync::OnceLock;
 
@@ -95,11 +95,11 @@ impl Call {
     pub fn mark_counts(&mut self, formula: &Formula) {
         let mut counts: Vec<&ColumnExpr> = self.frequency.iter().collect();
         match &formula.likelihood {
-            Likelihood::One { family, argument } if family.outcomes(1.0).are_counts() => {
+            ModelSpec::One { family, argument } if family.outcomes(1.0).are_counts() => {
                 counts.extend(formula.observed.iter().filter(|_| self.options.n.is_none()));
                 counts.extend(family.size(0.5).is_err().then_some(argument));
             }
-            Likelihood::Multinomial => counts.extend(&formula.observed),
+            ModelSpec::Multinomial => counts.extend(&formula.observed),
             _ => {}
         }
         for (place, need) in self.needs.iter_mut().enumerate() {
@@ -227,7 +227,7 @@ impl<'a> Input<'a> {
 
     /// The observations of a one-parameter model, read afresh.
     pub fn read_observations(&self) -> Result<Observations<'a>> {
-        let Likelihood::One { family, argument } = &self.call.formula.likelihood else {
+        let ModelSpec::One { family, argument } = &self.call.formula.likelihood else {
             refuse!("this needs a model with one parameter")
         };
         self.call.observations(&**family, argument, self.frame, &self.variances)

@@ -4,7 +4,7 @@ use super::applied::Applied;
 use super::call::{Call, Input};
 use super::method::{Addition, Finding};
 use crate::posterior::{Holdout, Sample, Score};
-use crate::spec::{Formula, Likelihood};
+use crate::spec::{Formula, ModelSpec};
 use crate::words::{percent, short};
 use crate::{Data, Result, SharedFamily};
 use serde_json::{Value, json};
@@ -16,10 +16,10 @@ struct Later(Formula, SharedFamily);
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Addition>>> {
     let Some(text) = call.options.holdout.clone() else { return Ok(None) };
     let formula = call.with_columns(|scope, names| scope.formula(&text, names)).map_err(|e| e.within("--holdout"))?;
-    let Likelihood::One { family, .. } = &formula.likelihood else {
+    let ModelSpec::One { family, .. } = &formula.likelihood else {
         refuse!("--holdout needs a model with one parameter and a known argument, such as normal(se)")
     };
-    if let Likelihood::One { family: own, .. } = &call.formula.likelihood {
+    if let ModelSpec::One { family: own, .. } = &call.formula.likelihood {
         let (both_locations, own, later) = (own.is_location() && family.is_location(), own.name(), family.name());
         require!(
             own == later || both_locations,

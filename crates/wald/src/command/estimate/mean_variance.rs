@@ -10,7 +10,7 @@ use crate::incomplete::RawGroups;
 use crate::json::FORMAT;
 use crate::model::{Normal, NormalInvGamma, Poisson, Scatter};
 use crate::posterior::over_units;
-use crate::spec::{ColumnExpr, Likelihood};
+use crate::spec::{ColumnExpr, ModelSpec};
 use crate::words::{called, percent, short};
 use crate::{Belief, Cost, Distribution, Interval, Law, Loss, Posteriors, Result, SharedFamily, Tails};
 use serde_json::{Value, json};
@@ -24,7 +24,7 @@ struct MeanVariance {
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
-    let Likelihood::MeanAndVariance = call.formula.likelihood else { return Ok(None) };
+    let ModelSpec::MeanAndVariance = call.formula.likelihood else { return Ok(None) };
     require!(
         call.pools(),
         "`normal` with no sd takes the variance from a sample; add --pool or --pool-by, or give the sd as in normal(2)"

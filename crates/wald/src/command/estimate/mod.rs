@@ -156,7 +156,7 @@ impl Estimate {
     /// The model, if it has one parameter.
     pub fn family(&self) -> Option<&crate::SharedFamily> {
         match &self.call.formula.likelihood {
-            crate::spec::Likelihood::One { family, .. } => Some(family),
+            crate::spec::ModelSpec::One { family, .. } => Some(family),
             _ => None,
         }
     }

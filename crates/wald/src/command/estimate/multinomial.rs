@@ -10,7 +10,7 @@ use crate::learn::{Broad, FEWEST_ROWS, SharePosteriors, Shares};
 use crate::model::{Dirichlet, Family, Multinomial, others};
 use crate::numeric::MAGNITUDES;
 use crate::posterior::{CommonPrior, Sample, distinct};
-use crate::spec::{DirichletSpec, Formula, Kind, Likelihood, Syntax};
+use crate::spec::{DirichletSpec, Formula, Kind, ModelSpec, Syntax};
 use crate::words::{called, percent, short};
 use crate::{Belief, Cost, Interval, Posteriors, Result};
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ struct Categories {
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
-    let Likelihood::Multinomial = call.formula.likelihood else { return Ok(None) };
+    let ModelSpec::Multinomial = call.formula.likelihood else { return Ok(None) };
     call.only("`multinomial`", &["freq", "predict"])?;
     let names = categories(&call.formula)?;
     let prior = match call.prior_text()? {

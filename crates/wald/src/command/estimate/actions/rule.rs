@@ -8,7 +8,7 @@ use crate::command::estimate::method::{Fitted, Layout, Method, Observed, Units};
 use crate::command::estimate::observations::Observations;
 use crate::command::estimate::{Detail, Rows, Tally};
 use crate::rule::{Problems, Steps};
-use crate::spec::Likelihood;
+use crate::spec::ModelSpec;
 use crate::{Cost, Interval, Loss, Model, Options, Posteriors, Result};
 use rayon::prelude::*;
 use serde_json::Value;
@@ -22,7 +22,7 @@ struct RuleFit {
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Arc<dyn Method>> {
-    let (Likelihood::One { family, .. }, false) = (&call.formula.likelihood, call.formula.varies()) else {
+    let (ModelSpec::One { family, .. }, false) = (&call.formula.likelihood, call.formula.varies()) else {
         refuse!("a rule for actions needs a model with one parameter, whose arguments after the first are numbers")
     };
     let options = &call.options;
@@ -89,7 +89,7 @@ impl Fitted for RuleFit {
 
     fn saved(&self, call: &Call) -> Result<Value> {
         let argument =
-            if let Likelihood::One { argument, .. } = &call.formula.likelihood { argument.expr.number() } else { None };
+            if let ModelSpec::One { argument, .. } = &call.formula.likelihood { argument.expr.number() } else { None };
         let Some(argument) = argument.filter(|_| !call.pools()) else {
             refuse!("these rows may each pose their own problem; use `wald minimax --save` for one of them")
         };

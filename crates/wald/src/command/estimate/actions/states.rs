@@ -7,7 +7,7 @@ use crate::command::estimate::observations::Observations;
 use crate::command::estimate::{Detail, Rows, Tally};
 use crate::json::FORMAT;
 use crate::posterior::CommonPrior;
-use crate::spec::{Likelihood, PriorSpec, Syntax};
+use crate::spec::{ModelSpec, PriorSpec, Syntax};
 use crate::words::exact;
 use crate::{Belief, Cost, Posteriors, Prior, Result, ToJson};
 use serde_json::{Value, json};
@@ -34,7 +34,7 @@ struct StatesFit {
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Arc<dyn Method>> {
-    let (Likelihood::One { family, .. }, false) = (&call.formula.likelihood, call.formula.varies()) else {
+    let (ModelSpec::One { family, .. }, false) = (&call.formula.likelihood, call.formula.varies()) else {
         refuse!("--states needs a model with one parameter, whose arguments after the first are numbers")
     };
     call.only("--states", &["n", "freq"])?;

@@ -10,7 +10,7 @@ use super::learnt::PriorFit;
 use super::method::Layout;
 use crate::minimax::{self, Cap, CappedTable};
 use crate::posterior::Sample;
-use crate::spec::Likelihood;
+use crate::spec::ModelSpec;
 use crate::{Loss, Result};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
@@ -38,7 +38,7 @@ impl PriorFit {
         let mut times = vec![0.0; sample.len()];
         (0..units).for_each(|unit| times[layout.place(unit)] += layout.times(unit).max(0.0));
         let one_size =
-            matches!(&call.formula.likelihood, Likelihood::One { argument, .. } if argument.expr.number().is_some());
+            matches!(&call.formula.likelihood, ModelSpec::One { argument, .. } if argument.expr.number().is_some());
         let mut capped = rows.columns[0].clone();
         let job = minimax::Rows { cost, sample, times: &times, one_size, monitor: &call.options.monitor };
         let trade = table.estimates(&job, &mut capped)?;

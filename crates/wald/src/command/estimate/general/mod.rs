@@ -8,7 +8,7 @@ use super::call::{Call, Input};
 use super::method::{Fitted, Method, Units};
 use crate::json::FORMAT;
 use crate::learn::{self, Status, Training};
-use crate::spec::{ColumnExpr, Likelihood, PriorSpec, RuleSpec};
+use crate::spec::{ColumnExpr, ModelSpec, PriorSpec, RuleSpec};
 use crate::{Belief, Cost, Law, Pooling, Prior, Result, SharedFamily, ToJson};
 use samples::Samples;
 use serde_json::{Value, json};
@@ -31,7 +31,7 @@ struct General {
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
-    let Likelihood::One { family, argument } = call.formula.likelihood.clone() else { return Ok(None) };
+    let ModelSpec::One { family, argument } = call.formula.likelihood.clone() else { return Ok(None) };
     let (name, varies) = (family.name(), call.formula.varies());
     let keeps_rows = call.pools() && family.pooling() == Pooling::Rows;
     let share = family.given_share().filter(|_| call.has_many_units() && !keeps_rows);

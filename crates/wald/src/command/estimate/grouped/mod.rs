@@ -14,7 +14,7 @@ use crate::groups::{GroupFit, GroupPrior, GroupedRows, Partition, learn_groups};
 use crate::incomplete::VariancePrior;
 use crate::json::NEWEST_FORMAT;
 use crate::learn::{self, ConjugateForm, Covariate, Regression};
-use crate::spec::{Kind, Likelihood, PriorSpec, Syntax};
+use crate::spec::{Kind, ModelSpec, PriorSpec, Syntax};
 use crate::{Command, Cost, Loss, Prior, Result};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -48,11 +48,11 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     if let Some(saved) = saved.as_ref().filter(|_| call.command == Command::Estimate && call.options.group.is_none()) {
         call.options.group = saved.json["prior"]["group"].as_str().filter(|_| call.has_many_units()).map(Into::into);
     }
-    let of_rows = matches!(call.formula.likelihood, Likelihood::MeanAndVariance);
+    let of_rows = matches!(call.formula.likelihood, ModelSpec::MeanAndVariance);
     let variances = saved.as_ref().map(|saved| Moderation::saved(saved, of_rows)).transpose()?.flatten();
     let more = call.read_as_they_come(saved.is_none() || variances.is_some())?.unwrap_or_default();
     let family = match &call.formula.likelihood {
-        Likelihood::One { family, .. } => family.conjugate_form().map(|form| (family.clone(), form)),
+        ModelSpec::One { family, .. } => family.conjugate_form().map(|form| (family.clone(), form)),
         _ => None,
     };
     let Some((family, form)) = family else {

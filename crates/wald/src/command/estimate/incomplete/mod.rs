@@ -18,7 +18,7 @@ use super::observations::{Inexact, Reading, of_row};
 use super::{Check, Tally};
 use crate::incomplete::VariancePrior;
 use crate::learn::Shrinkage;
-use crate::spec::{Kind, Likelihood, Saved, Syntax};
+use crate::spec::{Kind, ModelSpec, Saved, Syntax};
 use crate::{Belief, Cost, Digest, Loss, Prior, Result};
 use hidden::Gaps;
 use serde_json::Value;
@@ -34,7 +34,7 @@ struct Plan {
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
-    let in_groups = matches!(call.formula.likelihood, Likelihood::MeanAndVariance);
+    let in_groups = matches!(call.formula.likelihood, ModelSpec::MeanAndVariance);
     let Ok(prior) = call.prior_text().map(|text| text.map(Syntax::parse)) else { return Ok(None) };
     let prior = prior.transpose()?;
     let saved = match prior.as_ref().map(|prior| &prior.kind) {

@@ -6,7 +6,7 @@ use crate::command::estimate::call::Input;
 use crate::command::estimate::observations::{Reading, of_row};
 use crate::incomplete::SmallCounts;
 use crate::model::ConjugateForm;
-use crate::spec::Likelihood;
+use crate::spec::ModelSpec;
 use crate::words::exact;
 
 /// No agency suppresses counts as large as this, so blanks among larger ones are only missing.
@@ -17,7 +17,7 @@ impl Input<'_> {
     /// remains, gives a failed check.
     pub(in crate::command::estimate) fn check_small_counts(&self) -> Result<Option<Check>> {
         let call = self.call;
-        let (Reading::Counts(_), Likelihood::One { family, argument }) = (&call.reading, &call.formula.likelihood)
+        let (Reading::Counts(_), ModelSpec::One { family, argument }) = (&call.reading, &call.formula.likelihood)
         else {
             return Ok(None);
         };

@@ -13,7 +13,7 @@ use super::method::{Fitted, Method};
 use super::observations::of_row;
 use crate::joint::{Correlation, JointPrior, MOST_METRICS, Metrics, learn};
 use crate::posterior::Sample;
-use crate::spec::{ColumnExpr, Likelihood};
+use crate::spec::{ColumnExpr, ModelSpec};
 use crate::{Cost, Loss, Normal, Result, SharedFamily};
 use correlation::CorrelationSpec;
 use fitted::JointFit;
@@ -35,7 +35,7 @@ struct Several {
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
-    let Likelihood::Normals(standard_errors) = call.formula.likelihood.clone() else { return Ok(None) };
+    let ModelSpec::Normals(standard_errors) = call.formula.likelihood.clone() else { return Ok(None) };
     // The posteriors are those of the target itself, so the loss and all that follows see it as theta.
     call.target_of_row = call.options.target.take().or(call.target_of_row.take());
     check_options(call)?;
@@ -82,7 +82,7 @@ impl Several {
         let column = |(observed, se): (&ColumnExpr, &ColumnExpr)| -> Result<Sample> {
             let mut alone = call.clone();
             alone.formula.observed = vec![observed.clone()];
-            alone.formula.likelihood = Likelihood::One { family: Arc::new(Normal), argument: se.clone() };
+            alone.formula.likelihood = ModelSpec::One { family: Arc::new(Normal), argument: se.clone() };
             Ok(Input::new(&alone, frame)?.read_observations()?.sample)
         };
         let columns = call.formula.observed.iter().zip(&self.standard_errors).map(column).collect::<Result<_>>()?;

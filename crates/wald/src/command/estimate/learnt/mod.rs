@@ -16,7 +16,7 @@ use super::call::{Call, Input};
 use super::covariates::Covariates;
 use super::method::{Fitted, Method};
 use crate::learn::{Atoms, Status};
-use crate::spec::{Likelihood, PriorSpec, RuleSpec};
+use crate::spec::{ModelSpec, PriorSpec, RuleSpec};
 use crate::{Cost, Digest, Result};
 use std::sync::Arc;
 
@@ -37,7 +37,7 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
 impl PriorPlan {
     /// The plan, if the call is for one parameter under a prior. `more` are the options that a wrapping method takes.
     pub fn new(call: &mut Call, more: &[&str]) -> Result<Option<Self>> {
-        let Likelihood::One { family, .. } = call.formula.likelihood.clone() else { return Ok(None) };
+        let ModelSpec::One { family, .. } = call.formula.likelihood.clone() else { return Ok(None) };
         require!(!call.formula.varies(), "this needs the model's arguments after the first to be numbers, not columns");
         let (prior, cap) = match call.rule(&family)? {
             RuleSpec::Bayes(prior) => (prior, None),

@@ -6,7 +6,7 @@ use crate::command::estimate::applied::Applied;
 use crate::command::estimate::call::Call;
 use crate::command::estimate::method::Addition;
 use crate::learn::Heterogeneity;
-use crate::spec::Likelihood;
+use crate::spec::ModelSpec;
 use crate::words::{digits, short};
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ impl Addition for Agreement {
 
     fn add(&self, applied: &mut Applied) -> Result<()> {
         let call = applied.call;
-        let (Likelihood::One { family, argument }, Some((groups, [_]))) =
+        let (ModelSpec::One { family, argument }, Some((groups, [_]))) =
             (&call.formula.likelihood, applied.layout.samples)
         else {
             return Ok(());

@@ -7,7 +7,7 @@ use crate::command::estimate::call::Call;
 use crate::command::estimate::method::Addition;
 use crate::incomplete::residue;
 use crate::model::Measure;
-use crate::spec::{ColumnExpr, Likelihood};
+use crate::spec::{ColumnExpr, ModelSpec};
 use std::sync::Arc;
 
 /// The most rows that are named.
@@ -50,7 +50,7 @@ impl ExactRows {
 struct Finder(ColumnExpr);
 
 pub(in crate::command::estimate) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Addition>>> {
-    let Likelihood::One { family, argument } = &call.formula.likelihood else { return Ok(None) };
+    let ModelSpec::One { family, argument } = &call.formula.likelihood else { return Ok(None) };
     let as_given = matches!(call.reading, Reading::Plain | Reading::Student { moderated: false, .. });
     let varies = family.measure() == Measure::Scale && argument.expr.number().is_none();
     Ok((as_given && varies).then(|| Arc::new(Finder(argument.clone())) as _))

@@ -5,7 +5,7 @@ use super::cells::Censoring;
 use crate::command::estimate::call::Call;
 use crate::incomplete::{HiddenCounts, RawGroups, StudentRows};
 use crate::learn::Kinds;
-use crate::spec::{ColumnExpr, Likelihood, Syntax};
+use crate::spec::{ColumnExpr, ModelSpec, Syntax};
 use crate::{Normal, Result};
 use std::sync::Arc;
 
@@ -78,15 +78,15 @@ impl Call {
         &mut self,
         moderated: bool,
     ) -> Result<Option<&'static [&'static str]>> {
-        let normal = |argument| Likelihood::One { family: Arc::new(Normal), argument };
+        let normal = |argument| ModelSpec::One { family: Arc::new(Normal), argument };
         match self.formula.likelihood.clone() {
-            Likelihood::MeanAndVariance if !self.pooled_by.is_empty() => {
+            ModelSpec::MeanAndVariance if !self.pooled_by.is_empty() => {
                 require!(self.options.n.is_none(), "--n does not apply to `normal` with no sd; use --weights");
                 self.reading = Reading::Raw { weights: self.weights()? };
                 self.formula.likelihood = normal(self.expression(&Syntax::parse("1")?)?);
                 Ok(Some(&["weights"]))
             }
-            Likelihood::One { family, argument } if family.has_estimated_scale() => {
+            ModelSpec::One { family, argument } if family.has_estimated_scale() => {
                 if self.pools() || self.n != 1.0 {
                     return Ok(None);
                 }
@@ -94,7 +94,7 @@ impl Call {
                 self.formula.likelihood = normal(argument);
                 Ok(Some(&[]))
             }
-            Likelihood::One { family, .. }
+            ModelSpec::One { family, .. }
                 if family.conjugate_form().is_some() && family.outcomes(1.0).are_counts() =>
             {
                 let censoring = Censoring::new(&self.options.censored, crate::spec::number)?;

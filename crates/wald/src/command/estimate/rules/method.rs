@@ -6,7 +6,7 @@ use crate::command::estimate::method::{Fitted, Layout, Method, Observed, Units};
 use crate::command::estimate::observations::Observations;
 use crate::command::estimate::{Detail, Rows, Tally};
 use crate::learn;
-use crate::spec::{Likelihood, PriorSpec, RuleSpec, Syntax};
+use crate::spec::{ModelSpec, PriorSpec, RuleSpec, Syntax};
 use crate::{Cost, Model, Posteriors, Prior, Result, SharedFamily};
 use serde_json::Value;
 use std::sync::Arc;
@@ -48,7 +48,7 @@ impl Call {
 }
 
 pub(in crate::command::estimate) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
-    let Likelihood::One { family, .. } = call.formula.likelihood.clone() else { return Ok(None) };
+    let ModelSpec::One { family, .. } = call.formula.likelihood.clone() else { return Ok(None) };
     let rule = match call.rule(&family)? {
         RuleSpec::Bayes(_) | RuleSpec::Capped(..) => return Ok(None),
         rule => rule,

@@ -16,7 +16,7 @@ use crate::numeric::search::root_between;
 use crate::risk::MOST_WORK;
 use crate::rule::{Estimator, Form, Problem};
 use crate::rule::{Memo, Problems, poses_problem};
-use crate::spec::{Likelihood, RuleSpec};
+use crate::spec::{ModelSpec, RuleSpec};
 use crate::{Cost, Data, Interval, Loss, Model, Result};
 use rayon::prelude::*;
 use serde_json::Value;
@@ -169,7 +169,7 @@ impl Applying<'_> {
 
     /// The rule as `--save` writes it, which needs every row to pose the same problem.
     fn saved_rule(&self) -> Result<Value> {
-        let (RuleFit { cost, rule, .. }, Likelihood::One { family, argument }) =
+        let (RuleFit { cost, rule, .. }, ModelSpec::One { family, argument }) =
             (self.fit, &self.call.formula.likelihood)
         else {
             refuse!("there is no rule to save")
