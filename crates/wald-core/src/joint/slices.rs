@@ -82,7 +82,10 @@ impl<'a> Slices<'a> {
         let height = |u: f64| crate::numeric::quadrature::sample(&rough, &self.along, &[u]).0[0];
         let horizon = Interval::new(MAGNITUDES.start().ln(), MAGNITUDES.end().ln());
         let peaks = modes(&rough, &self.along, horizon, &[-1.0, 1.0]);
-        require!(!peaks.is_empty(), "the density has no peak, so it is improper or nowhere defined; check it, or give a stronger prior");
+        require!(
+            !peaks.is_empty(),
+            "the density has no peak, so it is improper or nowhere defined; check it, or give a stronger prior"
+        );
         let (places, top) = (probes(horizon, &around(&peaks)), peaks[0].2);
         let heights: Vec<f64> = places.iter().map(|&u| height(u)).collect();
         // A tail that falls as slowly as this is still followed, in its straight line.

@@ -116,7 +116,7 @@ impl Model {
 
     /// n equal observations that are together worth this size.
     pub fn of_size(family: &SharedFamily, size: f64, n: f64) -> Result<Self> {
-        let one = Self { family: family.clone(), argument: argument_of(&**family, size / n), n: 1.0, size };
+        let one = Self { family: family.clone(), argument: family.argument_for(size / n), n: 1.0, size };
         Ok(Self { size, ..one.repeated(n)? })
     }
 
@@ -211,11 +211,6 @@ impl Model {
     pub fn likelihood_kinks(&self, pooled: f64) -> Vec<f64> {
         self.family.kinks_in_theta(pooled, self.family.argument_for(self.size))
     }
-}
-
-/// The argument of one observation with this size: an sd where size is a precision, and otherwise the size itself.
-pub fn argument_of(family: &dyn Likelihood, size: f64) -> f64 {
-    family.argument_for(size)
 }
 
 /// Whether an argument is within the limits.

@@ -242,7 +242,8 @@ impl Block {
         let (mut below, mut density) = ([0.0; WIDTH], [0.0; WIDTH]);
         for part in &self.parts {
             if let Some(value) = part.atom {
-                below = lanes!(|i| below[i] + if counts(value, sign * part.mean[i], at[i]) { part.weight[i] } else { 0.0 });
+                below =
+                    lanes!(|i| below[i] + if counts(value, sign * part.mean[i], at[i]) { part.weight[i] } else { 0.0 });
                 continue;
             }
             let z = lanes!(|i| (at[i] - sign * part.mean[i]) * part.over_sd[i]);

@@ -83,7 +83,7 @@ impl Scope {
     }
 
     /// The model, and its arguments after the first.
-    fn likelihood(&self, syntax: &Syntax, columns: &mut Vec<String>) -> Result<(Likelihood, Vec<ColumnExpr>)> {
+    fn likelihood(&self, syntax: &Syntax, columns: &mut Vec<String>) -> Result<(ModelSpec, Vec<ColumnExpr>)> {
         let Some(name) = syntax.head() else { return Err(syntax.error("expected a model, such as binomial(20)")) };
         let own = self.families.iter().map(|family| (family.name(), family.clone(), None));
         let known: Vec<_> = own.chain(built_in()).collect();

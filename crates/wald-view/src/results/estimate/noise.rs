@@ -1,6 +1,5 @@
 //! How raw values scatter about the true ones.
 
-use wald::model::argument_of;
 use wald::{
     Belief, Data, Distribution, Fit, Interval, Law, Measure, Pooling, Predictive, Prior, SharedFamily, Tails, Tally,
 };
@@ -94,7 +93,7 @@ impl Noise {
     }
 
     pub fn standard_error(&self, theta: f64, size: f64) -> f64 {
-        self.family.standard_error(theta, argument_of(&*self.family, size))
+        self.family.standard_error(theta, self.family.argument_for(size))
     }
 
     /// Whether raw values are whole numbers over the size.

@@ -17,7 +17,7 @@ use super::call::Call;
 use super::method::{Layout, Observed};
 use crate::command::{Column, Frame};
 use crate::incomplete::{Pooled, VariancePrior, rate_among_counts, residue};
-use crate::model::{ConjugateForm, Data, Likelihood, Measure, Pooling, argument_of, pooled, size_of, whole};
+use crate::model::{ConjugateForm, Data, Likelihood, Measure, Pooling, pooled, size_of, whole};
 use crate::numeric::MAGNITUDES;
 use crate::posterior::Sample;
 use crate::spec::{ColumnExpr, Syntax};
@@ -349,7 +349,7 @@ impl Observations<'_> {
         let adds = matches!(family.pooling(), Pooling::Sum | Pooling::Statistic);
         Ok(Observations {
             x: sample.x.iter().zip(&n).map(|(x, n)| if adds { x / n } else { *x }).collect(),
-            argument: sample.size.iter().zip(&n).map(|(size, n)| argument_of(family, size / n)).collect(),
+            argument: sample.size.iter().zip(&n).map(|(size, n)| family.argument_for(size / n)).collect(),
             n,
             missing: groups.rows_left_out(),
             groups: Some(groups),

@@ -94,9 +94,7 @@ impl Call {
                 self.formula.likelihood = normal(argument);
                 Ok(Some(&[]))
             }
-            ModelSpec::One { family, .. }
-                if family.conjugate_form().is_some() && family.outcomes(1.0).are_counts() =>
-            {
+            ModelSpec::One { family, .. } if family.conjugate_form().is_some() && family.outcomes(1.0).are_counts() => {
                 let censoring = Censoring::new(&self.options.censored, crate::spec::number)?;
                 self.reading = Reading::Counts(censoring);
                 Ok(Some(&["censored", "truncated"]))
