@@ -43,8 +43,7 @@ fn posteriors_and_choices_match_dense_sums() {
 #[test]
 fn the_spreads_are_found_and_the_chosen_arm_is_best_as_often_as_is_said() {
     let mut random = Random(2);
-    let rows: [(&str, fn(&mut Random, f64) -> [f64; 3]); 2] = [("normal", normal_row), ("poisson", poisson_row)];
-    for (model, row) in rows {
+    for (model, row) in [("normal", normal_row as fn(&mut Random, f64) -> _), ("poisson", poisson_row)] {
         let table = Archive::new(&mut random, [1200, 3], [0.8, 0.4], row);
         let result = choose(&format!("x ~ {model}(size)"), &table.columns(), "--group group");
         assert_close(number(&result["groups"]["between"]["estimate"]), 0.8, 0.08);
