@@ -57,13 +57,13 @@ impl Monitor {
     }
 
     /// A monitor that allows this much [`work`], unless this one has a limit already.
-    pub fn allowing(&self, work: usize) -> Self {
+    pub(crate) fn allowing(&self, work: usize) -> Self {
         let allowance = self.allowance.clone().unwrap_or_else(|| Arc::new(AtomicIsize::new(work as isize)));
         Self { state: self.state.clone(), allowance: Some(allowance) }
     }
 
     /// A monitor that starts with what this one has left, and charges nothing to it.
-    pub fn on_trial(&self) -> Self {
+    pub(crate) fn on_trial(&self) -> Self {
         Self { state: self.state.clone(), allowance: self.allowance.as_ref().map(|_| Arc::new(self.left().into())) }
     }
 
@@ -72,7 +72,7 @@ impl Monitor {
     }
 
     /// Charges work, and says whether more may be done. It is for a search that has a true answer at every step.
-    pub fn afford(&self, work: usize) -> bool {
+    pub(crate) fn afford(&self, work: usize) -> bool {
         self.allowance.as_ref().is_none_or(|left| left.fetch_sub(work as isize, Relaxed) >= work as isize)
     }
 
@@ -87,7 +87,7 @@ impl Monitor {
     }
 
     /// Runs `f` on this thread, and spends the work that it did, with that of forming so many posteriors.
-    pub fn metered<T>(&self, posteriors: usize, f: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(crate) fn metered<T>(&self, posteriors: usize, f: impl FnOnce() -> Result<T>) -> Result<T> {
         let (value, work) = work::measured(f);
         self.spend(work + 200 * posteriors).and(value)
     }

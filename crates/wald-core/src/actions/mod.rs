@@ -24,7 +24,7 @@ use crate::words::short;
 use crate::{Function, Interval, Result};
 
 /// The most actions in one problem.
-pub const MOST_ACTIONS: usize = 100;
+pub(crate) const MOST_ACTIONS: usize = 100;
 
 /// Expected losses that differ by less than this share are tied, and the first action is taken.
 const TIED: f64 = 1e-14;

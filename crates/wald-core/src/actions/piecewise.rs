@@ -165,7 +165,7 @@ impl Piecewise {
     }
 
     /// Whether the loss is straight on every piece of a range, and nowhere below 0.
-    pub fn is_straight_and_positive(&self, range: Interval) -> bool {
+    pub(crate) fn is_straight_and_positive(&self, range: Interval) -> bool {
         let is_positive = |line: Line, theta: f64| line.at(theta) >= -1e-14 * line.level.abs();
         self.within(range).all(|(stretch, line)| {
             line.level.is_finite() && is_positive(line, stretch.low) && is_positive(line, stretch.high)

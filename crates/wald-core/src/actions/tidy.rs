@@ -23,7 +23,7 @@ pub(super) struct Solved<'a> {
 
 impl Solved<'_> {
     /// The rule that takes the Bayes actions in their turn, with each cut placed to keep the lotteries' probabilities.
-    pub fn tidied(&self) -> Steps {
+    pub(crate) fn tidied(&self) -> Steps {
         let leaders = &self.play.leaders;
         let mut runs: Vec<Range<usize>> = Vec::new();
         for run in leaders.chunk_by(|a, b| a == b) {

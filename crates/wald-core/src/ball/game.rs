@@ -52,7 +52,7 @@ impl<'a> Game<'a> {
     }
 
     /// Any rule's estimates at the nodes, for its risk. It has no marginal.
-    pub fn tabulated(&self, rule: &BallRule) -> BayesRule {
+    pub(crate) fn tabulated(&self, rule: &BallRule) -> BayesRule {
         let at = |nodes: &Nodes| super::problem::padded(&rule.standardised(self.ball, &nodes.lengths));
         self.panels.iter().map(|nodes| (at(nodes), [f64::NAN; WIDTH])).collect()
     }

@@ -48,7 +48,7 @@ pub(super) struct Sight {
 impl Sight {
     /// g − tA in one lane: by how much an estimate passes the expected projection of θ on its direction.
     #[inline(always)]
-    pub fn overshoot(&self, i: usize, estimate: f64, t: f64) -> f64 {
+    pub(crate) fn overshoot(&self, i: usize, estimate: f64, t: f64) -> f64 {
         (estimate - t) + t * self.rest[i]
     }
 

@@ -73,7 +73,7 @@ impl Cell {
         self.width() > 1e-13 * self.low.abs().max(self.high.abs()).max(1e-3)
     }
 
-    pub fn cut_at(self, x: f64) -> [Self; 2] {
+    pub(crate) fn cut_at(self, x: f64) -> [Self; 2] {
         [Self { high: x, ..self }, Self { low: x, ..self }]
     }
 
@@ -115,7 +115,7 @@ impl Cell {
     }
 
     /// A function on this cell, at the nodes of a cell that lies within it.
-    pub fn resample(&self, panel: &Panel, onto: &Self) -> Values {
+    pub(crate) fn resample(&self, panel: &Panel, onto: &Self) -> Values {
         match (self.atom, onto.atom) {
             _ if self == onto => panel.values,
             (None, Some(atom)) => [panel.at(atom); ORDER],
@@ -178,9 +178,9 @@ pub(super) struct Accuracy {
 
 impl Accuracy {
     /// For probabilities right to about 1e-12.
-    pub const EXACT: Self = Self { series: 1e-9, tail: 1e-16, widest: 7.0 };
+    pub(crate) const EXACT: Self = Self { series: 1e-9, tail: 1e-16, widest: 7.0 };
     /// For probabilities right to about 1e-5.
-    pub const CLOSE: Self = Self { series: 3e-4, tail: 1e-6, widest: 13.0 };
+    pub(crate) const CLOSE: Self = Self { series: 3e-4, tail: 1e-6, widest: 13.0 };
 }
 
 /// The map between u and θ.

@@ -40,7 +40,7 @@ impl Summary {
     }
 
     /// Of a mixture of normal laws, as Student's errors give.
-    pub fn of_normals(theta: &Distribution) -> Option<Self> {
+    pub(crate) fn of_normals(theta: &Distribution) -> Option<Self> {
         let ((mean, sd), mut moments) = (theta.moments(), [0.0; 4]);
         for (weight, law) in theta.laws()? {
             let Law::Normal { mean: centre, sd: spread } = law else { return None };

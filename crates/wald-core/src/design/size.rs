@@ -18,7 +18,7 @@ impl Fall {
     /// A regret keeps close to its law.
     pub const REGRET: Self = Self { power: 0.5, leap: 1e6 };
     /// A risk may fall much faster, and be costly far past its goal.
-    pub const RISK: Self = Self { power: 1.0, leap: 6.0 };
+    pub(crate) const RISK: Self = Self { power: 1.0, leap: 6.0 };
 }
 
 /// The least whole n up to `most` at which a falling function is at most `goal`, if there is one. The search starts

@@ -37,7 +37,7 @@ impl Distribution {
     }
 
     /// ln E h(θ, d) for a positive h, whose mean may be past the range of an f64.
-    pub fn log_expect(&self, h: &Expr, action: f64) -> f64 {
+    pub(crate) fn log_expect(&self, h: &Expr, action: f64) -> f64 {
         let f: Integrand = &|points, weight| h.evaluate_scaled(points, &[action], weight);
         let log = |part| self.integrate_part(part, f, &[]).map_or(f64::INFINITY, |(factor, log)| factor.ln() + log);
         log_sum_exp(&self.parts.iter().map(|(weight, part)| weight.max(1e-320).ln() + log(part)).collect::<Vec<_>>())
@@ -105,13 +105,13 @@ impl Distribution {
     }
 
     /// Whether a pole at one of the kinks makes E h(θ, d) infinite.
-    pub fn meets_pole(&self, h: &Expr, action: f64, kinks: &[f64]) -> bool {
+    pub(crate) fn meets_pole(&self, h: &Expr, action: f64, kinks: &[f64]) -> bool {
         let f: Integrand = &|points, weight| h.evaluate_scaled(points, &[action], weight);
         self.parts.iter().any(|(_, part)| part.atom().is_none() && self.check_poles(part, f, kinks).is_err())
     }
 
     /// The mean and sd of g(θ), by quadrature about a central value so that neither loses digits.
-    pub fn moments_of(&self, g: &Expr, kinks: &[f64]) -> Result<(f64, f64)> {
+    pub(crate) fn moments_of(&self, g: &Expr, kinks: &[f64]) -> Result<(f64, f64)> {
         let main =
             self.parts.iter().max_by(|a, b| a.0.total_cmp(&b.0)).and_then(|part| part.1.bumps().first().copied());
         let (at, width) = main.unwrap_or((0.0, f64::INFINITY));

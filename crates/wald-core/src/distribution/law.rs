@@ -145,7 +145,7 @@ impl Law {
 
     /// The coefficients of 1, y and y² in the Stein kernel v, where y = θ − mean and E y f(θ) = E v f′(θ) for any f.
     /// They are NaN if v is no quadratic.
-    pub fn stein_kernel(&self) -> [f64; 3] {
+    pub(crate) fn stein_kernel(&self) -> [f64; 3] {
         let mean = self.moments().0;
         match *self {
             Self::Point(_) => [0.0; 3],
@@ -223,7 +223,7 @@ impl Law {
 
     /// The log-density of a proper law, less [`Self::log_constant`].
     #[inline(always)]
-    pub fn log_kernel(&self, at: Point) -> f64 {
+    pub(crate) fn log_kernel(&self, at: Point) -> f64 {
         match *self {
             Self::Point(_) => f64::NEG_INFINITY,
             Self::Normal { mean, sd } => -0.5 * ((at.value - mean) / sd).powi(2),
@@ -319,7 +319,7 @@ impl Law {
     }
 
     /// The tails of beta(alpha, beta) at a/(a + b), which keep their digits where that is close to 1.
-    pub fn share_tails(alpha: f64, beta: f64, a: f64, b: f64) -> Tails {
+    pub(crate) fn share_tails(alpha: f64, beta: f64, a: f64, b: f64) -> Tails {
         match a <= b {
             true => Self::Beta { alpha, beta }.tails(a / (a + b)),
             false => Self::Beta { alpha: beta, beta: alpha }.tails(b / (a + b)).flipped(),

@@ -185,7 +185,7 @@ impl Distribution {
     }
 
     /// The log-density of the continuous parts, at points in the range.
-    pub fn log_densities(&self, points: &Points) -> Vec<f64> {
+    pub(crate) fn log_densities(&self, points: &Points) -> Vec<f64> {
         let of_part = |(weight, part): &(f64, Part)| {
             let mut logs = vec![weight.ln(); points.len()];
             self.add_log_density_of(part, points, &mut logs);

@@ -123,12 +123,12 @@ impl Expr {
     }
 
     /// Whether a `floor` or a `round` is taken of something in θ alone.
-    pub fn is_stepped(&self) -> bool {
+    pub(crate) fn is_stepped(&self) -> bool {
         self.stairs().iter().any(|a| !a.uses(ACTION))
     }
 
     /// The places of all such steps in a range, unless there are too many.
-    pub fn steps_in(&self, range: Interval) -> Option<Vec<f64>> {
+    pub(crate) fn steps_in(&self, range: Interval) -> Option<Vec<f64>> {
         let grid = scan(range, 12);
         let of = |a: &Expr| {
             (count_steps(&a.over(&grid, &[0.0])) <= MOST_STEPS).then(|| steps(|theta| a.over(theta, &[0.0]), &grid))

@@ -21,9 +21,9 @@ pub(super) struct Resolution {
 
 impl Resolution {
     /// For a group's likelihood and its score, to about 1e-4. One vector of nodes commonly does.
-    pub const LIKELIHOOD: Self = Self { steps: [1.1, 1.1], drop: 6.0 };
+    pub(crate) const LIKELIHOOD: Self = Self { steps: [1.1, 1.1], drop: 6.0 };
     /// For its units' posteriors.
-    pub const POSTERIORS: Self = Self { steps: [0.25, 0.8], drop: 11.0 };
+    pub(crate) const POSTERIORS: Self = Self { steps: [0.25, 0.8], drop: 11.0 };
 }
 
 /// Laws that lie this many of their sds apart still make a mixture without lumps, to 1e-5.
@@ -163,7 +163,7 @@ impl Lattice {
     }
 
     /// The posterior means of one row's terms.
-    pub fn mean_terms(&self, row: &Row, variance: f64) -> Terms<f64> {
+    pub(crate) fn mean_terms(&self, row: &Row, variance: f64) -> Terms<f64> {
         let mut mean = Terms::<f64>::default();
         for nodes in self.nodes.chunks(LANES) {
             let terms = row.terms(&block!(LANES, |i| nodes[i.min(nodes.len() - 1)].centre.0), variance);
@@ -177,7 +177,7 @@ impl Lattice {
     }
 
     /// The rows' pull on the level, and their information about it.
-    pub fn pull_and_information(&self, between: f64) -> (f64, f64) {
+    pub(crate) fn pull_and_information(&self, between: f64) -> (f64, f64) {
         let information = self.mean(|node| -node.terms.level_level).max(0.0);
         // The two forms are equal, and each keeps its digits where the other is a small difference.
         let pull = match information * between * between < 1.0 {

@@ -130,7 +130,7 @@ impl Groups<'_> {
 }
 
 impl Group {
-    pub fn sensitivity(&self, lattice: &Lattice, stratum: Stratum) -> Sensitivity {
+    pub(crate) fn sensitivity(&self, lattice: &Lattice, stratum: Stratum) -> Sensitivity {
         let (pull, information) = lattice.pull_and_information(stratum.between);
         if self.covariates.is_empty() {
             let by_within = vec![lattice.mean(|node| node.terms.level_within)];

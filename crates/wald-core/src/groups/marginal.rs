@@ -72,7 +72,7 @@ impl Marginal {
     }
 
     /// The density on an even grid, if the laws suit one.
-    pub fn tabulated(&self) -> Option<Table> {
+    pub(crate) fn tabulated(&self) -> Option<Table> {
         let link = Link::of(self.laws[0])?;
         let mut packs: Vec<Linked> = self.laws.chunks(LANES).map(|laws| link.pack(laws)).collect::<Option<_>>()?;
         let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);

@@ -36,7 +36,7 @@ impl Partition {
     }
 
     /// The same groups, with only the units that pass.
-    pub fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
+    pub(crate) fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
         let code = |(unit, group): (usize, &u32)| if keep(unit) { *group } else { Self::NONE };
         Self::new(self.of_unit.iter().enumerate().map(code).collect())
     }
@@ -57,7 +57,7 @@ impl Partition {
     }
 
     /// A unit's group.
-    pub fn group_of(&self, unit: usize) -> Option<usize> {
+    pub(crate) fn group_of(&self, unit: usize) -> Option<usize> {
         Some(self.of_unit[unit]).filter(|group| *group != Self::NONE).map(|group| group as usize)
     }
 

@@ -136,7 +136,7 @@ impl Factor {
     }
 
     /// Adds the rows to the scores, each with its share. `spare` is room to work in.
-    pub fn add_scores(&self, rows: &Rows, share: &Lanes, scores: &mut Scores, spare: &mut Self) {
+    pub(crate) fn add_scores(&self, rows: &Rows, share: &Lanes, scores: &mut Scores, spare: &mut Self) {
         let size = self.residual.len();
         // W = L⁻¹ is kept by columns, so that u = Wᵀz and T⁻¹ = WᵀW are inner products.
         let column = |j: usize| start(size) - start(size - j)..start(size) - start(size - j - 1);

@@ -39,7 +39,7 @@ impl Fitted {
     }
 
     /// Climbs for up to so many rounds, until a few steps gain less than `tolerance`.
-    pub fn improved(mut self, training: &Training, rounds: usize, tolerance: f64) -> Self {
+    pub(crate) fn improved(mut self, training: &Training, rounds: usize, tolerance: f64) -> Self {
         for _ in 0..rounds {
             let frame = Frame::around(training, &self);
             let f = |at: &[f64]| {

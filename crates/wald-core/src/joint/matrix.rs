@@ -48,7 +48,7 @@ impl Matrix {
     }
 
     /// The size of the largest leading block that is positive definite by more than rounding.
-    pub fn definite_size(&self) -> usize {
+    pub(crate) fn definite_size(&self) -> usize {
         const ROUNDING: f64 = 1e-12;
         let root = self.root();
         (0..self.size).take_while(|&i| root[[i, i]].powi(2) > ROUNDING * self[[i, i]].abs()).count()

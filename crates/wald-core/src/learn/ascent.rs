@@ -92,7 +92,7 @@ pub struct Summit {
 
 /// Climbs from `at` until a full Newton step gains less than `tolerance`, and takes that step.
 /// At first no step moves an unknown by more than its `reach`, which then grows while long steps succeed.
-pub fn ascend(f: impl Fn(&[f64]) -> Local, mut at: Vec<f64>, reach: &[f64], tolerance: f64) -> Summit {
+pub(crate) fn ascend(f: impl Fn(&[f64]) -> Local, mut at: Vec<f64>, reach: &[f64], tolerance: f64) -> Summit {
     let (mut local, mut damping, mut stride) = (f(&at), 0.0f64, 1.0f64);
     for _ in 0..MOST_STEPS {
         if !local.value.is_finite() || damping > 1e12 {

@@ -10,7 +10,7 @@ use crate::numeric::{largest, smallest, spaced};
 pub(super) const WIDEST: f64 = 20.0;
 
 /// How far one step may move a centre.
-pub fn centre_reach(form: ConjugateForm) -> f64 {
+pub(crate) fn centre_reach(form: ConjugateForm) -> f64 {
     if form == ConjugateForm::Normal { f64::INFINITY } else { 2.0 }
 }
 
@@ -20,7 +20,7 @@ pub fn tolerance(units: &Units) -> f64 {
 }
 
 /// The best centre at one spread, for an objective in both.
-pub fn profile(units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> Summit {
+pub(crate) fn profile(units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> Summit {
     profile_to(1e-8, units, objective, start)
 }
 

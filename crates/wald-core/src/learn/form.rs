@@ -24,7 +24,7 @@ impl Component {
         Self { centre, spread: f64::MIN }
     }
 
-    pub fn is_atom(self) -> bool {
+    pub(crate) fn is_atom(self) -> bool {
         self.spread == f64::MIN
     }
 

@@ -27,7 +27,7 @@ impl Hedged<'_> {
     }
 
     /// The same, bound to the family and the range.
-    pub fn moving_belief(&self, size: f64) -> Result<Belief> {
+    pub(crate) fn moving_belief(&self, size: f64) -> Result<Belief> {
         Belief::new(&self.moving(size)?, self.belief.family(), self.belief.range())
     }
 
@@ -37,7 +37,7 @@ impl Hedged<'_> {
     }
 
     /// The same for a unit of this size under any likelihood, where `update` gives one prior's posterior and evidence.
-    pub fn update_by(
+    pub(crate) fn update_by(
         &self,
         size: f64,
         update: impl Fn(&Belief) -> Result<(Distribution, f64)>,

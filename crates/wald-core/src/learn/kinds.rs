@@ -30,7 +30,7 @@ pub struct Kinds<'a> {
 
 impl Kinds<'_> {
     /// The same kernel, for other rows.
-    pub fn for_rows<'a>(&self, of_row: impl Into<Cow<'a, [u32]>>) -> Kinds<'a> {
+    pub(crate) fn for_rows<'a>(&self, of_row: impl Into<Cow<'a, [u32]>>) -> Kinds<'a> {
         Kinds { kernel: self.kernel.clone(), of_row: of_row.into(), listed: self.listed }
     }
 

@@ -105,7 +105,7 @@ pub fn by_row(units: &Units, mixture: &[(f64, Component)]) -> Vec<(f64, f64)> {
 }
 
 /// The log-likelihood of one component, in its centre and spread.
-pub fn of_component(units: &Units, component: Component) -> Local {
+pub(crate) fn of_component(units: &Units, component: Component) -> Local {
     let add = |rows: Range<usize>, terms: &mut Terms, sums: &mut [f64]| {
         Block::new(0).joint(units, &[(1.0, component)], units.block(rows.clone()), terms);
         let (weights, t) = (units.weights(rows), &*terms);

@@ -176,7 +176,7 @@ impl Trend {
     }
 
     /// The prior of a row of this size.
-    pub fn laws_at(&self, form: ConjugateForm, size: f64) -> Vec<(f64, Law)> {
+    pub(crate) fn laws_at(&self, form: ConjugateForm, size: f64) -> Vec<(f64, Law)> {
         let [shift, stretch] = self.moves(size);
         let moved = |law: Law| {
             let Component { centre, spread } = form.of_law(law).moved(shift, stretch);

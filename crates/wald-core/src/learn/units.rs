@@ -45,7 +45,7 @@ impl<'a> Units<'a> {
     }
 
     /// The same rows with the kinds of a table, of which `kept` gives the places that [`Self::select`] took.
-    pub fn of_kinds(self, kinds: Option<&'a Kinds>, kept: Option<&[usize]>) -> Self {
+    pub(crate) fn of_kinds(self, kinds: Option<&'a Kinds>, kept: Option<&[usize]>) -> Self {
         let own = |kinds: &'a Kinds| match kept {
             Some(kept) => kinds.for_rows(kept.iter().map(|&row| kinds.of_row[row]).collect::<Vec<_>>()),
             None => kinds.for_rows(&kinds.of_row[..]),
@@ -97,7 +97,7 @@ impl<'a> Units<'a> {
 
     /// At most about this many of the rows, at even steps through the order of their raw estimates. The most extreme
     /// rows are all kept, and each of the others stands for its neighbours.
-    pub fn thinned(&self, most: usize) -> Units<'static> {
+    pub(crate) fn thinned(&self, most: usize) -> Units<'static> {
         if self.len() <= most {
             return self.subset(0..self.len());
         }

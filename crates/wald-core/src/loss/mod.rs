@@ -146,12 +146,12 @@ impl Cost {
     }
 
     /// Whether L has no corner but those.
-    pub fn has_known_corners(&self) -> bool {
+    pub(crate) fn has_known_corners(&self) -> bool {
         self.bayes_action != BayesAction::Search || self.corners.complete && !self.calls_out()
     }
 
     /// The values of θ at which L(θ, d) is not smooth.
-    pub fn kinks_at(&self, action: f64) -> Vec<f64> {
+    pub(crate) fn kinks_at(&self, action: f64) -> Vec<f64> {
         let targets: Vec<f64> = match self.bayes_action {
             BayesAction::Window(eps) => [-1.0, 1.0].map(|side| action + side * window_reach(action.abs(), eps)).into(),
             _ => self.corners.targets(action).collect(),

@@ -154,7 +154,7 @@ impl Target {
     }
 
     /// The sorted values that g may take with a probability above 0: those at θ's atoms, and those on which it rests.
-    pub fn possible_atoms(&self, theta: &Distribution) -> Vec<f64> {
+    pub(crate) fn possible_atoms(&self, theta: &Distribution) -> Vec<f64> {
         let atoms: Vec<f64> = theta.atoms().map(|atom| atom.0).collect();
         let at_atoms = if atoms.is_empty() { atoms } else { self.expr().over(&atoms, &[0.0]) };
         sorted([at_atoms, self.levels.clone()].concat())

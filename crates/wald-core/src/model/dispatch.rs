@@ -75,7 +75,7 @@ impl dyn Likelihood + '_ {
     }
 
     /// Subtracts the deviance of one observation at each θ.
-    pub fn add_log_likelihood(&self, data: Data, points: &Points, out: &mut [f64]) {
+    pub(crate) fn add_log_likelihood(&self, data: Data, points: &Points, out: &mut [f64]) {
         match self.exponential() {
             Some(family) => family.add_log_likelihood(data, points, out),
             None => self.add_log_densities(data.x, points, self.argument_for(data.size), out),
@@ -118,7 +118,7 @@ impl dyn Likelihood + '_ {
     }
 
     /// The mean and sd of an observation of this size, if they are known.
-    pub fn pooled_moments(&self, theta: f64, size: f64) -> Option<(f64, f64)> {
+    pub(crate) fn pooled_moments(&self, theta: f64, size: f64) -> Option<(f64, f64)> {
         let Some(family) = self.exponential() else { return self.mean_and_sd(theta, self.argument_for(size)) };
         let unit = || family.moments(theta);
         match family.pooling() {
@@ -134,7 +134,7 @@ impl dyn Likelihood + '_ {
     }
 
     /// The standard error at θ of the usual estimate from an observation of this size.
-    pub fn error_at(&self, theta: f64, size: f64) -> f64 {
+    pub(crate) fn error_at(&self, theta: f64, size: f64) -> f64 {
         match self.exponential() {
             Some(family) => 1.0 / (size * family.information(theta)).sqrt(),
             None => self.standard_error(theta, self.argument_for(size)),

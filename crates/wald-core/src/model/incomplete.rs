@@ -16,7 +16,7 @@ const LEAST_TAIL: f64 = 1e-280;
 
 impl dyn Likelihood + '_ {
     /// Adds ln P(X within an interval | θ) at each θ, for an observation of this size.
-    pub fn add_log_probability(&self, within: Interval, size: f64, points: &Points, out: &mut [f64]) {
+    pub(crate) fn add_log_probability(&self, within: Interval, size: f64, points: &Points, out: &mut [f64]) {
         let outcomes = self.outcomes(size);
         let counts = Interval::new(within.low.max(outcomes.interval().low).ceil(), within.high.floor());
         if outcomes.are_counts() && counts.width() < SHORT_SUM && counts.high <= outcomes.interval().high {

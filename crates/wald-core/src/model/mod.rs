@@ -115,7 +115,7 @@ impl Model {
     }
 
     /// n equal observations that are together worth this size.
-    pub fn of_size(family: &SharedFamily, size: f64, n: f64) -> Result<Self> {
+    pub(crate) fn of_size(family: &SharedFamily, size: f64, n: f64) -> Result<Self> {
         let one = Self { family: family.clone(), argument: family.argument_for(size / n), n: 1.0, size };
         Ok(Self { size, ..one.repeated(n)? })
     }
@@ -182,7 +182,7 @@ impl Model {
     }
 
     /// The log-density of each pooled observation at θ.
-    pub fn log_densities(&self, pooled: &[f64], at: Point) -> Vec<f64> {
+    pub(crate) fn log_densities(&self, pooled: &[f64], at: Point) -> Vec<f64> {
         let (statistics, peaks) = self.prepare(pooled);
         self.family.log_likelihoods(&statistics, &[self.size], &peaks, at)
     }
@@ -208,7 +208,7 @@ impl Model {
     }
 
     /// The values of θ at which the likelihood of a pooled observation has one.
-    pub fn likelihood_kinks(&self, pooled: f64) -> Vec<f64> {
+    pub(crate) fn likelihood_kinks(&self, pooled: f64) -> Vec<f64> {
         self.family.kinks_in_theta(pooled, self.family.argument_for(self.size))
     }
 }

@@ -25,7 +25,7 @@ fn away_from_ends(space: Interval, y: f64) -> f64 {
 
 impl Model {
     /// A chart of the observations, centred on a bump, and breakpoints around it.
-    pub fn outcome_chart(&self, theta: f64) -> (Chart, Vec<f64>) {
+    pub(crate) fn outcome_chart(&self, theta: f64) -> (Chart, Vec<f64>) {
         let space = self.outcomes().interval();
         // Under heavy tails an sd says little about the width of the peak.
         let located = self.family.is_location().then(|| (theta, self.standard_error(theta)));
@@ -102,7 +102,7 @@ impl Model {
     ///
     /// A long sum is cut smoothly in two: counts near an end are summed, and for the rest, where every probability
     /// changes slowly, the sum equals the integral to within e^−700 (Poisson's summation formula).
-    pub fn over_outcomes(
+    pub(crate) fn over_outcomes(
         &self,
         f: Integrand,
         chart: &Chart,
@@ -147,7 +147,7 @@ impl Model {
     /// What a sum of f over counts has beyond its integral, on account of kinks and jumps at these places.
     ///
     /// f is cut smoothly in two. The part that is clear of them sums to its integral, so only the rest is compared.
-    pub fn roughness(&self, f: Integrand, places: &[f64]) -> f64 {
+    pub(crate) fn roughness(&self, f: Integrand, places: &[f64]) -> f64 {
         const BLUR: f64 = 1.5;
         const REACH: f64 = 18.0 * BLUR;
         let space = self.outcomes().interval();
@@ -211,12 +211,12 @@ impl Model {
     }
 
     /// Edges of equal panels across a closed span, or `None` if that takes more than `most`.
-    pub fn even_panels(&self, span: Interval, most: usize) -> Option<Vec<f64>> {
+    pub(crate) fn even_panels(&self, span: Interval, most: usize) -> Option<Vec<f64>> {
         self.march(span.low, span.high, PANEL, most)
     }
 
     /// Sorted values of θ without those that are within a panel of the last one kept. The last of all stays.
-    pub fn spread_out(&self, mut places: Vec<f64>) -> Vec<f64> {
+    pub(crate) fn spread_out(&self, mut places: Vec<f64>) -> Vec<f64> {
         let last = places.last().copied();
         places.dedup_by(|next, kept| *next - *kept < PANEL * self.resolution(*kept) && Some(*next) != last);
         places
@@ -224,7 +224,7 @@ impl Model {
 
     /// Edges of panels that double in width away from each of some sorted values of θ, so that nothing narrow beside
     /// one of them is missed.
-    pub fn graded(&self, anchors: &[f64], within: Interval) -> Vec<f64> {
+    pub(crate) fn graded(&self, anchors: &[f64], within: Interval) -> Vec<f64> {
         let mut edges = anchors.to_vec();
         for (i, &anchor) in anchors.iter().enumerate() {
             let below = i.checked_sub(1).map_or(within.low, |i| 0.5 * (anchors[i] + anchor));
@@ -260,12 +260,12 @@ impl Model {
     }
 
     /// Whether the density has a corner or a jump whose place depends on θ.
-    pub fn has_kinks(&self) -> bool {
+    pub(crate) fn has_kinks(&self) -> bool {
         !self.outcomes().are_counts() && !self.kinks(Chart::new(self.family.parameters()).value(0.5)).is_empty()
     }
 
     /// Whether some observations are impossible at some θ inside its space.
-    pub fn has_moving_support(&self) -> bool {
+    pub(crate) fn has_moving_support(&self) -> bool {
         let chart = Chart::new(self.family.parameters());
         [-9.0, 0.5, 9.0].into_iter().any(|u| self.support(chart.value(u)) != self.outcomes().interval())
     }
@@ -300,7 +300,7 @@ impl Model {
     }
 
     /// Points from `start` to `end`, `step` resolutions apart, or `None` if that takes more than `most`.
-    pub fn march(&self, start: f64, end: f64, step: f64, most: usize) -> Option<Vec<f64>> {
+    pub(crate) fn march(&self, start: f64, end: f64, step: f64, most: usize) -> Option<Vec<f64>> {
         let (mut points, mut theta) = (vec![start], start);
         let (direction, pieces) = ((end - start).signum(), (2.0 * step).ceil());
         while theta != end {

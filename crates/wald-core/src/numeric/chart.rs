@@ -5,7 +5,7 @@ use super::vector::{exp, ln, ln_1p, small_sinh};
 use std::f64::consts::LN_2;
 
 /// Past this coordinate, on any chart, θ has left the normal range of an f64.
-pub const FURTHEST: f64 = 709.0;
+pub(crate) const FURTHEST: f64 = 709.0;
 
 /// A value θ with 1 − θ and the logs of their sizes, each right to its last digits even where θ has rounded to 0 or 1.
 #[derive(Debug, Clone, Copy)]

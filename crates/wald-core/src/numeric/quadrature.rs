@@ -9,7 +9,7 @@ use super::{largest, sorted};
 /// An integral whose error, beyond rounding, stays above this share has failed.
 const MOST_ERROR: f64 = 1e-6;
 /// The relative error that an integral aims for.
-pub const ACCURACY: f64 = 2e-13;
+pub(crate) const ACCURACY: f64 = 2e-13;
 /// A stretch whose share of the integral is below e to the minus this is left out.
 const NEGLIGIBLE: f64 = 40.0;
 /// How far the tails are probed in u. A tail that still matters there is taken to diverge.
@@ -56,7 +56,7 @@ impl Integral {
 }
 
 /// The (place, weight) pairs of the four-point Gauss–Legendre rule, for a cell that is short against the integrand.
-pub fn gauss(low: f64, high: f64) -> [(f64, f64); 4] {
+pub(crate) fn gauss(low: f64, high: f64) -> [(f64, f64); 4] {
     const INNER: (f64, f64) = (0.339_981_043_584_856_3, 0.652_145_154_862_546_1);
     const OUTER: (f64, f64) = (0.861_136_311_594_052_6, 0.347_854_845_137_453_9);
     let (middle, half) = (0.5 * (low + high), 0.5 * (high - low));
@@ -93,12 +93,12 @@ pub fn probes(domain: Interval, hints: &[f64]) -> Vec<f64> {
 }
 
 /// ∫ f dθ over the `domain` in u. The `hints` are coordinates at and around the integrand's peaks, kinks and jumps.
-pub fn integrate(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Result<Integral, Failure> {
+pub(crate) fn integrate(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Result<Integral, Failure> {
     integrate_to(ACCURACY, f, chart, domain, hints)
 }
 
 /// The same to a given relative error, for an integrand that is itself computed to fewer digits.
-pub fn integrate_to(
+pub(crate) fn integrate_to(
     accuracy: f64,
     f: Integrand,
     chart: &Chart,
@@ -230,7 +230,7 @@ fn blur(chart: &Chart, u: &[f64], heights: &[f64], [from, top, to]: [usize; 3]) 
 }
 
 /// The least [`pole_order`] at which an integral diverges, less a margin for rounding.
-pub const SIMPLE_POLE: f64 = 0.998;
+pub(crate) const SIMPLE_POLE: f64 = 0.998;
 
 /// The p with which |f| grows as |θ − at|^−p, on whichever side within the range it grows faster.
 /// It is 0 where f is regular, and negative where f vanishes.

@@ -36,12 +36,12 @@ pub fn root_between(mut f: impl FnMut(f64) -> f64, mut a: (f64, f64), mut b: (f6
 }
 
 /// The root of a rising function, bracketed by growing steps from `start`. It is infinite if f keeps one sign.
-pub fn rising_root(f: impl FnMut(f64) -> f64, start: f64, step: f64, tolerance: f64) -> f64 {
+pub(crate) fn rising_root(f: impl FnMut(f64) -> f64, start: f64, step: f64, tolerance: f64) -> f64 {
     rising_root_within(1e300, f, start, step, tolerance)
 }
 
 /// The same, for a root that is as good as infinite if its size is past `limit`.
-pub fn rising_root_within(limit: f64, mut f: impl FnMut(f64) -> f64, start: f64, step: f64, tolerance: f64) -> f64 {
+pub(crate) fn rising_root_within(limit: f64, mut f: impl FnMut(f64) -> f64, start: f64, step: f64, tolerance: f64) -> f64 {
     let mut near = (start, f(start));
     let mut step = if near.1 > 0.0 { -step } else { step };
     while near.1 != 0.0 && near.0 * step.signum() < limit && step != 0.0 {
@@ -90,14 +90,14 @@ pub fn halley(
 
 /// What [`halley`] needs to find a quantile: the log of a tail over its goal, with two derivatives, from the tail, the
 /// density and the density's slope. `side` is 1 for the lower tail and −1 for the upper, so that the log rises.
-pub fn tail_miss([tail, density, slope]: [f64; 3], goal: f64, side: f64) -> [f64; 3] {
+pub(crate) fn tail_miss([tail, density, slope]: [f64; 3], goal: f64, side: f64) -> [f64; 3] {
     [side * (tail / goal).ln(), density / tail, slope / tail - side * (density / tail).powi(2)]
 }
 
 /// A local minimum of f inside `low..high` as (place, value), from a point `best` that is no higher than the ends.
 ///
 /// It steps to the vertex of a parabola through the three best points, or else by golden section.
-pub fn minimum_between(
+pub(crate) fn minimum_between(
     mut f: impl FnMut(f64) -> f64,
     (mut low, mut high): (f64, f64),
     mut best: (f64, f64),

@@ -33,15 +33,15 @@ pub fn gamma_peak(a: f64) -> f64 {
 }
 
 /// The least shape for [`gamma_uniform`].
-pub const LARGE_SHAPE: f64 = 12.0;
+pub(crate) const LARGE_SHAPE: f64 = 12.0;
 
 /// P(a, x), the probability that a gamma variable with shape a is below x.
-pub fn gamma_below(a: f64, x: f64) -> f64 {
+pub(crate) fn gamma_below(a: f64, x: f64) -> f64 {
     gamma_uniform(a, x, -1.0).unwrap_or_else(|| xsf::gammainc(a, x))
 }
 
 /// Q(a, x) = 1 − P(a, x).
-pub fn gamma_above(a: f64, x: f64) -> f64 {
+pub(crate) fn gamma_above(a: f64, x: f64) -> f64 {
     gamma_uniform(a, x, 1.0).unwrap_or_else(|| xsf::gammaincc(a, x))
 }
 
@@ -95,19 +95,19 @@ pub fn count_peak(x: f64) -> f64 {
 
 /// ln(eᵃ + eᵇ). It is fastest inside [`vectorised!`].
 #[inline(always)]
-pub fn log_add(a: f64, b: f64) -> f64 {
+pub(crate) fn log_add(a: f64, b: f64) -> f64 {
     let (low, high) = if a < b { (a, b) } else { (b, a) };
     if high.is_infinite() { high } else { high + ln_1p(exp(low - high)) }
 }
 
 /// ln Σ eˡ. It is −∞ for no terms.
-pub fn log_sum_exp(logs: &[f64]) -> f64 {
+pub(crate) fn log_sum_exp(logs: &[f64]) -> f64 {
     let top = super::largest(logs.iter().copied());
     if top.is_infinite() { top } else { top + vectorised!(logs.iter().map(|log| exp(log - top)).sum::<f64>()).ln() }
 }
 
 /// Turns logs of weights into probabilities, and returns the log of their total.
-pub fn normalise_logs(logs: &mut [f64]) -> f64 {
+pub(crate) fn normalise_logs(logs: &mut [f64]) -> f64 {
     if let [only] = logs {
         return std::mem::replace(only, 1.0);
     }
@@ -119,7 +119,7 @@ pub fn normalise_logs(logs: &mut [f64]) -> f64 {
 }
 
 /// ln Γ(a + p)/Γ(a), which keeps its digits when a is huge.
-pub fn log_rising(a: f64, p: f64) -> f64 {
+pub(crate) fn log_rising(a: f64, p: f64) -> f64 {
     a * (p / a).ln_1p() + p * ((a + p).ln() - 1.0) + gamma_peak(a) - gamma_peak(a + p)
 }
 

@@ -77,7 +77,7 @@ pub fn exp(x: f64) -> f64 {
 }
 
 /// A bound on the relative error of [`rough_exp`].
-pub const ROUGH_EXP_ERROR: f64 = 4e-10;
+pub(crate) const ROUGH_EXP_ERROR: f64 = 4e-10;
 
 /// eˣ in about half the time, with fewer terms, and with x held within ±700.
 #[inline(always)]
@@ -91,7 +91,7 @@ pub fn rough_exp(x: f64) -> f64 {
 
 /// (atanh(s) − s)/s³, for |s| ≤ 0.172.
 #[inline(always)]
-pub fn atanh_remainder(s: f64) -> f64 {
+pub(crate) fn atanh_remainder(s: f64) -> f64 {
     const SERIES: [f64; 10] =
         [1. / 3., 1. / 5., 1. / 7., 1. / 9., 1. / 11., 1. / 13., 1. / 15., 1. / 17., 1. / 19., 1. / 21.];
     horner(s * s, &SERIES)
@@ -115,14 +115,14 @@ pub fn ln(x: f64) -> f64 {
 
 /// ln(1 + x), which restores what rounding 1 + x lost.
 #[inline(always)]
-pub fn ln_1p(x: f64) -> f64 {
+pub(crate) fn ln_1p(x: f64) -> f64 {
     let sum = 1.0 + x;
     ln(sum) + if x.abs() < 1.0 { (x - (sum - 1.0)) / sum } else { 0.0 }
 }
 
 /// eˣ − 1 − x, without cancellation near 0.
 #[inline(always)]
-pub fn exp_remainder(x: f64) -> f64 {
+pub(crate) fn exp_remainder(x: f64) -> f64 {
     const SERIES: [f64; 9] =
         [1. / 2., 1. / 6., 1. / 24., 1. / 120., 1. / 720., 1. / 5040., 1. / 40320., 1. / 362880., 1. / 3628800.];
     if x.abs() < 0.1 { x * x * horner(x, &SERIES) } else { exp(x) - 1.0 - x }
@@ -130,7 +130,7 @@ pub fn exp_remainder(x: f64) -> f64 {
 
 /// sinh x, for |x| ≤ ½.
 #[inline(always)]
-pub fn small_sinh(x: f64) -> f64 {
+pub(crate) fn small_sinh(x: f64) -> f64 {
     const SERIES: [f64; 8] =
         [1., 1. / 6., 1. / 120., 1. / 5040., 1. / 362880., 1. / 39916800., 1. / 6227020800., 1. / 1307674368000.];
     x * horner(x * x, &SERIES)
@@ -206,7 +206,7 @@ fn total(lanes: [f64; LANES]) -> f64 {
 
 /// yᵢ += a xᵢ. Call it inside [`vectorised!`].
 #[inline(always)]
-pub fn add_scaled(y: &mut [f64], a: f64, x: &[f64]) {
+pub(crate) fn add_scaled(y: &mut [f64], a: f64, x: &[f64]) {
     for (y, x) in y.iter_mut().zip(x) {
         *y = a.mul_add(*x, *y);
     }
@@ -244,7 +244,7 @@ pub fn map(x: &[f64], f: impl Fn(f64) -> f64) -> Vec<f64> {
 
 /// f(aᵢ, bᵢ) for each i. An argument of length 1 stands for every i.
 #[inline(always)]
-pub fn map_pairs(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64 + Copy) -> Vec<f64> {
+pub(crate) fn map_pairs(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64 + Copy) -> Vec<f64> {
     let length = if a.len() == 1 { b.len() } else { a.len() };
     // SAFETY: each arm writes as many places as it has values, and the last also any that remain.
     unsafe {

@@ -5,7 +5,7 @@
 use std::cell::Cell;
 
 /// About what one core does in a second.
-pub const SECOND: usize = 1_000_000_000;
+pub(crate) const SECOND: usize = 1_000_000_000;
 
 thread_local!(static DONE: Cell<usize> = const { Cell::new(0) });
 

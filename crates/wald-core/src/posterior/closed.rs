@@ -36,7 +36,7 @@ fn tilted(law: Law, p: f64, q: f64) -> Option<(f64, Law)> {
 }
 
 /// The mean and sd of θᵖ(1 − θ)^q. The reciprocal and the odds against have forms that keep a small sd's digits.
-pub fn power_moments(theta: &Distribution, p: f64, q: f64) -> Option<(f64, f64)> {
+pub(crate) fn power_moments(theta: &Distribution, p: f64, q: f64) -> Option<(f64, f64)> {
     let of_law = |(share, law): (f64, Law)| {
         let moments = match (law, p, q) {
             (Law::Gamma { shape, rate }, -1.0, 0.0) => Law::InvGamma { shape, scale: rate }.moments(),
@@ -54,7 +54,7 @@ pub fn power_moments(theta: &Distribution, p: f64, q: f64) -> Option<(f64, f64)>
 }
 
 /// Under a polynomial weight w(θ), E w(θ)(θ − m)ᵏ is a sum of central moments, and so are the action and its loss.
-pub fn polynomial_mean(theta: &Distribution, weight: &Expr) -> Option<Decision> {
+pub(crate) fn polynomial_mean(theta: &Distribution, weight: &Expr) -> Option<Decision> {
     let (coefficients, centre) = (weight.polynomial()?, theta.moments().0);
     let (mut sums, mut size) = ([0.0; 3], 0.0);
     for (share, law) in theta.laws()? {

@@ -95,7 +95,7 @@ impl<'a> NormalMixture<'a> {
     }
 
     /// The even average of these posteriors and another prior's.
-    pub fn averaged_with(self, other: Self) -> Self {
+    pub(crate) fn averaged_with(self, other: Self) -> Self {
         Self { other: Some(Box::new(other)), ..self }
     }
 
@@ -201,7 +201,7 @@ impl Block {
     }
 
     /// Whether [`Self::answer`] serves for a question.
-    pub fn can_answer(question: &Question) -> bool {
+    pub(crate) fn can_answer(question: &Question) -> bool {
         let loss_is_known = match question.cost.loss {
             Loss::Squared => true,
             Loss::Absolute | Loss::Quantile(_) => !question.answers.contains(&Answer::ExpectedLoss),

@@ -193,7 +193,7 @@ impl Question<'_> {
     }
 
     /// A column for each answer, from a function that gives one row's answers and is smooth in the data.
-    pub fn tiled_by(&self, family: &dyn Likelihood, sample: &Sample, f: RowFunction) -> Result<Vec<Vec<f64>>> {
+    pub(crate) fn tiled_by(&self, family: &dyn Likelihood, sample: &Sample, f: RowFunction) -> Result<Vec<Vec<f64>>> {
         let signed = self.cost.target.hull().low < 0.0;
         let floors = |values: &[f64]| {
             // An answer that may cross 0 is held to a share of the posterior's spread, not of itself.

@@ -140,7 +140,7 @@ impl RiskCurve {
     }
 
     /// Points from `start` toward an open end, each twice as far out or a quarter as far from the end as the last.
-    pub fn ladder(&self, start: f64, end: f64) -> Vec<f64> {
+    pub(crate) fn ladder(&self, start: f64, end: f64) -> Vec<f64> {
         self.rungs(start, end).take(RUNGS).collect()
     }
 

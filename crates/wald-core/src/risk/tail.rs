@@ -29,7 +29,7 @@ impl RiskCurve {
     }
 
     /// Whether the risk falls away from this level toward an open end.
-    pub fn ends_below(&self, level: f64, start: f64, end: f64) -> Result<bool> {
+    pub(crate) fn ends_below(&self, level: f64, start: f64, end: f64) -> Result<bool> {
         Ok(self.in_tail(start, end)?.is_some_and(|found| found.iter().all(|top| top.attained || top.risk < level)))
     }
 

@@ -39,7 +39,7 @@ pub struct Atoms {
 
 impl Atoms {
     /// The number of observations that are best decided together.
-    pub const BATCH: usize = 32;
+    pub(crate) const BATCH: usize = 32;
 
     pub fn new(support: Vec<f64>, weights: Vec<f64>, cost: &Cost) -> Self {
         let loss_weights = cost.weight.as_ref().map_or(vec![1.0], |weight| weight.over(&support, &[0.0]));

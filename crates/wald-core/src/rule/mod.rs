@@ -25,7 +25,7 @@ use rayon::prelude::*;
 use std::sync::Arc;
 
 /// An integral over counts is corrected at up to this many of a rule's kinks.
-pub const FEW_KINKS: usize = 20;
+pub(crate) const FEW_KINKS: usize = 20;
 
 /// The variables of a typed rule. Index 1 is left free, since expressions in θ use it for 1 − θ.
 pub const OBSERVED: usize = 0;
@@ -189,7 +189,7 @@ impl Estimator {
     }
 
     /// Whether an estimate costs so much that a risk curve should tabulate the rule first.
-    pub fn is_costly(&self) -> bool {
+    pub(crate) fn is_costly(&self) -> bool {
         let cost = &self.problem.cost;
         match &self.form {
             Form::Bayes(_, belief) => {
@@ -204,7 +204,7 @@ impl Estimator {
 
     /// Whether a rule for counts has no smooth curve through its values, as (−1)ˣ has none. Its risk is then a sum
     /// that no integral can stand for.
-    pub fn needs_whole_counts(&self) -> bool {
+    pub(crate) fn needs_whole_counts(&self) -> bool {
         /// Counts past the kinks that a rule has near 0, at several scales.
         const STARTS: [f64; 3] = [200.0, 3001.0, 50_002.0];
         let outcomes = self.problem.model.outcomes();

@@ -56,7 +56,7 @@ impl Problem {
     }
 
     /// The same problem with a limit on the work that is done through it, unless it has one already.
-    pub fn allowing(&self, work: usize) -> Self {
+    pub(crate) fn allowing(&self, work: usize) -> Self {
         self.clone().watched(&self.monitor.allowing(work))
     }
 
@@ -119,7 +119,7 @@ impl Problem {
     }
 
     /// Whether both ends of the range belong to it.
-    pub fn is_closed(&self) -> bool {
+    pub(crate) fn is_closed(&self) -> bool {
         !self.is_open(self.range().low) && !self.is_open(self.range().high)
     }
 
@@ -132,7 +132,7 @@ impl Problem {
     }
 
     /// Whether the raw estimate is the mean of the data and so is unbiased, and the loss is a weighted squared error.
-    pub fn raw_is_unbiased(&self) -> bool {
+    pub(crate) fn raw_is_unbiased(&self) -> bool {
         let (family, cost) = (&self.model.family, &self.cost);
         let mean = matches!(family.pooling(), Pooling::Sum | Pooling::Mean)
             && family.exponential().is_some()
@@ -141,7 +141,7 @@ impl Problem {
     }
 
     /// The raw estimate's risk, if so.
-    pub fn unbiased_risk(&self, theta: f64) -> Option<f64> {
+    pub(crate) fn unbiased_risk(&self, theta: f64) -> Option<f64> {
         let weight = self.cost.weight.as_ref().filter(|_| self.raw_is_unbiased())?;
         Some(weight.at(theta, 0.0) * self.model.family.moments(theta).1 / self.model.size())
             .filter(|risk| !risk.is_nan())
@@ -168,7 +168,7 @@ impl Problem {
     }
 
     /// A θ that no sample could tell from an end of the range.
-    pub fn just_inside(&self, end: f64, other: f64) -> f64 {
+    pub(crate) fn just_inside(&self, end: f64, other: f64) -> f64 {
         let step = 1e-30 * self.model.resolution(end).min((other - end).abs());
         end + step.max(f64::EPSILON * end.abs()).copysign(other - end)
     }

@@ -86,7 +86,7 @@ const PATIENCE: usize = 60;
 ///
 /// `start` may be any measure under which g is finite. Its end atoms need not be the range's. A probability
 /// comes back without the atoms that it does not need.
-pub fn maximise<O: Objective>(
+pub(crate) fn maximise<O: Objective>(
     objective: &O,
     mass: Mass,
     start: &Measure,

@@ -35,7 +35,7 @@ pub(super) struct Damping {
 
 impl Damping {
     /// The settings to try in turn.
-    pub const LADDER: [Self; 4] = [
+    pub(crate) const LADDER: [Self; 4] = [
         Self { slack: 3.0, residual: 100.0, keep: 0.1, merge: 0.02 },
         Self { slack: 10.0, residual: 300.0, keep: 0.25, merge: 0.005 },
         Self { slack: 1.0, residual: 30.0, keep: 0.3, merge: 0.05 },
@@ -188,7 +188,7 @@ impl<'a, O: Objective> Path<'a, O> {
     }
 
     /// The measure with its certificate, and the peaks of its gradient.
-    pub fn certified(&mut self, tolerance: f64) -> Result<(Solution<O::State>, Peaks)> {
+    pub(crate) fn certified(&mut self, tolerance: f64) -> Result<(Solution<O::State>, Peaks)> {
         let state = self.state.take().map_or_else(|| self.objective.state(&self.measure(), None), Ok)?;
         certified(self.objective, self.mass, self.measure(), state, self.level(), tolerance)
     }

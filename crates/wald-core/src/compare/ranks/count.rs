@@ -16,7 +16,7 @@ pub(super) struct Count {
 }
 
 impl Count {
-    pub fn surely(count: usize) -> Self {
+    pub(crate) fn surely(count: usize) -> Self {
         Self { least: count, chances: vec![[1.0; ORDER]] }
     }
 
@@ -31,7 +31,7 @@ impl Count {
     }
 
     /// Adds a unit that counts with this probability.
-    pub fn include(&mut self, p: &Values) {
+    pub(crate) fn include(&mut self, p: &Values) {
         self.chances.push([0.0; ORDER]);
         vectorised!({
             let mut fewer = [0.0; ORDER];

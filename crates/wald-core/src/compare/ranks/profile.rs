@@ -72,7 +72,7 @@ impl Profile {
 
 impl Piece {
     /// What the unit adds to the count of better units, if it is independent.
-    pub fn cumulants(&self) -> Cumulants {
+    pub(crate) fn cumulants(&self) -> Cumulants {
         vectorised!(bernoulli(&self.above))
     }
 }

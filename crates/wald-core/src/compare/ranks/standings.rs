@@ -116,7 +116,7 @@ impl Standings {
     }
 
     /// The place at which the mean count is this.
-    pub fn place_of(&self, count: f64) -> Place {
+    pub(crate) fn place_of(&self, count: f64) -> Place {
         let next = self.leaves.partition_point(|leaf| leaf.cumulants[0][ORDER - 1] > count).min(self.leaves.len() - 1);
         let Leaf { cell, cumulants: [mean, ..] } = &self.leaves[next];
         let (panel, ends) = (cell.panel(*mean), [(cell.low, mean[0] - count), (cell.high, mean[ORDER - 1] - count)]);

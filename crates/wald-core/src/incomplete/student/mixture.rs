@@ -51,7 +51,7 @@ impl NormalPrior {
 
     /// The prior that gives a row half the posterior of each of two, and their mean evidence. Each half's weight undoes
     /// its own evidence.
-    pub fn hedged_with(&self, other: &Self, data: Data, df: f64) -> Option<Self> {
+    pub(crate) fn hedged_with(&self, other: &Self, data: Data, df: f64) -> Option<Self> {
         let evidence = |prior: &Self| Some(ScaleMixture::new(prior, data, df, &[])?.log_evidence);
         let halves = [(self, evidence(self)?), (other, evidence(other)?)];
         let log_quarter = log_add(halves[0].1, halves[1].1) - 2.0 * LN_2;

@@ -50,7 +50,7 @@ impl Nodes {
 
     /// The log of the weight of the node at u.
     #[inline(always)]
-    pub fn log_weight(&self, u: f64) -> f64 {
+    pub(crate) fn log_weight(&self, u: f64) -> f64 {
         self.log_peak - 0.5 * self.df * exp_remainder(u)
     }
 }

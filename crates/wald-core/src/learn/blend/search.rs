@@ -44,7 +44,7 @@ impl Search<'_> {
     }
 
     /// The same for mixtures that have an atom at this centre. `rival` is the best log-evidence without one.
-    pub fn run_with_atom(&self, centre: f64, lone: Component, rival: f64) -> Result<Vec<Candidate>> {
+    pub(crate) fn run_with_atom(&self, centre: f64, lone: Component, rival: f64) -> Result<Vec<Candidate>> {
         let form = self.units.form;
         let wide = lone.moved(0.0, 1.5);
         let far = self.with_outlier(&vec![(1.0, Component::point(centre))])[1].1;

@@ -59,7 +59,7 @@ impl<'a> Kernel<'a> {
     }
 
     /// Whether the likelihoods are known to fall smoothly to 0.
-    pub fn is_continuous(&self) -> bool {
+    pub(crate) fn is_continuous(&self) -> bool {
         self.family.exponential().is_some()
     }
 

@@ -76,7 +76,7 @@ impl<'a> MeanLogLikelihood<'a> {
 
     /// The gradient in the weights of these sorted atoms, and minus the Hessian, row by row. The Hessian only sets
     /// the pace of a search, so it takes each run of like rows as one.
-    pub fn in_weights(&self, offsets: &[Vec<f64>], atoms: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    pub(crate) fn in_weights(&self, offsets: &[Vec<f64>], atoms: &[f64]) -> (Vec<f64>, Vec<f64>) {
         let count = atoms.len();
         let mut gradients: Vec<f64> = atoms.iter().map(|&theta| self.correction_at(theta)).collect();
         let mut hessian = vec![0.0; count * count];

@@ -65,7 +65,7 @@ impl<'a> RowKernels<'a> {
     }
 
     /// The same sorted rows, where those that peak within this distance make a run, if that halves their number.
-    pub fn in_runs(self, distance: f64) -> Self {
+    pub(crate) fn in_runs(self, distance: f64) -> Self {
         let mut runs: Vec<usize> = (0..self.len()).collect();
         runs.dedup_by(|row, first| self.peaks[*row] - self.peaks[*first] < distance);
         if 2 * runs.len() > self.len() {
@@ -78,7 +78,7 @@ impl<'a> RowKernels<'a> {
     }
 
     /// The runs that hold these rows, or the rows themselves if there are no runs, and all the rows in those.
-    pub fn whole_runs(&self, rows: Range<usize>) -> (Range<usize>, Range<usize>) {
+    pub(crate) fn whole_runs(&self, rows: Range<usize>) -> (Range<usize>, Range<usize>) {
         if self.runs.is_empty() {
             return (rows.clone(), rows);
         }
@@ -88,7 +88,7 @@ impl<'a> RowKernels<'a> {
     }
 
     /// The projection of u, for some whole runs, on the vectors that give all of a run's rows one likelihood ratio.
-    pub fn projected(&self, runs: Range<usize>, u: Vec<f64>) -> Vec<f64> {
+    pub(crate) fn projected(&self, runs: Range<usize>, u: Vec<f64>) -> Vec<f64> {
         let Some(&first) = self.runs.get(runs.start) else { return u };
         let of_run = |run: usize| {
             let rows = self.runs[run]..self.runs[run + 1];
@@ -150,7 +150,7 @@ impl<'a> RowKernels<'a> {
     }
 
     /// u = root × p_θ/q for these rows.
-    pub fn ratios_at(&self, offsets: &[f64], rows: Range<usize>, theta: f64) -> Vec<f64> {
+    pub(crate) fn ratios_at(&self, offsets: &[f64], rows: Range<usize>, theta: f64) -> Vec<f64> {
         let mut u = vec![0.0; rows.len()];
         self.kernel.scaled(rows, offsets, Point::new(theta), &mut u);
         u

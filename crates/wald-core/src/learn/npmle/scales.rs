@@ -109,7 +109,7 @@ impl Scales {
     }
 
     /// The width of the narrowest likelihood.
-    pub fn least_width(&self) -> f64 {
+    pub(crate) fn least_width(&self) -> f64 {
         smallest(self.octaves.iter().map(|octave| octave.width))
     }
 

@@ -54,7 +54,7 @@ impl<'a> Predictors<'a> {
     }
 
     /// The number of coefficients, with the intercept.
-    pub fn unknowns(&self) -> usize {
+    pub(crate) fn unknowns(&self) -> usize {
         self.layout.unknowns
     }
 

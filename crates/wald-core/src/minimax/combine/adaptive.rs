@@ -27,7 +27,7 @@ pub struct Adaptive {
 }
 
 /// The rule with the least worst regret among those with R(b) ≤ `most` everywhere, which must exceed 1.
-pub fn adapt(oracle: &Oracle, c: f64, most: f64, tolerance: f64, monitor: &Monitor) -> Result<Adaptive> {
+pub(crate) fn adapt(oracle: &Oracle, c: f64, most: f64, tolerance: f64, monitor: &Monitor) -> Result<Adaptive> {
     let problem = unit_normal(Interval::LINE, monitor)?;
     let allowance = |excess: f64, r: f64| (r + excess * (r + c)).min(most);
     let mut excess = 0.4 * (1.0 + (1.0 / c).ln_1p()) / (1.0 + c);

@@ -23,7 +23,7 @@ pub struct Oracle {
 }
 
 /// A unit normal mean under squared error.
-pub fn unit_normal(range: Interval, monitor: &Monitor) -> Result<Problem> {
+pub(crate) fn unit_normal(range: Interval, monitor: &Monitor) -> Result<Problem> {
     Ok(Problem::squared(Model::new(Arc::new(Normal), 1.0)?, range)?.watched(monitor))
 }
 

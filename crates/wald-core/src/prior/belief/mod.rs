@@ -101,12 +101,12 @@ impl Belief {
     }
 
     /// Whether every posterior is a mixture of named laws.
-    pub fn is_closed_form(&self) -> bool {
+    pub(crate) fn is_closed_form(&self) -> bool {
         self.components.iter().all(|part| part.law.is_some_and(|(law, _)| part.range.covers(law.support())))
     }
 
     /// Each atom with the log of its probability, if the prior is nothing but point masses.
-    pub fn point_masses(&self) -> Option<Vec<(f64, f64)>> {
+    pub(crate) fn point_masses(&self) -> Option<Vec<(f64, f64)>> {
         let atom = |part: &Component| {
             if let Some((Law::Point(at), _)) = part.law { Some((at, part.log_weight)) } else { None }
         };

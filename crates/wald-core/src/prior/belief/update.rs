@@ -46,7 +46,7 @@ impl Belief {
 
     /// The posterior under any likelihood, and the log of its integral over a proper prior. `bumps` are the
     /// likelihood's peaks with their widths, the main one first, and its kinks with a width of 0.
-    pub fn update_by(&self, likelihood: &Kernel, bumps: &[(f64, f64)]) -> Result<(Distribution, f64)> {
+    pub(crate) fn update_by(&self, likelihood: &Kernel, bumps: &[(f64, f64)]) -> Result<(Distribution, f64)> {
         let (posterior, log_evidence) = self.mix(|component| match component.law {
             Some((atom @ Law::Point(at), _)) => {
                 let mut log = [0.0];

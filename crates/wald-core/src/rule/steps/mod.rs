@@ -71,7 +71,7 @@ impl Steps {
     }
 
     /// The rule that takes these actions in turn. A count x covers x − ½ to x + ½, so a cut inside that randomises.
-    pub fn in_turn(model: &Model, cuts: Vec<f64>, actions: &[f64]) -> Self {
+    pub(crate) fn in_turn(model: &Model, cuts: Vec<f64>, actions: &[f64]) -> Self {
         let space = model.outcomes().interval();
         let spread = if model.outcomes().are_counts() { 0.5 } else { 0.0 };
         let unless_beyond = |cut: f64| match cut {
@@ -153,7 +153,7 @@ impl Steps {
 }
 
 /// The cuts below and above a cell, which are infinite at the ends.
-pub fn ends_of(cuts: &[f64], cell: usize) -> (f64, f64) {
+pub(crate) fn ends_of(cuts: &[f64], cell: usize) -> (f64, f64) {
     let below = cell.checked_sub(1).map_or(f64::NEG_INFINITY, |before| cuts[before]);
     (below, cuts.get(cell).copied().unwrap_or(f64::INFINITY))
 }

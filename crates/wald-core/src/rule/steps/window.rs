@@ -73,7 +73,7 @@ impl Window {
     }
 
     /// The target at a place on that scale.
-    pub fn unscaled(&self, place: f64) -> f64 {
+    pub(crate) fn unscaled(&self, place: f64) -> f64 {
         if self.is_relative { place.exp() } else { place }
     }
 
