@@ -115,7 +115,11 @@ impl Encoder for Parquet<'_> {
     type Writer = ArrowWriter<Output>;
 
     fn start(&self, output: Output) -> io::Result<Self::Writer> {
-        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+        // Each row group fills a column's dictionary before it gives up on one, and most estimates are all distinct.
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_dictionary_page_size_limit(1 << 17)
+            .build();
         Ok(ArrowWriter::try_new(output, self.schema.clone(), Some(properties))?)
     }
 
