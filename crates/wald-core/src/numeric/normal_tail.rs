@@ -38,7 +38,9 @@ impl NormalTail {
         for c in self.0[1..].iter().rev() {
             (next, after) = (block!(N, |i| twice[i].mul_add(next[i], c - after[i])), next);
         }
-        let bell = block!(N, |i| if z[i].abs() > 37.0 { 0.0 } else { exp(-0.5 * (z[i] * z[i]).min(1400.0)) });
+        // Inside a branch, `exp` would be taken one lane at a time.
+        let bell = block!(N, |i| exp(-0.5 * (z[i] * z[i]).min(1400.0)));
+        let bell = block!(N, |i| if z[i].abs() > 37.0 { 0.0 } else { bell[i] });
         let tail = block!(N, |i| bell[i] * t[i] * (self.0[0] + 0.5 * twice[i] * next[i] - after[i]));
         (block!(N, |i| if z[i] < 0.0 { tail[i] } else { 1.0 - tail[i] }), bell)
     }

@@ -284,7 +284,7 @@ impl Block {
             let (mut last_step, mut miss) = ([f64::INFINITY; WIDTH], [1.0; WIDTH]);
             for _ in 0..64 {
                 let (below, density) = self.below(&place, sign);
-                miss = lanes!(|i| if jump[i].is_nan() { ln(below[i] / goal) } else { 0.0 });
+                miss = lanes!(|i| ln(if jump[i].is_nan() { below[i] / goal } else { 1.0 }));
                 if !miss.iter().fold(false, |unsettled, miss| unsettled | (miss.abs() > 1e-12)) {
                     break;
                 }

@@ -57,7 +57,7 @@ fn each_refusal_names_its_cause() {
         ("1e15 ~ normal(1)", "--prior uniform(0, 2)", "16 digits"),
         ("60 ~ normal(1)", "--prior density(1/abs(theta-0.3))", "improper"),
         ("binomial(1e100)", "", "9e15"),
-        ("7.5 ~ poisson", "", "whole number"),
+        ("7.5 ~ poisson", "--rule raw", "whole number"),
         ("7 ~ poisson", "--predict -1", "--predict"),
         ("7 ~ binomial(20)", "--predict 2.5", "whole number"),
         ("(1, 2, 3) ~ multinomial", "--prior dirichlet(1, 1)", "2 numbers for 3 categories"),
