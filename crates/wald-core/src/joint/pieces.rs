@@ -49,7 +49,8 @@ pub(super) fn normalise(weights: &mut [Lanes]) -> Lanes {
         const LEAST_LOG: f64 = -400.0;
         for weight in weights.iter_mut() {
             let log = lanes!(|i| weight[i] - top[i]);
-            *weight = lanes!(|i| if log[i] < LEAST_LOG { 0.0 } else { exp(log[i].max(LEAST_LOG)) });
+            let scaled = lanes!(|i| exp(log[i].max(LEAST_LOG)));
+            *weight = lanes!(|i| if log[i] < LEAST_LOG { 0.0 } else { scaled[i] });
             total = lanes!(|i| total[i] + weight[i]);
         }
         let over = lanes!(|i| 1.0 / total[i]);

@@ -41,7 +41,13 @@ pub(crate) fn rising_root(f: impl FnMut(f64) -> f64, start: f64, step: f64, tole
 }
 
 /// The same, for a root that is as good as infinite if its size is past `limit`.
-pub(crate) fn rising_root_within(limit: f64, mut f: impl FnMut(f64) -> f64, start: f64, step: f64, tolerance: f64) -> f64 {
+pub(crate) fn rising_root_within(
+    limit: f64,
+    mut f: impl FnMut(f64) -> f64,
+    start: f64,
+    step: f64,
+    tolerance: f64,
+) -> f64 {
     let mut near = (start, f(start));
     let mut step = if near.1 > 0.0 { -step } else { step };
     while near.1 != 0.0 && near.0 * step.signum() < limit && step != 0.0 {

@@ -7,7 +7,6 @@
 use super::objective::MeanLogLikelihood;
 use super::weights::newton_weights;
 use crate::learn::{Training, Units};
-use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::vector::dot;
 use crate::numeric::{largest, sorted};
 use crate::solver::{Measure, Objective};
@@ -61,8 +60,7 @@ impl Corners {
 
     /// The gradient's peaks as (θ, g), and its supremum if that is under `enough`.
     fn peaks(&self, at: &Iterate, enough: f64, accuracy: f64) -> Result<(Vec<(f64, f64)>, f64)> {
-        let gradients = |thetas: &[f64]| at.objective.gradients(&at.state, thetas);
-        let heights = gradients(&self.places)?;
+        let heights = at.objective.gradients(&at.state, &self.places)?;
         let beside = |k: usize| &heights[k.saturating_sub(1)..heights.len().min(k + 2)];
         let highest = (0..heights.len()).filter(|&k| beside(k).iter().all(|height| *height <= heights[k]));
         let peaks: Vec<(f64, f64)> = highest.map(|k| (self.places[k], heights[k])).collect();
@@ -72,7 +70,7 @@ impl Corners {
             return Ok((peaks, top));
         }
         let breaks = sorted([&self.places[..], &at.objective.breaks()].concat());
-        let curve = Curve::fit(gradients, &breaks, Goal::Maximum(accuracy), 0.1 * at.objective.noise())?;
+        let curve = at.objective.gradient_curve(&at.state, &breaks, accuracy)?;
         Ok((curve.peaks(), top.max(curve.supremum().1)))
     }
 }

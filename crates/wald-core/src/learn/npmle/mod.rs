@@ -88,6 +88,7 @@ fn solve(units: &Units, scales: &Scales, training: &Training) -> Result<(Measure
     let (raw, rows) =
         rayon::join(|| Table::new(&groups, scales, training), || stand_ins(&groups, finer, scales, training));
     let mut stand_in = MeanLogLikelihood::new(rows, scales);
+    stand_in.own_breaks = groups.iter().map(|group| &group.breaks[..]).collect();
     let mut start = stand_in.start(scales.first_atoms())?;
     let many = start.atoms.len() > MOST_SLIDING;
     let mut best: Option<(Measure, f64)> = None;

@@ -4,7 +4,7 @@ use super::rows::RowKernels;
 use super::scales::{Scales, TOO_FINE};
 use crate::Result;
 use crate::numeric::chebyshev::Panel;
-use crate::numeric::curve::Curve;
+use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::vector::{add_scaled, dot};
 use crate::numeric::{largest, smallest};
 use crate::solver::{Columns, Measure, Objective};
@@ -17,6 +17,8 @@ const MOST_WORK: f64 = 3e10;
 pub(super) struct MeanLogLikelihood<'a> {
     /// The rows, in groups of like width. A narrow group reaches few atoms, and so adds only a band to the Hessian.
     pub groups: Vec<RowKernels<'a>>,
+    /// The edges of the panels that suit each group, if there are several.
+    pub own_breaks: Vec<&'a [f64]>,
     scales: &'a Scales,
     /// c: the gradient of the raw rows less that of these, at the last measure.
     pub correction: Option<Curve>,
@@ -24,7 +26,7 @@ pub(super) struct MeanLogLikelihood<'a> {
 
 impl<'a> MeanLogLikelihood<'a> {
     pub fn new(groups: Vec<RowKernels<'a>>, scales: &'a Scales) -> Self {
-        Self { groups, scales, correction: None }
+        Self { groups, own_breaks: Vec::new(), scales, correction: None }
     }
 
     /// The number of rows.
@@ -94,13 +96,47 @@ impl<'a> MeanLogLikelihood<'a> {
             let pairs: Vec<Columns> = atoms.par_chunks(2).map(of_pair).collect();
             gradients.iter_mut().enumerate().for_each(|(k, sum)| *sum += pairs[k / 2].gradients[k % 2]);
             for (i, (first, entries)) in Columns::gram(&pairs).rows_mut().enumerate().take(count) {
-                add_scaled(&mut hessian[i * count + first..][..entries.len()], 1.0, entries);
+                vectorised!(add_scaled(&mut hessian[i * count + first..][..entries.len()], 1.0, entries));
             }
         }
         for i in 0..count {
             (0..i).for_each(|j| hessian[j * count + i] = hessian[i * count + j]);
         }
         (gradients, hessian)
+    }
+
+    /// The gradient between these breaks, to this accuracy where it peaks. A wide group's term is smooth, so it is
+    /// summed on its own few panels and then interpolated.
+    pub fn gradient_curve(&self, offsets: &[Vec<f64>], breaks: &[f64], accuracy: f64) -> Result<Curve> {
+        let (goal, noise) = (Goal::Maximum(accuracy), 0.1 * self.noise());
+        if self.own_breaks.len() < 2 {
+            return Curve::fit(|thetas| self.summed_gradients(offsets, thetas), breaks, goal, noise);
+        }
+        let most = (accuracy / self.groups.len() as f64).max(self.noise());
+        let term = |((rows, offsets), breaks): ((&RowKernels, &Vec<f64>), &&[f64])| {
+            Curve::fit(|thetas| rows.gradients(offsets, thetas), breaks, Goal::Values(most), most)
+        };
+        let terms: Vec<Curve> =
+            self.groups.par_iter().zip(offsets).zip(&self.own_breaks).map(term).collect::<Result<_>>()?;
+        let total = |thetas: &[f64]| {
+            let (mut total, mut values) = (vec![0.0; thetas.len()], Vec::with_capacity(thetas.len()));
+            for term in terms.iter().chain(&self.correction) {
+                values.clear();
+                term.extend_at(thetas, &mut values);
+                vectorised!(add_scaled(&mut total, 1.0, &values));
+            }
+            Result::Ok(total)
+        };
+        Curve::fit(total, breaks, goal, accuracy.max(noise))
+    }
+
+    fn summed_gradients(&self, offsets: &[Vec<f64>], thetas: &[f64]) -> Result<Vec<f64>> {
+        let terms = self.groups.par_iter().zip(offsets).map(|(rows, offsets)| rows.gradients(offsets, thetas));
+        let mut total: Vec<f64> = thetas.iter().map(|&theta| self.correction_at(theta)).collect();
+        for term in terms.collect::<Result<Vec<_>>>()? {
+            vectorised!(add_scaled(&mut total, 1.0, &term));
+        }
+        Ok(total)
     }
 
     fn correction_at(&self, theta: f64) -> f64 {
@@ -145,10 +181,7 @@ impl Objective for MeanLogLikelihood<'_> {
     }
 
     fn gradients(&self, offsets: &Self::State, thetas: &[f64]) -> Result<Vec<f64>> {
-        let terms = self.groups.par_iter().zip(offsets).map(|(rows, offsets)| rows.gradients(offsets, thetas));
-        let mut total: Vec<f64> = thetas.iter().map(|&theta| self.correction_at(theta)).collect();
-        terms.collect::<Result<Vec<_>>>()?.iter().for_each(|term| add_scaled(&mut total, 1.0, term));
-        Ok(total)
+        self.summed_gradients(offsets, thetas)
     }
 
     fn columns(&self, offsets: &Self::State, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {

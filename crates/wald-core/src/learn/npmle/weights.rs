@@ -34,7 +34,7 @@ pub(super) fn newton_weights(w: &[f64], r: &[f64], hessian: &[f64], gap: f64) ->
         let moved = each!(&x, w, |x, w| x - w);
         let pull = |i: usize| keep * mu * shares[i] / x[i];
         let by_weight =
-            system.cholesky().solve(vectorised!((0..atoms).map(|i| r[i] - dot(row(i), &moved) + pull(i)).collect()));
+            system.cholesky().solve((0..atoms).map(|i| r[i] - vectorised!(dot(row(i), &moved)) + pull(i)).collect());
         let by_slack: Vec<f64> = (0..atoms).map(|i| pull(i) - s[i] * (1.0 + by_weight[i] / x[i])).collect();
         let room = |(value, change): (&f64, &f64)| if *change < 0.0 { -value / change } else { f64::INFINITY };
         let length = (0.99 * smallest(x.iter().zip(&by_weight).chain(s.iter().zip(&by_slack)).map(room))).min(1.0);
