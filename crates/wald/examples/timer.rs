@@ -32,6 +32,8 @@ fn seconds(call: &Call) -> Outcome<f64> {
     let start = Instant::now();
     match &call.request {
         Request::Estimate { .. } | Request::Choose { .. } => estimate(&call.request, &table)?,
+        Request::Minimax { model, options } if options.has_actions() => drop(wald::action_minimax(model, options)?),
+        Request::Minimax { model, options } if options.dim.is_some() => drop(wald::ball_minimax(model, options)?),
         Request::Risk { model, options } => drop(wald::risk(model, options)?),
         Request::Minimax { model, options } => drop(wald::minimax(model, options)?),
         Request::Design { model, options } => drop(wald::design(model, options)?),
