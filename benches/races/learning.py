@@ -32,10 +32,20 @@ def conjugate(bench: Bench, model: str) -> Race:
     write(bench, simulate(model, ROWS))
     ours = bench.wald("estimate", f"x ~ {model}(size)", "table.csv", *CONJUGATE, "-o", "ours.csv")
     peer = bench.script("conjugate_table.py", model)
-    race = bench.race(f"`learn(conjugate)`, {model}", ours, "polars and SciPy", peer, target=3)
+    race = bench.race(f"`learn(conjugate)`, {model}", ours, "polars and SciPy", peer, target=8)
     upper, expected = (pl.read_csv(bench.folder / name)["upper"].to_numpy() for name in ("ours.csv", "peer.csv"))
     np.testing.assert_allclose(upper, expected, rtol=1e-4)
     return race
+
+
+def distinct_rows(bench: Bench) -> Race:
+    """The default prior, which does more than the script, on rows that are nearly all distinct."""
+    random = np.random.default_rng(13)
+    trials = random.integers(500, 8000, ROWS)
+    write(bench, pl.DataFrame({"x": random.binomial(trials, random.beta(8, 24, ROWS)), "size": trials}))
+    ours = bench.wald("estimate", "x ~ binomial(size)", "table.csv", "-o", "ours.csv")
+    peer = bench.script("conjugate_table.py", "binomial")
+    return bench.race("The default, on 500 to 8,000 trials", ours, "polars and SciPy", peer, target=1.43)
 
 
 def regression_table() -> pl.DataFrame:
@@ -64,6 +74,6 @@ def growth(bench: Bench) -> Table:
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    races = [conjugate(bench, "binomial"), conjugate(bench, "poisson"), regression(bench)]
+    races = [conjugate(bench, "binomial"), conjugate(bench, "poisson"), distinct_rows(bench), regression(bench)]
     yield race_table("Learning from a million rows", races, "From CSV to CSV, with each row's sd and interval.")
     yield growth(bench)

@@ -33,7 +33,11 @@ def run(bench: Bench) -> Iterator[Table]:
         "wald's whole process reaches a gap of 1e-9. The peer's solve alone, on a grid, reaches about 1e-5. "
         f"A process that does nothing takes {start.seconds * 1e3:.2g} ms."
     )
-    yield race_table("Minimax", [race], note)
+    wald = bench.package()
+    in_process = call(lambda: wald.minimax("normal(1)", range=(-10, 10)))
+    in_process()
+    races = [race, bench.race("The same, from Python", in_process, "cvxpy with Clarabel", conic, target=200)]
+    yield race_table("Minimax", races, note)
 
     write_tables(bench)
     counties = ("estimate", "deaths ~ poisson(people/1e5)", "counties.csv", "--cap", 1.25, "-o", "out.csv")
@@ -41,7 +45,7 @@ def run(bench: Bench) -> Iterator[Table]:
         ("Normal mean on [-100, 100]", normal(100), 1),
         ("`binomial(10000)` on 0.2..0.35", ("minimax", "binomial(10000)", "--range", "0.2..0.35", "--json"), 1),
         ("`combine`", COMBINE, 1),
-        ("`--cap` on 3,110 simulated counties, each its own problem", counties, 20),
+        ("`--cap` on 3,110 simulated counties", counties, 20),
     ]
     rows: list[list[object]] = []
     for task, words, most in tasks:

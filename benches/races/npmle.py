@@ -26,7 +26,7 @@ def ours(bench: Bench, tolerance: str, name: str = "table.csv") -> Job:
 def against_script(bench: Bench) -> Iterator[Race]:
     write(bench, 10**6)
     script, peer = "polars and NumPy, binned, no intervals", bench.script("npmle_table.py")
-    yield bench.race("A million rows, `learn(npmle)` to 1e-3", ours(bench, "1e-3"), script, peer, 3)
+    yield bench.race("A million rows, `learn(npmle)` to 1e-3", ours(bench, "1e-3"), script, peer, 5)
     mine, theirs = (pl.read_csv(bench.folder / name)["estimate"].to_numpy() for name in ("ours.csv", "peer.csv"))
     assert np.mean(abs(mine - theirs)) < 0.02 * theirs.std(), "the estimates differ from the peer's"
     default = bench.wald("estimate", "x ~ normal(se)", "table.csv", "-o", "ours.csv")
