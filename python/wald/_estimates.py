@@ -191,7 +191,7 @@ class Estimates(Result):
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return dict(json.loads(self._full.json()))
+        return dict(json.loads(self._full.json()), notes=list(self._frame.notes))
 
     def save(self, path: File) -> None:
         """Write the prior, or else the rule, for `@FILE` and `wald.load`."""

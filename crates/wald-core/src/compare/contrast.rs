@@ -196,6 +196,8 @@ pub(super) fn contrast(arms: [&Arm; 2], weights: &[f64], (best, tail): (Best, f6
     for (out, at) in out[2..4].iter_mut().zip(ends) {
         *out = if guess.1 > 0.0 { quantile(|d| pair.exceeds(0, 1.0, d), at, guess, tolerance) } else { guess.0 };
     }
+    // Both ends may have been found, to rounding, at one atom.
+    out[3] = if out[3] < out[2] { out[2] } else { out[3] };
     if !arms.iter().all(|arm| chance_of_no_more_than_zero(arm, weights) < NEVER) {
         return Ok(());
     }
@@ -210,6 +212,7 @@ pub(super) fn contrast(arms: [&Arm; 2], weights: &[f64], (best, tail): (Best, f6
     for (out, at) in out[5..7].iter_mut().zip(ends) {
         *out = if guess.1 > 0.0 { quantile(above, at, guess, tolerance) } else { guess.0 }.exp_m1();
     }
+    out[6] = if out[6] < out[5] { out[5] } else { out[6] };
     Ok(())
 }
 

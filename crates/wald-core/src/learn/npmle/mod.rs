@@ -30,6 +30,8 @@ const CELLS_FOR_A_PANEL: usize = 4;
 const MOST_SLIDING: usize = 40;
 /// Rows of one octave that peak within this share of its width are nearly the same row.
 const RUN: f64 = 0.5;
+/// The gap at which an exchange on the first stand-ins stops.
+const FIRST_GAP: f64 = 1e-3;
 /// The most passes over the raw rows.
 const MOST_PASSES: usize = 12;
 
@@ -75,7 +77,7 @@ fn maximised(objective: &MeanLogLikelihood, mut start: Measure, many: bool, tole
     if many {
         let gap;
         (start, gap) = exchange::solve(objective, &Corners::default(), start, tolerance)?;
-        if gap <= (5.0 * tolerance).max(objective.noise()) {
+        if gap <= (2.0 * tolerance).max(objective.noise()) {
             return Ok(start);
         }
     }
@@ -93,7 +95,13 @@ fn solve(units: &Units, scales: &Scales, training: &Training) -> Result<(Measure
     let many = start.atoms.len() > MOST_SLIDING;
     let mut best: Option<(Measure, f64)> = None;
     for pass in 1..=MOST_PASSES {
-        let measure = maximised(&stand_in, start.clone(), many, (0.1 * tolerance).min(1e-5))?;
+        // An exchange pays for each digit, and the stand-ins' own error would swamp most of those of the first pass.
+        let aim = match (many, pass == 1 && stand_in.rows() < units.len()) {
+            (true, true) => FIRST_GAP,
+            (true, false) => (0.4 * tolerance).min(1e-5),
+            (false, _) => (0.1 * tolerance).min(1e-5),
+        };
+        let measure = maximised(&stand_in, start.clone(), many, aim)?;
         let (gradient, error) = raw.gradient(&measure)?;
         let excess = gradient.supremum().1 - 1.0;
         let gap = if excess > -0.5 && error.is_finite() { excess.max(0.0) + error } else { f64::INFINITY };
