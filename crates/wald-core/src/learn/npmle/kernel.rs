@@ -17,7 +17,7 @@ pub(super) struct Kernel<'a> {
     /// and the size, and it is minus the deviance.
     linear: Option<ConjugateForm>,
     columns: [Cow<'a, [f64]>; 2],
-    /// Whether the rows are normal, and the tolerance so loose that [`rough_exp`] will do for them.
+    /// Whether [`rough_exp`] will do. Only normal rows, and those with a linear form, can use it.
     rough: bool,
     /// A bound on the relative rounding error of a likelihood that matters.
     pub rounding: f64,
@@ -54,6 +54,13 @@ impl<'a> Kernel<'a> {
         Self { family, linear: None, columns: [units.x, units.size], rough, rounding }
     }
 
+    /// Trades the last digits for speed, if the tolerance leaves room. It suits a search that takes no differences.
+    pub fn roughen(&mut self, tolerance: f64) {
+        if self.linear.is_some() && !self.rough && 1e3 * ROUGH_EXP_ERROR < tolerance {
+            (self.rough, self.rounding) = (true, self.rounding + 2.0 * ROUGH_EXP_ERROR);
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.columns[0].len()
     }
@@ -86,6 +93,11 @@ impl<'a> Kernel<'a> {
         let rows = rows.start..rows.start + out.len();
         let (a, b, offsets) = (&self.columns[0][rows.clone()], &self.columns[1][rows.clone()], &offsets[rows]);
         match self.linear.map(|form| slopes(form, at)) {
+            Some([p, q]) if self.rough => vectorised!({
+                for (((out, a), b), offset) in out.iter_mut().zip(a).zip(b).zip(offsets) {
+                    *out = rough_exp(a.mul_add(p, b * q) + offset);
+                }
+            }),
             Some([p, q]) => vectorised!(for (((out, a), b), offset) in out.iter_mut().zip(a).zip(b).zip(offsets) {
                 *out = exp(a.mul_add(p, b * q) + offset);
             }),

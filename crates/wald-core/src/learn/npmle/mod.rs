@@ -95,6 +95,9 @@ fn solve(units: &Units, scales: &Scales, training: &Training) -> Result<(Measure
     let many = start.atoms.len() > MOST_SLIDING;
     let mut best: Option<(Measure, f64)> = None;
     for pass in 1..=MOST_PASSES {
+        if many {
+            stand_in.groups.iter_mut().for_each(|rows| rows.kernel.roughen(tolerance));
+        }
         // An exchange pays for each digit, and the stand-ins' own error would swamp most of those of the first pass.
         let aim = match (many, pass == 1 && stand_in.rows() < units.len()) {
             (true, true) => FIRST_GAP,

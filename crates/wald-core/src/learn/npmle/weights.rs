@@ -23,7 +23,7 @@ pub(super) fn newton_weights(w: &[f64], r: &[f64], hessian: &[f64], gap: f64) ->
         (0..atoms).map(|i| row(i).iter().position(|entry| *entry != 0.0).unwrap_or(i).min(i)).collect();
     for _ in 0..MOST_STEPS {
         let mu = dot(&x, &s) / total;
-        if mu < (0.01 * gap).powi(2) && infeasible < 1e-3 * gap.sqrt() {
+        if mu < (0.03 * gap).powi(2) && infeasible < 1e-3 * gap.sqrt() {
             break;
         }
         let mut system = Skyline::new(firsts.clone());
