@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from . import _native
 from ._arrays import Array, Column, Labels
 
 MISSING_CODE = 2**32 - 1
 NULLS = ("None", "nan", "NaN", "<NA>", "NaT", "--")
 """How the missing values of Python, NumPy and pandas print."""
-MISSING_NUMBERS = ("", "NA", "N/A", "n/a", "#N/A", ".", "NULL", "null", "\\N", "None", "<NA>")
+MISSING_NUMBERS = _native.missing_numbers()
 
 
 def is_from(library: str, kind: str, data: object) -> bool:
@@ -21,18 +22,18 @@ def is_from(library: str, kind: str, data: object) -> bool:
 
 def column_of(series: Any, name: str, kind: str, missing: Collection[str]) -> Column:
     """A column as a plan needs it. Counts with a word among them, such as `<10`, are labels for Rust to read."""
-    if kind == "labels":
+    if kind == "label":
         return labels(objects(series), missing)
     if (numbers := numeric(series, name)) is not None:
         codes = [code for word in missing if (code := _number(word, ())) is not None]
         return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
     values = objects(series)
-    if kind == "either" and (_is_categorical(series) or any(isinstance(value, str) for value in values)):
+    if kind == "term" and (_is_categorical(series) or any(isinstance(value, str) for value in values)):
         return labels(values, missing)
     read = [_number(value, missing) for value in values]
     if None not in read:
         return np.array(read, dtype=np.float64)
-    if kind == "counts":
+    if kind == "count":
         return labels([value if number is None else number for value, number in zip(values, read, strict=True)])
     row = read.index(None)
     raise ValueError(f"row {row + 1}, column `{name}`: `{values[row]}` is not a number")

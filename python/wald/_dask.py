@@ -141,7 +141,7 @@ def _digest(partition: Any, call: Call) -> str | None:
     """A digest has no room for a hidden count such as `<10`, so a partition with one has none."""
     plan = call.plan()
     columns = frame_of(partition).columns(plan, call.missing)
-    hidden = any(kind == "counts" and isinstance(c, tuple) for c, (_, kind) in zip(columns, plan.needs, strict=True))
+    hidden = any(kind == "count" and isinstance(c, tuple) for c, (_, kind) in zip(columns, plan.needs, strict=True))
     return None if hidden else plan.digest(columns)
 
 

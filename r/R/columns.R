@@ -1,7 +1,5 @@
 # R's vectors as the columns that the library takes.
 
-missing_numbers <- c("", "NA", "N/A", "n/a", "#N/A", ".", "NULL", "null", "\\N", "None", "<NA>")
-
 # Each value's code, in order of first appearance, with the labels that the codes stand for.
 as_labels <- function(values, missing = character()) {
   distinct <- unique(values)
@@ -15,16 +13,16 @@ as_labels <- function(values, missing = character()) {
 # Text where numbers are needed. Counts with a word among them, such as `<10`, are labels for the library to read.
 text_as_numbers <- function(values, name, role, missing) {
   texts <- trimws(values)
-  texts[texts %in% c(missing_numbers, missing)] <- NA
+  texts[texts %in% missing] <- NA
   numbers <- suppressWarnings(as.numeric(texts))
-  words <- which(is.na(numbers) & !is.na(texts) & texts != "NaN")
+  words <- which(is.na(numbers) & !is.na(texts))
   if (length(words) && role != "count") {
     refuse("row ", words[1], ", column `", name, "`: `", texts[words[1]], "` is not a number")
   }
   if (length(words)) as_labels(texts) else numbers
 }
 
-as_column <- function(values, name, role, missing) {
+as_column <- function(values, name, role, missing, missing_numbers) {
   if (is.list(values) || NCOL(values) > 1) {
     refuse("the column `", name, "` must hold one value for each row")
   }
@@ -36,7 +34,7 @@ as_column <- function(values, name, role, missing) {
     refuse("the column `", name, "` is a factor, and numbers are needed; use as.numeric(as.character(", name, "))")
   }
   if (worded) {
-    return(text_as_numbers(as.character(values), name, role, missing))
+    return(text_as_numbers(as.character(values), name, role, c(missing_numbers, missing)))
   }
   numbers <- as.double(values)
   if (length(missing)) replace(numbers, numbers %in% suppressWarnings(as.numeric(missing)), NA) else numbers
@@ -64,5 +62,6 @@ needed_columns <- function(needs, scope, missing, is_trial) {
     refuse("`", needs$names[odd[1]], "` has ", length(values[[odd[1]]]), " values, and the table has ", rows, " rows")
   }
   whole <- lapply(values, function(column) if (length(column) == rows) column else rep(column, rows))
-  stats::setNames(Map(as_column, whole, needs$names, needs$roles, list(as.character(missing))), unlist(needs$names))
+  columns <- Map(as_column, whole, needs$names, needs$roles, list(as.character(missing)), list(needs$missing_numbers))
+  stats::setNames(columns, unlist(needs$names))
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use wald_table::{Added, Column, Destination, Staged, Table};
-use wald_view::{Cells, Format, Grid, Look, Show};
+use wald_view::{Cells, Format, Grid, Look, Show, terminal};
 
 pub struct Delivery<'a> {
     invocation: &'a Invocation<'a>,
@@ -60,7 +60,7 @@ impl<'a> Delivery<'a> {
             _ => (screen.is_none() && !outputs.json).then_some(Destination::Stdout),
         };
         table.iter().try_for_each(Destination::check)?;
-        let look = Look { view: None, title: outputs.title.clone() };
+        let look = Look { title: outputs.title.clone(), ..Look::default() };
         let delivery = Self { invocation, input, look, outputs, save, table, screen, files: Vec::new(), piped: None };
         for (option, path) in delivery.written() {
             if path == "-" && option != "-o" {
@@ -169,7 +169,7 @@ impl<'a> Delivery<'a> {
         if let Some(path) = &self.outputs.report {
             self.files.push(Staged::file(path, self.report(result)?.as_bytes())?);
         }
-        let screen = self.screen.map(|width| result.screen(width)).transpose()?;
+        let screen = self.screen.map(|width| terminal::screen(result, width)).transpose()?;
         drop(progress);
         self.commit_files()?;
         if let Some(piped) = self.piped {
@@ -180,7 +180,7 @@ impl<'a> Delivery<'a> {
         }
         json.iter().try_for_each(console::print_json)?;
         if !self.outputs.json || !converged {
-            console::say(&wald_view::terminal::summary(result));
+            console::say(&terminal::summary(result, self.look.dialect));
         }
         Ok(converged)
     }
@@ -188,10 +188,10 @@ impl<'a> Delivery<'a> {
     /// Runs a command that reads no table, and says whether it reached its tolerance.
     pub fn answer(mut self, mut request: wald::Request) -> Outcome<bool> {
         let progress = Progress::start("Solving", &request.options_mut().monitor);
-        let answer = wald_view::answer(&request)?;
+        let answer = request.answer()?;
         self.stage_saved(|| answer.to_save())?;
-        self.stage_grid(|| answer.records())?;
-        let json = self.outputs.json.then(|| answer.json());
-        self.finish(progress, &*answer, json, answer.reached_tolerance())
+        self.stage_grid(|| wald_view::records(&answer))?;
+        let json = self.outputs.json.then(|| answer.to_json());
+        self.finish(progress, &answer, json, answer.converged())
     }
 }

@@ -8,10 +8,7 @@ use wald::{Arity, Command, Description, Options};
 
 /// The options that a subcommand takes, each with its help.
 fn taken(subcommand: &str) -> Vec<(&'static Description, &'static str)> {
-    let command = Command::ALL.into_iter().find(|command| command.name() == subcommand);
-    let mut taken: Vec<_> = Options::ALL.iter().filter_map(|option| Some((option, option.help(command?)?))).collect();
-    taken.dedup_by_key(|(option, _)| option.name);
-    taken
+    Command::ALL.into_iter().filter(|command| command.name() == subcommand).flat_map(Command::options).collect()
 }
 
 fn argument((option, help): (&Description, &'static str)) -> Arg {

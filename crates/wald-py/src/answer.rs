@@ -10,7 +10,7 @@ use wald::Estimator;
 
 #[pyclass(frozen, module = "wald._native")]
 pub struct Answer {
-    pub answer: Arc<dyn wald_view::Answer + Send + Sync>,
+    pub answer: Arc<wald::Answer>,
     pub session: Session,
 }
 
@@ -24,11 +24,11 @@ pub struct Rule {
 impl Answer {
     #[getter]
     fn converged(&self) -> bool {
-        self.answer.reached_tolerance()
+        self.answer.converged()
     }
 
     fn json(&self, py: Python) -> PyResult<String> {
-        self.session.run(py, || Ok(self.answer.json().to_string()))
+        self.session.run(py, || Ok(self.answer.to_json().to_string()))
     }
 
     fn saved(&self, py: Python) -> PyResult<String> {
@@ -42,7 +42,7 @@ impl Answer {
 
     /// Writes what `-o` writes.
     fn write(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        let table = self.session.run(py, || Ok(wald_cli::table_of(self.answer.records())))?;
+        let table = self.session.run(py, || Ok(wald_cli::table_of(wald_view::records(&self.answer))))?;
         crate::files::write(py, &table, path, &[], Vec::new())
     }
 

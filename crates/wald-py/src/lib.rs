@@ -34,6 +34,12 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    /// Every spelling of a missing number.
+    #[pyfunction]
+    fn missing_numbers() -> Vec<&'static str> {
+        [&wald::words::NOT_AVAILABLE[..], &wald::words::NULLS].concat()
+    }
+
     /// The library's words, with options spelt as Python's keywords.
     #[pyfunction]
     fn spell(text: &str) -> String {

@@ -4,7 +4,7 @@ use crate::columns::{Column, frame};
 use crate::estimate::Estimates;
 use crate::session::{Session, refusal};
 use pyo3::prelude::*;
-use wald::{Detail, Digest, Estimate, Fit, Options, Request, Role, Rows};
+use wald::{Detail, Digest, Estimate, Fit, Options, Request, Rows};
 
 #[pyclass(frozen, module = "wald._native")]
 pub struct Plan {
@@ -31,16 +31,10 @@ impl Plan {
 
 #[pymethods]
 impl Plan {
-    /// Each column's name, and whether it holds counts, numbers, labels, or either of the last two.
+    /// Each column's name and role.
     #[getter]
-    fn needs(&self) -> Vec<(&str, &str)> {
-        let kind = |role| match role {
-            Role::Count => "counts",
-            Role::Number => "numbers",
-            Role::Label => "labels",
-            Role::Term => "either",
-        };
-        self.plan.needs().iter().map(|need| (&*need.name, kind(need.role))).collect()
+    fn needs(&self) -> Vec<(&str, String)> {
+        self.plan.needs().iter().map(|need| (&*need.name, need.role.name())).collect()
     }
 
     #[getter]

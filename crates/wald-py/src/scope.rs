@@ -55,15 +55,10 @@ impl Scope {
     #[new]
     fn new(functions: HashMap<String, Py<PyAny>>, families: Vec<Definition>, saved: HashMap<String, String>) -> Self {
         let session = Session::default();
-        let files = wald::Scope::with_files().open;
-        let open = move |name: &str| match (saved.get(name), &files) {
-            (None, Some(open)) => open(name),
-            (text, _) => Ok(text.cloned().unwrap_or_default()),
-        };
         let scope = wald::Scope {
             functions: functions.into_iter().map(|(name, f)| (name, callback(f, session.clone()))).collect(),
             families: families.into_iter().map(|definition| definition.family(session.clone())).collect(),
-            open: Some(Arc::new(open)),
+            ..wald::Scope::with_files().with_texts(saved)
         };
         Self { scope, session }
     }
@@ -76,10 +71,7 @@ impl Scope {
     /// The result of any other.
     fn answer(&self, py: Python, request: &str) -> PyResult<Answer> {
         let request = self.request(request)?;
-        Ok(Answer {
-            answer: self.session.run(py, || wald_view::answer(&request))?.into(),
-            session: self.session.clone(),
-        })
+        Ok(Answer { answer: self.session.run(py, || request.answer())?.into(), session: self.session.clone() })
     }
 
     /// A prior's JSON.

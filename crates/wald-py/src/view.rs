@@ -5,17 +5,19 @@ use pyo3::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
 use wald::Dialect;
-use wald_view::{Format, Look, Show, Spelt, page, terminal};
+use wald_view::{Format, Look, Show, page, terminal};
+
+const DIALECT: Dialect = Dialect::Python;
 
 #[pyclass(frozen, module = "wald._native")]
 pub struct View {
-    result: Spelt<Arc<dyn Show + Send + Sync>>,
+    result: Arc<dyn Show + Send + Sync>,
     session: Session,
 }
 
 impl View {
     pub fn new(result: Arc<dyn Show + Send + Sync>, session: &Session) -> Self {
-        Self { result: Spelt(result, Dialect::Python), session: session.clone() }
+        Self { result, session: session.clone() }
     }
 }
 
@@ -23,19 +25,19 @@ impl View {
 impl View {
     /// What a terminal of this width shows.
     fn text(&self, py: Python, width: usize) -> PyResult<String> {
-        self.session.run(py, || terminal::whole(&self.result, width))
+        self.session.run(py, || terminal::whole(&*self.result, width, DIALECT))
     }
 
     fn cell(&self, py: Python) -> PyResult<String> {
-        self.session.run(py, || page::cell(&self.result))
+        self.session.run(py, || page::cell(&*self.result, DIALECT))
     }
 
     fn report(&self, py: Python, command: &str, view: Option<String>, title: Option<String>) -> PyResult<String> {
-        self.session.run(py, || page::styled_report(&self.result, command, &Look { view, title }))
+        self.session.run(py, || page::styled_report(&*self.result, command, &Look { view, title, dialect: DIALECT }))
     }
 
     fn picture(&self, py: Python, view: Option<String>, title: Option<String>) -> PyResult<Picture> {
-        self.session.run(py, || Look { view, title }.picture(&self.result)).map(Picture)
+        self.session.run(py, || Look { view, title, dialect: DIALECT }.picture(&*self.result)).map(Picture)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Results as aligned tables, pictures and pages, for the command line and for notebooks. It opens no files.
+#![warn(missing_docs)]
 
-mod answer;
 mod chart;
 mod grid;
 mod look;
@@ -10,11 +10,10 @@ mod picture;
 mod results;
 pub mod terminal;
 
-pub use answer::{Spelt, answer};
 pub use chart::Chart;
 pub use grid::{Cells, Grid};
 pub use look::Look;
 pub use markup::escaped;
 pub use picture::{Format, Picture};
 pub use results::estimate::{Estimates, Excerpt, Inputs, VIEWS, label_column, result_cells};
-pub use results::{Answer, Show};
+pub use results::{Show, records};

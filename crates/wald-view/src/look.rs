@@ -1,7 +1,7 @@
 //! The user's choice of picture and title.
 
 use crate::{Chart, Grid, Picture, Show};
-use wald::Result;
+use wald::{Dialect, Result};
 
 /// Which picture to draw, and what to call it: the options `--view` and `--title`.
 #[derive(Debug, Clone, Default)]
@@ -10,6 +10,8 @@ pub struct Look {
     pub view: Option<String>,
     /// The title of the picture and of the report.
     pub title: Option<String>,
+    /// How sentences spell options.
+    pub dialect: Dialect,
 }
 
 impl Look {

@@ -3,7 +3,7 @@
 use crate::grid::{Grid, count};
 use crate::markup::escaped;
 use crate::{Chart, Look, Picture, Show};
-use wald::Result;
+use wald::{Dialect, Result};
 
 /// One self-contained page, which ends with the command that reproduces it.
 pub fn styled_report(result: &dyn Show, command: &str, look: &Look) -> Result<String> {
@@ -43,7 +43,7 @@ pub fn styled_report(result: &dyn Show, command: &str, look: &Look) -> Result<St
         },
         title = escaped(&title),
         style = include_str!("page.css"),
-        answer = paragraphs(result),
+        answer = paragraphs(result, look.dialect),
         pictures = charts.iter().map(picture).collect::<String>(),
         tables = tables.iter().map(titled).collect::<String>(),
         command = escaped(command),
@@ -52,14 +52,14 @@ pub fn styled_report(result: &dyn Show, command: &str, look: &Look) -> Result<St
 }
 
 /// The summary, the picture and the tables, in the notebook's own style.
-pub fn cell(result: &dyn Show) -> Result<String> {
+pub fn cell(result: &dyn Show, dialect: Dialect) -> Result<String> {
     let tables: String = result.tables().iter().map(table).collect();
     let picture = Picture::new(&result.charts()?).svg();
     // Notebooks would take text between dollar signs for mathematics.
-    Ok(format!("<div class=\"tex2jax_ignore mathjax_ignore\">\n{}{picture}{tables}</div>", paragraphs(result)))
+    Ok(format!("<div class=\"tex2jax_ignore mathjax_ignore\">\n{}{picture}{tables}</div>", paragraphs(result, dialect)))
 }
 
-fn paragraphs(result: &dyn Show) -> String {
+fn paragraphs(result: &dyn Show, dialect: Dialect) -> String {
     let paragraph = |sentence: &String| {
         let text = escaped(sentence);
         if text.contains('\n') {
@@ -68,7 +68,7 @@ fn paragraphs(result: &dyn Show) -> String {
         let piece = |(i, piece): (usize, &str)| if i % 2 == 0 { piece.into() } else { format!("<code>{piece}</code>") };
         format!("<p>{}</p>\n", text.split('`').enumerate().map(piece).collect::<String>())
     };
-    let sentences = result.sentences();
+    let sentences = result.sentences(dialect);
     let (warnings, rest) = sentences.split_at(result.warnings().min(sentences.len()));
     let boxed = |warning| format!("<div class=\"warning\" role=\"alert\">{}</div>\n", paragraph(warning));
     warnings.iter().map(boxed).chain(result.headlines().iter().chain(rest).map(paragraph)).collect()

@@ -3,7 +3,7 @@
 use crate::Show;
 use crate::grid::{Cells, Grid, clipped, count};
 use unicode_width::UnicodeWidthStr;
-use wald::Result;
+use wald::{Dialect, Result};
 
 const GUTTER: &str = "  ";
 
@@ -27,7 +27,7 @@ impl Column {
 
 /// The table with its columns aligned. To make it fit, spare columns are left out, but for the first, which usually
 /// names the row. Any that still do not fit go on below, beside the first column again.
-pub fn table(grid: &Grid, width: usize) -> String {
+fn table(grid: &Grid, width: usize) -> String {
     let mut columns: Vec<Option<Column>> = grid.columns.iter().map(|column| Some(Column::new(column))).collect();
     let room = |column: &Column| column.width + GUTTER.len();
     let (mut needed, width) = (columns.iter().flatten().map(room).sum::<usize>(), width + GUTTER.len());
@@ -66,17 +66,23 @@ fn block(grid: &Grid, columns: &[&Column]) -> String {
 }
 
 /// A result's sentences, with an empty line after any warnings.
-pub fn summary(result: &dyn Show) -> Vec<String> {
-    let mut sentences = result.sentences();
+pub fn summary(result: &dyn Show, dialect: Dialect) -> Vec<String> {
+    let mut sentences = result.sentences(dialect);
     if let Some(last) = result.warnings().checked_sub(1).and_then(|last| sentences.get_mut(last)) {
         last.push_str("\n\n");
     }
     sentences
 }
 
+/// What a terminal of this width shows above the summary.
+pub fn screen(result: &dyn Show, width: usize) -> Result<String> {
+    let (tables, sketch) = (result.tables(), result.sketch()?.map(|chart| chart.text(width)));
+    Ok(tables.iter().map(|grid| table(grid, width)).chain(sketch).collect::<Vec<_>>().join("\n"))
+}
+
 /// All that a terminal of this width shows: the tables, and then the summary.
-pub fn whole(result: &dyn Show, width: usize) -> Result<String> {
-    Ok(result.screen(width)? + "\n" + &folded(&summary(result), width))
+pub fn whole(result: &dyn Show, width: usize, dialect: Dialect) -> Result<String> {
+    Ok(screen(result, width)? + "\n" + &folded(&summary(result, dialect), width))
 }
 
 /// Sentences folded between words. A line that fits is left as it is.

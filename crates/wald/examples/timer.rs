@@ -22,8 +22,8 @@ fn read_column(path: &str) -> Outcome<Vec<f64>> {
 
 fn estimate(request: &Request, table: &BTreeMap<&String, Vec<f64>>) -> Outcome<()> {
     let plan = request.plan()?;
-    let columns: Vec<Column> = plan.needs().iter().map(|need| Column::Numbers(&table[&need.name])).collect();
-    plan.fit_and_apply(&Frame { rows: columns.first().map_or(1, Column::rows), columns }, Detail::Table)?;
+    let columns = plan.needs().iter().map(|need| Column::Numbers(&table[&need.name])).collect();
+    plan.fit_and_apply(&Frame::of(columns), Detail::Table)?;
     Ok(())
 }
 
@@ -32,13 +32,7 @@ fn seconds(call: &Call) -> Outcome<f64> {
     let start = Instant::now();
     match &call.request {
         Request::Estimate { .. } | Request::Choose { .. } => estimate(&call.request, &table)?,
-        Request::Minimax { model, options } if options.has_actions() => drop(wald::action_minimax(model, options)?),
-        Request::Minimax { model, options } if options.dim.is_some() => drop(wald::ball_minimax(model, options)?),
-        Request::Risk { model, options } => drop(wald::risk(model, options)?),
-        Request::Minimax { model, options } => drop(wald::minimax(model, options)?),
-        Request::Design { model, options } => drop(wald::design(model, options)?),
-        Request::Combine { estimates, options } => drop(wald::combine(estimates, options)?),
-        Request::Verify { file, options } => drop(wald::verify(file, options)?),
+        request => drop(request.answer()?),
     }
     Ok(start.elapsed().as_secs_f64())
 }

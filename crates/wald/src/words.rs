@@ -1,6 +1,14 @@
 //! Numbers and lists as a reader wants them.
 
+mod missing;
+
+pub use missing::{NOT_AVAILABLE, NULLS};
 pub use wald_core::words::*;
+
+/// The column that an option names, with or without backticks.
+pub fn column_name(text: &str) -> &str {
+    text.trim().trim_matches('`')
+}
 
 /// The advice for a name that is none of `known`.
 pub(crate) fn suggestion(name: &str, known: &[&str]) -> String {

@@ -1,15 +1,18 @@
 //! Words that stand where a number could.
 
+#[path = "../../../wald/src/words/missing.rs"]
+mod missing;
+
 use super::number::is_number;
 
-/// The spellings of a missing value that mean nothing else in any column.
+/// Whether this spells a missing value, and means nothing else in any column.
 pub fn is_not_available(bare: &[u8]) -> bool {
-    matches!(bare, b"" | b"NA" | b"N/A" | b"n/a" | b"#N/A" | b"NaN" | b"nan" | b"NAN")
+    missing::NOT_AVAILABLE.iter().any(|word| word.as_bytes() == bare)
 }
 
 /// Whether this is how some program writes a missing number.
 pub fn is_missing(bare: &[u8]) -> bool {
-    is_not_available(bare) || matches!(bare, b"." | b"NULL" | b"null" | b"\\N" | b"None" | b"<NA>")
+    is_not_available(bare) || missing::NULLS.iter().any(|word| word.as_bytes() == bare)
 }
 
 /// Whether a cell holds something that is neither a number nor missing.

@@ -3,6 +3,9 @@
 use super::Scale;
 use wald::words;
 
+/// The share of a step by which rounding may put a tick past an end.
+const ROUNDING: f64 = 1e-9;
+
 pub(crate) struct Axis {
     /// The ends, as logarithms on a logarithmic axis.
     low: f64,
@@ -27,6 +30,7 @@ impl Axis {
             None if least > most => (0.0, 1.0),
             None => (if scale.from_zero && least == 0.0 { 0.0 } else { least - margin }, most + margin),
         };
+        // Ends that differ only by rounding leave no room for ticks.
         if high - low <= 1e-12 * high.abs() + 1e-290 {
             let room = if high.abs() < 1e-280 { 1.0 } else { 0.1 * high.abs() };
             (low, high) = (if scale.from_zero && low == 0.0 { 0.0 } else { low - room }, high + room);
@@ -35,8 +39,8 @@ impl Axis {
         let unit = 10f64.powf(rough.log10().floor());
         let step = unit * [1.0, 2.0, 5.0].into_iter().find(|m| m * unit * 1.42 >= rough).unwrap_or(10.0);
         let step = if logarithmic || scale.whole { step.ceil() } else { step };
-        let places = (0..50).map(|i| ((low / step - 1e-9).ceil() + f64::from(i)) * step + 0.0);
-        let decimals = (-step.log10() - 1e-9).ceil().max(0.0) as usize;
+        let places = (0..50).map(|i| ((low / step - ROUNDING).ceil() + f64::from(i)) * step + 0.0);
+        let decimals = (-step.log10() - ROUNDING).ceil().max(0.0) as usize;
         let tick = |place: f64| match logarithmic {
             true if place.abs() > 4.0 => (10f64.powf(place), format!("1e{place}")),
             true => (10f64.powf(place), words::digits(10f64.powf(place), 1)),
@@ -49,7 +53,7 @@ impl Axis {
         let finer = logarithmic && high - low < 2.5 && low > -4.0 && high < 4.0;
         let multiples = (-4..4).flat_map(|power| [1f64, 2.0, 5.0].map(|multiple| f64::from(power) + multiple.log10()));
         let places: Vec<f64> = if finer { multiples.filter(|&place| place >= low).collect() } else { places.collect() };
-        let ticks = places.into_iter().take_while(|&place| place <= high + 1e-9 * step).map(tick).collect();
+        let ticks = places.into_iter().take_while(|&place| place <= high + ROUNDING * step).map(tick).collect();
         Self { low, high, logarithmic, ticks }
     }
 

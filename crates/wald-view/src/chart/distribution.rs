@@ -4,20 +4,19 @@ use super::{Chart, Ink, Mark, curve, spaced};
 use wald::words::percent;
 use wald::{Distribution, Interval, Tails};
 
+/// A lighter atom would be too short to see.
+const LIGHTEST: f64 = 1e-4;
+
 /// The stretch that holds all but this much of each tail.
 pub(crate) fn bulk(distribution: &Distribution, tail: f64) -> Interval {
     let tail = Tails::below(tail);
     Interval::new(distribution.quantile(tail), distribution.quantile(tail.flipped()))
 }
 
-pub(crate) fn hull(a: Interval, b: Interval) -> Interval {
-    Interval::new(a.low.min(b.low), a.high.max(b.high))
-}
-
 /// The stretch that holds the finite values. Its ends are crossed if there are none.
 pub(crate) fn extent(values: impl Iterator<Item = f64>) -> Interval {
     let none = Interval::new(f64::INFINITY, f64::NEG_INFINITY);
-    values.filter(|value| value.is_finite()).fold(none, |span, value| hull(span, Interval::new(value, value)))
+    values.filter(|value| value.is_finite()).fold(none, |span, value| span.hull(Interval::new(value, value)))
 }
 
 pub(crate) fn widened(span: Interval, share: f64) -> Interval {
@@ -47,7 +46,7 @@ pub(crate) fn draw(chart: &mut Chart, distributions: &[(&str, Ink, &Distribution
             height = height.max(peak);
         }
     }
-    let atoms = |distribution: &Distribution| distribution.atoms().filter(|atom| atom.1 > 1e-4).collect::<Vec<_>>();
+    let atoms = |distribution: &Distribution| distribution.atoms().filter(|atom| atom.1 > LIGHTEST).collect::<Vec<_>>();
     let heaviest = distributions.iter().flat_map(|drawn| atoms(drawn.2)).map(|atom| atom.1).fold(0.0, f64::max);
     let scale = if height > 0.0 { height / heaviest } else { 1.0 };
     for (label, ink, distribution) in distributions.iter().filter(|drawn| !atoms(drawn.2).is_empty()) {

@@ -7,7 +7,7 @@ const SYMBOLS: [char; 8] = ['*', 'o', '+', 'x', '#', '@', '%', '='];
 
 impl Chart {
     /// The chart's lines for a terminal of this width.
-    pub fn text(&self, width: usize) -> String {
+    pub(crate) fn text(&self, width: usize) -> String {
         let [x, y] = self.axes([5, 3]);
         let margin = y.ticks.iter().map(|tick| tick.1.len()).max().unwrap_or(0);
         let columns = width.saturating_sub(margin + 6).clamp(21, 61);

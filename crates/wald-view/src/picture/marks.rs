@@ -12,6 +12,8 @@ const DASHES: [&[f32]; 5] = [&[], &[7.0, 3.0], &[8.0, 2.5, 2.0, 2.5], &[2.0, 2.5
 const CROWD: usize = 60;
 /// A share of the plot that stands for infinity.
 const FAR: f64 = 1e6;
+/// A point that rounding puts this share of the plot outside it is inside.
+const SLACK: f64 = 1e-9;
 
 /// The rectangle inside the axes.
 pub struct Plot<'a> {
@@ -110,9 +112,7 @@ impl Plot<'_> {
             }
         }
     }
-}
 
-impl Plot<'_> {
     /// Writes each name in the first place around its point that is in the plot and clear of the other named points.
     fn name_points(&self, shares: &[[f64; 2]], names: &[String], shapes: &mut Vec<Shape>) {
         const SIZE: f64 = 10.0;
@@ -156,7 +156,7 @@ impl Plot<'_> {
 }
 
 fn is_inside(shares: &[f64; 2]) -> bool {
-    shares.iter().all(|share| (-1e-9..=1.0 + 1e-9).contains(share))
+    shares.iter().all(|share| (-SLACK..=1.0 + SLACK).contains(share))
 }
 
 fn pale(colour: Colour) -> Colour {
@@ -185,7 +185,6 @@ fn runs(points: &[[f64; 2]]) -> Vec<Vec<[f64; 2]>> {
 
 /// The stretch of t for which from + t (to − from) is in the unit square, by Liang and Barsky's method.
 fn inside(from: [f64; 2], to: [f64; 2]) -> Option<(f64, f64)> {
-    const SLACK: f64 = 1e-9;
     let (mut enter, mut leave) = (0f64, 1f64);
     for (start, step) in [0, 1].map(|i| (from[i], to[i] - from[i])) {
         if step.is_nan() {

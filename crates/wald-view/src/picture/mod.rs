@@ -70,7 +70,7 @@ pub struct Picture {
 
 impl Picture {
     /// Lays the charts out.
-    pub fn new(charts: &[Chart]) -> Self {
+    pub(crate) fn new(charts: &[Chart]) -> Self {
         Self::titled(charts.to_vec(), None)
     }
 

@@ -11,7 +11,7 @@ struct Canvas(Pixmap);
 
 impl Picture {
     /// A PNG file.
-    pub fn png(&self) -> Result<Vec<u8>> {
+    pub(super) fn png(&self) -> Result<Vec<u8>> {
         let [width, height] = self.size.map(|length| (length as f32 * ZOOM) as u32);
         let mut canvas = Canvas(Pixmap::new(width, height).ok_or_else(|| Error::new("the picture is too large"))?);
         canvas.0.fill(Color::WHITE);

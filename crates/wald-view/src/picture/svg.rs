@@ -43,7 +43,7 @@ fn element(shape: &Shape) -> String {
 
 impl Picture {
     /// An SVG file, which also serves inside a page.
-    pub fn svg(&self) -> String {
+    pub(crate) fn svg(&self) -> String {
         let ([width, height], ink, title) = (self.size, hex(BLACK), escaped(&self.title));
         let shapes: String = self.shapes.iter().map(|shape| element(shape) + "\n").collect();
         format!(

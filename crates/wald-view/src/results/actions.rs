@@ -1,9 +1,9 @@
 //! `wald risk` and `wald minimax` for a choice among actions.
 
-use super::{Answer, Show};
+use super::minimax::{bound_name, prior_records};
+use super::{COARSE, FINE, Figures};
 use crate::chart::{Ink, Mark, curve, spaced};
 use crate::{Chart, Grid};
-use serde_json::Value;
 use wald::actions::{Choice, Steps};
 use wald::{ActionMinimax, ActionRisks, Interval, Prior, Result, Verdict};
 
@@ -31,7 +31,7 @@ fn risk_chart(choice: &Choice, rules: &[(&str, &Steps)], view: Interval, steps: 
 
 /// Each action's probability against θ.
 fn action_chart(choice: &Choice, title: &str, rule: &Steps, view: Interval) -> Chart {
-    let (mut chart, (thetas, mark)) = (Chart::new(title, "theta", "probability"), places(choice, view, 400));
+    let (mut chart, (thetas, mark)) = (Chart::new(title, "theta", "probability"), places(choice, view, FINE));
     let probabilities: Vec<Vec<f64>> = thetas.iter().map(|&theta| choice.probabilities(rule, theta)).collect();
     for (i, action) in choice.actions.iter().enumerate() {
         chart.add(&action.name, mark, Ink::Series(i), curve(&thetas, probabilities.iter().map(|p| p[i])));
@@ -53,13 +53,9 @@ fn curves(risks: &ActionRisks, steps: usize) -> Chart {
     risk_chart(&risks.choice, &rules, risks.view, steps)
 }
 
-impl Show for ActionRisks {
+impl Figures for ActionRisks {
     fn question(&self) -> String {
         format!("How much can each rule lose in choosing {}?", ActionRisks::question(self))
-    }
-
-    fn sentences(&self) -> Vec<String> {
-        self.summary()
     }
 
     fn tables(&self) -> Vec<Grid> {
@@ -74,16 +70,13 @@ impl Show for ActionRisks {
         let rules = self.rules.iter().filter(|_| self.rules.len() <= FEW_RULES);
         let actions = rules
             .map(|rule| action_chart(&self.choice, &format!("What {} does", rule.name), &rule.curve.rule, self.view));
-        Ok([curves(self, 400)].into_iter().chain(actions).collect())
+        Ok([curves(self, FINE)].into_iter().chain(actions).collect())
     }
 
-    fn screen(&self, width: usize) -> Result<String> {
-        let table = super::tables(self, width);
-        Ok(if self.choice.states.is_some() { table } else { format!("{table}\n{}", curves(self, 60).text(width)) })
+    fn sketch(&self) -> Result<Option<Chart>> {
+        Ok(self.choice.states.is_none().then(|| curves(self, COARSE)))
     }
-}
 
-impl Answer for ActionRisks {
     fn records(&self) -> Grid {
         let points = || self.rules.iter().flat_map(|rule| rule.at.iter().map(move |point| (rule, point)));
         let grid = Grid::default()
@@ -92,14 +85,6 @@ impl Answer for ActionRisks {
             .numbers("risk", points().map(|(_, point)| point.risk));
         let rows: Vec<_> = points().map(|(rule, point)| rule.curve.probabilities(point.theta)).collect();
         with_probabilities(grid, &self.choice, &rows)
-    }
-
-    fn json(&self) -> Value {
-        self.to_json()
-    }
-
-    fn reached_tolerance(&self) -> bool {
-        self.converged
     }
 }
 
@@ -112,13 +97,9 @@ fn rule_table(best: &ActionMinimax) -> Grid {
     with_probabilities(grid, &best.choice, &rows)
 }
 
-impl Show for ActionMinimax {
+impl Figures for ActionMinimax {
     fn question(&self) -> String {
         format!("Which rule has the least worst case in choosing {}?", ActionMinimax::question(self))
-    }
-
-    fn sentences(&self) -> Vec<String> {
-        self.summary()
     }
 
     fn tables(&self) -> Vec<Grid> {
@@ -129,9 +110,9 @@ impl Show for ActionMinimax {
     fn charts(&self) -> Result<Vec<Chart>> {
         let (choice, is_minimax) = (&self.choice, self.verdict == Verdict::Minimax);
         let (view, name) = (choice.view(&[&self.rule]), if is_minimax { "minimax rule" } else { "the rule" });
-        let mut chart = risk_chart(choice, &[(name, &self.rule)], view, 400);
+        let mut chart = risk_chart(choice, &[(name, &self.rule)], view, FINE);
         if self.risk.lower.is_finite() {
-            chart.level(if is_minimax { "minimax risk" } else { "lower bound" }, Ink::Black, self.risk.lower);
+            chart.level(bound_name(self.verdict), Ink::Black, self.risk.lower);
         }
         if let (Some(Prior::Discrete { support, .. }), None) = (&self.prior, &choice.states) {
             let shown: Vec<f64> = support.iter().copied().filter(|&theta| view.contains(theta)).collect();
@@ -144,32 +125,8 @@ impl Show for ActionMinimax {
         }
         Ok(vec![action_chart(choice, "What the rule does", &self.rule, view), chart])
     }
-}
 
-impl Answer for ActionMinimax {
     fn records(&self) -> Grid {
-        let grid = Grid::new(if self.verdict == Verdict::Minimax { "The least favourable prior" } else { "The prior" });
-        match &self.prior {
-            Some(Prior::Discrete { support, weights }) => {
-                grid.numbers("theta", support.iter().copied()).numbers("weight", weights.iter().copied())
-            }
-            prior => grid.text("prior", prior.iter().map(Prior::brief)).precise(
-                "bayes_risk",
-                prior.iter().map(|_| self.risk.lower),
-                10,
-            ),
-        }
-    }
-
-    fn json(&self) -> Value {
-        self.to_json()
-    }
-
-    fn reached_tolerance(&self) -> bool {
-        self.converged()
-    }
-
-    fn to_save(&self) -> Result<Value> {
-        ActionMinimax::to_save(self)
+        prior_records(self.prior.as_ref(), self.risk.lower, self.verdict)
     }
 }

@@ -1,17 +1,12 @@
 //! `risk` and `minimax` under `--dim`.
 
-use super::minimax::{prior_name, proof_records, rule_name, sequence_chart};
+use super::minimax::{bound_name, prior_name, proof_records, rule_name, sequence_chart};
 use super::risk::{risk_chart, risk_records, risk_table};
-use super::{Answer, Show};
+use super::{COARSE, FINE, Figures};
 use crate::chart::{Ink, Mark, curve, spaced};
 use crate::{Chart, Grid};
-use serde_json::Value;
 use wald::ball::{BallRisk, BallRule};
-use wald::{BallComparison, BallMinimax, Interval, Prior, Proof, Result, Verdict};
-
-/// The steps of a curve in a picture, and on a terminal.
-const FINE: usize = 400;
-const COARSE: usize = 60;
+use wald::{BallComparison, BallMinimax, DRAWN_GAP, Interval, Prior, Proof, Result};
 
 fn by_length(rules: &[(&str, &BallRisk)], view: Interval, steps: usize) -> Result<Chart> {
     let mut chart = risk_chart("summed squared", rules, view, steps)?;
@@ -24,13 +19,9 @@ fn compared(comparison: &BallComparison, steps: usize) -> Result<Chart> {
     by_length(&rules, comparison.view, steps)
 }
 
-impl Show for BallComparison {
+impl Figures for BallComparison {
     fn question(&self) -> String {
         format!("How wrong can each rule be in estimating {}?", self.ball)
-    }
-
-    fn sentences(&self) -> Vec<String> {
-        self.summary()
     }
 
     fn tables(&self) -> Vec<Grid> {
@@ -38,31 +29,19 @@ impl Show for BallComparison {
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {
-        // A picture shows no more of a bracket than this.
-        const SEEN: f64 = 1e-3;
         let mut chart = compared(self, FINE)?;
-        if let Some(best) = self.ball.minimax(SEEN).ok().filter(|best| best.bracket().gap() <= SEEN) {
+        if let Some(best) = self.ball.minimax(DRAWN_GAP).ok().filter(|best| best.bracket().gap() <= DRAWN_GAP) {
             chart.level("minimax risk", Ink::Black, best.worst.risk);
         }
         Ok(vec![chart])
     }
 
-    fn screen(&self, width: usize) -> Result<String> {
-        Ok(super::tables(self, width) + "\n" + &compared(self, COARSE)?.text(width))
+    fn sketch(&self) -> Result<Option<Chart>> {
+        compared(self, COARSE).map(Some)
     }
-}
 
-impl Answer for BallComparison {
     fn records(&self) -> Grid {
         risk_records(&self.rules)
-    }
-
-    fn json(&self) -> Value {
-        self.to_json()
-    }
-
-    fn reached_tolerance(&self) -> bool {
-        self.converged
     }
 }
 
@@ -87,8 +66,7 @@ fn bound_chart(best: &BallMinimax, steps: usize) -> Result<Chart> {
     let (name, other) = rival(best);
     let (own, other) = (best.ball.risk(best.rule.clone())?, best.ball.risk(other)?);
     let mut chart = by_length(&[(rule_name(best.verdict), &own), (name, &other)], own.view(), steps)?;
-    let bound = if best.verdict == Verdict::Minimax { "minimax risk" } else { "lower bound" };
-    chart.level(bound, Ink::Black, best.risk.lower);
+    chart.level(bound_name(best.verdict), Ink::Black, best.risk.lower);
     if let Some(Prior::Discrete { support: radii, .. }) = best.prior() {
         let label = format!("spheres of the {}", prior_name(best.verdict));
         chart.add(&label, Mark::Dots, Ink::Series(0), curve(radii, own.risks(radii)?));
@@ -96,17 +74,9 @@ fn bound_chart(best: &BallMinimax, steps: usize) -> Result<Chart> {
     Ok(chart)
 }
 
-impl Show for BallMinimax {
+impl Figures for BallMinimax {
     fn question(&self) -> String {
         format!("Which rule has the least worst case in estimating {}?", self.ball)
-    }
-
-    fn sentences(&self) -> Vec<String> {
-        self.summary()
-    }
-
-    fn tables(&self) -> Vec<Grid> {
-        vec![self.records().shortened()]
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {
@@ -117,25 +87,11 @@ impl Show for BallMinimax {
         Ok(vec![first, bound_chart(self, FINE)?])
     }
 
-    fn screen(&self, width: usize) -> Result<String> {
-        Ok(super::tables(self, width) + "\n" + &bound_chart(self, COARSE)?.text(width))
+    fn sketch(&self) -> Result<Option<Chart>> {
+        bound_chart(self, COARSE).map(Some)
     }
-}
 
-impl Answer for BallMinimax {
     fn records(&self) -> Grid {
         proof_records(&self.proof, self.verdict)
-    }
-
-    fn json(&self) -> Value {
-        self.to_json()
-    }
-
-    fn reached_tolerance(&self) -> bool {
-        self.converged()
-    }
-
-    fn to_save(&self) -> Result<Value> {
-        BallMinimax::to_save(self)
     }
 }

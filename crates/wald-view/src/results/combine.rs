@@ -1,12 +1,11 @@
 //! `wald combine`.
 
-use super::{Answer, Show};
+use super::Figures;
 use crate::chart::{Ink, Mark, Scale, curve, spaced};
 use crate::{Chart, Grid};
-use serde_json::Value;
 use wald::{Combination, Interval, Result};
 
-impl Show for Combination {
+impl Figures for Combination {
     fn title(&self) -> String {
         "Combining two estimates".into()
     }
@@ -15,20 +14,12 @@ impl Show for Combination {
         "How should an unbiased estimate be combined with a more precise one that may be biased?".into()
     }
 
-    fn sentences(&self) -> Vec<String> {
-        self.summary()
-    }
-
-    fn tables(&self) -> Vec<Grid> {
-        vec![self.records()]
-    }
-
-    fn screen(&self, width: usize) -> Result<String> {
+    fn sketch(&self) -> Result<Option<Chart>> {
         // Text has room for two curves: the combined estimate's and the unbiased one's.
         let mut chart = self.charts()?.remove(0);
         chart.layers.truncate(2);
         chart.y = Scale { span: None, from_zero: true, ..chart.y };
-        Ok(format!("{}\n{}", super::tables(self, width), chart.text(width)))
+        Ok(Some(chart))
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {
@@ -42,9 +33,7 @@ impl Show for Combination {
         (chart.x.span, chart.y.span) = (Some(self.view()), Some(Interval::new(0.0, 1.6 * top)));
         Ok(vec![chart])
     }
-}
 
-impl Answer for Combination {
     fn records(&self) -> Grid {
         let each = || self.alternatives.iter();
         Grid::new("The estimates side by side")
@@ -52,13 +41,5 @@ impl Answer for Combination {
             .precise("estimate", each().map(|alternative| alternative.estimate), 6)
             .numbers("max_risk", each().map(|alternative| alternative.max_risk))
             .numbers("regret", each().map(|alternative| alternative.regret))
-    }
-
-    fn json(&self) -> Value {
-        self.to_json()
-    }
-
-    fn reached_tolerance(&self) -> bool {
-        self.converged
     }
 }

@@ -1,22 +1,13 @@
 //! `wald design`.
 
-use super::{Answer, Show};
+use super::Figures;
 use crate::chart::{Ink, Mark};
 use crate::{Chart, Grid};
-use serde_json::Value;
 use wald::{Design, Result};
 
-impl Show for Design {
+impl Figures for Design {
     fn question(&self) -> String {
         Design::question(self)
-    }
-
-    fn sentences(&self) -> Vec<String> {
-        self.summary()
-    }
-
-    fn tables(&self) -> Vec<Grid> {
-        vec![self.records()]
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {
@@ -39,9 +30,7 @@ impl Show for Design {
         chart.y.from_zero = true;
         Ok(vec![chart])
     }
-}
 
-impl Answer for Design {
     fn records(&self) -> Grid {
         let (name, value) = self.criterion();
         let grid = Grid::new("The design").precise("n", [self.n()], 16).numbers(name, [value]);
@@ -49,13 +38,5 @@ impl Answer for Design {
             Self::Regret { usual: Some(usual), .. } => grid.precise("n_significance_test", [usual.n], 16),
             _ => grid,
         }
-    }
-
-    fn json(&self) -> Value {
-        self.to_json()
-    }
-
-    fn reached_tolerance(&self) -> bool {
-        self.converged()
     }
 }

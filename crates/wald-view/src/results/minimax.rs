@@ -1,11 +1,10 @@
 //! `wald minimax`.
 
 use super::risk::risk_chart;
-use super::{Answer, Show};
+use super::{COARSE, FINE, Figures};
 use crate::chart::distribution::{bulk, draw, widened};
 use crate::chart::{Ink, Mark, curve};
 use crate::{Cells, Chart, Grid};
-use serde_json::Value;
 use wald::{Belief, Estimator, Minimax, Prior, Proof, Result, Term, Verdict};
 
 /// Up to this many values of a count are drawn as dots.
@@ -17,6 +16,10 @@ pub(super) fn rule_name(verdict: Verdict) -> &'static str {
 
 pub(super) fn prior_name(verdict: Verdict) -> &'static str {
     if verdict == Verdict::Minimax { "least favourable prior" } else { "prior" }
+}
+
+pub(super) fn bound_name(verdict: Verdict) -> &'static str {
+    if verdict == Verdict::Minimax { "minimax risk" } else { "lower bound" }
 }
 
 /// The estimate for each observation, beside the usual one.
@@ -47,8 +50,7 @@ fn bound_chart(best: &Minimax, steps: usize) -> Result<Chart> {
         chart.layers.pop();
     }
     if best.risk.lower.is_finite() {
-        let label = if best.verdict == Verdict::Minimax { "minimax risk" } else { "lower bound" };
-        chart.level(label, Ink::Black, best.risk.lower);
+        chart.level(bound_name(best.verdict), Ink::Black, best.risk.lower);
     }
     if let Some(Prior::Discrete { support, .. }) = best.prior() {
         let label = format!("atoms of the {}", prior_name(best.verdict));
@@ -80,24 +82,28 @@ fn prior_chart(best: &Minimax) -> Option<Chart> {
     Some(chart)
 }
 
+/// A prior's atoms as a table, or else its name and its Bayes risk.
+pub(super) fn prior_records(prior: Option<&Prior>, bayes_risk: f64, verdict: Verdict) -> Grid {
+    let grid = Grid::new(format!("The {}", prior_name(verdict)));
+    match prior {
+        Some(Prior::Discrete { support, weights }) => {
+            grid.numbers("theta", support.iter().copied()).numbers("weight", weights.iter().copied())
+        }
+        _ => grid.text("prior", prior.map(Prior::brief)).precise("bayes_risk", prior.map(|_| bayes_risk), 10),
+    }
+}
+
 /// The prior or the sequence, as a table.
 pub(super) fn proof_records(proof: &Proof, verdict: Verdict) -> Grid {
     match proof {
-        Proof::Prior { prior: Prior::Discrete { support, weights }, .. } => {
-            Grid::new(format!("The {}", prior_name(verdict)))
-                .numbers("theta", support.iter().copied())
-                .numbers("weight", weights.iter().copied())
-        }
-        Proof::Prior { prior, bayes_risk } => Grid::new(format!("The {}", prior_name(verdict)))
-            .text("prior", [prior.brief()])
-            .precise("bayes_risk", [*bayes_risk], 10),
+        Proof::Prior { prior, bayes_risk } => prior_records(Some(prior), *bayes_risk, verdict),
         Proof::Sequence { terms, .. } => Grid::new("The sequence of priors")
             .text("prior", terms.iter().map(|term| term.prior.brief()))
             .precise("bayes_risk", terms.iter().map(|term| term.bayes_risk), 10),
     }
 }
 
-impl Show for Minimax {
+impl Figures for Minimax {
     fn title(&self) -> String {
         "The minimax rule".into()
     }
@@ -106,15 +112,12 @@ impl Show for Minimax {
         format!("Which rule has the least worst case in estimating {}?", self.problem)
     }
 
-    fn sentences(&self) -> Vec<String> {
-        self.summary()
-    }
-
     fn tables(&self) -> Vec<Grid> {
+        /// An atom under this share of the largest is within the solver's error of 0, and is shown as 0.
+        const NEGLIGIBLE: f64 = 1e-9;
         let mut grid = self.records();
-        // An atom that is within the solver's error of 0 is shown as 0.
         if let (Some(Prior::Discrete { .. }), Cells::Numbers(atoms, _)) = (self.prior(), &mut grid.columns[0].1) {
-            let error = 1e-9 * atoms.iter().fold(0.0, |size, atom| atom.abs().max(size));
+            let error = NEGLIGIBLE * atoms.iter().fold(0.0, |size, atom| atom.abs().max(size));
             atoms.iter_mut().filter(|atom| atom.abs() < error).for_each(|atom| *atom = 0.0);
         }
         vec![grid.shortened()]
@@ -122,50 +125,31 @@ impl Show for Minimax {
 
     fn charts(&self) -> Result<Vec<Chart>> {
         Ok(match &self.proof {
-            Proof::Prior { .. } => vec![rule_chart(self)?, bound_chart(self, 400)?],
+            Proof::Prior { .. } => vec![rule_chart(self)?, bound_chart(self, FINE)?],
             Proof::Sequence { terms, diverges: true } => {
                 vec![sequence_chart(terms, true, self.verdict, self.risk.upper)]
             }
             Proof::Sequence { terms, .. } => {
-                vec![sequence_chart(terms, false, self.verdict, self.risk.upper), bound_chart(self, 400)?]
+                vec![sequence_chart(terms, false, self.verdict, self.risk.upper), bound_chart(self, FINE)?]
             }
         })
     }
 
-    fn details(&self) -> Result<(Vec<Grid>, Vec<Chart>)> {
+    fn report_charts(&self) -> Result<Vec<Chart>> {
         let mut charts = self.charts()?;
         match self.proof {
             Proof::Prior { .. } => charts.extend(prior_chart(self)),
             Proof::Sequence { diverges: false, .. } => charts.push(rule_chart(self)?),
             Proof::Sequence { .. } => {}
         }
-        Ok((self.tables(), charts))
+        Ok(charts)
     }
 
-    fn screen(&self, width: usize) -> Result<String> {
-        let table = super::tables(self, width);
-        Ok(if self.prior().is_some() { format!("{table}\n{}", bound_chart(self, 60)?.text(width)) } else { table })
+    fn sketch(&self) -> Result<Option<Chart>> {
+        self.prior().map(|_| bound_chart(self, COARSE)).transpose()
     }
-}
 
-impl Answer for Minimax {
     fn records(&self) -> Grid {
         proof_records(&self.proof, self.verdict)
-    }
-
-    fn json(&self) -> Value {
-        self.to_json()
-    }
-
-    fn reached_tolerance(&self) -> bool {
-        self.converged()
-    }
-
-    fn estimator(&self) -> Option<&Estimator> {
-        (self.verdict != Verdict::Infinite).then_some(&self.rule)
-    }
-
-    fn to_save(&self) -> Result<Value> {
-        Minimax::to_save(self)
     }
 }

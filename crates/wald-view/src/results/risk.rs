@@ -1,9 +1,8 @@
 //! `wald risk`.
 
-use super::{Answer, Show};
+use super::{COARSE, FINE, Figures};
 use crate::chart::{Ink, Mark, curve, spaced};
 use crate::{Chart, Grid};
-use serde_json::Value;
 use wald::risk::RiskFunction;
 use wald::{Assessment, Comparison, Interval, Result, RiskPoint};
 
@@ -51,8 +50,9 @@ pub(super) fn risk_table<C>(rules: &[Assessment<C>]) -> Grid {
     let grid = Grid::new("The risk at each theta");
     let grid = match rules {
         [rule] => {
-            // A bias at the level of rounding error is shown as the 0 that it is.
-            let rounding = |point: &RiskPoint| point.bias.abs() < 1e-11 * point.variance.sqrt().min(f64::MAX);
+            /// A bias under this many sds is rounding error, and is shown as the 0 that it is.
+            const ROUNDING: f64 = 1e-11;
+            let rounding = |point: &RiskPoint| point.bias.abs() < ROUNDING * point.variance.sqrt().min(f64::MAX);
             let clean =
                 |point: &RiskPoint| RiskPoint { bias: if rounding(point) { 0.0 } else { point.bias }, ..*point };
             with_points(grid, rule.at.iter().map(clean).collect::<Vec<_>>().iter())
@@ -71,7 +71,7 @@ pub(super) fn risk_records<C>(rules: &[Assessment<C>]) -> Grid {
     with_points(Grid::default().text("rule", names), rules.iter().flat_map(|rule| &rule.at))
 }
 
-impl Show for Comparison {
+impl Figures for Comparison {
     fn title(&self) -> String {
         "The risk of each rule".into()
     }
@@ -80,37 +80,23 @@ impl Show for Comparison {
         format!("How wrong can each rule be in estimating {}?", self.problem)
     }
 
-    fn sentences(&self) -> Vec<String> {
-        self.summary()
-    }
-
     fn tables(&self) -> Vec<Grid> {
         vec![risk_table(&self.rules)]
     }
 
     fn charts(&self) -> Result<Vec<Chart>> {
-        let mut chart = curves(self, 400)?;
+        let mut chart = curves(self, FINE)?;
         if let Some(level) = self.minimax_risk() {
             chart.level("minimax risk", Ink::Black, level);
         }
         Ok(vec![chart])
     }
 
-    fn screen(&self, width: usize) -> Result<String> {
-        Ok(format!("{}\n{}", super::tables(self, width), curves(self, 60)?.text(width)))
+    fn sketch(&self) -> Result<Option<Chart>> {
+        curves(self, COARSE).map(Some)
     }
-}
 
-impl Answer for Comparison {
     fn records(&self) -> Grid {
         risk_records(&self.rules)
-    }
-
-    fn json(&self) -> Value {
-        self.to_json()
-    }
-
-    fn reached_tolerance(&self) -> bool {
-        self.converged
     }
 }

@@ -1,17 +1,12 @@
 //! `wald verify`.
 
-use super::{Answer, Show};
+use super::Figures;
 use crate::{Chart, Grid};
-use serde_json::Value;
 use wald::{Error, Result, Verification};
 
-impl Show for Verification {
+impl Figures for Verification {
     fn question(&self) -> String {
         format!("What can be proved of the minimax risk of estimating {}?", self.problem)
-    }
-
-    fn sentences(&self) -> Vec<String> {
-        self.summary()
     }
 
     fn tables(&self) -> Vec<Grid> {
@@ -23,21 +18,11 @@ impl Show for Verification {
         Err(Error::new("a proof has no picture; `wald minimax --plot` draws the rule and its risk"))
     }
 
-    fn details(&self) -> Result<(Vec<Grid>, Vec<Chart>)> {
-        Ok((Vec::new(), Vec::new()))
+    fn report_charts(&self) -> Result<Vec<Chart>> {
+        Ok(Vec::new())
     }
-}
 
-impl Answer for Verification {
     fn records(&self) -> Grid {
         Grid::new("The proved bracket").numbers("lower", [self.risk.lower]).numbers("upper", [self.risk.upper])
-    }
-
-    fn json(&self) -> Value {
-        self.to_json()
-    }
-
-    fn reached_tolerance(&self) -> bool {
-        self.converged()
     }
 }

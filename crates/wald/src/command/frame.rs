@@ -13,6 +13,13 @@ pub enum Role {
     Term,
 }
 
+impl Role {
+    /// Its name, in lower case.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
 /// A column that a call needs.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Need {
@@ -58,7 +65,12 @@ pub struct Frame<'a> {
 impl<'a> Frame<'a> {
     /// The frame for a formula that names no column.
     pub fn single() -> Self {
-        Self { rows: 1, columns: Vec::new() }
+        Self::of(Vec::new())
+    }
+
+    /// The frame that is as long as the first of these columns.
+    pub fn of(columns: Vec<Column<'a>>) -> Self {
+        Self { rows: columns.first().map_or(1, Column::rows), columns }
     }
 
     /// Each column's numbers. A text column has none, and stands as one NaN.

@@ -3,9 +3,20 @@
 use crate::rule::{Estimator, Form, Problem};
 use crate::spec::{PriorSpec, RuleSpec, SavedRule, Syntax};
 use crate::words::{digits, exact, short};
-use crate::{Bracket, Cost, Interval, Loss, Model, Options, Prior, Result, SharedFamily, Worst};
+use crate::{Bracket, Command, Cost, Interval, Loss, Model, Options, Prior, Result, SharedFamily, Worst};
 
 impl Options {
+    /// Refuses the calls of `risk` and `minimax` that have functions of their own.
+    pub(super) fn check_one_estimate(&self, command: Command) -> Result<()> {
+        let name = command.name();
+        require!(
+            !self.has_actions() && self.dim.is_none(),
+            "`wald::{name}` is for one estimate; use `wald::action_{name}` for actions, `wald::ball_{name}` under \
+             --dim, or `Request::answer` for any of them"
+        );
+        self.check(command)
+    }
+
     /// The loss, target and range. Those left out come from a saved rule, and those that conflict with it are refused.
     pub(super) fn cost(&self, family: &SharedFamily, saved: Option<&SavedRule>) -> Result<std::sync::Arc<Cost>> {
         let loss = self.loss.as_deref().map(|loss| self.scope.loss(loss)).transpose()?;

@@ -1,10 +1,9 @@
 //! `wald verify`: a saved rule's bracket, proved in interval arithmetic by the `wald-proof` crate.
 
 use super::problem::Describe;
-use crate::json::number;
 use crate::words::digits;
 use crate::{Bracket, Command, Options, Problem, Result, ToJson};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 /// The relative gap to prove, unless another is asked for.
 const TOLERANCE: f64 = 1e-8;
@@ -78,7 +77,7 @@ impl Verification {
     /// What `--json` prints.
     pub fn to_json(&self) -> Value {
         let mut object = self.problem.to_json();
-        object["risk"] = json!({"lower": number(self.risk.lower), "upper": number(self.risk.upper)});
+        object["risk"] = self.risk.to_json();
         object["gap"] = self.risk.gap().into();
         object["tolerance"] = self.tolerance.into();
         object["proved"] = true.into();

@@ -1,14 +1,26 @@
 //! Problems and rules as JSON.
 
-use super::{ToJson, numbers, range_json};
+use super::{ToJson, number, numbers, range_json};
 use crate::rule::Form;
-use crate::{Estimator, Problem, Result};
+use crate::{Bracket, Estimator, Problem, Result};
 use serde_json::{Value, json};
 
 /// The version of a saved file that the first release can read.
 pub(crate) const FORMAT: u64 = 1;
 /// The version of one that it would misread. Every released version must stay readable.
 pub(crate) const NEWEST_FORMAT: u64 = 2;
+
+/// An object as a saved file, which opens with its version.
+pub(crate) fn with_format(format: u64, mut object: Value) -> Value {
+    object.as_object_mut().map(|fields| fields.shift_insert(0, "format".into(), format.into()));
+    object
+}
+
+impl ToJson for Bracket {
+    fn to_json(&self) -> Value {
+        json!({"lower": number(self.lower), "upper": number(self.upper)})
+    }
+}
 
 impl ToJson for Problem {
     fn to_json(&self) -> Value {
@@ -48,8 +60,7 @@ impl ToJson for Form {
 pub fn saved_rule(rule: &Estimator) -> Result<Value> {
     let own = rule.typed().1 || rule.problem.cost.calls_out();
     require!(!own, "a rule that rests on a function of the caller's cannot be saved; type it as an expression");
-    let mut saved = rule.problem.to_json();
-    saved.as_object_mut().map(|fields| fields.shift_insert(0, "format".into(), FORMAT.into()));
+    let mut saved = with_format(FORMAT, rule.problem.to_json());
     saved["rule"] = rule.form.to_json();
     Ok(saved)
 }

@@ -3,9 +3,10 @@
 use super::{Arity, Description, Options};
 
 /// How options are written in messages and summaries. The library writes them as the command line does.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Dialect {
     /// `--pool-by`, `--range 0..1`.
+    #[default]
     CommandLine,
     /// `pool_by=`, `range="0..1"`.
     Python,

@@ -32,6 +32,13 @@ impl Command {
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
+
+    /// The options that it takes, each with what it means here.
+    pub fn options(self) -> Vec<(&'static Description, &'static str)> {
+        let mut taken: Vec<_> = Options::ALL.iter().filter_map(|option| Some((option, option.help(self)?))).collect();
+        taken.dedup_by_key(|(option, _)| option.name);
+        taken
+    }
 }
 
 /// One call of a command. It deserialises from a map whose `command` is the command's name.

@@ -116,6 +116,15 @@ options! {
 }
 
 impl Options {
+    /// The options that work on any table's posteriors, whatever the fit. Each kind of fit lists its own.
+    pub(crate) const OF_ANY_FIT: &[&str] = &[
+        "prior", "rule", "loss", "target", "level", "above", "below", "where", "by", "label", "null", "rank", "top",
+        "lowest", "fdr", "control", "action", "states", "holdout", "pool", "pool-by",
+    ];
+    /// Those that mean nothing without a table.
+    pub(crate) const OF_TABLES: &[&str] =
+        &["pool", "pool-by", "freq", "weights", "group", "by", "where", "holdout", "rank", "top"];
+
     /// Sets the option of this name, in which `_` may stand for `-`. Any value may be text, and `null` sets nothing.
     ///
     /// ```

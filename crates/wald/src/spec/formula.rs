@@ -62,6 +62,25 @@ impl Formula {
     pub fn varies(&self) -> bool {
         self.further.iter().any(|argument| argument.expr.number().is_none())
     }
+
+    /// The name of each observed value, which is a `kind` such as "metric": its column, or else its place.
+    pub fn names(&self, kind: &str) -> Result<Vec<String>> {
+        let mut names: Vec<String> = Vec::new();
+        for ColumnExpr { text, expr } in &self.observed {
+            let name = expr.number().map_or_else(|| text.replace('`', ""), |_| (names.len() + 1).to_string());
+            require!(!names.contains(&name), "the {kind} `{name}` is listed twice; list each once");
+            names.push(name);
+        }
+        Ok(names)
+    }
+}
+
+/// A column's place in a list, to which it is added if it is new.
+pub(crate) fn place_among(columns: &mut Vec<String>, name: &str) -> usize {
+    columns.iter().position(|known| known == name).unwrap_or_else(|| {
+        columns.push(name.into());
+        columns.len() - 1
+    })
 }
 
 fn constant(value: f64) -> ColumnExpr {
@@ -74,10 +93,7 @@ impl Scope {
         let expr = self.bind(syntax, &mut |place, name| match name {
             "1 - theta" => Err(place.error("not a column")),
             "inf" | "Inf" if place.text() == name => Ok(f64::INFINITY.into()),
-            _ => Ok(Expr::variable(columns.iter().position(|known| known == name).unwrap_or_else(|| {
-                columns.push(name.into());
-                columns.len() - 1
-            }))),
+            _ => Ok(Expr::variable(place_among(columns, name))),
         })?;
         Ok(ColumnExpr { text: syntax.text().into(), expr })
     }

@@ -7,18 +7,21 @@ mod prior;
 mod rule;
 mod saved;
 mod syntax;
+mod two_level;
 mod vector_prior;
 
-pub(crate) use formula::{ColumnExpr, Formula, ModelSpec};
+pub(crate) use formula::{ColumnExpr, Formula, ModelSpec, place_among};
 pub(crate) use prior::PriorSpec;
 pub(crate) use rule::RuleSpec;
-pub(crate) use saved::{Saved, SavedRule};
+pub(crate) use saved::{Saved, SavedRule, text as text_field};
 pub(crate) use syntax::{Kind, Syntax};
+pub(crate) use two_level::two_level_json;
 pub(crate) use vector_prior::DirichletSpec;
 
 use crate::expression::Callback;
 use crate::model::{Model, SharedFamily};
 use crate::{Interval, Loss, Prior, Result};
+use std::collections::HashMap;
 use std::io::Read;
 use std::sync::Arc;
 
@@ -62,6 +65,19 @@ impl Scope {
             refuse!("cannot read {name}: {cause}; write one with --save")
         };
         Self { open: Some(Arc::new(open)), ..Self::default() }
+    }
+
+    /// The same language, in which `@name` is first looked up among these texts.
+    pub fn with_texts(self, texts: HashMap<String, String>) -> Self {
+        let before = Self { open: self.open, ..Self::default() };
+        let open = move |name: &str| texts.get(name).map_or_else(|| before.text_of(name), |text| Ok(text.clone()));
+        Self { open: Some(Arc::new(open)), ..self }
+    }
+
+    /// The text that `@name` stands for.
+    pub(crate) fn text_of(&self, name: &str) -> Result<String> {
+        let Some(open) = &self.open else { refuse!("`@{name}` cannot be read, since the scope has no way to open it") };
+        open(name)
     }
 }
 

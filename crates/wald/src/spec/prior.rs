@@ -26,6 +26,9 @@ const NAMES: [&str; 17] = [
     "normalinvgamma",
 ];
 
+/// How far from 1 a mixture's weights may sum, which allows for weights that were typed to three decimals.
+const WEIGHT_ROUNDING: f64 = 2e-3;
+
 /// What `--prior` may say.
 #[derive(Clone)]
 pub(crate) enum PriorSpec {
@@ -72,43 +75,31 @@ impl Scope {
     }
 
     pub(crate) fn given_prior(&self, syntax: &Syntax) -> Result<Prior> {
-        let law = |law: Law| Prior::Law(law);
+        let law = |names, of: fn([f64; 2]) -> Law| self.constants(syntax, names).map(of).map(Prior::Law);
         let prior = match (&syntax.kind, syntax.head()) {
             (Kind::Saved(name), _) => self.open_saved(name)?.prior(self)?,
             (Kind::Binary(Binary::Add | Binary::Multiply, _), _) => self.mixture(syntax)?,
             (_, Some("normal")) if syntax.names("var") => {
                 let [mean, variance] = self.constants(syntax, ["mean", "var"])?;
                 require!(variance >= 0.0, "the prior's `var` is {}, but it must not be negative", exact(variance));
-                law(Law::Normal { mean, sd: variance.sqrt() })
+                Law::Normal { mean, sd: variance.sqrt() }.into()
             }
             (_, Some("gamma")) if syntax.names("scale") => {
                 let [shape, scale] = self.constants(syntax, ["shape", "scale"])?;
                 require!(scale > 0.0, "the prior's `scale` is {}, but it must be positive", exact(scale));
-                law(Law::Gamma { shape, rate: 1.0 / scale })
+                Law::Gamma { shape, rate: 1.0 / scale }.into()
             }
-            (_, Some("lognormal")) => {
-                self.constants(syntax, ["mu", "sigma"]).map(|[mu, sigma]| law(Law::LogNormal { mu, sigma }))?
-            }
-            (_, Some("pareto")) => {
-                self.constants(syntax, ["shape", "scale"]).map(|[shape, scale]| law(Law::Pareto { shape, scale }))?
-            }
-            (_, Some("normal")) => {
-                self.constants(syntax, ["mean", "sd"]).map(|[mean, sd]| law(Law::Normal { mean, sd }))?
-            }
-            (_, Some("beta")) => {
-                self.constants(syntax, ["alpha", "beta"]).map(|[alpha, beta]| law(Law::Beta { alpha, beta }))?
-            }
-            (_, Some("gamma")) => {
-                self.constants(syntax, ["shape", "rate"]).map(|[shape, rate]| law(Law::Gamma { shape, rate }))?
-            }
-            (_, Some("invgamma")) => {
-                self.constants(syntax, ["shape", "scale"]).map(|[shape, scale]| law(Law::InvGamma { shape, scale }))?
-            }
+            (_, Some("lognormal")) => law(["mu", "sigma"], |[mu, sigma]| Law::LogNormal { mu, sigma })?,
+            (_, Some("pareto")) => law(["shape", "scale"], |[shape, scale]| Law::Pareto { shape, scale })?,
+            (_, Some("normal")) => law(["mean", "sd"], |[mean, sd]| Law::Normal { mean, sd })?,
+            (_, Some("beta")) => law(["alpha", "beta"], |[alpha, beta]| Law::Beta { alpha, beta })?,
+            (_, Some("gamma")) => law(["shape", "rate"], |[shape, rate]| Law::Gamma { shape, rate })?,
+            (_, Some("invgamma")) => law(["shape", "scale"], |[shape, scale]| Law::InvGamma { shape, scale })?,
             (_, Some("student")) => {
                 let [centre, scale, df] = self.constants(syntax, ["centre", "scale", "df"])?;
-                law(Law::Student { centre, scale, df })
+                Law::Student { centre, scale, df }.into()
             }
-            (_, Some("point")) => self.constants(syntax, ["v"]).map(|[value]| law(Law::Point(value)))?,
+            (_, Some("point")) => self.constants(syntax, ["v"]).map(|[value]| Law::Point(value).into())?,
             (_, Some("conjugate")) => {
                 self.constants(syntax, ["mean", "k"]).map(|[mean, strength]| Prior::Conjugate { mean, strength })?
             }
@@ -185,6 +176,10 @@ pub(super) fn checked(prior: Prior) -> Result<Prior> {
     };
     let total: f64 = weights.iter().sum();
     require!(weights.iter().all(|weight| *weight >= 0.0), "a mixture's weights must not be negative");
-    require!((total - 1.0).abs() < 2e-3, "a mixture's weights must sum to 1, not {}", crate::words::short(total));
+    require!(
+        (total - 1.0).abs() < WEIGHT_ROUNDING,
+        "a mixture's weights must sum to 1, not {}",
+        crate::words::short(total)
+    );
     Ok(prior)
 }

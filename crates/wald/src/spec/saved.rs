@@ -1,11 +1,10 @@
 //! Saved priors and rules, read back from JSON.
 
-use super::Scope;
 use super::prior::checked;
-use crate::json::NEWEST_FORMAT;
-use crate::json::{from_number, range_from_json, to_numbers};
+use super::{Kind, Scope, Syntax};
+use crate::json::{NEWEST_FORMAT, from_number, range_from_json, to_numbers};
 use crate::rule::{Blend, Estimator, Form, Polyline, Problem};
-use crate::{Cost, Error, Interval, Law, Prior, Result};
+use crate::{Cost, Error, Interval, Law, Model, Prior, Result};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -23,16 +22,22 @@ pub(crate) struct SavedRule {
     pub estimator: Estimator,
 }
 
-fn text<'a>(object: &'a Value, name: &str) -> Result<&'a str> {
+/// A field that must be text.
+pub(crate) fn text<'a>(object: &'a Value, name: &str) -> Result<&'a str> {
     object[name].as_str().ok_or_else(|| Error::new(format!("`{name}` is missing, or is not text")))
 }
 
 impl Scope {
+    /// The saved file that some text names, if it is `@name`.
+    pub(crate) fn saved(&self, text: &str) -> Result<Option<Saved>> {
+        if let Kind::Saved(name) = Syntax::parse(text)?.kind { self.open_saved(name).map(Some) } else { Ok(None) }
+    }
+
     pub(crate) fn open_saved(&self, name: &str) -> Result<Saved> {
-        let Some(open) = &self.open else { refuse!("`@{name}` cannot be read, since the scope has no way to open it") };
-        let json: Value = serde_json::from_str(open(name)?.trim_start_matches('\u{feff}')).map_err(|error| {
-            Error::new(format!("{name} is not a saved prior or rule ({error}); write one with --save"))
-        })?;
+        let json: Value =
+            serde_json::from_str(self.text_of(name)?.trim_start_matches('\u{feff}')).map_err(|error| {
+                Error::new(format!("{name} is not a saved prior or rule ({error}); write one with --save"))
+            })?;
         match json["format"].as_u64() {
             Some(1..=NEWEST_FORMAT) => Ok(Saved { name: name.into(), json: Arc::new(json) }),
             Some(format) if format > NEWEST_FORMAT => {
@@ -150,14 +155,19 @@ impl Saved {
         Ok(SavedRule { name: self.name.clone(), estimator: Estimator { form, problem } })
     }
 
+    /// The model and the range that a saved rule is for.
+    pub fn model_and_range(&self, scope: &Scope) -> Result<(Model, Interval)> {
+        let model = scope.model(text(&self.json, "model")?)?.repeated(from_number(&self.json["n"], "n")?)?;
+        Ok((model, range_from_json(&self.json["range"])?.checked()?))
+    }
+
     /// The problem that a saved rule is for.
     pub fn problem(&self, scope: &Scope) -> Result<Problem> {
         self.check_one_mean()?;
         let read = || {
-            let json = &*self.json;
-            let model = scope.model(text(json, "model")?)?.repeated(from_number(&json["n"], "n")?)?;
+            let (json, (model, range)) = (&*self.json, self.model_and_range(scope)?);
             let (loss, target) = (scope.loss(text(json, "loss")?)?, scope.target(text(json, "target")?)?);
-            let cost = Cost::new(loss, Some(target), model.family(), range_from_json(&json["range"])?.checked()?)?;
+            let cost = Cost::new(loss, Some(target), model.family(), range)?;
             Problem::new(model, cost)
         };
         read().map_err(|error| self.damaged(error))

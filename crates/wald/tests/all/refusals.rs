@@ -101,3 +101,13 @@ fn a_pole_of_the_loss_inside_the_range_makes_the_worst_case_infinite() {
     let result = try_risk("normal(1)", "--loss relative --range -1..2").unwrap();
     assert_eq!(result["rules"][0]["max_risk"], "inf");
 }
+
+#[test]
+fn a_function_for_one_estimate_names_those_for_other_problems() {
+    let options = |text: &str| crate::calls::options(text).unwrap();
+    for given in ["--dim 5", "--action up=max(-theta, 0) --action down=max(theta, 0) --range -1..1"] {
+        assert!(wald::minimax("normal(1)", &options(given)).is_err_and(|error| error.message.contains("answer`")));
+        let request = wald::Request::Minimax { model: "normal(1)".into(), options: options(given) };
+        assert!(request.answer().unwrap().converged());
+    }
+}

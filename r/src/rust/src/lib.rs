@@ -6,22 +6,14 @@ mod value;
 
 use savvy::{ListSexp, Sexp, savvy};
 use serde_json::{Value, json};
-use std::collections::HashMap;
-use std::sync::Arc;
 use value::Output;
 use wald::{Cause, Dialect, Error, Monitor, Request, Scope};
 
 /// A request with the language in which `@name` is one of these saved texts, or else a file.
 fn request_of(fields: Value, saved: Value, monitor: &Monitor) -> wald::Result<Request> {
     let mut request: Request = serde_json::from_value(fields).map_err(|error| Error::new(error.to_string()))?;
-    let (saved, files) =
-        (serde_json::from_value::<HashMap<String, String>>(saved).unwrap_or_default(), Scope::with_files());
-    let open = move |name: &str| match (saved.get(name), &files.open) {
-        (None, Some(open)) => open(name),
-        (text, _) => Ok(text.cloned().unwrap_or_default()),
-    };
     let options = request.options_mut();
-    options.scope.open = Some(Arc::new(open));
+    options.scope = Scope::with_files().with_texts(serde_json::from_value(saved).unwrap_or_default());
     options.monitor = monitor.clone();
     Ok(request)
 }
@@ -45,6 +37,7 @@ fn perform(task: Sexp, request: Sexp, saved: Sexp, table: ListSexp) -> savvy::Re
     let (columns, name) = (held.columns(), task["name"].as_str().unwrap_or_default());
     let work = || match name {
         "parse" => tasks::parse(&task),
+        "options" => Ok(tasks::options()),
         _ => tasks::perform(name, &task, &request_of(request, saved, &monitor)?, &columns),
     };
     // Planning takes less time than waking a worker.

@@ -1,7 +1,7 @@
 //! R's vectors as the library's columns. Doubles are not copied.
 
 use savvy::{IntegerSexp, ListSexp, RealSexp, StringSexp, TypedSexp, savvy_err};
-use wald::{Column, Frame};
+use wald::Column;
 
 enum Vector {
     Numbers(RealSexp),
@@ -37,11 +37,6 @@ impl Held {
         });
         columns.collect()
     }
-}
-
-/// The frame of these columns, or of a formula that names none.
-pub fn frame<'a>(columns: &[Column<'a>]) -> Frame<'a> {
-    Frame { rows: columns.first().map_or(1, Column::rows), columns: columns.to_vec() }
 }
 
 /// A cell's text.

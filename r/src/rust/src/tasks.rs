@@ -1,19 +1,19 @@
 //! What R asks of the library.
 
-use crate::table::{cell, frame};
+use crate::table::cell;
 use crate::value::Output;
 use serde_json::{Value, json};
 use std::path::Path;
 use std::sync::Arc;
-use wald::{Column, Detail, Dialect, Error, Request, Result, Role, Values};
-use wald_view::{Cells, Excerpt, Format, Inputs, Look, Show, Spelt, page};
+use wald::{Column, Command, Description, Detail, Dialect, Error, Frame, Request, Result, Values, words};
+use wald_view::{Cells, Excerpt, Format, Inputs, Look, Show, page};
 
 pub fn perform(name: &str, task: &Value, request: &Request, columns: &[Column]) -> Result<Output> {
     match name {
         "needs" => needs(request),
         "fit" => fit(request, columns, if task["full"] == true { Detail::Full } else { Detail::Table }),
         "answer" => answer(request),
-        _ if task["header"].is_null() => show(name, task, &*wald_view::answer(request)?),
+        _ if task["header"].is_null() => show(name, task, &request.answer()?),
         _ => show(name, task, &estimates(task, request, columns)?),
     }
 }
@@ -24,16 +24,18 @@ pub fn parse(task: &Value) -> Result<Output> {
     parsed.map(Output::Json).map_err(|error| Error::new(format!("this is not a saved prior or rule ({error})")))
 }
 
+/// For each command, what each of its options means, by the name of its argument.
+pub fn options() -> Output {
+    let meaning = |(option, help): (&Description, &str)| (option.name.replace('-', "_"), Dialect::R.spell(help));
+    let of = |command: Command| (command.name(), command.options().into_iter().map(meaning).collect::<Value>());
+    Output::Json(Command::ALL.into_iter().map(of).collect())
+}
+
 fn needs(request: &Request) -> Result<Output> {
     let plan = request.plan()?;
-    let role = |role: Role| match role {
-        Role::Count => "count",
-        Role::Number => "number",
-        Role::Label => "label",
-        Role::Term => "term",
-    };
-    let (names, roles): (Vec<_>, Vec<_>) = plan.needs().iter().map(|need| (&*need.name, role(need.role))).unzip();
-    Ok(Output::Json(json!({"names": names, "roles": roles, "learns": plan.learns()})))
+    let (names, roles): (Vec<_>, Vec<_>) = plan.needs().iter().map(|need| (&*need.name, need.role.name())).unzip();
+    let missing = [&words::NOT_AVAILABLE[..], &words::NULLS].concat();
+    Ok(Output::Json(json!({"names": names, "roles": roles, "learns": plan.learns(), "missing_numbers": missing})))
 }
 
 /// The fields of `--json`, with options spelt as R's arguments.
@@ -58,7 +60,7 @@ fn list<const N: usize>(items: [(&str, Output); N]) -> Output {
 }
 
 fn fit(request: &Request, columns: &[Column], detail: Detail) -> Result<Output> {
-    let (fit, mut rows) = request.plan()?.fit_and_apply(&frame(columns), detail)?;
+    let (fit, mut rows) = request.plan()?.fit_and_apply(&Frame::of(columns.into()), detail)?;
     let words = rows.names.iter().filter_map(|name| match rows.values(name) {
         Values::Numbers => None,
         Values::Truths => Some((name.clone(), json!([false, true]))),
@@ -91,20 +93,20 @@ fn fit(request: &Request, columns: &[Column], detail: Detail) -> Result<Output> 
 }
 
 fn answer(request: &Request) -> Result<Output> {
-    let answer = wald_view::answer(request)?;
+    let answer = request.answer()?;
     let column = |(name, cells): (String, Cells)| match cells {
         Cells::Numbers(values, _) => (name, Output::Column(values, None)),
         Cells::Text(texts) => (name, Output::Json(texts.into())),
     };
-    let columns = Output::List(answer.records().columns.into_iter().map(column).collect());
-    Ok(list([("fields", spelt(answer.json())), ("columns", columns), ("saved", saved(answer.to_save()))]))
+    let columns = Output::List(wald_view::records(&answer).columns.into_iter().map(column).collect());
+    Ok(list([("fields", spelt(answer.to_json())), ("columns", columns), ("saved", saved(answer.to_save()))]))
 }
 
 /// A fit that is ready to be shown. The task's `header` names the columns, of which any past the needs label the rows.
 fn estimates(task: &Value, request: &Request, columns: &[Column]) -> Result<wald_view::Estimates> {
     let plan = request.plan()?;
     let needed = &columns[..plan.needs().len().min(columns.len())];
-    let (frame, mut excerpt) = (frame(needed), Excerpt::new(true));
+    let (frame, mut excerpt) = (Frame::of(needed.into()), Excerpt::new(true));
     let (fit, rows) = plan.fit_and_apply(&frame, Detail::Table)?;
     excerpt.add(&fit, &frame, &rows, &rows.names)?;
     // A column that stands before the numbers may name the units.
@@ -120,10 +122,10 @@ fn estimates(task: &Value, request: &Request, columns: &[Column]) -> Result<wald
 /// A result's report, its picture as a file's bytes, or else what its picture shows.
 fn show(name: &str, task: &Value, result: &dyn Show) -> Result<Output> {
     let text = |field: &str| task[field].as_str().map(String::from);
-    let (result, look) = (Spelt(result, Dialect::R), Look { view: text("view"), title: text("title") });
+    let look = Look { view: text("view"), title: text("title"), dialect: Dialect::R };
     Ok(match (name, text("file")) {
-        ("report", _) => Output::Bytes(page::styled_report(&result, &text("call").unwrap_or_default(), &look)?.into()),
-        (_, Some(file)) => Output::Bytes(look.picture(&result)?.render(Format::of(Path::new(&file))?)?),
-        (_, None) => Output::Json(look.picture(&result)?.data()),
+        ("report", _) => Output::Bytes(page::styled_report(result, &text("call").unwrap_or_default(), &look)?.into()),
+        (_, Some(file)) => Output::Bytes(look.picture(result)?.render(Format::of(Path::new(&file))?)?),
+        (_, None) => Output::Json(look.picture(result)?.data()),
     })
 }

@@ -4,10 +4,10 @@ use super::excerpt::{least, named};
 use super::{Estimates, Unit};
 use crate::Chart;
 use crate::chart::Ink;
-use crate::chart::distribution::{bulk, draw, hull, widened};
+use crate::chart::distribution::{bulk, draw, widened};
 use crate::grid::clipped;
 use wald::words::{exact, percent};
-use wald::{Column, Distribution, Fit, Frame, Rows};
+use wald::{Column, Distribution, Fit, Frame, Interval, Rows};
 
 const MOST_TESTS: usize = 4;
 /// There are so many colours.
@@ -92,7 +92,7 @@ impl Estimates {
         let entries: Vec<String> = self.labels_without(&units, group).into_iter().zip(&units).map(entry).collect();
         let drawn: Vec<_> =
             test.arms.iter().enumerate().map(|(i, arm)| (&*entries[i], Ink::Series(i), &arm.1)).collect();
-        let span = test.arms.iter().map(|arm| bulk(&arm.1, 1e-3)).reduce(hull).unwrap_or(wald::Interval::LINE);
+        let span = test.arms.iter().map(|arm| bulk(&arm.1, 1e-3)).reduce(Interval::hull).unwrap_or(Interval::LINE);
         let mut chart = Chart::new(title, self.scale(), "density");
         draw(&mut chart, &drawn, widened(span, 0.04), 0.0);
         chart

@@ -85,7 +85,7 @@ pub struct Excerpt {
 
 /// The column of a frame that an option names.
 pub(super) fn named<'a>(fit: &Fit, frame: &Frame<'a>, option: &Option<String>) -> Option<Column<'a>> {
-    let name = option.as_ref()?.trim().trim_matches('`');
+    let name = wald::words::column_name(option.as_ref()?);
     frame.columns.get(fit.plan().needs().iter().position(|need| need.name == name)?).copied()
 }
 

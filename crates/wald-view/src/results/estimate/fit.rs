@@ -3,7 +3,7 @@
 use super::noise::Noise;
 use super::{Estimates, Unit};
 use crate::Chart;
-use crate::chart::distribution::{bulk, draw, extent, hull, widened};
+use crate::chart::distribution::{bulk, draw, extent, widened};
 use crate::chart::{Ink, Mark, spaced};
 use crate::grid::count;
 use wald::{Interval, Tails};
@@ -121,7 +121,7 @@ impl Estimates {
         let mut chart = Chart::new("Raw values and estimates", format!("raw {}", self.target_scale()), "estimate");
         chart.add("estimate = raw value", Mark::Guide, Ink::Grey, [[raws.low; 2], [raws.high; 2]]);
         // Where the raw values are mostly noise, their scale would flatten the estimates.
-        let near = widened(estimates, 0.75).intersect(widened(hull(raws, estimates), 0.04));
+        let near = widened(estimates, 0.75).intersect(widened(raws.hull(estimates), 0.04));
         chart.y.span = (estimates.width() > 1e-3 * raws.width()).then_some(near);
         chart.add(&self.crowd_name(points.len()), Mark::Dots, Ink::Series(0), points);
         Some(chart)

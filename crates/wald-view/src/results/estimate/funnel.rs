@@ -3,7 +3,7 @@
 use super::noise::{Nodes, Noise, has_errors};
 use super::{Estimates, Unit};
 use crate::Chart;
-use crate::chart::distribution::{extent, hull, widened};
+use crate::chart::distribution::{extent, widened};
 use crate::chart::{BREAK, Ink, Mark, spaced};
 use crate::grid::clipped;
 use std::sync::Arc;
@@ -108,7 +108,7 @@ impl Estimates {
         // The limits for the smallest units may soar, so the raw values set the scale.
         let typical = (sizes.low * sizes.high).sqrt();
         let shown =
-            hull(raws, extent([OUTER, 1.0 - OUTER].map(|share| noise.limit(&alike, share, typical)).into_iter()));
+            raws.hull(extent([OUTER, 1.0 - OUTER].map(|share| noise.limit(&alike, share, typical)).into_iter()));
         chart.y.span = (shown.width() > 0.0).then(|| widened(shown, 0.06));
         Some(chart)
     }

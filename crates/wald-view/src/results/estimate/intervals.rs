@@ -3,7 +3,7 @@
 use super::noise::Noise;
 use super::{Estimates, Unit};
 use crate::Chart;
-use crate::chart::distribution::{bulk, extent, hull, widened};
+use crate::chart::distribution::{bulk, extent, widened};
 use crate::chart::{Ink, Mark};
 use crate::grid::{Cells, clipped, count};
 use wald::Interval;
@@ -122,7 +122,7 @@ impl Estimates {
         let shrunk = extent(values.iter().flat_map(|(value, span)| [*value, span.low, span.high]));
         let all = extent(chart.layers.iter().flat_map(|layer| &layer.points).map(|point| point[0]));
         let raws = extent(units.iter().map(|unit| self.raw_target(unit)));
-        let near = hull(widened(shrunk, 1.0), widened(raws, 0.05).intersect(widened(shrunk, 3.0)));
+        let near = widened(shrunk, 1.0).hull(widened(raws, 0.05).intersect(widened(shrunk, 3.0)));
         chart.x.span = (shrunk.width() > 0.05 * raws.width()).then(|| widened(all.intersect(near), 0.03));
         chart
     }

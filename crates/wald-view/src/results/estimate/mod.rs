@@ -45,7 +45,7 @@ pub struct Estimates {
 
 /// The column that `--label` names. An exact spelling wins over one in another letter case.
 pub fn label_column(header: &[String], label: &str) -> Option<usize> {
-    let label = label.trim().trim_matches('`');
+    let label = words::column_name(label);
     let similar = || header.iter().position(|name| name.to_lowercase() == label.to_lowercase());
     header.iter().position(|name| name == label).or_else(similar)
 }
@@ -192,7 +192,7 @@ impl Show for Estimates {
         }
     }
 
-    fn sentences(&self) -> Vec<String> {
+    fn summary(&self) -> Vec<String> {
         [self.fit.summary(&self.excerpt.tally), self.excerpt.notes.clone()].concat()
     }
 

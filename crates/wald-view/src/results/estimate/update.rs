@@ -2,7 +2,7 @@
 
 use super::Estimates;
 use crate::Chart;
-use crate::chart::distribution::{bulk, density, draw, hull, widened};
+use crate::chart::distribution::{bulk, density, draw, widened};
 use crate::chart::{Ink, Mark};
 use wald::Interval;
 use wald::words::percent;
@@ -18,7 +18,7 @@ impl Estimates {
         };
         let mut chart = Chart::new(title, self.scale(), "density");
         let near = if own.width() > 0.0 { widened(own, 1.5) } else { Interval::LINE };
-        let span = prior.as_ref().map_or(own, |prior| hull(own, bulk(prior, 5e-3).intersect(near)));
+        let span = prior.as_ref().map_or(own, |prior| own.hull(bulk(prior, 5e-3).intersect(near)));
         // A point mass at an end of the range needs room beside it.
         let range = if posterior.atoms().next().is_some() { Interval::LINE } else { self.fit.cost().range };
         let span = widened(span, 0.04).intersect(range);

@@ -3,12 +3,18 @@
 use super::steps::{Stretch, end_in_words, rule_in_words, rule_json, stretches};
 use super::{HOPELESS, in_words, saved_choice};
 use crate::actions::{Choice, Steps};
-use crate::command::minimax::verdict_name;
+use crate::command::minimax::add_verdict;
+use crate::command::minimax::summary::{bracket_in_words, proof_in_words};
 use crate::command::problem::Describe;
 use crate::json::number;
-use crate::words::{digits, exact, percent, short};
-use crate::{Bracket, Command, Options, Prior, Result, ToJson, Verdict, Worst};
-use serde_json::{Value, json};
+use crate::words::{exact, percent, short};
+use crate::{Bracket, Command, Options, Prior, Proof, Result, ToJson, Verdict, Worst};
+use serde_json::Value;
+
+/// The share by which rounding alone may put a Bayes risk above a worst case.
+const ROUNDING: f64 = 1e-9;
+/// A smaller share of a worst case may be the error in a cut, and is not reported as saved.
+const LEAST_SAVING: f64 = 1e-6;
 
 /// The result of [`action_minimax`].
 #[derive(Clone)]
@@ -47,7 +53,7 @@ pub fn action_minimax(model: &str, options: &Options) -> Result<ActionMinimax> {
     options.check(Command::Minimax)?;
     options.check_actions()?;
     options.only("a choice among actions", &["prior", "rule", "action", "states", "range", "n", "tol"])?;
-    require!(options.rules.len() <= 1, "`minimax` checks one --rule at a time; use `risk` to compare several");
+    options.check_claims()?;
     let (choice, rules) = options.choice(model)?;
     let tolerance = options.tol.unwrap_or_else(|| choice.default_tolerance());
     let claimed = rules.first().map(|rule| options.steps(rule, &choice)).transpose()?;
@@ -62,7 +68,7 @@ pub fn action_minimax(model: &str, options: &Options) -> Result<ActionMinimax> {
         None => (best.risk.lower, best.prior),
     };
     require!(
-        lower <= worst.risk * (1.0 + 1e-9) || lower.is_infinite(),
+        lower <= worst.risk * (1.0 + ROUNDING) || lower.is_infinite(),
         Inconsistent: "a Bayes risk of {} came out above a worst case of {}, which is impossible",
         short(lower),
         short(worst.risk)
@@ -117,15 +123,16 @@ impl ActionMinimax {
             lines.push(format!("The minimax risk is infinite: {HOPELESS}."));
             return lines;
         }
-        let by_search = if self.worst.by_search { " The upper end was found by search." } else { "" };
-        let gap = digits(self.risk.gap(), 2);
-        lines.push(format!("The minimax risk lies {} (a relative gap of {gap}).{by_search}", self.risk.describe()));
+        lines.push(bracket_in_words(self.risk, self.worst));
         let subject = self.claimed_rule.as_ref().map_or("The rule".into(), |text| format!("The rule `{text}`"));
         lines.push(format!("{subject} takes {}.", rule_in_words(&self.choice, &self.rule)));
         lines.push(self.verdict_in_words());
-        lines.extend(self.prior.as_ref().map(|prior| self.prior_in_words(prior)));
-        let saved =
-            |raw: f64| Some((raw, 1.0 - self.worst.risk / raw)).filter(|(_, saved)| *saved > 1e-6 && raw.is_finite());
+        let closed = self.verdict == Verdict::Minimax || !self.claimed_prior && self.converged();
+        let proof = self.prior.clone().map(|prior| Proof::Prior { prior, bayes_risk: self.risk.lower });
+        lines.extend(proof.map(|proof| proof_in_words(&proof, closed, self.risk.lower)));
+        let saved = |raw: f64| {
+            Some((raw, 1.0 - self.worst.risk / raw)).filter(|(_, saved)| *saved > LEAST_SAVING && raw.is_finite())
+        };
         lines.extend(self.raw_max_risk.and_then(saved).map(|(raw, saved)| {
             format!(
                 "The rule's worst case is {} below that of acting as if the usual estimate were theta ({}).",
@@ -161,27 +168,10 @@ impl ActionMinimax {
         }
     }
 
-    fn prior_in_words(&self, prior: &Prior) -> String {
-        match self.verdict == Verdict::Minimax || !self.claimed_prior && self.converged() {
-            true => format!(
-                "The least favourable prior is {}: under it, no rule's average risk is below {}.",
-                prior.brief(),
-                short(self.risk.lower)
-            ),
-            false => format!("The lower end is the Bayes risk of {}.", prior.brief()),
-        }
-    }
-
     /// What `--json` prints.
     pub fn to_json(&self) -> Value {
         let mut object = self.choice.to_json();
-        object["risk"] = json!({"lower": number(self.risk.lower), "upper": number(self.risk.upper)});
-        object["gap"] = self.risk.gap().into();
-        object["tolerance"] = self.tolerance.into();
-        object["verdict"] = verdict_name(self.verdict).into();
-        object["converged"] = self.converged().into();
-        object["worst_theta"] = number(self.worst.theta);
-        object["found_by_search"] = self.worst.by_search.into();
+        add_verdict(self.risk, self.tolerance, self.verdict, self.worst, &mut object);
         object["raw_max_risk"] = self.raw_max_risk.map(number).into();
         if let Verdict::NotMinimax(best) | Verdict::NotLeastFavourable(best) = self.verdict {
             object["minimax_risk"] = number(best);

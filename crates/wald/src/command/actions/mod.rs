@@ -3,20 +3,17 @@
 mod minimax;
 mod risk;
 mod saved;
-mod shown;
 mod steps;
 
 pub use minimax::{ActionMinimax, action_minimax};
 pub use risk::{ActionCurve, ActionRisks, action_risk};
 pub(crate) use saved::steps_from_json;
 pub(super) use saved::{SavedChoice, saved_choice};
-pub use shown::ShownRule;
-pub(super) use shown::lottery_in_words;
 pub use steps::Stretch;
 
 use crate::actions::{Action, Choice, Steps};
 use crate::expression::{Expr, REST, THETA};
-use crate::spec::{Kind, RuleSpec, Syntax};
+use crate::spec::{RuleSpec, Saved, Syntax, place_among};
 use crate::words::exact;
 use crate::{Belief, Function, Interval, Model, Options, Problem, Result, Scope};
 
@@ -46,9 +43,9 @@ impl Scope {
 
     /// A rule for a choice.
     pub(super) fn action_rule(&self, text: &str, family: &dyn crate::Likelihood) -> Result<ActionRule> {
-        match Syntax::parse(text)?.kind {
-            Kind::Saved(name) => Ok(ActionRule::Saved(Box::new(self.open_saved(name)?.choice(self)?))),
-            _ => self.rule(text, family).map(ActionRule::Named),
+        match self.saved(text)? {
+            Some(saved) => Ok(ActionRule::Saved(Box::new(saved.choice(self)?))),
+            None => self.rule(text, family).map(ActionRule::Named),
         }
     }
 }
@@ -60,22 +57,16 @@ fn variable(is_bare: bool, name: &str, columns: &mut Vec<String>) -> Expr {
         "theta" if is_bare => Expr::variable(THETA),
         "pi" if is_bare => std::f64::consts::PI.into(),
         "inf" | "Inf" if is_bare => f64::INFINITY.into(),
-        _ => {
-            let place = columns.iter().position(|known| known == name).unwrap_or(columns.len());
-            columns.extend((place == columns.len()).then(|| name.into()));
-            Expr::variable(Action::FIRST_COLUMN + place)
-        }
+        _ => Expr::variable(Action::FIRST_COLUMN + place_among(columns, name)),
     }
 }
 
 impl Options {
     /// Whether the call is a choice among actions: it names some, or states, or a saved rule that holds them.
     pub fn has_actions(&self) -> bool {
-        let holds_actions = |rule: &String| match Syntax::parse(rule).map(|syntax| syntax.kind) {
-            Ok(Kind::Saved(name)) => self.scope.open_saved(name).is_ok_and(|saved| saved.json["actions"].is_array()),
-            _ => false,
-        };
-        !self.actions.is_empty() || !self.states.is_empty() || self.rules.iter().any(holds_actions)
+        let holds_actions = |saved: Saved| saved.json["actions"].is_array();
+        let mut saved = self.rules.iter().filter_map(|rule| self.scope.saved(rule).ok()?);
+        !self.actions.is_empty() || !self.states.is_empty() || saved.any(holds_actions)
     }
 
     /// Refuses the options that actions take the place of.
@@ -164,11 +155,14 @@ impl ActionRule {
     }
 }
 
+/// The most actions or states that a sentence names.
+const MOST_NAMED: usize = 6;
+
 /// The actions' names, as in "`a`, `b` and `c`".
 fn names_in_words(actions: &[Action]) -> String {
     let names: Vec<String> = actions.iter().map(|action| format!("`{}`", action.name)).collect();
     match &names[..] {
-        [first @ .., last] if names.len() <= 6 => format!("{} and {last}", first.join(", ")),
+        [first @ .., last] if names.len() <= MOST_NAMED => format!("{} and {last}", first.join(", ")),
         _ => format!("{} actions", names.len()),
     }
 }
@@ -179,7 +173,7 @@ fn in_words(choice: &Choice) -> String {
     let between = if actions.len() == 2 { "between" } else { "among" };
     let sample = if model.n == 1.0 { String::new() } else { format!("{} observations of ", exact(model.n)) };
     let place = match states {
-        Some(states) if states.len() <= 6 => {
+        Some(states) if states.len() <= MOST_NAMED => {
             format!(", with theta one of {}", states.iter().map(|state| exact(*state)).collect::<Vec<_>>().join(", "))
         }
         Some(states) => format!(", with theta one of {} values", states.len()),

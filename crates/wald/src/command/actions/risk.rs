@@ -1,12 +1,11 @@
 //! `wald risk --action`: rules for a choice, side by side.
 
+use super::in_words;
 use super::steps::{rule_in_words, rule_json};
-use super::{ActionRule, in_words};
 use crate::actions::{Choice, Steps};
 use crate::command::risk::summary::rules_in_words;
-use crate::command::risk::{round_points, rules_json};
+use crate::command::risk::{comparison_json, round_points};
 use crate::risk::{RiskFunction, Standing, standings};
-use crate::spec::RuleSpec;
 use crate::words::exact;
 use crate::{Assessment, Command, Interval, Options, Prior, Result, RiskPoint, ToJson};
 use serde_json::Value;
@@ -67,14 +66,9 @@ pub fn action_risk(model: &str, options: &Options) -> Result<ActionRisks> {
     options.check(Command::Risk)?;
     options.check_actions()?;
     options.only("a choice among actions", &["prior", "rule", "action", "states", "range", "n", "at", "tol"])?;
-    let mut options = options.clone();
-    if options.rules.is_empty() {
-        options.rules.push("raw".into());
-        options.rules.extend(options.prior.iter().map(|prior| format!("bayes({prior})")));
-    }
+    let options = Options { rules: options.compared_rules(&[])?, ..options.clone() };
     let (choice, specs) = options.choice(model)?;
-    let (choice, solves) = (Arc::new(choice), |rule: &ActionRule| matches!(rule, ActionRule::Named(RuleSpec::Minimax)));
-    require!(options.tol.is_none() || specs.iter().any(solves), "--tol applies to `--rule minimax`; leave it out");
+    let choice = Arc::new(choice);
     if let Some(&theta) = options.at.iter().find(|&&theta| !choice.allows(theta)) {
         refuse!("--at {} is not a value that theta can take, or is an end where the risk is undefined", exact(theta));
     }
@@ -121,18 +115,14 @@ impl ActionRisks {
             format!("{} takes {}.", rule.name, rule_in_words(&self.choice, &rule.curve.rule))
         };
         lines.extend(self.rules.iter().map(takes));
-        lines.extend(rules_in_words(&self.rules, self.choice.range, self.prior.as_ref()));
-        lines.extend((!self.converged).then(|| {
-            "A rule that was solved for missed its tolerance; the risks shown are those of the rule found.".into()
-        }));
+        lines.extend(rules_in_words(&self.rules, self.choice.range, self.prior.as_ref(), self.converged));
         lines
     }
 
     /// What `--json` prints.
     pub fn to_json(&self) -> Value {
-        let mut object = self.choice.to_json();
-        object["prior"] = self.prior.as_ref().map(Prior::to_json).into();
-        object["rules"] = rules_json(&self.rules);
+        let (choice, prior) = (self.choice.to_json(), self.prior.as_ref());
+        let mut object = comparison_json(choice, &self.rules, prior, self.converged, self.summary());
         for (i, Assessment { curve, at, .. }) in self.rules.iter().enumerate() {
             let own = &mut object["rules"][i];
             own["rule"] = rule_json(&self.choice, &curve.rule);
@@ -140,8 +130,6 @@ impl ActionRisks {
                 own["at"][k]["probabilities"] = curve.probabilities(point.theta).into();
             }
         }
-        object["converged"] = self.converged.into();
-        object["summary"] = self.summary().into();
         object
     }
 }

@@ -2,9 +2,9 @@
 
 use super::in_words;
 use crate::actions::{Choice, Steps};
-use crate::json::{NEWEST_FORMAT, from_number, numbers, range_from_json, range_json, to_numbers};
+use crate::json::{NEWEST_FORMAT, numbers, range_json, to_numbers, with_format};
 use crate::rule::Form;
-use crate::spec::Saved;
+use crate::spec::{Saved, text_field as text};
 use crate::{Error, Result, Scope, ToJson};
 use serde_json::{Value, json};
 
@@ -38,8 +38,7 @@ pub(in crate::command) fn saved_choice(choice: &Choice, rule: &Steps) -> Result<
         choice.actions.iter().all(|action| !action.loss.expr.calls_out()),
         "a rule that rests on a function of the caller's cannot be saved; type it as an expression"
     );
-    let mut saved = choice.to_json();
-    saved.as_object_mut().map(|fields| fields.shift_insert(0, "format".into(), NEWEST_FORMAT.into()));
+    let mut saved = with_format(NEWEST_FORMAT, choice.to_json());
     saved["rule"] = Form::Steps(rule.clone().into()).to_json();
     Ok(saved)
 }
@@ -57,17 +56,13 @@ impl Saved {
         let Some(actions) = json["actions"].as_array() else {
             refuse!("{} holds no rule for a choice among actions; save one with `minimax --action`", self.name)
         };
-        let text = |object: &Value, name: &str| match object[name].as_str() {
-            Some(text) => Ok(text.to_owned()),
-            None => refuse!("`{name}` is missing, or is not text"),
-        };
         let read = || {
-            let model = scope.model(&text(json, "model")?)?.repeated(from_number(&json["n"], "n")?)?;
+            let (model, range) = self.model_and_range(scope)?;
             let action =
                 |action: &Value| scope.action(&format!("{}={}", text(action, "name")?, text(action, "loss")?), None);
             let actions = actions.iter().map(action).collect::<Result<_>>()?;
             let states = if json["states"].is_null() { Vec::new() } else { to_numbers(&json["states"], "states")? };
-            let choice = Choice::new(model, actions, range_from_json(&json["range"])?.checked()?, &states)?;
+            let choice = Choice::new(model, actions, range, &states)?;
             let rule = steps_from_json(&json["rule"])?;
             let is_place = |action: &f64| action.fract() == 0.0 && (0.0..choice.actions.len() as f64).contains(action);
             require!(rule.actions().iter().all(is_place), "the rule takes an action that is not among `actions`");

@@ -84,7 +84,7 @@ pub(super) fn end_in_words(choice: &Choice, x: f64) -> String {
 }
 
 /// What a stretch does, as in "`a`", or "`a` with probability 0.3 and `b` with 0.7".
-pub(super) fn taking(choice: &Choice, probabilities: &[f64]) -> String {
+fn taking(choice: &Choice, probabilities: &[f64]) -> String {
     let taken: Vec<_> = choice.actions.iter().zip(probabilities).filter(|(_, p)| **p > 0.0).collect();
     let part = |(i, (action, p)): (usize, &(&crate::actions::Action, &f64))| match i {
         _ if taken.len() == 1 => format!("`{}`", action.name),

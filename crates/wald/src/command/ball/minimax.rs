@@ -2,8 +2,7 @@
 
 use super::problem::saved_rule;
 use crate::ball::{Ball, BallRule, BallSaddle};
-use crate::command::minimax::{add_proof, verdict_name};
-use crate::json::number;
+use crate::command::minimax::{add_proof, add_verdict};
 use crate::minimax::{Bracket, Proof, Term, follow};
 use crate::{Command, Interval, Options, Prior, Result, ToJson, Verdict, Worst};
 use serde_json::{Value, json};
@@ -47,8 +46,7 @@ pub struct BallMinimax {
 pub fn ball_minimax(model: &str, options: &Options) -> Result<BallMinimax> {
     options.check(Command::Minimax)?;
     options.only("`minimax` under --dim", &["dim", "prior", "rule", "loss", "range", "n", "sequence", "tol"])?;
-    require!(options.rules.len() <= 1, "`minimax` checks one --rule at a time; use `risk` to compare several");
-    require!(options.prior.is_none() || options.sequence.is_none(), "give --prior or --sequence, not both");
+    options.check_claims()?;
     let (ball, tolerance, claimed_rule) =
         (options.ball(model)?, options.ball_tolerance(), options.rules.first().cloned());
     let claim = claimed_rule.as_deref().map(|text| options.ball_rule(text, &ball)).transpose()?;
@@ -102,6 +100,7 @@ impl BallMinimax {
 
     /// Whether it is proved that no other rule is minimax: a least favourable prior exists, and has one Bayes rule.
     pub fn is_unique(&self) -> bool {
+        /// A wider gap leaves room for another rule.
         const TIGHT: f64 = 1e-6;
         self.verdict == Verdict::Minimax && self.ball.range.is_bounded() && self.risk.gap() <= TIGHT
     }
@@ -109,21 +108,12 @@ impl BallMinimax {
     /// What `--json` prints.
     pub fn to_json(&self) -> Value {
         let dominated = |risk: f64| json!({"rule": "stein_plus", "risk_at_origin": risk});
-        let fields = json!({
-            "risk": {"lower": self.risk.lower, "upper": number(self.risk.upper)},
-            "gap": self.risk.gap(),
-            "tolerance": self.tolerance,
-            "verdict": verdict_name(self.verdict),
-            "converged": self.converged(),
-            "unique": self.is_unique(),
-            "worst_theta": number(self.worst.theta),
-            "found_by_search": self.worst.by_search,
-            "raw_max_risk": self.ball.raw_risk(),
-            "mle_max_risk": self.clipped,
-            "dominated_by": self.stein_at_origin.map(dominated),
-        });
         let mut object = self.ball.to_json();
-        fields.as_object().into_iter().flatten().for_each(|(name, value)| object[name] = value.clone());
+        add_verdict(self.risk, self.tolerance, self.verdict, self.worst, &mut object);
+        object["unique"] = self.is_unique().into();
+        object["raw_max_risk"] = self.ball.raw_risk().into();
+        object["mle_max_risk"] = self.clipped.into();
+        object["dominated_by"] = self.stein_at_origin.map(dominated).into();
         add_proof(&self.proof, &mut object);
         object["summary"] = self.summary().into();
         object

@@ -1,7 +1,7 @@
 //! The problem, the prior and the rules that options state for many means.
 
 use crate::ball::{Ball, BallPrior, BallRule};
-use crate::json::{NEWEST_FORMAT, from_number, range_from_json, range_json};
+use crate::json::{NEWEST_FORMAT, from_number, range_json, with_format};
 use crate::spec::{Kind, PriorSpec, RuleSpec, Saved, Syntax};
 use crate::{Interval, Loss, Options, Prior, Result, ToJson};
 use serde_json::{Value, json};
@@ -53,9 +53,8 @@ impl Options {
             saved.name
         );
         let read = || {
-            let model = self.scope.model(json["model"].as_str().unwrap_or_default())?;
-            let model = model.repeated(from_number(&json["n"], "n")?)?;
-            Ball::new(model, from_number(&json["dim"], "dim")?, range_from_json(&json["range"])?.checked()?)
+            let (model, range) = saved.model_and_range(&self.scope)?;
+            Ball::new(model, from_number(&json["dim"], "dim")?, range)
         };
         read().map_err(|error| saved.damaged(error))
     }
@@ -118,8 +117,7 @@ impl Options {
 /// A rule with its problem, as `--save` writes it.
 pub(super) fn saved_rule(ball: &Ball, rule: &BallRule) -> Result<Value> {
     let expression = |text: &str| json!({"form": "expression", "expression": text});
-    let mut saved = ball.to_json();
-    saved.as_object_mut().map(|fields| fields.shift_insert(0, "format".into(), NEWEST_FORMAT.into()));
+    let mut saved = with_format(NEWEST_FORMAT, ball.to_json());
     saved["rule"] = match rule {
         BallRule::Linear(1.0) => json!({"form": "raw"}),
         BallRule::Linear(share) => expression(&format!("{share:e}*x")),

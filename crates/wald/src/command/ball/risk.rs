@@ -1,7 +1,7 @@
 //! `wald risk --dim`: rules for many means, side by side.
 
 use crate::ball::{Ball, BallPrior, BallRisk};
-use crate::command::risk::{round_points, rules_json};
+use crate::command::risk::{comparison_json, round_points};
 use crate::risk::{Standing, standings};
 use crate::words::exact;
 use crate::{Assessment, Command, Interval, Options, Prior, Result, ToJson};
@@ -19,13 +19,6 @@ pub struct BallComparison {
     pub rules: Vec<Assessment<BallRisk>>,
     /// Whether every rule that had to be solved for reached its tolerance.
     pub converged: bool,
-}
-
-/// The rules that are compared unless some are named.
-fn usual_rules(options: &Options, ball: &Ball) -> Vec<String> {
-    let stein = ["stein", "stein_plus"].into_iter().filter(|_| ball.dimension >= 3.0);
-    let bayes = options.prior.iter().map(|prior| format!("bayes({prior})"));
-    ["raw"].into_iter().chain(stein).map(String::from).chain(bayes).collect()
 }
 
 /// The risk curves of `options.rules` for `options.dim` normal means, as functions of the length of θ. With no rule
@@ -52,9 +45,7 @@ pub fn ball_risk(model: &str, options: &Options) -> Result<BallComparison> {
         );
         ball.check_length(theta)?;
     }
-    let names = if options.rules.is_empty() { usual_rules(options, &ball) } else { options.rules.clone() };
-    let solves = names.iter().any(|name| name.trim() == "minimax");
-    require!(options.tol.is_none() || solves, "--tol applies to `--rule minimax`; leave it out");
+    let names = options.compared_rules(if ball.dimension >= 3.0 { &["stein", "stein_plus"] } else { &[] })?;
     let named = |name: &str, error: crate::Error| error.within(format_args!("rule `{name}`"));
     let (mut curves, mut worst_cases, mut converged) = (Vec::new(), Vec::new(), true);
     for name in &names {
@@ -80,11 +71,6 @@ pub fn ball_risk(model: &str, options: &Options) -> Result<BallComparison> {
 impl BallComparison {
     /// What `--json` prints.
     pub fn to_json(&self) -> Value {
-        let mut object = self.ball.to_json();
-        object["rules"] = rules_json(&self.rules);
-        object["prior"] = self.prior.as_ref().map(Prior::to_json).into();
-        object["summary"] = self.summary().into();
-        object["converged"] = self.converged.into();
-        object
+        comparison_json(self.ball.to_json(), &self.rules, self.prior.as_ref(), self.converged, self.summary())
     }
 }

@@ -1,10 +1,10 @@
 //! The results for many means, in an analyst's words.
 
 use super::{BallComparison, BallMinimax};
-use crate::command::minimax::summary::{not_least_favourable, not_minimax, proof_in_words};
+use crate::command::minimax::summary::{bracket_in_words, not_least_favourable, not_minimax, proof_in_words};
 use crate::command::problem::Describe;
 use crate::command::risk::summary::rules_in_words;
-use crate::words::{digits, exact, percent, short};
+use crate::words::{exact, percent, short};
 use crate::{Prior, Verdict};
 
 const LENGTHS: &str = "Here theta and x are the lengths of vectors, and an estimate points along the observation.";
@@ -13,9 +13,7 @@ impl BallComparison {
     /// The findings, as sentences.
     pub fn summary(&self) -> Vec<String> {
         let mut lines = vec![format!("Risk of estimating {}.", self.ball), LENGTHS.into()];
-        lines.extend(rules_in_words(&self.rules, self.ball.range, self.prior.as_ref()));
-        let missed = "The minimax rule missed its tolerance; the risks shown are those of the rule found.";
-        lines.extend((!self.converged).then(|| missed.into()));
+        lines.extend(rules_in_words(&self.rules, self.ball.range, self.prior.as_ref(), self.converged));
         lines
     }
 }
@@ -23,12 +21,10 @@ impl BallComparison {
 impl BallMinimax {
     /// The findings, as sentences.
     pub fn summary(&self) -> Vec<String> {
-        let searched = if self.worst.by_search { " The upper end was found by search." } else { "" };
-        let (between, gap) = (self.risk.describe(), digits(self.risk.gap(), 2));
         let closed = self.verdict == Verdict::Minimax || !self.claimed_proof && self.converged();
         let mut lines = vec![
             format!("Estimating {}.", self.ball),
-            format!("The minimax risk lies {between} (a relative gap of {gap}).{searched}"),
+            bracket_in_words(self.risk, self.worst),
             self.verdict_in_words(),
             proof_in_words(&self.proof, closed, self.risk.lower),
         ];

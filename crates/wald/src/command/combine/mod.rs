@@ -8,8 +8,11 @@ use super::Options;
 use crate::json::number;
 use crate::minimax::{Bracket, Combined, Pair, RiskUnits};
 use crate::words::exact;
-use crate::{Interval, Result};
+use crate::{Interval, Result, ToJson};
 use serde_json::{Value, json};
+
+/// The relative gap to reach, unless another is asked for.
+const TOLERANCE: f64 = 1e-4;
 
 /// Two estimates of one quantity.
 #[derive(Debug, Clone, Copy, Default, PartialEq, serde::Deserialize)]
@@ -90,7 +93,7 @@ pub fn combine(given: &Estimates, options: &Options) -> Result<Combination> {
     );
     let max_bias = given.max_bias.unwrap_or(f64::INFINITY);
     let Combined { alternatives, regret, converged, units } =
-        pair.combine(max_bias, cap, options.tol.unwrap_or(1e-4), &options.monitor)?;
+        pair.combine(max_bias, cap, options.tol.unwrap_or(TOLERANCE), &options.monitor)?;
     let Alternative { estimate, max_risk, .. } = alternatives[0];
     Ok(Combination { estimate, max_risk, regret, alternatives, converged, given: *given, cap: options.cap, units })
 }
@@ -118,7 +121,7 @@ impl Combination {
         json!({
             "estimate": self.estimate,
             "max_risk": number(self.max_risk),
-            "regret": {"lower": number(self.regret.lower), "upper": number(self.regret.upper)},
+            "regret": self.regret.to_json(),
             "t": self.units.pair.t,
             "rho": self.units.pair.rho,
             "alternatives": self.alternatives.iter().map(alternative).collect::<Value>(),

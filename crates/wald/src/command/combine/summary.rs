@@ -4,6 +4,11 @@ use super::Combination;
 use crate::command::problem::Describe;
 use crate::words::{digits, exact, percent, short};
 
+/// Risks that differ by less than this share are called the same.
+const SAME: f64 = 1e-6;
+/// Past this many standard errors, a difference is not put down to chance.
+const IMPLAUSIBLE: f64 = 3.0;
+
 impl Combination {
     /// The findings, as sentences.
     pub fn summary(&self) -> Vec<String> {
@@ -26,7 +31,7 @@ impl Combination {
                 .push(format!("It moves {} of the way from the unbiased estimate to the precise one.", percent(share)));
         }
         let against = |risk: f64| match risk / (sd * sd) - 1.0 {
-            change if change.abs() < 1e-6 => "the same as".into(),
+            change if change.abs() < SAME => "the same as".into(),
             change if change < 0.0 => format!("{} below", percent(-change)),
             change => format!("{} above", percent(change)),
         };
@@ -55,7 +60,7 @@ impl Combination {
         }
         let unexplained =
             self.given.max_bias.map_or(0.0, |bias| self.units.pair.t.abs() - bias / self.units.pair.sd_difference);
-        lines.extend((unexplained > 3.0).then(|| {
+        lines.extend((unexplained > IMPLAUSIBLE).then(|| {
             format!(
                 "But the estimates are {} standard errors further apart than that bias explains, so the bound is \
                  implausible and the answer may be far off. Raise --max-bias, or leave it out.",

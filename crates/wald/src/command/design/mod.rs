@@ -4,9 +4,8 @@ mod summary;
 
 use super::problem::given;
 use crate::design::{Plan, Regret, Rollout, Sample, SampleRisk, Trial, UsualSize};
-use crate::groups::GroupPrior;
 use crate::json::{number, range_json};
-use crate::spec::{Kind, Syntax};
+use crate::spec::{Saved, Syntax};
 use crate::{Belief, Command, Interval, Model, Options, Prior, Problem, Result, ToJson};
 use serde_json::{Value, json};
 
@@ -102,17 +101,10 @@ fn by_profit(unit: Model, population: f64, options: &Options) -> Result<Design> 
 fn scenarios(text: &str, problem: &Problem, options: &Options) -> Result<Vec<(f64, Prior)>> {
     /// The levels of a two-level prior that stand for all of them lie this many sds apart.
     const STEP: f64 = 1.0;
-    let (syntax, family) = (Syntax::parse(text)?, problem.model.family());
-    let saved = if let Kind::Saved(name) = syntax.kind { Some(options.scope.open_saved(name)?) } else { None };
-    let Some(saved) = saved.filter(|saved| saved.json["prior"]["family"] == "groups") else {
-        return Ok(vec![(1.0, given(&options.scope.prior_spec(&syntax)?, problem)?.clone())]);
+    let Some(saved) = options.scope.saved(text)?.filter(Saved::is_two_level) else {
+        return Ok(vec![(1.0, given(&options.scope.prior_spec(&Syntax::parse(text)?)?, problem)?.clone())]);
     };
-    saved.check_model(family.name())?;
-    let strata = serde_json::from_value(saved.json["prior"]["strata"].clone()).ok();
-    let Some((form, strata)) = family.conjugate_form().zip(strata) else {
-        refuse!("{} cannot be used: its `strata` are damaged; save it again with `choose --group`", saved.name)
-    };
-    let prior = GroupPrior::new(form, strata).map_err(|error| saved.damaged(error))?;
+    let prior = saved.two_level_prior(problem.model.family())?;
     Ok(prior.scenarios(STEP).into_iter().map(|(weight, law)| (weight, law.into())).collect())
 }
 
@@ -163,7 +155,7 @@ impl Design {
         let value = |n: f64| match self {
             Self::Regret { trial, .. } => trial.regret(n).map(|found| found.regret),
             Self::Profit { rollout, .. } => rollout.plan(n).map(|found| found.gain),
-            Self::Risk { sample, .. } => sample.risk(n, 1e-3).map(|risk| risk.upper),
+            Self::Risk { sample, .. } => sample.risk(n, super::DRAWN_GAP).map(|risk| risk.upper),
         };
         let curve = sizes.into_iter().filter_map(|n| Some([n, value(n).ok()?])).collect();
         monitor.check().map(|()| curve)

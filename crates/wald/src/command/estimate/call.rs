@@ -3,15 +3,10 @@
 use super::observations::{Observations, Reading};
 use crate::command::{Frame, Need, Role};
 use crate::incomplete::VariancePrior;
-use crate::spec::{ColumnExpr, Formula, ModelSpec, Syntax};
-use crate::{Command, Options, Result};
+use crate::spec::{ColumnExpr, Formula, ModelSpec, Saved, Syntax};
+use crate::words::column_name;
+use crate::{Command, Options, Result, Tails};
 use std::sync::OnceLock;
-
-/// The options that work on any table's posteriors, whatever the method.
-const SHARED: [&str; 21] = [
-    "prior", "rule", "loss", "target", "level", "above", "below", "where", "by", "label", "null", "rank", "top",
-    "lowest", "fdr", "control", "action", "states", "holdout", "pool", "pool-by",
-];
 
 /// What every method starts from. Planning adds to its needs.
 #[derive(Clone)]
@@ -37,11 +32,6 @@ pub(super) struct Call {
     tabular: bool,
 }
 
-/// An option that names one column takes it as it stands, with or without backticks.
-fn bare(name: &str) -> &str {
-    name.trim().trim_matches('`')
-}
-
 /// The names in a list, which is split at the commas outside backticks.
 fn listed(names: &str) -> impl Iterator<Item = &str> {
     let mut quoted = false;
@@ -57,8 +47,7 @@ impl Call {
         let mut names = Vec::new();
         let formula = options.scope.formula(text, &mut names)?;
         let tabular = !names.is_empty();
-        let by_rows = ["pool", "pool-by", "freq", "weights", "group", "by", "where", "holdout", "rank", "top"];
-        if let Some(option) = options.given().find(|option| !tabular && by_rows.contains(&option.name)) {
+        if let Some(option) = options.given().find(|option| !tabular && Options::OF_TABLES.contains(&option.name)) {
             let remedy = if option.name.starts_with("pool") { "; use --n for a sample's mean" } else { "" };
             refuse!("--{} needs a table, and the formula names no column{remedy}", option.name);
         }
@@ -112,7 +101,7 @@ impl Call {
     /// The place among the needs of a column in this role, which is added if it is not there. A term takes a column in
     /// any role.
     pub fn need(&mut self, name: &str, role: Role) -> usize {
-        let name = bare(name);
+        let name = column_name(name);
         let known = self.needs.iter().position(|need| need.name == name && (role == Role::Term || need.role == role));
         known.unwrap_or_else(|| {
             self.needs.push(Need { name: name.into(), role });
@@ -142,14 +131,14 @@ impl Call {
 
     /// One column of numbers, by its name as it stands.
     pub fn column(&mut self, name: &str) -> Result<ColumnExpr> {
-        self.expression(&Syntax::parse(&format!("`{}`", bare(name)))?)
+        self.expression(&Syntax::parse(&format!("`{}`", column_name(name)))?)
     }
 
     /// Refuses the options that are neither a method's `own` nor those that work on any posteriors.
     pub fn only(&self, method: &str, own: &[&str]) -> Result<()> {
         // Under `choose`, the groups are the tests, whatever the prior.
         let tests = if self.command == Command::Choose { &["group"][..] } else { &[] };
-        self.options.only(method, &[&SHARED[..], own, tests].concat())
+        self.options.only(method, &[Options::OF_ANY_FIT, own, tests].concat())
     }
 
     /// Whether rows are pooled into samples.
@@ -176,6 +165,11 @@ impl Call {
         }
     }
 
+    /// The saved file that the prior is, if it is one.
+    pub fn saved_prior(&self) -> Result<Option<Saved>> {
+        self.prior_text().unwrap_or_default().map_or(Ok(None), |text| self.options.scope.saved(text))
+    }
+
     /// Whether the prior was left to the default.
     pub fn has_default_prior(&self) -> bool {
         self.options.prior.is_none() && self.options.rules.is_empty()
@@ -190,6 +184,11 @@ impl Call {
     /// The level of the intervals.
     pub fn level(&self) -> f64 {
         self.options.level.unwrap_or(0.95)
+    }
+
+    /// The probability below an interval's lower end.
+    pub fn tail(&self) -> Tails {
+        Tails::below(0.5 * (1.0 - self.level()))
     }
 }
 

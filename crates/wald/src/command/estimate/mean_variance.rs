@@ -2,7 +2,7 @@
 
 use super::call::{Call, Input};
 use super::learnt::explain::weighted_mean;
-use super::method::{Fitted, Layout, Method, Observed, Units};
+use super::method::{Fitted, Layout, Method, Observed, Settled, Units};
 use super::observations::{Groups, of_row};
 use super::predict::PREDICTED;
 use super::{Detail, Rows, Tally};
@@ -34,21 +34,7 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     let cost = call.options.cost(&(Arc::new(Normal) as SharedFamily), None)?;
     let needs_sd = matches!(cost.loss, Loss::KullbackLeibler);
     require!(!needs_sd, "the loss `kl` needs the model's sd; give it as in normal(2), or use `squared`");
-    Ok(Some(Arc::new(MeanVariance { cost, prior, weights: call.weights()? })))
-}
-
-impl Method for MeanVariance {
-    fn cost(&self) -> &Arc<Cost> {
-        &self.cost
-    }
-
-    fn learns(&self) -> bool {
-        false
-    }
-
-    fn fit(self: Arc<Self>, _input: &Input) -> Result<Arc<dyn Fitted>> {
-        Ok(self)
-    }
+    Ok(Some(Arc::new(Settled(cost.clone(), Arc::new(MeanVariance { cost, prior, weights: call.weights()? })))))
 }
 
 impl Fitted for MeanVariance {
@@ -133,7 +119,7 @@ impl Units for Samples<'_> {
 
     fn rows(&self, detail: Detail) -> Result<Rows> {
         let (MeanVariance { cost, prior, .. }, samples) = (self.fit, &self.raw.scatters);
-        let (mut rows, tail) = (self.call.describe(self, cost, detail)?, Tails::below(0.5 * (1.0 - self.call.level())));
+        let (mut rows, tail) = (self.call.describe(self, cost, detail)?, self.call.tail());
         if let Some(future) = &self.future {
             let predicted = over_units(samples.len(), PREDICTED.len(), |unit, out| {
                 if samples[unit].count > 0.0 && of_row(future, unit) > 0.0 {
@@ -142,7 +128,7 @@ impl Units for Samples<'_> {
                 }
                 Ok(())
             });
-            PREDICTED.into_iter().zip(predicted?).for_each(|(name, column)| rows.push(name, column));
+            rows.push_predictions(predicted?);
         }
         let weight = |&Scatter { count, .. }| if count > 0.0 { count / (count + prior.k) } else { f64::NAN };
         rows.push("data_weight", samples.iter().map(weight).collect());

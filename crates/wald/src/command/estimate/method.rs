@@ -35,19 +35,40 @@ pub(super) trait Method: Send + Sync {
     }
 }
 
+/// The method of a prior or rule that needs no rows to settle it.
+pub(super) struct Settled(pub Arc<Cost>, pub Arc<dyn Fitted>);
+
+impl Method for Settled {
+    fn cost(&self) -> &Arc<Cost> {
+        &self.0
+    }
+
+    fn learns(&self) -> bool {
+        false
+    }
+
+    fn fit(self: Arc<Self>, _input: &Input) -> Result<Arc<dyn Fitted>> {
+        Ok(self.1.clone())
+    }
+}
+
 /// A settled prior or rule.
 pub(super) trait Fitted: Send + Sync {
     /// The units of these rows, of which there may be none.
     fn units<'a>(&'a self, input: &'a Input) -> Result<Box<dyn Units + 'a>>;
 
-    /// The `prior` that `--json` prints.
-    fn prior_json(&self) -> Option<Value>;
+    /// The `prior` that `--json` prints. A rule has none.
+    fn prior_json(&self) -> Option<Value> {
+        None
+    }
 
     /// What `--save` writes.
     fn saved(&self, call: &Call) -> Result<Value>;
 
     /// What was learnt or given, in sentences, the answer first.
-    fn summary(&self, call: &Call, tally: &Tally) -> Vec<String>;
+    fn summary(&self, _call: &Call, _tally: &Tally) -> Vec<String> {
+        Vec::new()
+    }
 
     /// What the first columns mean, unless they are a posterior's Bayes action and interval.
     fn legend(&self, _call: &Call, _tally: &Tally) -> Option<Vec<String>> {
@@ -86,6 +107,22 @@ pub(super) struct Layout<'a> {
     pub missing: usize,
 }
 
+impl Layout<'_> {
+    /// Each unit's code from each row's, where a sample's rows must agree in `what` they are the codes of.
+    pub fn codes(&self, of_row: Vec<u32>, what: &str) -> Result<Vec<u32>> {
+        let Some((samples, _)) = self.samples else { return Ok(of_row) };
+        let mut codes = vec![u32::MAX; samples.count];
+        for (row, code) in of_row.into_iter().enumerate().filter(|(_, code)| *code != u32::MAX) {
+            let Some(sample) = samples.of(row) else { continue };
+            if ![u32::MAX, code].contains(&std::mem::replace(&mut codes[sample], code)) {
+                let message = format!("{what} differs within a sample; add it to --pool-by, as in a,b");
+                return Err(crate::Error::new(message).at_row(row));
+            }
+        }
+        Ok(codes)
+    }
+}
+
 /// What each unit's own data say, to set beside its results.
 #[derive(Debug, Clone, Default)]
 pub struct Observed {
@@ -100,7 +137,9 @@ pub(super) trait Units: Sync {
     fn layout(&self) -> Layout<'_>;
 
     /// The posteriors of the distinct units. A rule has none, and nor has a vector θ without a target.
-    fn posteriors(&self) -> Option<&dyn Posteriors>;
+    fn posteriors(&self) -> Option<&dyn Posteriors> {
+        None
+    }
 
     /// The method's own columns, for the distinct units. Most begin with [`Call::describe`].
     fn rows(&self, detail: Detail) -> Result<Rows>;

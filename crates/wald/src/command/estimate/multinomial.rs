@@ -10,9 +10,9 @@ use crate::learn::{Broad, FEWEST_ROWS, SharePosteriors, Shares};
 use crate::model::{Dirichlet, Family, Multinomial, others};
 use crate::numeric::MAGNITUDES;
 use crate::posterior::{CommonPrior, Sample, distinct};
-use crate::spec::{DirichletSpec, Formula, Kind, ModelSpec, Syntax};
+use crate::spec::{DirichletSpec, ModelSpec};
 use crate::words::{called, percent, short};
-use crate::{Belief, Cost, Interval, Posteriors, Result};
+use crate::{Belief, Cost, Interval, Result};
 use serde_json::{Value, json};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -29,7 +29,7 @@ struct Categories {
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     let ModelSpec::Multinomial = call.formula.likelihood else { return Ok(None) };
     call.only("`multinomial`", &["freq", "predict"])?;
-    let names = categories(&call.formula)?;
+    let names = call.formula.names("category")?;
     let prior = match call.prior_text()? {
         Some(prior) => call.options.scope.dirichlet(prior, &names)?,
         None if call.learns_by_default() => DirichletSpec::Learn(crate::learn::Method::Default),
@@ -43,10 +43,7 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
 
 /// The components for outliers, if the prior is a saved one that has them.
 fn saved_outliers(call: &Call) -> Result<Vec<Broad>> {
-    let Some(Kind::Saved(name)) = call.prior_text()?.map(Syntax::parse).transpose()?.map(|prior| prior.kind) else {
-        return Ok(Vec::new());
-    };
-    let saved = call.options.scope.open_saved(name)?;
+    let Some(saved) = call.saved_prior()? else { return Ok(Vec::new()) };
     let read = || {
         let broad = |json: &Value| {
             let strength = (!json["strength"].is_null()).then(|| from_number(&json["strength"], "strength"));
@@ -63,17 +60,6 @@ fn saved_outliers(call: &Call) -> Result<Vec<Broad>> {
         Ok(outliers)
     };
     read().map_err(|error| saved.damaged(error))
-}
-
-/// Each category's name: its column, or else its place.
-fn categories(formula: &Formula) -> Result<Vec<String>> {
-    let name = |(i, observed): (usize, &crate::spec::ColumnExpr)| match observed.expr.number() {
-        Some(_) => (i + 1).to_string(),
-        None => observed.text.replace('`', ""),
-    };
-    let names: Vec<String> = formula.observed.iter().enumerate().map(name).collect();
-    let repeated = names.iter().enumerate().find(|(i, name)| names[..*i].contains(name));
-    repeated.map_or(Ok(names.clone()), |(_, name)| refuse!("the category `{name}` is listed twice; list each once"))
 }
 
 /// The counts of each unit, which is a row or a sample of rows. A missing unit's are all NaN.
@@ -273,10 +259,6 @@ impl CountedUnits<'_> {
 impl Units for CountedUnits<'_> {
     fn layout(&self) -> Layout<'_> {
         self.counts.layout()
-    }
-
-    fn posteriors(&self) -> Option<&dyn Posteriors> {
-        None
     }
 
     fn rows(&self, detail: Detail) -> Result<Rows> {

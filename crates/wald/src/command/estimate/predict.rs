@@ -1,15 +1,23 @@
 //! `--predict`: each unit's future observation.
 
+use super::Rows;
 use super::call::Call;
 use super::method::Layout;
 use super::observations::of_row;
 use crate::command::Frame;
 use crate::model::{Likelihood, size_of};
 use crate::posterior::{Predictive, Sample, over_rows, over_units};
-use crate::{Belief, Distribution, Error, Result};
+use crate::{Belief, Distribution, Error, Posteriors, Result};
 
 /// The columns that a prediction adds.
 pub(super) const PREDICTED: [&str; 3] = ["predicted", "predicted_lower", "predicted_upper"];
+
+impl Rows {
+    /// Adds the [`PREDICTED`] columns.
+    pub(super) fn push_predictions(&mut self, columns: Vec<Vec<f64>>) {
+        PREDICTED.into_iter().zip(columns).for_each(|(name, column)| self.push(name, column));
+    }
+}
 
 impl Call {
     /// The size of each unit's future observation, or one size for all. It is NaN where it is missing.
@@ -54,6 +62,22 @@ impl Call {
             out.copy_from_slice(&values.map(|value| if value.is_finite() { value } else { f64::NAN }));
         }
         Ok(())
+    }
+
+    /// Adds the predictions for these `future` sizes under any posteriors, a unit at a time.
+    pub(super) fn add_predictions(
+        &self,
+        family: &dyn Likelihood,
+        posteriors: &dyn Posteriors,
+        future: Option<&[f64]>,
+        rows: &mut Rows,
+    ) -> Result<()> {
+        let Some(sizes) = future else { return Ok(()) };
+        let predicted = over_units(posteriors.units(), PREDICTED.len(), |unit, out| match posteriors.of(unit)? {
+            Some(posterior) => self.predict(family, &posterior, of_row(sizes, unit), out),
+            None => Ok(()),
+        });
+        predicted.map(|columns| rows.push_predictions(columns))
     }
 
     /// The [`PREDICTED`] columns for a sample, with a future size for each row or one for all.

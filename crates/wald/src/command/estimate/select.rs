@@ -69,12 +69,11 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Addition>>> {
     let claim = |column, is_error, words| Claim { column, is_error, words };
     let [above, below] = call.thresholds();
     let best = |top: f64| if top < 1.0 { percent(top) } else { exact(top) };
-    let side = if call.options.lowest { "lowest" } else { "highest" };
     let claims = [
         above.map(|value| claim("p_above", false, format!("above {value}"))),
         below.map(|value| claim("p_below", false, format!("below {value}"))),
         call.options.null.map(|value| claim("lfsr", true, format!("on their likelier side of {}", exact(value)))),
-        call.options.top.map(|top| claim("p_top", false, format!("among the {side} {}", best(top)))),
+        call.options.top.map(|top| claim("p_top", false, format!("among the {} {}", call.best_word(), best(top)))),
     ];
     let claims: Vec<Claim> = claims.into_iter().flatten().collect();
     let [claim] = &claims[..] else {

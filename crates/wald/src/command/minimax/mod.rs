@@ -1,8 +1,11 @@
 //! `wald minimax`: the rule with the least worst case, or a verdict on the user's own.
 
+mod shown;
 pub(super) mod summary;
 
 pub use crate::minimax::Verdict;
+pub use shown::ShownRule;
+pub(super) use shown::lottery_in_words;
 
 use super::Options;
 use crate::ToJson;
@@ -54,13 +57,9 @@ pub struct Minimax {
 /// # Ok::<(), wald::Error>(())
 /// ```
 pub fn minimax(model: &str, options: &Options) -> Result<Minimax> {
-    options.check(crate::Command::Minimax)?;
+    options.check_one_estimate(crate::Command::Minimax)?;
     options.only("`minimax`", &["prior", "rule", "loss", "target", "range", "n", "sequence", "tol"])?;
-    require!(options.rules.len() <= 1, "`minimax` checks one --rule at a time; use `risk` to compare several");
-    require!(
-        options.prior.is_none() || options.sequence.is_none(),
-        "--prior and --sequence each give the lower end of the bracket; leave one out"
-    );
+    options.check_claims()?;
     let (problem, specs) = options.problem(model)?;
     let rule = specs.first().map(|spec| options.estimator(spec, &problem)).transpose()?.map(|solved| solved.0);
     let sequence = options.sequence.as_deref().map(|text| move |m| options.scope.prior_at(text, m));
@@ -88,15 +87,34 @@ pub fn minimax(model: &str, options: &Options) -> Result<Minimax> {
     })
 }
 
-/// A verdict, as the JSON has it.
-pub(super) fn verdict_name(verdict: Verdict) -> &'static str {
-    match verdict {
+impl Options {
+    /// Refuses more than one claim for either end of the bracket.
+    pub(super) fn check_claims(&self) -> Result<()> {
+        require!(self.rules.len() <= 1, "`minimax` checks one --rule at a time; use `risk` to compare several");
+        require!(
+            self.prior.is_none() || self.sequence.is_none(),
+            "--prior and --sequence each give the lower end of the bracket; leave one out"
+        );
+        Ok(())
+    }
+}
+
+/// Adds the bracket, what it shows, and the rule's worst case to the JSON.
+pub(super) fn add_verdict(risk: Bracket, tolerance: f64, verdict: Verdict, worst: Worst, object: &mut Value) {
+    let name = match verdict {
         Verdict::Minimax => "minimax",
         Verdict::Infinite => "infinite",
         Verdict::NotMinimax(_) => "not minimax",
         Verdict::NotLeastFavourable(_) => "not least favourable",
         Verdict::Undecided => "undecided",
-    }
+    };
+    object["risk"] = risk.to_json();
+    object["gap"] = risk.gap().into();
+    object["tolerance"] = tolerance.into();
+    object["verdict"] = name.into();
+    object["converged"] = (verdict != Verdict::Undecided).into();
+    object["worst_theta"] = number(worst.theta);
+    object["found_by_search"] = worst.by_search.into();
 }
 
 /// Adds the `prior` or the `sequence` to the JSON.
@@ -168,15 +186,9 @@ impl Minimax {
     /// What `--json` prints.
     pub fn to_json(&self) -> Value {
         let mut object = self.problem.to_json();
-        object["risk"] = json!({"lower": number(self.risk.lower), "upper": number(self.risk.upper)});
-        object["gap"] = self.risk.gap().into();
-        object["tolerance"] = self.tolerance.into();
-        object["verdict"] = verdict_name(self.verdict).into();
-        object["converged"] = self.converged().into();
+        add_verdict(self.risk, self.tolerance, self.verdict, self.worst, &mut object);
         object["attempts"] = self.attempts.iter().map(attempt_json).collect();
         object["unique"] = self.is_unique().into();
-        object["worst_theta"] = number(self.worst.theta);
-        object["found_by_search"] = self.worst.by_search.into();
         object["raw_max_risk"] = self.usual[0].map(number).into();
         object["mle_max_risk"] = self.usual[1].map(number).into();
         add_proof(&self.proof, &mut object);

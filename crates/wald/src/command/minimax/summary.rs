@@ -5,7 +5,10 @@ use crate::command::problem::Describe;
 use crate::minimax::{Attempt, Method, Proof, Stop};
 use crate::rule::Form;
 use crate::words::{digits, exact, percent, short};
-use crate::{Loss, Prior, Worst};
+use crate::{Bracket, Loss, Prior, Worst};
+
+/// A smaller share of a worst case is the solver's error, and is not reported as saved.
+const LEAST_SAVING: f64 = 1e-7;
 
 impl Minimax {
     /// The findings, as sentences.
@@ -20,9 +23,7 @@ impl Minimax {
             lines.push("Give a bounded --range, or a loss that scales with the noise, such as `relative` or `weighted(1/theta)`.".into());
             return lines;
         }
-        let by_search = if self.worst.by_search { " The upper end was found by search." } else { "" };
-        let gap = digits(self.risk.gap(), 2);
-        lines.push(format!("The minimax risk lies {} (a relative gap of {gap}).{by_search}", self.risk.describe()));
+        lines.push(bracket_in_words(self.risk, self.worst));
         lines.extend(self.verdict_in_words());
         lines.extend(self.shown_rule().filter(|_| self.claimed_rule.is_none()).map(|rule| rule.sentence()));
         let closed = self.verdict == Verdict::Minimax || !self.claimed_proof && self.converged();
@@ -86,7 +87,7 @@ impl Minimax {
     /// What the rule saves in the worst case against the usual estimates.
     fn savings(&self) -> Option<String> {
         let against = |name: &str, risk: f64| match 1.0 - self.worst.risk / risk {
-            saved if saved < 1e-7 || saved.is_nan() => None,
+            saved if saved < LEAST_SAVING || saved.is_nan() => None,
             _ if risk.is_infinite() => Some(format!("finite, where that of {name} is infinite")),
             saved => Some(format!("{} below that of {name} ({})", percent(saved), short(risk))),
         };
@@ -99,6 +100,12 @@ impl Minimax {
         let parts: Vec<String> = parts.into_iter().flatten().collect();
         (!parts.is_empty()).then(|| format!("The rule's worst case is {}.", parts.join(", and ")))
     }
+}
+
+/// Where the minimax risk lies.
+pub(in crate::command) fn bracket_in_words(risk: Bracket, worst: Worst) -> String {
+    let by_search = if worst.by_search { " The upper end was found by search." } else { "" };
+    format!("The minimax risk lies {} (a relative gap of {}).{by_search}", risk.describe(), digits(risk.gap(), 2))
 }
 
 /// The verdict on a rule whose worst case another betters.

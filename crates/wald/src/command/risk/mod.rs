@@ -6,10 +6,13 @@ use super::Options;
 use crate::ToJson;
 use crate::json::number;
 use crate::risk::{MOST_WORK, Standing, standings};
-use crate::spec::RuleSpec;
+use crate::spec::{RuleSpec, Syntax};
 use crate::words::exact;
 use crate::{Belief, Interval, Prior, Problem, Result, RiskCurve, RiskPoint, Worst};
 use serde_json::{Value, json};
+
+/// The relative gap to reach where a risk is only drawn.
+pub const DRAWN_GAP: f64 = 1e-3;
 
 /// How one rule behaves.
 pub struct Assessment<C = RiskCurve> {
@@ -54,13 +57,9 @@ pub struct Comparison {
 /// # Ok::<(), wald::Error>(())
 /// ```
 pub fn risk(model: &str, options: &Options) -> Result<Comparison> {
-    options.check(crate::Command::Risk)?;
+    options.check_one_estimate(crate::Command::Risk)?;
     options.only("`risk`", &["prior", "rule", "loss", "target", "range", "n", "at", "tol"])?;
-    let mut options = options.clone();
-    if options.rules.is_empty() {
-        options.rules =
-            ["raw".into()].into_iter().chain(options.prior.iter().map(|prior| format!("bayes({prior})"))).collect();
-    }
+    let options = Options { rules: options.compared_rules(&[])?, ..options.clone() };
     let (problem, specs) = options.problem(model)?;
     let range = problem.range();
     let prior = options.given_prior(&problem)?;
@@ -72,16 +71,12 @@ pub fn risk(model: &str, options: &Options) -> Result<Comparison> {
     for &theta in &options.at {
         let inside = range.contains(theta) && !([range.low, range.high].contains(&theta) && problem.is_open(theta));
         require!(
-            inside && theta.abs() <= 1e100,
+            inside && theta.abs() <= *crate::numeric::MAGNITUDES.end(),
             "--at {} lies outside {range}, or at an end where the risk is undefined",
             exact(theta)
         );
         problem.model.check_resolved(theta)?;
     }
-    require!(
-        options.tol.is_none() || specs.iter().any(|spec| matches!(spec, RuleSpec::Minimax)),
-        "--tol applies to `--rule minimax`; leave it out"
-    );
     let (mut curves, mut converged) = (Vec::new(), true);
     for spec in &specs {
         let (estimator, solved) = options.estimator(spec, &problem)?;
@@ -124,12 +119,25 @@ pub fn risk(model: &str, options: &Options) -> Result<Comparison> {
     Ok(Comparison { problem, prior, view, rules, converged })
 }
 
+impl Options {
+    /// The rules that are named, or else `raw`, these `usual` ones, and the Bayes rule for any prior.
+    pub(super) fn compared_rules(&self, usual: &[&str]) -> Result<Vec<String>> {
+        let solves = self.rules.iter().any(|rule| Syntax::parse(rule).is_ok_and(|rule| rule.head() == Some("minimax")));
+        require!(self.tol.is_none() || solves, "--tol applies to `--rule minimax`; leave it out");
+        let usual = ["raw"].iter().chain(usual).map(|rule| rule.to_string());
+        let bayes = self.prior.iter().map(|prior| format!("bayes({prior})"));
+        Ok(if self.rules.is_empty() { usual.chain(bayes).collect() } else { self.rules.clone() })
+    }
+}
+
 /// About ten round values of θ across the view.
 pub(super) fn round_points(view: Interval) -> Vec<f64> {
+    /// The share of a step by which rounding may put an end past its round value.
+    const ROUNDING: f64 = 1e-9;
     let unit = 10f64.powf((view.width() / 10.0).log10().floor());
     let step = [1.0, 2.0, 5.0, 10.0].into_iter().map(|m| m * unit).find(|step| view.width() / step <= 11.0);
     let Some(step) = step else { return vec![view.low] };
-    let first = (view.low / step - 1e-9).ceil();
+    let first = (view.low / step - ROUNDING).ceil();
     let round = |i: u32| crate::words::digits((first + f64::from(i)) * step + 0.0, 14).parse().unwrap_or(f64::NAN);
     (0..12).map(round).filter(|theta| view.contains(*theta)).collect()
 }
@@ -137,23 +145,26 @@ pub(super) fn round_points(view: Interval) -> Vec<f64> {
 impl Comparison {
     /// The minimax risk as closely as a picture shows it, if it is finite and can be found.
     pub fn minimax_risk(&self) -> Option<f64> {
-        let bracket = crate::minimax::solve(&self.problem, 1e-3, None).ok()?.bracket();
-        (bracket.upper.is_finite() && bracket.gap() < 5e-3).then_some(bracket.upper)
+        /// The widest gap that a picture cannot show.
+        const UNSEEN: f64 = 5e-3;
+        let bracket = crate::minimax::solve(&self.problem, DRAWN_GAP, None).ok()?.bracket();
+        (bracket.upper.is_finite() && bracket.gap() < UNSEEN).then_some(bracket.upper)
     }
 
     /// What `--json` prints.
     pub fn to_json(&self) -> Value {
-        let mut object = self.problem.to_json();
-        object["prior"] = self.prior.as_ref().map(Prior::to_json).into();
-        object["rules"] = rules_json(&self.rules);
-        object["converged"] = self.converged.into();
-        object["summary"] = self.summary().into();
-        object
+        comparison_json(self.problem.to_json(), &self.rules, self.prior.as_ref(), self.converged, self.summary())
     }
 }
 
-/// The `rules` of the JSON.
-pub(super) fn rules_json<C>(rules: &[Assessment<C>]) -> Value {
+/// The JSON of a problem, with the rules that were compared on it.
+pub(super) fn comparison_json<C>(
+    mut object: Value,
+    rules: &[Assessment<C>],
+    prior: Option<&Prior>,
+    converged: bool,
+    summary: Vec<String>,
+) -> Value {
     let point = |point: &RiskPoint| {
         let RiskPoint { theta, risk, bias, variance } = *point;
         json!({"theta": theta, "risk": number(risk), "bias": number(bias), "variance": number(variance)})
@@ -171,5 +182,9 @@ pub(super) fn rules_json<C>(rules: &[Assessment<C>]) -> Value {
             "at": rule.at.iter().map(point).collect::<Value>(),
         })
     };
-    rules.iter().map(rule).collect()
+    object["prior"] = prior.map(Prior::to_json).into();
+    object["rules"] = rules.iter().map(rule).collect();
+    object["converged"] = converged.into();
+    object["summary"] = summary.into();
+    object
 }

@@ -1,7 +1,7 @@
 //! The estimates of a rule that may leave some to chance. No coin is flipped: such a row gets its lottery instead.
 
-use crate::command::actions::lottery_in_words;
 use crate::command::estimate::rows::Values;
+use crate::command::minimax::lottery_in_words;
 use crate::loss::Shape;
 use crate::spec::RuleSpec;
 use crate::words::digits;

@@ -4,12 +4,13 @@ use super::names_of;
 use crate::actions::{Action, Choice};
 use crate::command::actions::{ActionRule, saved_choice};
 use crate::command::estimate::call::{Call, Input};
-use crate::command::estimate::method::{Fitted, Layout, Method, Observed, Units};
+use crate::command::estimate::method::{Fitted, Layout, Method, Observed, Settled, Units};
 use crate::command::estimate::observations::Observations;
+use crate::command::estimate::rules::has_size;
 use crate::command::estimate::{Detail, Rows, Tally};
 use crate::rule::{Problems, Steps};
 use crate::spec::ModelSpec;
-use crate::{Cost, Interval, Loss, Model, Options, Posteriors, Result};
+use crate::{Cost, Interval, Loss, Model, Options, Result};
 use rayon::prelude::*;
 use serde_json::Value;
 use std::sync::Arc;
@@ -41,21 +42,17 @@ pub(super) fn plan(call: &mut Call) -> Result<Arc<dyn Method>> {
         );
     }
     let range = options.range.or(saved.map(|choice| choice.range)).unwrap_or(Interval::LINE);
-    let cost = Cost::new(Loss::Squared, None, family, range)?.into();
+    let cost = Arc::new(Cost::new(Loss::Squared, None, family, range)?);
     call.n = saved.filter(|_| !call.pools() && options.n.is_none()).map_or(call.n, |choice| choice.model.n);
-    Ok(Arc::new(RuleFit { cost, rule, actions }))
+    Ok(Arc::new(Settled(cost.clone(), Arc::new(RuleFit { cost, rule, actions }))))
 }
 
 impl RuleFit {
     /// The choice that a model poses, its rule, and whether that met its tolerance.
     fn solve(&self, options: &Options, model: &Model) -> Result<(Choice, Steps, bool)> {
         let saved = self.rule.saved();
-        // A row's size may be the saved model's only to rounding.
-        let is_same = |own: &&Model| {
-            own.family.name() == model.family.name()
-                && own.n == model.n
-                && (own.size() / model.size() - 1.0).abs() < 1e-12
-        };
+        let is_same =
+            |own: &&Model| own.family.name() == model.family.name() && own.n == model.n && has_size(own, model.size());
         let model = saved.map(|saved| &saved.choice.model).filter(is_same).unwrap_or(model);
         let choice = Options { n: Some(model.n), ..options.clone() }.choice_for(model, saved)?;
         saved.map_or(Ok(()), |saved| saved.check(&choice))?;
@@ -64,42 +61,14 @@ impl RuleFit {
     }
 }
 
-impl Method for RuleFit {
-    fn cost(&self) -> &Arc<Cost> {
-        &self.cost
-    }
-
-    fn learns(&self) -> bool {
-        false
-    }
-
-    fn fit(self: Arc<Self>, _input: &Input) -> Result<Arc<dyn Fitted>> {
-        Ok(self)
-    }
-}
-
 impl Fitted for RuleFit {
     fn units<'a>(&'a self, input: &'a Input) -> Result<Box<dyn Units + 'a>> {
         Ok(Box::new(RuleUnits { fit: self, options: &input.call.options, units: input.observations()? }))
     }
 
-    fn prior_json(&self) -> Option<Value> {
-        None
-    }
-
     fn saved(&self, call: &Call) -> Result<Value> {
-        let argument =
-            if let ModelSpec::One { argument, .. } = &call.formula.likelihood { argument.expr.number() } else { None };
-        let Some(argument) = argument.filter(|_| !call.pools()) else {
-            refuse!("these rows may each pose their own problem; use `wald minimax --save` for one of them")
-        };
-        let (choice, steps, _) =
-            self.solve(&call.options, &Model::new(self.cost.family.clone(), argument)?.repeated(call.n)?)?;
+        let (choice, steps, _) = self.solve(&call.options, &call.only_model()?)?;
         saved_choice(&choice, &steps)
-    }
-
-    fn summary(&self, _call: &Call, _tally: &Tally) -> Vec<String> {
-        Vec::new()
     }
 
     fn legend(&self, call: &Call, tally: &Tally) -> Option<Vec<String>> {
@@ -132,10 +101,6 @@ struct RuleUnits<'a> {
 impl Units for RuleUnits<'_> {
     fn layout(&self) -> Layout<'_> {
         self.units.layout()
-    }
-
-    fn posteriors(&self) -> Option<&dyn Posteriors> {
-        None
     }
 
     fn rows(&self, _detail: Detail) -> Result<Rows> {

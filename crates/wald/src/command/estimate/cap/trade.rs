@@ -39,9 +39,13 @@ impl PriorFit {
 
 /// Which counts must keep their raw estimates, and a range that would free them.
 fn range_advice(belief: &Belief) -> String {
+    /// The share of the prior that the range leaves out at each end.
+    const TAIL: f64 = 1e-4;
+    /// A bound that is nearer the edge than this share of the median's distance would free nothing.
+    const CLEAR: f64 = 0.01;
     let (range, space) = (belief.range(), belief.family().parameters());
     let quantile = |p: f64| belief.distribution().map_or(f64::NAN, |prior| prior.quantile(crate::Tails::below(p)));
-    let (low, median, high) = (quantile(1e-4), quantile(0.5), quantile(1.0 - 1e-4));
+    let (low, median, high) = (quantile(TAIL), quantile(0.5), quantile(1.0 - TAIL));
     let (at_low, at_high) = (range.low == space.low, range.high == space.high && space.is_bounded());
     let forced = match (at_low, at_high) {
         (true, true) => {
@@ -50,8 +54,7 @@ fn range_advice(belief: &Belief) -> String {
         (true, false) => "0, where the raw estimate has no risk, so a count of 0 must be estimated as 0",
         _ => "1, where the raw estimate has no risk, so the one count that is then possible must be estimated as 1",
     };
-    // A bound that is all but at the edge would free nothing.
-    let useful = (!at_low || low > 0.01 * median) && (!at_high || 1.0 - high > 0.01 * (1.0 - median));
+    let useful = (!at_low || low > CLEAR * median) && (!at_high || 1.0 - high > CLEAR * (1.0 - median));
     let end = |moved: bool, to: f64, from: f64| match (moved, from.is_finite()) {
         (true, _) => short(to),
         (false, true) => exact(from),

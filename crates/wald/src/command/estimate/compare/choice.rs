@@ -46,7 +46,7 @@ impl Plan {
             let (column, advice) = (&applied.call.needs[need].name, suggestion(value, &known));
             refuse!("no row has `{value}` in the column `{column}`, so no test has a control. {advice}");
         }
-        let codes = applied.layout.codes(of_row, "--control")?;
+        let codes = applied.layout.codes(of_row, "the column of --control")?;
         Ok(codes.into_iter().map(|code| matches.get(code as usize) == Some(&true)).collect())
     }
 

@@ -106,7 +106,7 @@ impl std::fmt::Display for Name {
 impl Applied<'_> {
     /// Each unit's code in the column at this place among the needs, which the `option` names.
     fn codes(&self, need: usize, option: &str) -> Result<Vec<u32>> {
-        self.layout.codes(Groups::of_column(self.frame.columns[need]).of_row, option)
+        self.layout.codes(Groups::of_column(self.frame.columns[need]).of_row, &format!("the column of {option}"))
     }
 }
 
@@ -116,7 +116,7 @@ impl Call {
     }
 
     /// Which θ is the best, as a word.
-    fn best_word(&self) -> &'static str {
+    pub(super) fn best_word(&self) -> &'static str {
         if self.options.lowest { "lowest" } else { "highest" }
     }
 }

@@ -119,9 +119,7 @@ impl Term {
         };
         Ok(Self { text: text.into(), source })
     }
-}
 
-impl Term {
     /// Its value in each row.
     fn values<'a>(&self, input: &Input<'a>) -> Result<Covariate<'a>> {
         let (call, frame) = (input.call, input.frame);
@@ -152,10 +150,11 @@ impl Covariates {
     ) -> Result<Vec<Covariate<'a>>> {
         let (call, frame, mut covariates) = (input.call, input.frame, Vec::new());
         for term in &self.terms {
-            let covariate = term.values(input)?;
-            let covariate = match &units.groups {
-                Some(groups) => pooled(&term.text, covariate, groups)?,
-                None => covariate,
+            let (layout, what) = (units.layout(), format!("the covariate `{}`", term.text));
+            let covariate = match term.values(input)? {
+                each_row if layout.samples.is_none() => each_row,
+                Covariate::Numbers(values) => Covariate::Numbers(layout.per_unit(&values, frame.rows, &what)?.into()),
+                Covariate::Levels { codes, names } => Covariate::Levels { codes: layout.codes(codes, &what)?, names },
             };
             drop_lacking(&term.text, &covariate, units)
                 .map_err(|error| call.blame_unit(error, units.groups.as_ref()))?;
@@ -185,36 +184,6 @@ impl PriorPlan {
         let (learnt, regression) = learn_with_covariates(self.method()?, &training, &terms)?;
         Ok(PriorFit { regression: Some(Arc::new(regression)), ..PriorFit::learnt(self, learnt)? })
     }
-}
-
-/// Each sample's value, which its rows must agree on.
-fn pooled<'a>(term: &str, covariate: Covariate, groups: &Groups) -> Result<Covariate<'a>> {
-    fn agreed<T: Copy + PartialEq>(
-        values: &[T],
-        groups: &Groups,
-        none: T,
-        present: impl Fn(T) -> bool,
-    ) -> std::result::Result<Vec<T>, usize> {
-        let mut of_samples = vec![none; groups.count];
-        for (row, &value) in values.iter().enumerate().filter(|(_, value)| present(**value)) {
-            let Some(group) = groups.of(row) else { continue };
-            if present(of_samples[group]) && of_samples[group] != value {
-                return Err(row);
-            }
-            of_samples[group] = value;
-        }
-        Ok(of_samples)
-    }
-    let pooled =
-        match covariate {
-            Covariate::Numbers(values) => agreed(&values, groups, f64::NAN, |value| !value.is_nan())
-                .map(|values| Covariate::Numbers(values.into())),
-            Covariate::Levels { codes, names } => agreed(&codes, groups, u32::MAX, |code| code != u32::MAX)
-                .map(|codes| Covariate::Levels { codes, names }),
-        };
-    let message =
-        format!("the covariate `{term}` differs within a sample; under --pool-by it needs one value for each");
-    pooled.map_err(|row| Error::new(message).at_row(row))
 }
 
 /// Makes the units that lack a covariate missing. An exact unit needs none, and an empty one may have an infinite one,

@@ -1,13 +1,12 @@
 //! Each unit's results under a prior of its own.
 
 use crate::command::estimate::call::{Call, Input};
-use crate::command::estimate::learnt::{PriorFit, log_likelihood};
+use crate::command::estimate::learnt::PriorFit;
 use crate::command::estimate::method::{Layout, Observed, Units};
 use crate::command::estimate::observations::{Observations, of_row};
-use crate::command::estimate::predict::PREDICTED;
 use crate::command::estimate::{Detail, Rows};
 use crate::learn::{Regression, UnitPosteriors, UnitPriors};
-use crate::posterior::{Answer, Question};
+use crate::posterior::Question;
 use crate::{Distribution, Posterior, Posteriors, Result};
 
 /// Units whose priors the covariates move.
@@ -53,9 +52,7 @@ impl MovedUnits<'_> {
         let Some((belief, data)) = self.each().as_common()? else {
             return self.call.add_predictions(&**self.fit.belief.family(), self, Some(sizes), rows);
         };
-        let predicted = self.call.predictions(&belief, &data, sizes)?;
-        PREDICTED.into_iter().zip(predicted).for_each(|(name, column)| rows.push(name, column));
-        Ok(())
+        self.call.predictions(&belief, &data, sizes).map(|columns| rows.push_predictions(columns))
     }
 
     fn data_weight(&self, unit: usize) -> f64 {
@@ -92,17 +89,13 @@ impl Units for MovedUnits<'_> {
     }
 
     fn rows(&self, detail: Detail) -> Result<Rows> {
-        let (Self { fit, call, units, .. }, cost, sample) = (self, &self.fit.plan.cost, &self.units.sample);
-        let mut rows = call.describe(self, cost, detail)?;
+        let (Self { fit, call, units, .. }, sample) = (self, &self.units.sample);
+        let mut rows = fit.describe(call, self, (units, units.layout()), detail)?;
         if let Some(sizes) = &self.future {
             self.add_predictions(sizes, &mut rows)?;
         }
         if fit.collapsed() {
             rows.forget_uncertainty(sample);
-        }
-        if detail == Detail::Full {
-            let evidence = call.ask(self, cost, &[Answer::LogEvidence])?;
-            rows.tally.log_likelihood = log_likelihood(&fit.belief, units, |unit| evidence[0][unit]);
         }
         if fit.belief.conjugate().is_some() {
             rows.push("data_weight", (0..sample.len()).map(|unit| self.data_weight(unit)).collect());

@@ -1,6 +1,5 @@
 //! `--group`: the two-level prior.
 
-mod saved;
 mod summary;
 mod units;
 
@@ -14,7 +13,8 @@ use crate::groups::{GroupFit, GroupPrior, GroupedRows, Partition, learn_groups};
 use crate::incomplete::VariancePrior;
 use crate::json::NEWEST_FORMAT;
 use crate::learn::{self, ConjugateForm, Covariate, Regression};
-use crate::spec::{Kind, ModelSpec, PriorSpec, Syntax};
+use crate::spec::{ModelSpec, PriorSpec, Saved, two_level_json};
+use crate::words::column_name;
 use crate::{Command, Cost, Loss, Prior, Result};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -31,12 +31,8 @@ struct Plan {
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
-    let prior = call.prior_text().ok().map(|text| text.map(Syntax::parse).transpose()).transpose()?;
-    let saved = match prior.as_ref().and_then(Option::as_ref).map(|prior| &prior.kind) {
-        Some(Kind::Saved(name)) => Some(call.options.scope.open_saved(name)?).filter(saved::is_two_level),
-        _ => None,
-    };
-    let learns = prior.is_some_and(|prior| prior.is_none_or(|prior| prior.text().trim() == "learn"));
+    let saved = call.saved_prior()?.filter(Saved::is_two_level);
+    let learns = call.prior_text().is_ok_and(|prior| prior.is_none_or(|prior| prior.trim() == "learn"));
     if saved.is_none() && !(learns && call.options.group.is_some()) {
         require!(
             call.options.group.is_none() || call.command == Command::Choose,
@@ -78,7 +74,7 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
         form,
         column: call.options.group.clone().map(|name| call.labels(&name)),
         covariates: Covariates::new(call, &spec, false)?,
-        saved: saved.map(|saved| saved::read_prior(&saved, &family)).transpose()?.flatten(),
+        saved: saved.map(|saved| saved.two_level_prior(&family)).transpose()?,
     })))
 }
 
@@ -93,17 +89,13 @@ impl Plan {
     /// A unit that lacks its group or a covariate is missing.
     fn read<'a>(&self, input: &Input<'a>, regression: Option<&Regression>) -> Result<Table<'a>> {
         let (mut units, rows) = (input.read_observations()?, input.frame.rows);
-        let codes = match self.column {
-            Some(need) => units.layout().codes(Groups::of_column(input.frame.columns[need]).of_row, "--group")?,
+        let groups = self.column.map(|need| Groups::of_column(input.frame.columns[need]));
+        let codes = match groups {
+            Some(groups) => units.layout().codes(groups.of_row, "the column of --group")?,
             None => vec![0; units.layout().units(rows)],
         };
-        units
-            .sample
-            .x
-            .iter_mut()
-            .zip(&codes)
-            .filter(|(_, code)| **code == Partition::NONE)
-            .for_each(|(x, _)| *x = f64::NAN);
+        let ungrouped = units.sample.x.iter_mut().zip(&codes).filter(|(_, code)| **code == Partition::NONE);
+        ungrouped.for_each(|(x, _)| *x = f64::NAN);
         let covariates = self.covariates.of_units(input, regression, &mut units)?;
         Ok(Table { units, covariates, partition: Partition::new(codes) })
     }
@@ -127,7 +119,7 @@ impl Method for Plan {
     }
 
     fn fit(self: Arc<Self>, input: &Input) -> Result<Arc<dyn Fitted>> {
-        let column = input.call.options.group.as_ref().map(|name| name.trim().trim_matches('`').to_string());
+        let column = input.call.options.group.as_ref().map(|name| column_name(name).into());
         if let Some(prior) = self.saved.clone() {
             let regression = self.covariates.saved.as_deref().cloned();
             if let Some(variances) = self.variances {
@@ -166,7 +158,7 @@ impl Fitted for Fit {
     }
 
     fn prior_json(&self) -> Option<Value> {
-        Some(saved::prior_json(&self.prior, self.column.as_deref(), self.regression.as_ref()))
+        Some(two_level_json(&self.prior, self.column.as_deref(), self.regression.as_ref()))
     }
 
     fn saved(&self, _call: &Call) -> Result<Value> {

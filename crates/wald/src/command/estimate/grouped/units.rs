@@ -8,7 +8,7 @@ use crate::command::estimate::observations::Observations;
 use crate::command::estimate::{Detail, Rows};
 use crate::groups::GroupPosteriors;
 use crate::learn::Shrinkage;
-use crate::{Error, Posteriors, Result};
+use crate::{Posteriors, Result};
 use std::sync::Arc;
 
 pub(super) struct GroupUnits<'a> {
@@ -31,22 +31,6 @@ impl<'a> GroupUnits<'a> {
         let posteriors = GroupPosteriors::new(&fit.prior, fit.plan.rows(&units), &partition, shifts)
             .map_err(|error| input.call.blame_unit(error, units.groups.as_ref()))?;
         Ok(Self { fit, call: input.call, units, future, posteriors })
-    }
-}
-
-impl Layout<'_> {
-    /// Each unit's code from each row's, where a sample's rows must agree on what the `option` names.
-    pub(in crate::command::estimate) fn codes(&self, of_row: Vec<u32>, option: &str) -> Result<Vec<u32>> {
-        let Some((samples, _)) = self.samples else { return Ok(of_row) };
-        let mut codes = vec![u32::MAX; samples.count];
-        for (row, code) in of_row.into_iter().enumerate().filter(|(_, code)| *code != u32::MAX) {
-            let Some(sample) = samples.of(row) else { continue };
-            if ![u32::MAX, code].contains(&std::mem::replace(&mut codes[sample], code)) {
-                let message = format!("the column of {option} differs within a sample; add it to --pool-by, as in a,b");
-                return Err(Error::new(message).at_row(row));
-            }
-        }
-        Ok(codes)
     }
 }
 

@@ -1,9 +1,8 @@
 //! Each unit's results where some counts are hidden or left out.
 
-use super::StandIns;
-use crate::command::estimate::call::{Call, Input};
+use super::units::TrueUnits;
 use crate::command::estimate::learnt::log_likelihood;
-use crate::command::estimate::method::{Layout, Observed, Units};
+use crate::command::estimate::method::{Layout, Units};
 use crate::command::estimate::observations::{Observations, of_row};
 use crate::command::estimate::predict::PREDICTED;
 use crate::command::estimate::{Detail, Rows};
@@ -11,7 +10,7 @@ use crate::incomplete::CensoredPosteriors;
 use crate::json::range_json;
 use crate::posterior::{Answer, Gathered, Question, over_units};
 use crate::words::short;
-use crate::{Distribution, Interval, Posterior, Posteriors, Result};
+use crate::{Distribution, Interval, Posteriors, Result};
 use serde_json::Value;
 
 /// What a table hides.
@@ -56,13 +55,6 @@ impl Gaps {
     }
 }
 
-pub(super) struct HiddenUnits<'a> {
-    call: &'a Call,
-    stand_ins: StandIns<'a>,
-    /// The size to predict for each unit, or one for all.
-    future: Option<Vec<f64>>,
-}
-
 /// The posteriors that every unit has if its stand-in is taken at its word.
 struct Plain<'a>(&'a dyn Posteriors, Layout<'a>);
 
@@ -83,17 +75,12 @@ impl Posteriors for Plain<'_> {
     }
 }
 
-impl<'a> HiddenUnits<'a> {
-    pub fn new(stand_ins: StandIns<'a>, input: &'a Input) -> Result<Self> {
-        let (family, layout) = (&*stand_ins.fit.plan.cost.family, stand_ins.observations().layout());
-        Ok(Self { call: input.call, future: input.call.future_sizes(family, input.frame, layout)?, stand_ins })
-    }
-
-    fn hides(&self, unit: usize) -> bool {
+impl TrueUnits<'_> {
+    pub fn hides(&self, unit: usize) -> bool {
         self.stand_ins.observations().inexact.hides(unit)
     }
 
-    fn with<T>(&self, work: impl FnOnce(&CensoredPosteriors) -> Result<T>) -> Result<T> {
+    pub fn with_hidden<T>(&self, work: impl FnOnce(&CensoredPosteriors) -> Result<T>) -> Result<T> {
         let (units, Observations { sample, inexact, .. }) = (self.stand_ins.units(), self.stand_ins.observations());
         let (Some(distinct), Some(hidden)) = (units.posteriors(), inexact.hidden()) else {
             refuse!(Inconsistent: "hidden counts have lost their stand-ins")
@@ -118,33 +105,9 @@ impl<'a> HiddenUnits<'a> {
         PREDICTED.iter().zip(predicted).for_each(|(name, column)| self.replace(rows, name, |unit| column[unit]));
         Ok(())
     }
-}
-
-impl Posteriors for HiddenUnits<'_> {
-    fn units(&self) -> usize {
-        self.stand_ins.observations().sample.len()
-    }
-
-    fn of(&self, unit: usize) -> Result<Option<Distribution>> {
-        self.with(|posteriors| posteriors.of(unit))
-    }
-
-    fn answer(&self, question: &Question) -> Result<Vec<Vec<f64>>> {
-        self.with(|posteriors| posteriors.answer(question))
-    }
-}
-
-impl Units for HiddenUnits<'_> {
-    fn layout(&self) -> Layout<'_> {
-        Layout { repeats: None, ..self.stand_ins.units().layout() }
-    }
-
-    fn posteriors(&self) -> Option<&dyn Posteriors> {
-        Some(self)
-    }
 
     /// The stand-ins' rows, amended, so that a batch has the same columns whether or not it hides a count.
-    fn rows(&self, detail: Detail) -> Result<Rows> {
+    pub fn hidden_rows(&self, detail: Detail) -> Result<Rows> {
         let (call, fit, units) = (self.call, self.stand_ins.fit, self.stand_ins.observations());
         let (cost, layout) = (&*fit.plan.cost, self.stand_ins.units().layout());
         let mut rows = self.stand_ins.units().rows(detail).map_err(|error| layout.blame_first(error))?;
@@ -152,7 +115,7 @@ impl Units for HiddenUnits<'_> {
         rows.expand();
         let answers: Vec<Answer> = call.wanted(detail).into_iter().map(|wanted| wanted.1).collect();
         let question = Question { cost, answers: &answers, monitor: &call.options.monitor };
-        self.with(|posteriors| posteriors.amend(&question, &mut rows.columns[..answers.len()]))?;
+        self.with_hidden(|posteriors| posteriors.amend(&question, &mut rows.columns[..answers.len()]))?;
         rows.count_missing_sds();
         if let Some(sizes) = &self.future {
             self.amend_predictions(sizes, &mut rows)?;
@@ -163,21 +126,11 @@ impl Units for HiddenUnits<'_> {
         self.replace(&mut rows, "data_weight", |_| f64::NAN);
         if detail == Detail::Full {
             let evidence = call.ask(self, cost, &[Answer::LogEvidence])?;
-            rows.tally.log_likelihood = log_likelihood(&fit.belief, units, |unit| evidence[0][unit]);
+            rows.tally.log_likelihood = log_likelihood(&fit.belief, units, self.layout(), &evidence[0]);
         }
         if self.units() == 1 && self.hides(0) {
             rows.tally.explanation.clear();
         }
         Ok(rows)
-    }
-
-    fn observed(&self) -> Observed {
-        self.stand_ins.units().observed()
-    }
-
-    fn updatable(&self, unit: usize) -> Result<Posterior> {
-        let hidden = unit < self.units() && self.hides(unit);
-        require!(!hidden, "this unit's count is hidden, so its posterior cannot take more data");
-        self.stand_ins.units().updatable(unit)
     }
 }

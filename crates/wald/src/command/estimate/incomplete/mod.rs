@@ -7,6 +7,7 @@ mod hidden;
 mod small_counts;
 mod stand_ins;
 mod student;
+mod units;
 mod variances;
 
 pub(super) use variances::Moderation;
@@ -18,7 +19,7 @@ use super::observations::{Inexact, Reading, of_row};
 use super::{Check, Tally};
 use crate::incomplete::VariancePrior;
 use crate::learn::Shrinkage;
-use crate::spec::{Kind, ModelSpec, Saved, Syntax};
+use crate::spec::{ModelSpec, Saved, Syntax};
 use crate::{Belief, Cost, Digest, Loss, Prior, Result};
 use hidden::Gaps;
 use serde_json::Value;
@@ -37,10 +38,7 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     let in_groups = matches!(call.formula.likelihood, ModelSpec::MeanAndVariance);
     let Ok(prior) = call.prior_text().map(|text| text.map(Syntax::parse)) else { return Ok(None) };
     let prior = prior.transpose()?;
-    let saved = match prior.as_ref().map(|prior| &prior.kind) {
-        Some(Kind::Saved(name)) => Some(call.options.scope.open_saved(name)?),
-        _ => None,
-    };
+    let saved = call.saved_prior()?;
     // These priors for a group's mean and variance together let each group stand alone.
     let stands_alone = match (&prior, &saved) {
         (None, _) => !call.learns_by_default(),

@@ -1,7 +1,6 @@
 //! The units as the ordinary method sees them, which gives each one its prior.
 
-use super::hidden::HiddenUnits;
-use super::student::StudentUnits;
+use super::units::TrueUnits;
 use crate::command::estimate::call::Input;
 use crate::command::estimate::covariates::MovedUnits;
 use crate::command::estimate::learnt::PriorFit;
@@ -34,13 +33,12 @@ impl<'a> StandIns<'a> {
 
     /// The units with their true posteriors.
     pub fn into_units(self, input: &'a Input) -> Result<Box<dyn Units + 'a>> {
-        Ok(match self.observations().inexact {
-            Inexact::Hidden(_) => Box::new(HiddenUnits::new(self, input)?),
-            Inexact::Student { .. } => Box::new(StudentUnits::new(self, input)?),
-            Inexact::Nothing => match self.seen {
-                Seen::Alike(units, _) => units,
-                Seen::Moved(units) => units,
-            },
+        if !matches!(self.observations().inexact, Inexact::Nothing) {
+            return Ok(Box::new(TrueUnits::new(self, input)?));
+        }
+        Ok(match self.seen {
+            Seen::Alike(units, _) => units,
+            Seen::Moved(units) => units,
         })
     }
 

@@ -42,9 +42,9 @@ impl CorrelationSpec {
 
 /// The correlation matrix of these metrics, from the file that `@name` stands for.
 pub(super) fn read_matrix(scope: &Scope, name: &str, names: &[String]) -> Result<Matrix> {
-    let Some(open) = &scope.open else { refuse!("`@{name}` cannot be read, since the scope has no way to open it") };
     // The advice to write the file with --save is for priors and rules.
-    let text = open(name).map_err(|error| crate::Error::new(error.message.split(';').next().unwrap_or_default()))?;
+    let text =
+        scope.text_of(name).map_err(|error| crate::Error::new(error.message.split(';').next().unwrap_or_default()))?;
     let read = || {
         let (listed, matrix) = parse(&text)?;
         let matrix =

@@ -39,7 +39,7 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     // The posteriors are those of the target itself, so the loss and all that follows see it as theta.
     call.target_of_row = call.options.target.take().or(call.target_of_row.take());
     check_options(call)?;
-    let names = names::of_formula(&call.formula)?;
+    let names = call.formula.names("metric")?;
     let correlation = CorrelationSpec::new(call, &names)?;
     let prior = match call.prior_text()? {
         Some(text) => prior::read(&call.options.scope, text, &names)?,

@@ -1,7 +1,6 @@
 //! A settled prior for one parameter, in words and as JSON.
 
 use super::checks::checks;
-use super::trend::HedgedUnits;
 use super::units::PriorUnits;
 use super::{PriorPlan, report};
 use crate::command::estimate::call::{Call, Input};
@@ -97,10 +96,9 @@ const COLLAPSED: &str = "The rows vary no more than noise explains, so the fit c
 
 impl Fitted for PriorFit {
     fn units<'a>(&'a self, input: &'a Input) -> Result<Box<dyn Units + 'a>> {
-        Ok(match (&self.regression, &self.trend) {
-            (Some(regression), _) => Box::new(self.moved_units(regression, input)?),
-            (_, Some(trend)) => Box::new(HedgedUnits::new(self, trend, input)?),
-            _ => Box::new(PriorUnits::new(self, input)?),
+        Ok(match &self.regression {
+            Some(regression) => Box::new(self.moved_units(regression, input)?),
+            None => Box::new(PriorUnits::new(self, input)?),
         })
     }
 

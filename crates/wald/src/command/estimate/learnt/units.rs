@@ -3,14 +3,14 @@
 use super::PriorFit;
 use crate::command::estimate::call::{Call, Input};
 use crate::command::estimate::method::{Layout, Observed, Units};
-use crate::command::estimate::observations::{Observations, of_row};
-use crate::command::estimate::predict::PREDICTED;
+use crate::command::estimate::observations::Observations;
 use crate::command::estimate::{Detail, Rows};
-use crate::posterior::{Answer, CommonPrior, Sample, over_units};
-use crate::{Belief, Data, Likelihood, Posterior, Posteriors, Result};
+use crate::learn::Hedged;
+use crate::posterior::{Answer, CommonPrior, Sample};
+use crate::{Belief, Data, Distribution, Posterior, Posteriors, Result};
 use rayon::prelude::*;
 
-/// Units under one prior.
+/// Units under one prior, or under that and one that moves with their precision.
 pub(super) struct PriorUnits<'a> {
     fit: &'a PriorFit,
     call: &'a Call,
@@ -18,26 +18,46 @@ pub(super) struct PriorUnits<'a> {
     /// The size to predict for each unit, or one for all.
     future: Option<Vec<f64>>,
     repeats: Option<&'a [u32]>,
-    distinct: CommonPrior<'a>,
+    /// The posteriors of the distinct units, under the one prior and under any hedge.
+    common: CommonPrior<'a>,
+    hedged: Option<Hedged<'a>>,
 }
 
 impl<'a> PriorUnits<'a> {
     pub fn new(fit: &'a PriorFit, input: &'a Input) -> Result<Self> {
         let (call, units, belief) = (input.call, input.observations()?, &fit.belief);
         let future = call.future_sizes(&**belief.family(), input.frame, units.layout())?;
-        let (sample, repeats) = units.distinct_under(future.as_deref());
-        Ok(Self { fit, call, units, future, repeats, distinct: CommonPrior { belief, sample } })
+        // Rows that repeat share a result, unless their futures differ.
+        let repeats = future.as_ref().is_none_or(|sizes| sizes.len() == 1).then(|| units.repeats()).flatten();
+        let (sample, repeats) = repeats.map_or((&units.sample, None), |(unique, places)| (unique, Some(&places[..])));
+        let hedged = fit.trend.as_ref().map(|trend| Hedged { belief, trend, sample });
+        Ok(Self { fit, call, units, future, repeats, common: CommonPrior { belief, sample }, hedged })
+    }
+
+    fn distinct(&self) -> &dyn Posteriors {
+        self.hedged.as_ref().map_or(&self.common, |hedged| hedged)
+    }
+}
+
+impl PriorFit {
+    /// The columns that describe these posteriors of the distinct units, and in full detail the units' log-likelihood.
+    pub fn describe(
+        &self,
+        call: &Call,
+        posteriors: &dyn Posteriors,
+        (units, layout): (&Observations, Layout),
+        detail: Detail,
+    ) -> Result<Rows> {
+        let more = if detail == Detail::Full { &[Answer::LogEvidence][..] } else { &[] };
+        let (mut rows, evidence) = call.describe_with(posteriors, &self.plan.cost, detail, more)?;
+        if let Some(evidence) = evidence.first() {
+            rows.tally.log_likelihood = log_likelihood(&self.belief, units, layout, evidence);
+        }
+        Ok(rows)
     }
 }
 
 impl Observations<'_> {
-    /// The distinct units, and each unit's place among them. Rows that repeat share a result, unless their futures
-    /// differ.
-    pub(super) fn distinct_under(&self, future: Option<&[f64]>) -> (&Sample, Option<&[u32]>) {
-        let repeats = future.is_none_or(|sizes| sizes.len() == 1).then(|| self.repeats()).flatten();
-        repeats.map_or((&self.sample, None), |(unique, places)| (unique, Some(places)))
-    }
-
     /// One unit's data.
     pub(in crate::command::estimate) fn data_at(&self, unit: usize) -> Result<Data> {
         require!(self.sample.x.get(unit).is_some_and(|x| !x.is_nan()), "there is no observation at place {unit}");
@@ -51,17 +71,17 @@ impl Units for PriorUnits<'_> {
     }
 
     fn posteriors(&self) -> Option<&dyn Posteriors> {
-        Some(&self.distinct)
+        Some(self.distinct())
     }
 
     fn rows(&self, detail: Detail) -> Result<Rows> {
-        let (Self { fit, call, units, .. }, CommonPrior { belief, sample }) = (self, self.distinct);
-        let (layout, more) = (self.layout(), if detail == Detail::Full { &[Answer::LogEvidence][..] } else { &[] });
-        let (mut rows, evidence) = call.describe_with(&self.distinct, &fit.plan.cost, detail, more)?;
-        if let Some(evidence) = evidence.first() {
-            rows.tally.log_likelihood = log_likelihood(belief, units, |unit| evidence[layout.place(unit)]);
+        let (Self { fit, call, units, .. }, CommonPrior { belief, sample }) = (self, self.common);
+        let (layout, future) = (self.layout(), self.future.as_deref());
+        let mut rows = fit.describe(call, self.distinct(), (units, layout), detail)?;
+        if let Some(hedged) = &self.hedged {
+            return call.add_predictions(&**belief.family(), hedged, future, &mut rows).map(|()| rows);
         }
-        call.add_conjugate_columns(&self.distinct, self.future.as_deref(), fit.collapsed(), &mut rows)?;
+        call.add_conjugate_columns(&self.common, future, fit.collapsed(), &mut rows)?;
         fit.apply_cap(call, layout, units.sample.len(), sample, &mut rows)?;
         if units.sample.len() == 1 && !units.sample.x[0].is_nan() && !fit.collapsed() {
             rows.tally.explanation = call.explain(belief, units)?;
@@ -73,29 +93,18 @@ impl Units for PriorUnits<'_> {
         self.units.observed(&**self.fit.belief.family())
     }
 
+    fn own_prior(&self, unit: usize) -> Option<Distribution> {
+        self.hedged.as_ref()?.prior_at(self.units.data_at(unit).ok()?.size).ok()
+    }
+
     fn updatable(&self, unit: usize) -> Result<Posterior> {
-        Posterior::from_belief(self.fit.belief.clone(), self.units.data_at(unit)?)
+        let data = self.units.data_at(unit)?;
+        let own = self.hedged.as_ref().map(|hedged| hedged.belief_for(&self.fit.prior, data)).transpose()?;
+        Posterior::from_belief(own.unwrap_or_else(|| self.fit.belief.clone()), data)
     }
 }
 
 impl Call {
-    /// Adds the predictions for these `future` sizes under any posteriors, a unit at a time.
-    pub(in crate::command::estimate) fn add_predictions(
-        &self,
-        family: &dyn Likelihood,
-        posteriors: &dyn Posteriors,
-        future: Option<&[f64]>,
-        rows: &mut Rows,
-    ) -> Result<()> {
-        let Some(sizes) = future else { return Ok(()) };
-        let predicted = over_units(posteriors.units(), PREDICTED.len(), |unit, out| match posteriors.of(unit)? {
-            Some(posterior) => self.predict(family, &posterior, of_row(sizes, unit), out),
-            None => Ok(()),
-        })?;
-        PREDICTED.into_iter().zip(predicted).for_each(|(name, column)| rows.push(name, column));
-        Ok(())
-    }
-
     /// Adds the predictions for these `future` sizes, and the data's weight if the prior is conjugate.
     pub(in crate::command::estimate) fn add_conjugate_columns(
         &self,
@@ -105,7 +114,7 @@ impl Call {
         rows: &mut Rows,
     ) -> Result<()> {
         let predicted = future.map(|sizes| self.predictions(belief, sample, sizes)).transpose()?;
-        PREDICTED.into_iter().zip(predicted.unwrap_or_default()).for_each(|(name, column)| rows.push(name, column));
+        rows.push_predictions(predicted.unwrap_or_default());
         if collapsed {
             rows.forget_uncertainty(sample);
         }
@@ -136,19 +145,21 @@ impl Rows {
 pub(in crate::command::estimate) fn log_likelihood(
     belief: &Belief,
     units: &Observations,
-    evidence: impl Fn(usize) -> f64 + Sync,
+    layout: Layout,
+    evidence: &[f64],
 ) -> Option<f64> {
+    /// Fixed chunks keep the sum the same on any number of threads.
+    const CHUNK: usize = 4096;
     let term = |unit: usize| {
-        let (data, times) =
-            (units.sample.data(unit), units.frequency.as_ref().map_or(1.0, |frequency| frequency[unit]));
+        let (data, times) = (units.sample.data(unit), layout.times(unit));
         if data.x.is_nan() || data.size == 0.0 || data.size.is_infinite() || times == 0.0 {
             return 0.0;
         }
-        times * (evidence(unit) + if units.groups.is_some() { 0.0 } else { units.log_peak(&**belief.family(), unit) })
+        let peak = if units.groups.is_some() { 0.0 } else { units.log_peak(&**belief.family(), unit) };
+        times * (evidence[layout.place(unit)] + peak)
     };
-    // Fixed chunks keep the sum the same on any number of threads.
-    let chunk = |start: usize| (start..units.sample.len().min(start + 4096)).map(term).sum::<f64>();
-    let starts: Vec<usize> = (0..units.sample.len()).step_by(4096).collect();
+    let chunk = |start: usize| (start..units.sample.len().min(start + CHUNK)).map(term).sum::<f64>();
+    let starts: Vec<usize> = (0..units.sample.len()).step_by(CHUNK).collect();
     let sums: Vec<f64> = if starts.len() == 1 { vec![chunk(0)] } else { starts.into_par_iter().map(chunk).collect() };
     Some(units.pooled_constant + sums.iter().sum::<f64>()).filter(|sum| belief.is_proper() && !sum.is_nan())
 }

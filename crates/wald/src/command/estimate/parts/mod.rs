@@ -11,7 +11,6 @@ use super::filter::Filter;
 use super::method::{Method, Units};
 use super::method_for;
 use super::observations::Groups;
-use crate::spec::{Kind, Saved, Syntax};
 use crate::{Digest, Error, Result};
 use joined::Joined;
 use slice::Slice;
@@ -30,17 +29,11 @@ pub(super) struct Parts {
     methods: Vec<(Option<String>, Arc<dyn Method>)>,
 }
 
-/// The saved file that `--prior` names, if it holds a prior for each value of a column.
-fn saved_parts(call: &Call) -> Result<Option<Saved>> {
-    let Some(prior) = &call.options.prior else { return Ok(None) };
-    let Kind::Saved(name) = Syntax::parse(prior)?.kind else { return Ok(None) };
-    Ok(Some(call.options.scope.open_saved(name)?).filter(|saved| saved.json["by"].is_object()))
-}
-
 impl Parts {
     pub fn plan(call: &mut Call) -> Result<Self> {
         let filter = call.options.filter.clone().map(|test| Filter::plan(call, &test)).transpose()?;
-        let Some(saved) = saved_parts(call)? else {
+        // A saved file may hold a prior for each value of a column.
+        let Some(saved) = call.saved_prior()?.filter(|saved| saved.json["by"].is_object()) else {
             let (method, by) = (method_for(call)?, call.options.by.clone());
             require!(by.is_none() || method.learns(), "--by learns a prior for each value, and this call learns none");
             return Ok(Self { filter, by: by.map(|name| call.labels(&name)), methods: vec![(None, method)] });
@@ -51,18 +44,14 @@ impl Parts {
         else {
             return Err(saved.damaged(Error::new("`by` needs a `column` and its `priors`")));
         };
-        let (column, open) = (call.options.by.get_or_insert(column.into()).clone(), call.options.scope.open.clone());
+        let (column, scope) = (call.options.by.get_or_insert(column.into()).clone(), call.options.scope.clone());
         let mut methods = Vec::new();
         for (label, prior) in priors {
-            let (name, text, open) = (saved.name.clone(), prior.to_string(), open.clone());
             // While this value's method is planned, the file's name stands for its prior alone.
-            call.options.scope.open = Some(Arc::new(move |asked| match &open {
-                Some(open) if asked != name => open(asked),
-                _ => Ok(text.clone()),
-            }));
+            call.options.scope = scope.clone().with_texts([(saved.name.clone(), prior.to_string())].into());
             methods.push((Some(label.clone()), method_for(call)?));
         }
-        call.options.scope.open = open;
+        call.options.scope = scope;
         Ok(Self { filter, by: Some(call.labels(&column)), methods })
     }
 

@@ -2,12 +2,12 @@
 
 use super::{Applying, RuleFit};
 use crate::command::estimate::call::{Call, Input};
-use crate::command::estimate::method::{Fitted, Layout, Method, Observed, Units};
+use crate::command::estimate::method::{Fitted, Layout, Method, Observed, Settled, Units};
 use crate::command::estimate::observations::Observations;
 use crate::command::estimate::{Detail, Rows, Tally};
 use crate::learn;
 use crate::spec::{ModelSpec, PriorSpec, RuleSpec, Syntax};
-use crate::{Cost, Model, Posteriors, Prior, Result, SharedFamily};
+use crate::{Model, Prior, Problem, Result, SharedFamily};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -45,6 +45,18 @@ impl Call {
         );
         Ok(rule)
     }
+
+    /// The model that every row has, which a rule needs if it is to be saved.
+    pub(in crate::command::estimate) fn only_model(&self) -> Result<Model> {
+        if let ModelSpec::One { family, argument } = &self.formula.likelihood
+            && let Some(argument) = argument.expr.number().filter(|_| !self.pools())
+        {
+            return Model::new(family.clone(), argument)?.repeated(self.n);
+        }
+        refuse!(
+            "a saved rule is for one problem, and these rows may each pose their own; use `wald minimax --save` for one of them"
+        )
+    }
 }
 
 pub(in crate::command::estimate) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
@@ -60,21 +72,7 @@ pub(in crate::command::estimate) fn plan(call: &mut Call) -> Result<Option<Arc<d
     call.n = saved.filter(|_| !call.pools()).map_or(call.n, |saved| saved.estimator.problem.model.n);
     Model::new(family.clone(), 1.0)?.repeated(call.n)?;
     let cost = call.options.cost(&family, saved)?;
-    Ok(Some(Arc::new(RuleFit { cost, rule, solved: Default::default() })))
-}
-
-impl Method for RuleFit {
-    fn cost(&self) -> &Arc<Cost> {
-        &self.cost
-    }
-
-    fn learns(&self) -> bool {
-        false
-    }
-
-    fn fit(self: Arc<Self>, _input: &Input) -> Result<Arc<dyn Fitted>> {
-        Ok(self)
-    }
+    Ok(Some(Arc::new(Settled(cost.clone(), Arc::new(RuleFit { cost, rule, solved: Default::default() })))))
 }
 
 impl Fitted for RuleFit {
@@ -82,16 +80,9 @@ impl Fitted for RuleFit {
         Ok(Box::new(RuleUnits(Applying { fit: self, call: input.call }, input.observations()?)))
     }
 
-    fn prior_json(&self) -> Option<Value> {
-        None
-    }
-
     fn saved(&self, call: &Call) -> Result<Value> {
-        Applying { fit: self, call }.saved_rule()
-    }
-
-    fn summary(&self, _call: &Call, _tally: &Tally) -> Vec<String> {
-        Vec::new()
+        let problem = Problem::new(call.only_model()?, self.cost.clone())?;
+        crate::saved_rule(&call.options.estimator(&self.rule, &problem)?.0)
     }
 
     fn legend(&self, call: &Call, tally: &Tally) -> Option<Vec<String>> {
@@ -104,10 +95,6 @@ struct RuleUnits<'a>(Applying<'a>, &'a Observations<'a>);
 impl Units for RuleUnits<'_> {
     fn layout(&self) -> Layout<'_> {
         self.1.layout()
-    }
-
-    fn posteriors(&self) -> Option<&dyn Posteriors> {
-        None
     }
 
     fn rows(&self, _detail: Detail) -> Result<Rows> {

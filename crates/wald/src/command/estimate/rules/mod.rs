@@ -16,15 +16,22 @@ use crate::numeric::search::root_between;
 use crate::risk::MOST_WORK;
 use crate::rule::{Estimator, Form, Problem};
 use crate::rule::{Memo, Problems, poses_problem};
-use crate::spec::{ModelSpec, RuleSpec};
+use crate::spec::RuleSpec;
 use crate::{Cost, Data, Interval, Loss, Model, Result};
 use rayon::prelude::*;
-use serde_json::Value;
 use std::sync::Arc;
 use summary::far_from_worst_case;
 
 /// From this many distinct sizes on, a worst risk is interpolated between sizes if the rule allows.
 const MANY_SIZES: usize = 300;
+/// The error aimed for in the log of that worst risk, to which it is then added.
+const INTERPOLATION_ERROR: f64 = 2e-10;
+
+/// Whether a row's size is that of a saved rule's model, to the rounding of the arithmetic that gave it.
+pub(super) fn has_size(model: &Model, size: f64) -> bool {
+    const ROUNDING: f64 = 1e-12;
+    size == model.size() || (size / model.size() - 1.0).abs() <= ROUNDING
+}
 
 /// A rule for one problem, with its worst case.
 pub(super) struct Assessed {
@@ -72,8 +79,7 @@ impl Applying<'_> {
         let (sample, monitor) = (&units.sample, &self.call.options.monitor);
         if let RuleSpec::Saved(saved) = rule {
             let model = &saved.estimator.problem.model;
-            let differs =
-                |&row: &usize| !sample.x[row].is_nan() && (sample.size[row] / model.size() - 1.0).abs() > 1e-12;
+            let differs = |&row: &usize| !sample.x[row].is_nan() && !has_size(model, sample.size[row]);
             if let Some(row) = (0..sample.len()).find(differs) {
                 let name = &saved.name;
                 let message = format!(
@@ -158,29 +164,14 @@ impl Applying<'_> {
             log_sizes.par_iter().map(one).collect()
         };
         let ends = [first.model.size().ln(), last.model.size().ln()];
-        let curve = match logs(&ends[1..]).and_then(|_| Curve::fit(logs, &ends, Goal::Values(2e-10), 0.0)) {
+        let curve = match logs(&ends[1..]).and_then(|_| Curve::fit(logs, &ends, Goal::Values(INTERPOLATION_ERROR), 0.0))
+        {
             Ok(curve) => curve,
             Err(error) => return error.map_or(Ok(None), Err),
         };
         let error = crate::numeric::largest(curve.panels.iter().map(|panel| panel.error));
         let worst = move |size: f64| if infinite { f64::INFINITY } else { (curve.at(size.ln()) + error).exp() };
         Ok(Some((model.rule.form, worst)))
-    }
-
-    /// The rule as `--save` writes it, which needs every row to pose the same problem.
-    fn saved_rule(&self) -> Result<Value> {
-        let (RuleFit { cost, rule, .. }, ModelSpec::One { family, argument }) =
-            (self.fit, &self.call.formula.likelihood)
-        else {
-            refuse!("there is no rule to save")
-        };
-        let Some(argument) = argument.expr.number().filter(|_| !self.call.pools()) else {
-            refuse!(
-                "a saved rule is for one problem, and these rows may each pose their own; use `wald minimax --save` for one of them"
-            )
-        };
-        let problem = Problem::new(Model::new(family.clone(), argument)?.repeated(self.call.n)?, cost.clone())?;
-        crate::saved_rule(&self.call.options.estimator(rule, &problem)?.0)
     }
 }
 

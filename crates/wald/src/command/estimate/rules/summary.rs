@@ -8,6 +8,9 @@ use crate::rule::poses_problem;
 use crate::words::{digits, exact, short};
 use crate::{Cost, Data, Interval, Loss};
 
+/// A rate this near 0 or 1 is far from the ½ that the minimax rule guards against.
+const RARE: f64 = 0.15;
+
 impl Applying<'_> {
     /// What the columns of a rule without a prior mean.
     pub(super) fn rule_summary(&self, tally: &Tally) -> Vec<String> {
@@ -60,7 +63,7 @@ pub(super) fn far_from_worst_case(cost: &Cost, units: &Observations) -> Option<S
     let reach: f64 = digits(*reaches.select_nth_unstable_by(rank, f64::total_cmp).1, 1).parse().ok()?;
     let range = if rate < 0.5 { format!("0..{}", exact(reach)) } else { format!("{}..1", digits(1.0 - reach, 12)) };
     let advice = if reach < 0.5 { format!(", such as --range {range}") } else { String::new() };
-    (rare < 0.15 && matches!(cost.loss, Loss::Squared | Loss::Absolute | Loss::Quantile(_) | Loss::Linex(_))).then(|| {
+    (rare < RARE && matches!(cost.loss, Loss::Squared | Loss::Absolute | Loss::Quantile(_) | Loss::Linex(_))).then(|| {
         format!(
             "With no range the rule guards against a rate of 0.5, and pulls every estimate toward it, but these data's rate \
              is {}. If you can bound theta, give a --range{advice}.",

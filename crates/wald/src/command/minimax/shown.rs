@@ -10,6 +10,8 @@ const TRIED: usize = 24;
 const SHOWN: usize = 7;
 /// How far from a line a rule may be and still be one, as a share of its largest estimate.
 const STRAIGHT: f64 = 1e-10;
+/// An estimate under this share of the largest is the solver's error, and is shown as 0.
+const NEGLIGIBLE: f64 = 1e-7;
 /// The most estimates of a lottery that are named.
 const MOST_NAMED: usize = 3;
 
@@ -90,7 +92,8 @@ impl ShownRule {
             Self::Values(values) => {
                 let scale =
                     crate::numeric::largest(values.iter().flat_map(|value| &value.1).map(|entry| entry.0.abs()));
-                let number = |value: f64| if value.abs() < 1e-7 * scale.min(1.0) { "0".into() } else { short(value) };
+                let number =
+                    |value: f64| if value.abs() < NEGLIGIBLE * scale.min(1.0) { "0".into() } else { short(value) };
                 let one = |(x, lottery): &(f64, Lottery)| match lottery.len() > MOST_NAMED {
                     true => {
                         let [low, high] = [lottery[0].0, lottery[lottery.len() - 1].0];
