@@ -1,7 +1,11 @@
 """Python and the command line agree, in results, files and messages."""
 
+import inspect
 import math
 import pickle
+import re
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -125,6 +129,15 @@ def test_results_show_themselves_and_pickle(call, tmp_path):
     assert_array_equal((tmp_path / "plot.png").read_bytes()[:4], b"\x89PNG")
     result.report(tmp_path / "report.html")
     assert "<pre>wald." in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["estimate", "choose", "risk", "minimax", "design", "verify", "combine"])
+def test_every_option_is_a_keyword(name):
+    shown = subprocess.run([sys.executable, "-m", "wald", name, "--help"], capture_output=True, text=True).stdout
+    options = {option.replace("-", "_") for option in re.findall(r"^  (?:-\w,|   ) --([a-z-]+)", shown, re.MULTILINE)}
+    functions = [getattr(wald, name)] + [wald.estimate] * (name == "choose")
+    keywords = {keyword for function in functions for keyword in inspect.signature(function).parameters}
+    assert options - keywords == {"help", "json"} | ({"plot"} if name == "verify" else set())  # a proof has no picture
 
 
 def test_messages_spell_options_as_keywords():

@@ -13,7 +13,7 @@ from ._native import VERSION as __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._answers import Assessment, Bracket, Combination, Comparison, Design, Minimax, Verification
-    from ._commands import combine, design, load, minimax, risk, verify
+    from ._commands import choose, combine, design, estimate, load, minimax, risk, verify
     from ._conjugate import Conjugate
     from ._dask import DaskEstimates
     from ._distribution import Distribution
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from ._prior import Prior
     from ._result import CheckWarning, ToleranceError
     from ._rule import Rule
-    from ._tables import choose, estimate
     from ._terms import Family, Likelihood, Loss, Model
 else:
     _MODULES = "._answers ._commands ._conjugate ._tables ._posterior ._result ._terms"

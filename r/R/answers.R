@@ -2,26 +2,27 @@
 
 risk <- function(model, rule = NULL, prior = NULL, loss = NULL, target = NULL, range = NULL, n = NULL, at = NULL,
                  action = NULL, states = NULL, dim = NULL, tol = NULL, output = NULL, plot = NULL, report = NULL,
-                 title = NULL) {
+                 title = NULL, ...) {
   call <- match.call()
   answer_for_model("risk", given_arguments(environment(), call), call)
 }
 
 minimax <- function(model, range = NULL, loss = NULL, target = NULL, n = NULL, rule = NULL, prior = NULL,
                     sequence = NULL, action = NULL, states = NULL, dim = NULL, tol = NULL, save = NULL, output = NULL,
-                    plot = NULL, report = NULL, title = NULL) {
+                    plot = NULL, report = NULL, title = NULL, ...) {
   call <- match.call()
   answer_for_model("minimax", given_arguments(environment(), call), call)
 }
 
 design <- function(model, n = NULL, regret = NULL, population = NULL, risk = NULL, arms = NULL, prior = NULL,
-                   loss = NULL, target = NULL, range = NULL, output = NULL, plot = NULL, report = NULL, title = NULL) {
+                   loss = NULL, target = NULL, range = NULL, output = NULL, plot = NULL, report = NULL, title = NULL,
+                   ...) {
   call <- match.call()
   answer_for_model("design", given_arguments(environment(), call), call)
 }
 
 combine <- function(unbiased, precise, cov = NULL, corr = NULL, max_bias = NULL, cap = NULL, tol = NULL, output = NULL,
-                    plot = NULL, report = NULL, title = NULL) {
+                    plot = NULL, report = NULL, title = NULL, ...) {
   call <- match.call()
   arguments <- given_arguments(environment(), call)
   if (!all(vapply(list(unbiased, precise), function(pair) is.numeric(pair) && length(pair) == 2, NA))) {
@@ -31,7 +32,7 @@ combine <- function(unbiased, precise, cov = NULL, corr = NULL, max_bias = NULL,
   answer(new_request("combine", list(estimates = arguments[own]), arguments[!own], new_scope(NULL, NULL)), arguments, call)
 }
 
-verify <- function(rule, tol = NULL, output = NULL, report = NULL) {
+verify <- function(rule, tol = NULL, output = NULL, report = NULL, title = NULL, ...) {
   call <- match.call()
   arguments <- given_arguments(environment(), call)
   file <- if (is.character(rule)) path.expand(rule) else "<rule>"

@@ -6,19 +6,14 @@ estimate <- function(formula, data = NULL, prior = NULL, rule = NULL, loss = NUL
                      action = NULL, states = NULL, level = NULL, above = NULL, below = NULL, null = NULL, rank = FALSE,
                      top = NULL, lowest = FALSE, fdr = NULL, predict = NULL, holdout = NULL, tol = NULL,
                      missing = NULL, label = NULL, prefix = NULL, save = NULL, output = NULL, plot = NULL,
-                     report = NULL, view = NULL, title = NULL) {
+                     report = NULL, view = NULL, title = NULL, ...) {
   call <- match.call()
   fit_table("estimate", given_arguments(environment(), call), parent.frame(), call)
 }
 
 choose_arm <- function(formula, data = NULL, group = NULL, control = NULL, lowest = FALSE, ...) {
   call <- match.call()
-  more <- list(...)
-  if (length(more) && (is.null(names(more)) || !all(nzchar(names(more))))) {
-    refuse("the arguments after `lowest` must be named")
-  }
-  own <- list(formula = formula, data = data, group = group, control = control, lowest = lowest)
-  fit_table("choose", Filter(Negate(is.null), c(own, more)), parent.frame(), call)
+  fit_table("choose", given_arguments(environment(), call, own_arguments), parent.frame(), call)
 }
 
 fit_table <- function(command, arguments, caller, call) {

@@ -86,7 +86,7 @@ write_picture <- function(x, path, view = NULL, title = NULL) {
 write_report <- function(x, path, view = NULL, title = NULL) {
   # A call made by do.call holds the data themselves, and a page that is sent on must not.
   call <- state_of(x)$call
-  call[[1]] <- str2lang(paste0("wald::", sub("choose", "choose_arm", state_of(x)$request$fields$command)))
+  call[[1]] <- str2lang(paste0("wald::", function_name(state_of(x)$request$fields$command)))
   if (is.list(call$data)) call$data <- quote(data)
   call[intersect(names(call), c("save", "output", "plot", "report"))] <- NULL
   write_bytes(show_result(x, list(name = "report", call = deparse1(call)), view, title), path)

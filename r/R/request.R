@@ -6,11 +6,31 @@ own_arguments <- c("formula", "data", "model", "missing", "prefix", "save", "out
 # The names that the language gives a meaning to in each option.
 own_names <- list(target = "theta", action = "theta", loss = c("theta", "d", "g"), rule = c("x", "n", "trials"))
 
-# The arguments that were given, by name.
-given_arguments <- function(env, call) {
-  given <- mget(as.character(names(call)[-1]), env)
-  given[!vapply(given, function(value) is.null(value) || identical(value, FALSE), NA)]
+# The arguments that were given, by name. Those in `...` are for the library to judge, or else among the `own` ones.
+given_arguments <- function(env, call, own = character()) {
+  more <- eval(quote(list(...)), env)
+  if (sum(nzchar(names(more))) < length(more)) {
+    refuse("there are too many arguments without a name")
+  }
+  for (name in setdiff(intersect(names(more), own_arguments), own)) {
+    refuse("`", name, "` does not apply to this function; leave it out")
+  }
+  listed <- mget(setdiff(names(call)[-1], names(more)), env)
+  Filter(Negate(is.null), c(listed[!vapply(listed, identical, NA, FALSE)], more))
 }
+
+# The library's own list of options, as the text of a help page.
+options_rd <- function() {
+  section <- function(options, command) {
+    items <- paste0("\\item{\\code{", names(options), "}}{", gsub("([%{}\\\\])", "\\\\\\1", unlist(options)), ".}", collapse = "\n")
+    paste0("\\subsection{", function_name(command), "}{\\describe{\n", items, "\n}}")
+  }
+  commands <- perform(list(name = "options"))
+  paste(Map(section, commands, names(commands)), collapse = "\n")
+}
+
+# R has a `choose` of its own.
+function_name <- function(command) sub("choose", "choose_arm", command)
 
 # One value's text. A saved prior or rule is kept in `texts`, and stands as its name.
 item_text <- function(value, name, scope, texts) {

@@ -5,7 +5,7 @@
 \usage{
 design(model, n = NULL, regret = NULL, population = NULL, risk = NULL,
   arms = NULL, prior = NULL, loss = NULL, target = NULL, range = NULL,
-  output = NULL, plot = NULL, report = NULL, title = NULL)
+  output = NULL, plot = NULL, report = NULL, title = NULL, ...)
 }
 \arguments{
 \item{model}{One unit's, such as \code{"bernoulli"} or \code{"normal(sd=3)"}.}
@@ -15,6 +15,7 @@ design(model, n = NULL, regret = NULL, population = NULL, risk = NULL,
 \item{risk}{Finds the least sample whose minimax risk, or Bayes risk under a \code{prior}, is at most this.}
 \item{arms}{The number of arms, 2 by default.}
 \item{prior, loss, target, range, output, plot, report, title}{As for \code{\link{estimate}}.}
+\item{\dots}{Any other of the command's options, by name. See \link{wald-options}.}
 }
 \value{A list of class \code{wald_answer}, with \code{n} and its \code{regret}, \code{gain} or \code{risk}.}
 \examples{

@@ -16,7 +16,7 @@ estimate(formula, data = NULL, prior = NULL, rule = NULL, loss = NULL,
   below = NULL, null = NULL, rank = FALSE, top = NULL, lowest = FALSE,
   fdr = NULL, predict = NULL, holdout = NULL, tol = NULL, missing = NULL,
   label = NULL, prefix = NULL, save = NULL, output = NULL, plot = NULL,
-  report = NULL, view = NULL, title = NULL)
+  report = NULL, view = NULL, title = NULL, ...)
 
 choose_arm(formula, data = NULL, group = NULL, control = NULL,
   lowest = FALSE, ...)
@@ -60,7 +60,8 @@ choose_arm(formula, data = NULL, group = NULL, control = NULL,
 \item{save, output, plot, report}{Files for the prior (JSON), the table (CSV or TSV), the picture (SVG or PNG) and the report (HTML).}
 \item{view, title}{The name of another picture, and its title.}
 \item{control}{The arm that the others are compared with, as in \code{c(arm = "A")}.}
-\item{\dots}{Any other arguments of \code{estimate}, by name.}
+\item{\dots}{Any other of the command's options, by name; see \link{wald-options}. \code{choose_arm} takes the
+  arguments of \code{estimate} here.}
 }
 \details{
 An argument that names a column, or holds arithmetic on columns, is text or a one-sided formula. Factors and text are

@@ -11,14 +11,14 @@ that risk, or judges a rule or prior of your own. \code{verify} proves a minimax
 risk(model, rule = NULL, prior = NULL, loss = NULL, target = NULL,
   range = NULL, n = NULL, at = NULL, action = NULL, states = NULL,
   dim = NULL, tol = NULL, output = NULL, plot = NULL, report = NULL,
-  title = NULL)
+  title = NULL, ...)
 
 minimax(model, range = NULL, loss = NULL, target = NULL, n = NULL,
   rule = NULL, prior = NULL, sequence = NULL, action = NULL, states = NULL,
   dim = NULL, tol = NULL, save = NULL, output = NULL, plot = NULL,
-  report = NULL, title = NULL)
+  report = NULL, title = NULL, ...)
 
-verify(rule, tol = NULL, output = NULL, report = NULL)
+verify(rule, tol = NULL, output = NULL, report = NULL, title = NULL, ...)
 }
 \arguments{
 \item{model}{Text such as \code{"binomial(20)"}, or a one-sided formula.}
@@ -29,6 +29,7 @@ verify(rule, tol = NULL, output = NULL, report = NULL)
 \item{at}{Where to evaluate the risk.}
 \item{dim}{There are this many normal means, and x, theta, \code{range} and \code{at} are lengths.}
 \item{loss, target, range, n, action, states, tol, save, output, plot, report, title}{As for \code{\link{estimate}}.}
+\item{\dots}{Any other of the command's options, by name. See \link{wald-options}.}
 }
 \value{
 A list of class \code{wald_answer}, with the fields of the command line's JSON. For \code{minimax} and \code{verify}, the minimax risk lies

@@ -100,6 +100,14 @@ test_that("bad input is an error in R's spelling, and a failed check a warning",
   expect_warning(estimate(x ~ normal(1), list(x = c(-9, 0, 9)), pool = TRUE), class = "wald_check")
 })
 
+test_that("the library judges the arguments that a function does not list", {
+  expect_error(fit_rows(levle = 0.9), "Did you mean `level`", class = "wald_error")
+  expect_error(risk("normal(1)", fdr = 0.1), "`fdr` does not apply", class = "wald_error")
+  expect_error(risk("normal(1)", prefix = "a"), "`prefix` does not apply", class = "wald_error")
+  expect_error(choose_arm(hits ~ binomial(trials), rows, NULL, NULL, FALSE, 1), "without a name")
+  expect_match(options_rd(), "\\item{\\code{pool_by}}", fixed = TRUE)
+})
+
 test_that("results show themselves", {
   fit <- estimate(y ~ normal(se), cbind(school = paste("School", 1:8), secret = 1:8, schools), rank = TRUE)
   expect_output(print(fit), "rank_upper")
