@@ -58,18 +58,18 @@ fn a_likelihood_from_outside_gets_a_minimax_rule() {
 }
 
 #[test]
-fn a_likelihood_from_outside_gets_a_learnt_prior() {
-    let x = [-4.1, -3.2, -2.9, -2.4, 0.3, 2.2, 2.8, 3.1, 3.9, 5.0];
-    let fit = estimate_with("x ~ doubleexp(1)", &[("x", &x)], &with_example("--prior learn(npmle)")).unwrap();
-    let [support, weights] = ["support", "weights"]
-        .map(|name| fit["prior"][name].as_array().unwrap().iter().map(number).collect::<Vec<_>>());
-    let density = |x: f64, theta: f64| 0.5 * (-(x - theta).abs()).exp();
-    let marginal =
-        |x: f64| support.iter().zip(&weights).map(|(theta, weight)| weight * density(x, *theta)).sum::<f64>();
-    // The gradient is convex between observations, so it peaks at one of them (Lindsay's condition).
-    assert!(
-        x.iter().all(|&theta| x.iter().map(|&x| density(x, theta) / marginal(x)).sum::<f64>() < 10.0 * (1.0 + 2e-6))
-    );
+fn a_likelihood_from_outside_gets_the_learnt_prior_of_mpmath() {
+    let expected: Value = serde_json::from_str(include_str!("../reference/laplace_npmle.json")).unwrap();
+    let numbers = |list: &Value| list.as_array().unwrap().iter().map(number).collect::<Vec<_>>();
+    let options = with_example("--prior learn(npmle) --tol 1e-12");
+    let fit = estimate_with("x ~ doubleexp(1)", &[("x", &numbers(&expected["x"]))], &options).unwrap();
+    assert_close(number(&fit["log_likelihood"]), number(&expected["log_likelihood"]), 1e-12);
+    let [support, weights] = ["support", "weights"].map(|name| numbers(&fit["prior"][name]));
+    for (got, name) in [(support, "support"), (weights, "weights"), (column(&fit, "estimate"), "means")] {
+        let expected = numbers(&expected[name]);
+        assert_eq!(got.len(), expected.len(), "{name}");
+        got.into_iter().zip(expected).for_each(|(got, expected)| assert_close(got, expected, 1e-9));
+    }
 }
 
 /// Draws from a geometric law on 1, 2, …, with nothing declared but the density.
