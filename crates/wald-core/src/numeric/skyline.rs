@@ -2,6 +2,11 @@
 
 use super::vector::{add_scaled, dot};
 
+/// The rows that are factored together: enough vectors to hide the latency of each one's sum.
+const PANEL: usize = 32;
+/// A pivot under this share of its diagonal entry is only rounding.
+const LOST_PIVOT: f64 = 1e-15;
+
 /// The lower triangle. Row i is stored from its first nonzero column to the diagonal, so a band costs linear time.
 #[derive(Debug, Clone)]
 pub struct Skyline {
@@ -40,21 +45,40 @@ impl Skyline {
     }
 
     /// Factors a positive semidefinite matrix as L Lᵀ. A pivot lost to rounding takes its unknown out of the system.
+    ///
+    /// A panel of rows is found a column at a time, with a row in each lane of a vector, so no sum runs across lanes.
     pub fn cholesky(mut self) -> Cholesky {
-        let mut inverse = vec![0.0; self.first.len()];
-        vectorised!(for i in 0..self.first.len() {
-            let (done, rest) = self.entries.split_at_mut(self.offset[i]);
-            let start = self.first[i];
-            let row = &mut rest[..i + 1 - start];
-            for j in start..i {
-                let shared = start.max(self.first[j]);
-                let above = &done[self.offset[j] + shared - self.first[j]..self.offset[j + 1] - 1];
-                row[j - start] = (row[j - start] - dot(&row[shared - start..j - start], above)) * inverse[j];
+        let Self { first, offset, entries } = &mut self;
+        let (mut inverse, mut columns) = (vec![0.0; first.len()], Vec::new());
+        for top in (0..first.len()).step_by(PANEL) {
+            let end = first.len().min(top + PANEL);
+            let start = first[top..end].iter().fold(top, |least, first| least.min(*first));
+            columns.clear();
+            columns.resize(end - start, [0.0; PANEL]);
+            for i in top..end {
+                let row = columns[first[i] - start..].iter_mut().zip(&entries[offset[i]..offset[i + 1]]);
+                row.for_each(|(column, entry)| column[i - top] = *entry);
             }
-            let (before, diagonal) = (&row[..i - start], row[i - start]);
-            let pivot = diagonal - dot(before, before);
-            inverse[i] = if pivot > 1e-15 * diagonal { 1.0 / pivot.sqrt() } else { 0.0 };
-        });
+            vectorised!(for j in start..end {
+                let shared = start.max(first[j]);
+                let (done, rest) = columns[shared - start..].split_at_mut(j - shared);
+                let row = &mut entries[offset[j] + shared - first[j]..offset[j + 1]];
+                if j >= top {
+                    row.iter_mut().zip(&*done).for_each(|(entry, column)| *entry = column[j - top]);
+                }
+                let mut column = rest[0];
+                for (earlier, entry) in done.iter().zip(&*row) {
+                    column = block!(PANEL, |i| (-entry).mul_add(earlier[i], column[i]));
+                }
+                rest[0] = column;
+                if j >= top {
+                    let pivot = rest[0][j - top];
+                    inverse[j] = if pivot > LOST_PIVOT * row[j - shared] { 1.0 / pivot.sqrt() } else { 0.0 };
+                }
+                let scale = inverse[j];
+                rest[0] = block!(PANEL, |i| column[i] * scale);
+            });
+        }
         Cholesky { factor: self, inverse }
     }
 }
@@ -94,5 +118,28 @@ impl Cholesky {
             }
         });
         b
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ragged_systems_of_any_size_are_solved() {
+        for (size, band) in [(1, 1), (2, 2), (31, 4), (32, 32), (33, 1), (70, 70), (150, 45)] {
+            let first: Vec<usize> = (0..size).map(|i: usize| i.saturating_sub(i * 7 % band)).collect();
+            let entry = |i: usize, j: usize| match i.min(j) < first[i.max(j)] {
+                true => 0.0,
+                false => ((i * j) as f64).cos() + if i == j { 2.0 * band as f64 } else { 0.0 },
+            };
+            let mut matrix = Skyline::new(first.clone());
+            for (i, (first, row)) in matrix.rows_mut().enumerate() {
+                row.iter_mut().enumerate().for_each(|(j, out)| *out = entry(i, first + j));
+            }
+            let right = (0..size).map(|i| (0..size).map(|j| entry(i, j) * j as f64).sum()).collect();
+            let solution = matrix.cholesky().solve(right);
+            assert!(solution.iter().enumerate().all(|(j, x)| (x - j as f64).abs() < 1e-11), "{size}: {solution:?}");
+        }
     }
 }
