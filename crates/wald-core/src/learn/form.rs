@@ -57,10 +57,10 @@ impl ConjugateForm {
 
     /// Whether a row says something about the prior. Missing, empty and exact rows do not. Nor does a time or a
     /// variance of 0, whose likelihood has no maximum.
-    #[inline]
+    #[inline(always)]
     pub fn informs(self, Data { x, size }: Data) -> bool {
         let degenerate = x == 0.0 && matches!(self, Self::Gamma | Self::Variance);
-        !x.is_nan() && size > 0.0 && size < f64::INFINITY && !degenerate
+        !x.is_nan() & (size > 0.0) & (size < f64::INFINITY) & !degenerate
     }
 
     /// The (k, t) of the likelihood φᵏ e^{−φt} in a rate φ, or the (s, f) of θˢ(1 − θ)ᶠ.

@@ -49,39 +49,56 @@ impl Terms {
     /// Computes the terms of at most [`BLOCK`] plain rows.
     pub fn fill(&mut self, form: ConjugateForm, component: Component, columns: Columns) {
         let Columns { x, size, shift, stretch, .. } = columns;
+        let rows = x.len().min(BLOCK);
         let (mut first, mut second) = ([0.0; BLOCK], [0.0; BLOCK]);
         let pairs = first.iter_mut().zip(&mut second).zip(x.iter().zip(size));
-        pairs.for_each(|((first, second), (&x, &size))| (*first, *second) = form.pair(Data { x, size }));
+        vectorised!({
+            let form = { form };
+            for ((first, second), (&x, &size)) in pairs {
+                (*first, *second) = form.pair(Data { x, size });
+            }
+        });
         // Each row's centre, or its exponential.
-        let (rows, mut centres) = (x.len().min(BLOCK), [component.centre; BLOCK]);
+        let mut centres = [component.centre; BLOCK];
         centres.iter_mut().zip(shift).for_each(|(centre, shift)| *centre += shift);
         let sign = if form == ConjugateForm::Variance { -1.0 } else { 1.0 };
         if form != ConjugateForm::Normal {
             let farthest = if form.is_probability() { 0.5 * FARTHEST_CENTRE } else { FARTHEST_CENTRE };
-            vectorised!(for centre in &mut centres {
+            vectorised!(for centre in &mut centres[..if shift.is_empty() { 1 } else { rows }] {
                 *centre = exp(sign * centre.max(-farthest).min(farthest));
             });
+            if shift.is_empty() {
+                centres = [centres[0]; BLOCK];
+            }
         }
         // A normal's variance, and any other's strength.
         let scale = |spread: f64| match form {
             ConjugateForm::Normal => spread.exp(),
             _ => (-spread.clamp(-FARTHEST_SPREAD, FARTHEST_SPREAD)).exp(),
         };
-        let (common, mut scales) = (scale(component.spread), [0.0; BLOCK]);
+        let common = scale(component.spread);
+        let mut scales = [common; BLOCK];
         let direction = if form == ConjugateForm::Normal { 1.0 } else { -1.0 };
         vectorised!(for (scale, stretch) in scales.iter_mut().zip(stretch) {
             *scale = common * exp(direction * stretch.clamp(-FARTHEST_STRETCH, FARTHEST_STRETCH));
         });
-        // The constants are copied into the loop, which lets the compiler see that no store changes them.
+        // Where rows share what costs most, it is copied into the loop, so that the compiler takes that work out of it.
         macro_rules! each_row {
-            (|$scale:ident| $kernel:ident, $constants:expr) => {
+            (|$scale:ident| $kernel:ident, $constants:expr, shared if $shared:expr, $same_centre:literal) => {
                 vectorised!({
-                    let (out, common) = (&mut *self, common);
-                    if stretch.is_empty() {
+                    let (out, common, centre) = (&mut *self, common, centres[0]);
+                    if $shared {
                         let $scale = common;
                         let constants = $constants;
                         for i in 0..rows.min(BLOCK) {
-                            out.set(i, $kernel((first[i], second[i]), centres[i], constants));
+                            out.set(
+                                i,
+                                $kernel(
+                                    (first[i], second[i]),
+                                    if $same_centre { centre } else { centres[i] },
+                                    constants,
+                                ),
+                            );
                         }
                     } else {
                         for i in 0..rows.min(BLOCK) {
@@ -92,10 +109,11 @@ impl Terms {
                 })
             };
         }
+        let (one_scale, one_centre) = (stretch.is_empty(), shift.is_empty());
         match form {
-            ConjugateForm::Normal => each_row!(|variance| normal, variance),
-            ConjugateForm::Binomial | ConjugateForm::NegBinomial => each_row!(|strength| beta, strength),
-            _ => each_row!(|strength| gamma, (strength, sign)),
+            ConjugateForm::Normal => each_row!(|variance| normal, variance, shared if one_scale, false),
+            _ if form.is_probability() => each_row!(|strength| beta, strength, shared if one_scale && one_centre, true),
+            _ => each_row!(|strength| gamma, (strength, sign), shared if one_scale, false),
         }
     }
 }

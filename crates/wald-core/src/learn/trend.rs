@@ -15,7 +15,7 @@ use super::marginal::{BLOCK, Terms};
 use super::training::Training;
 use super::units::Units;
 use crate::numeric::special::log_add;
-use crate::numeric::vector::dot;
+use crate::numeric::vector::{dot, ln};
 use crate::numeric::{largest, smallest};
 use crate::{Interval, Law, Result};
 use std::ops::Range;
@@ -60,8 +60,9 @@ pub struct Precision {
 }
 
 /// Where a size lies between two others, from −½ to ½.
+#[inline(always)]
 fn place(sizes: Interval, size: f64) -> f64 {
-    let share = ((size.ln() - sizes.low.ln()) / (sizes.high.ln() - sizes.low.ln())).clamp(-3.0, 4.0);
+    let share = ((ln(size) - ln(sizes.low)) / (ln(sizes.high) - ln(sizes.low))).clamp(-3.0, 4.0);
     ROUNDING * (log_add(0.0, share / ROUNDING) - log_add(0.0, (share - 1.0) / ROUNDING)) - 0.5
 }
 
@@ -74,7 +75,7 @@ struct Slopes<'a> {
 impl<'a> Slopes<'a> {
     /// Blurring changes a row's size, so its place is that of the sharp row.
     fn of(coarse: &'a Coarse, sizes: Interval) -> Self {
-        Self { units: &coarse.blurred, places: coarse.sharp.size.iter().map(|&size| place(sizes, size)).collect() }
+        Self { units: &coarse.blurred, places: each!(&coarse.sharp.size, |size| place(sizes, size)) }
     }
 
     /// The rows, with what these two slopes add to their priors.
@@ -133,7 +134,7 @@ impl Precision {
         let bulk = Interval::new(units.quantile(&units.size, LEVEL), units.quantile(&units.size, 1.0 - LEVEL));
         let all = Interval::new(smallest(units.size.iter().copied()), largest(units.size.iter().copied()));
         let sizes = [bulk, all].into_iter().find(differ)?;
-        let rows = Slopes { units, places: units.size.iter().map(|&size| place(sizes, size)).collect() };
+        let rows = Slopes { units, places: each!(&units.size, |size| place(sizes, size)) };
         let level = rows.climb(mixture, vec![0.0; 4], &[0, 1]);
         let moving = rows.climb(mixture, level.at.clone(), &[]);
         let factors = moving.local.factors(|_| 0.0);

@@ -36,7 +36,11 @@ impl<'a> Units<'a> {
         let informs = |row: &usize| form.informs(sample.data(*row)) && frequency.is_none_or(|f| f[*row] > 0.0);
         let all = || 0..sample.len();
         let stretches = (0..sample.len().div_ceil(STRETCH)).into_par_iter();
-        let every = stretches.all(|i| (i * STRETCH..sample.len().min((i + 1) * STRETCH)).all(|row| informs(&row)));
+        let all_inform = |first: usize| {
+            let rows = sample.x[first..].iter().zip(&sample.size[first..]).take(STRETCH);
+            vectorised!(rows.fold(true, |all, (&x, &size)| all & form.informs(Data { x, size })))
+        };
+        let every = stretches.all(|i| all_inform(i * STRETCH)) && frequency.into_iter().flatten().all(|f| *f > 0.0);
         let kept: Option<Vec<usize>> = (!every).then(|| all().filter(informs).collect());
         let pick = |column: &'a [f64]| -> Cow<[f64]> {
             kept.as_ref().map_or(column.into(), |kept| kept.iter().map(|&row| column[row]).collect())
@@ -288,12 +292,17 @@ impl<'a> Units<'a> {
 
     /// The value that has this share of the units at or below it.
     pub fn quantile(&self, values: &[f64], share: f64) -> f64 {
+        let goal = share * self.count * (1.0 - 1e-12);
+        if self.frequency.is_none() && !self.is_empty() {
+            let rank = (goal.ceil() as usize).clamp(1, self.len());
+            return *values.to_vec().select_nth_unstable_by(rank - 1, f64::total_cmp).1;
+        }
         let mut order: Vec<usize> = (0..self.len()).collect();
         order.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
         let mut below = 0.0;
         let reaches = |row: &&usize| {
             below += self.weight(**row);
-            below >= share * self.count * (1.0 - 1e-12)
+            below >= goal
         };
         order.iter().find(reaches).or(order.last()).map_or(f64::NAN, |&row| values[row])
     }

@@ -116,6 +116,7 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
     }
 
     /// How many unit-size observations one with this argument is worth, or what is wrong with the argument.
+    #[inline(always)]
     fn size(&self, argument: f64) -> Result<f64, &'static str> {
         self.measure().size(argument)
     }
@@ -216,16 +217,24 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
         None
     }
 
-    /// Each row's statistic and size, from its value and argument, of which one may stand for all. It stops and
-    /// returns false at a row that is missing or at fault. Being a method, it is compiled for each family.
+    /// Each row's statistic and size, from its value and argument, of which one may stand for all. It returns
+    /// false if a row is missing or at fault. Being a method, it is compiled for each family.
     #[doc(hidden)]
     fn read_all(&self, observed: &[f64], arguments: &[f64], n: f64, x: &mut [f64], size: &mut [f64]) -> bool {
         let factor = if self.pooling() == Pooling::Sum { n } else { 1.0 };
-        x.iter_mut().zip(size).enumerate().all(|(row, (x, size))| {
-            let [value, argument] = [observed, arguments].map(|column| column[row.min(column.len() - 1)]);
-            let Some(unit) = self.size(argument).ok().filter(|_| super::is_in_reach(argument)) else { return false };
-            *size = n * unit;
-            self.outcomes(*size).admit(value, factor).map(|y| *x = self.statistic(y)).is_some()
+        for (out, column) in [(&mut *x, observed), (&mut *size, arguments)] {
+            if let [only] = column { out.fill(*only) } else { out.copy_from_slice(column) }
+        }
+        vectorised!({
+            let (mut all, n, factor) = (true, n, factor);
+            for (x, size) in x.iter_mut().zip(size) {
+                all &= super::is_in_reach(*size);
+                *size = n * self.size(*size).unwrap_or(f64::NAN);
+                let value = self.outcomes(*size).admit(*x, factor);
+                *x = self.statistic(value.unwrap_or(f64::NAN));
+                all &= value.is_some() & !size.is_nan();
+            }
+            all
         })
     }
 

@@ -86,9 +86,9 @@ impl Data {
 }
 
 /// The whole number that a value is, up to the rounding of the arithmetic that gave it.
-#[inline]
+#[inline(always)]
 pub fn whole(value: f64) -> Option<f64> {
-    let rounded = if value == (value as i64) as f64 { value } else { value.round() };
+    let rounded = crate::numeric::vector::round(value);
     ((value - rounded).abs() <= ROUNDING * value.abs()).then_some(rounded)
 }
 

@@ -27,6 +27,7 @@ impl Interval {
     }
 
     /// Whether the value lies here, ends included.
+    #[inline(always)]
     pub fn contains(self, value: f64) -> bool {
         self.low <= value && value <= self.high
     }
@@ -52,6 +53,7 @@ impl Interval {
     }
 
     /// The nearest value that lies here.
+    #[inline(always)]
     pub fn clip(self, value: f64) -> f64 {
         if value.is_nan() { value } else { value.max(self.low).min(self.high) }
     }

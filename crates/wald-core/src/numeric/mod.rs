@@ -35,10 +35,10 @@ pub fn spaced(low: f64, high: f64, count: usize) -> Vec<f64> {
 
 /// The largest value, ignoring NaN.
 pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
-    values.into_iter().fold(f64::NEG_INFINITY, f64::max)
+    values.into_iter().fold(f64::NEG_INFINITY, |most, value| if value > most { value } else { most })
 }
 
 /// The smallest value, ignoring NaN.
 pub fn smallest(values: impl IntoIterator<Item = f64>) -> f64 {
-    values.into_iter().fold(f64::INFINITY, f64::min)
+    values.into_iter().fold(f64::INFINITY, |least, value| if value < least { value } else { least })
 }

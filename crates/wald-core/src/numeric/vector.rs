@@ -44,6 +44,13 @@ const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
 /// 1.5 × 2⁵²: adding it rounds to an integer, which is left in the low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
+/// The nearest whole number. Unlike the standard rounding, it is no call to the C library outside [`vectorised!`].
+#[inline(always)]
+pub(crate) fn round(x: f64) -> f64 {
+    const ALL_WHOLE: f64 = (1u64 << 52) as f64;
+    if x.abs() < ALL_WHOLE { ((x.abs() + ALL_WHOLE) - ALL_WHOLE).copysign(x) } else { x }
+}
+
 /// The polynomial with these coefficients, from the constant up.
 #[inline(always)]
 pub fn horner<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
@@ -244,7 +251,7 @@ pub fn map(x: &[f64], f: impl Fn(f64) -> f64) -> Vec<f64> {
 
 /// f(aᵢ, bᵢ) for each i. An argument of length 1 stands for every i.
 #[inline(always)]
-pub(crate) fn map_pairs(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64 + Copy) -> Vec<f64> {
+pub fn map_pairs(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64 + Copy) -> Vec<f64> {
     let length = if a.len() == 1 { b.len() } else { a.len() };
     // SAFETY: each arm writes as many places as it has values, and the last also any that remain.
     unsafe {
@@ -329,5 +336,7 @@ mod tests {
         let numbers = [powers.iter().map(|x| x.exp()).collect(), spaced(0.5, 2.0, 5003), special.to_vec()].concat();
         agree(&numbers, &each!(&numbers, |x| ln(x)), f64::ln);
         agree(&numbers, &each!(&numbers, |x| ln_1p(x)), f64::ln_1p);
+        let both = [numbers, powers].concat();
+        agree(&both, &each!(&both, |x| round(x)), f64::round_ties_even);
     }
 }

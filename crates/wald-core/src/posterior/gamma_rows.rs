@@ -10,6 +10,8 @@ const TRIAL: usize = 1 << 14;
 const MOST_SHAPES: usize = TRIAL / 16;
 /// Fewer rows than this are not worth the trial.
 const FEWEST: usize = 64;
+/// The rates whose squares are safe.
+const RATES: std::ops::Range<f64> = 1e-100..1e100;
 
 impl Question<'_> {
     /// The power of θ's unit that an answer carries, if it has one.
@@ -35,34 +37,37 @@ impl Question<'_> {
         } else {
             [&sample.size, &sample.x]
         };
-        let posterior = |row: usize| {
-            Some((shape + events[row], rate + exposures[row]))
-                .filter(|&(shape, rate)| shape > 0.0 && (1e-100..1e100).contains(&rate))
-        };
         let key = |shape: f64| shape.to_bits().swap_bytes();
         let at_unit_rate = |shape: f64| {
             let mut answers = vec![0.0; self.answers.len()];
             self.describe(&Law::Gamma { shape, rate: 1.0 }.into(), f64::NAN, &mut answers).ok().map(|()| answers)
         };
-        let trial = (0..sample.len()).step_by((sample.len() / TRIAL).max(1)).filter_map(posterior);
-        let shapes: FxHashMap<u64, f64> = trial.map(|(shape, _)| (key(shape), shape)).collect();
+        let trial = events.iter().step_by((sample.len() / TRIAL).max(1)).map(|events| shape + events);
+        let mut shapes = FxHashMap::default();
+        trial.filter(|shape| *shape > 0.0).for_each(|shape| _ = shapes.insert(key(shape), shape));
         if shapes.len() > MOST_SHAPES.min(sample.len() / 2) {
             return None;
         }
-        let (mut places, mut known) = (FxHashMap::default(), vec![Vec::new(); self.answers.len()]);
+        let (mut places, mut known) = (FxHashMap::default(), vec![vec![f64::NAN]; self.answers.len()]);
         for (key, answers) in shapes.into_iter().filter_map(|(key, shape)| Some((key, at_unit_rate(shape)?))) {
-            places.insert(key, places.len());
+            places.insert(key, known[0].len());
             known.iter_mut().zip(answers).for_each(|(column, answer)| column.push(answer));
         }
+        // A row with another shape gets the first place in `known`, which holds NaN, and so takes the general path.
+        let find = |events: f64| places.get(&key(shape + events)).map_or(0, |place| *place);
         let kernel = |first: usize, out: &mut [&mut [f64]]| {
-            // Each row's place in `known` and its scale. A row with another shape gets NaN, and so the general path.
-            let find = |row| posterior(row).and_then(|(shape, rate)| Some((*places.get(&key(shape))?, 1.0 / rate)));
-            let scaled: Vec<_> = (first..first + out[0].len()).map(|row| find(row).unwrap_or((0, f64::NAN))).collect();
+            let rows = first..first + out[0].len();
+            let places: Vec<usize> = events[rows.clone()].iter().map(|events| find(*events)).collect();
+            let scales = each!(&exposures[rows], |exposure| match rate + exposure {
+                rate if RATES.contains(&rate) => 1.0 / rate,
+                _ => f64::NAN,
+            });
             for ((column, answers), &dimension) in out.iter_mut().zip(&known).zip(&dimensions) {
-                for (cell, &(place, scale)) in column.iter_mut().zip(&scaled) {
-                    let value = answers.get(place).unwrap_or(&0.0) * if dimension == 2 { scale * scale } else { scale };
+                column.iter_mut().zip(&places).for_each(|(cell, place)| *cell = answers[*place]);
+                vectorised!(for (cell, scale) in column.iter_mut().zip(&scales) {
+                    let value = *cell * scale * if dimension == 2 { *scale } else { 1.0 };
                     *cell = if value.abs() < f64::MIN_POSITIVE { 0.0 } else { value };
-                }
+                });
             }
             self.monitor.check()
         };

@@ -12,7 +12,7 @@ use crate::prior::Belief;
 use crate::{Cost, Result};
 
 /// The rows done at once.
-const BLOCK: usize = 512;
+const BLOCK: usize = 256;
 
 /// The posteriors of a block of rows.
 pub struct Masses {

@@ -11,7 +11,6 @@ use crate::numeric::tiles::{self, Outputs, Site};
 use crate::prior::Belief;
 use crate::{Monitor, Result};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 /// Past this many values of a discrete θ, one row's posterior is work enough for a vector.
 const MOST_MASSES: usize = 2000;
@@ -35,38 +34,6 @@ impl Sample {
     pub fn data(&self, row: usize) -> Data {
         Data { x: self.x[row], size: self.size[row] }
     }
-}
-
-/// The distinct rows in order of first appearance and each row's place among them, if rows repeat enough to pay.
-pub fn distinct(x: &[f64], size: &[f64]) -> Option<(Sample, Vec<u32>)> {
-    const TRIAL: usize = 1 << 15;
-    let mut places = FxHashMap::<(u64, u64), u32>::with_capacity_and_hasher(x.len().min(TRIAL), Default::default());
-    let side = (2 * x.len().isqrt()).min(2048);
-    let mut small = vec![0u32; side * (side + 1) / 2];
-    let (mut unique, mut index) = (Sample::default(), Vec::with_capacity(x.len()));
-    for (row, (&x, &size)) in x.iter().zip(size).enumerate() {
-        if row == TRIAL && unique.len() > TRIAL / 4 * 3 {
-            return None;
-        }
-        let mut add = || {
-            unique.x.push(x);
-            unique.size.push(size);
-            unique.len() as u32 - 1
-        };
-        // Small whole numbers, the commonest rows, index a table.
-        let (i, j) = (x as u16 as usize, size as u16 as usize);
-        index.push(if j < side && i <= j && i as f64 == x && j as f64 == size {
-            let place = &mut small[j * (j + 1) / 2 + i];
-            if *place == 0 {
-                *place = 1 + add();
-            }
-            *place - 1
-        } else {
-            // Whole numbers differ only in their high bits, which are turned down to where the hash mixes them.
-            *places.entry((x.to_bits().swap_bytes(), size.to_bits().swap_bytes())).or_insert_with(add)
-        });
-    }
-    (unique.len() < index.len()).then_some((unique, index))
 }
 
 /// One number about a row's posterior.
@@ -226,7 +193,9 @@ pub fn over_stretches(
     let fill = |(index, mut out): (usize, Vec<&mut [f64]>)| {
         let (first, mut values) = (index * stretch, vec![0.0; width]);
         kernel(first, &mut out)?;
-        for row in 0..out[0].len() {
+        let unanswered =
+            |column: &&mut [f64]| vectorised!(column.iter().filter(|value| !value.is_finite()).count()) > 0;
+        for row in 0..if out.iter().any(unanswered) { out[0].len() } else { 0 } {
             if !out.iter().all(|column| column[row].is_finite()) {
                 general(first + row, &mut values).map_err(|error| error.at_row(first + row))?;
                 out.iter_mut().zip(&values).for_each(|(column, value)| column[row] = *value);

@@ -1,6 +1,7 @@
 //! Signs that a column is not the complete counts that its model takes it for.
 
 use crate::numeric::special::ln_gamma;
+use crate::numeric::vector::round;
 use crate::numeric::{largest, smallest};
 use crate::posterior::Sample;
 
@@ -39,7 +40,7 @@ impl SmallCounts {
         };
         let zeros = rows().any(|row| row.0 == 0.0);
         let positive = || rows().filter(|row| row.0 > 0.0);
-        let least = smallest(positive().map(|row| row.0));
+        let least = if positive().any(|row| row.0 == 1.0) { 1.0 } else { smallest(positive().map(|row| row.0)) };
         let width = least.sqrt().ceil();
         let innocent = Self { least, zeros, evidence: 0.0 };
         if least.is_infinite() || zeros && least <= width {
@@ -93,7 +94,10 @@ fn empty_window([first, second]: [f64; 2], c: f64) -> f64 {
 /// A row that is not whole, if the values are rates and not fractional counts: either none is above 1, or most are
 /// fractional and they do not grow with their size.
 pub fn rate_among_counts(sample: &Sample) -> Option<usize> {
-    let is_fractional = |x: f64| x > x.floor();
+    let is_fractional = |x: f64| (x - round(x)).abs() > 0.0;
+    if vectorised!(sample.x.iter().filter(|x| is_fractional(**x)).count()) == 0 {
+        return None;
+    }
     let first = sample.x.iter().position(|x| is_fractional(*x))?;
     if largest(sample.x.iter().copied()) <= 1.0 {
         return Some(first);

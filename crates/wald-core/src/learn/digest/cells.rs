@@ -76,8 +76,16 @@ impl Band {
     pub fn add(&mut self, key: i64, level: u32, cell: &Cell, budget: Budget) {
         self.cells.entry(key >> (self.level - level)).or_default().absorb(cell);
         while self.cells.len() > if self.level < budget.wide { budget.cells } else { budget.cells_if_wide } {
-            self.coarsen(self.level + 1);
+            self.coarsen(self.next_level());
         }
+    }
+
+    /// The first level at which two cells become one.
+    #[cold]
+    fn next_level(&self) -> u32 {
+        let mut keys: Vec<i64> = self.cells.keys().copied().collect();
+        keys.sort_unstable();
+        self.level + keys.windows(2).map(|pair| i64::BITS - (pair[0] ^ pair[1]).leading_zeros()).min().unwrap_or(1)
     }
 
     #[cold]

@@ -68,10 +68,10 @@ impl Grid {
 
     /// A grid of about this many cells, which moves with the rows' units.
     pub fn around(units: &Units, cells: usize) -> Self {
-        let ends = |(low, high): (f64, f64), &size: &f64| {
-            (if size < low { size } else { low }, if size > high { size } else { high })
-        };
-        let (low, high) = units.size.iter().fold((f64::INFINITY, 0.0), ends);
+        // Positive numbers are in the order of their bits, whose extremes a vector loop can find.
+        let ends = |(low, high): (u64, u64), size: &f64| (low.min(size.to_bits()), high.max(size.to_bits()));
+        let (low, high) = vectorised!(units.size.iter().fold((u64::MAX, 0), ends));
+        let (low, high) = (f64::from_bits(low), f64::from_bits(high));
         let link = match units.form {
             ConjugateForm::Normal if units.frequency.is_some() => units.quantile(&units.x, 0.5),
             ConjugateForm::Normal => median(&units.x),

@@ -29,7 +29,7 @@ impl Input<'_> {
         let unpooled = call.pools().then(|| call.plain_rows((&**family, argument), self.frame)).transpose()?;
         let rows = unpooled.as_ref().unwrap_or(units);
         let is_blank = |row: &usize| of_row(&rows.x, *row).is_nan() && of_row(&rows.argument, *row) > 0.0;
-        let blanks = (0..rows.sample.len()).filter(is_blank).count();
+        let blanks = if rows.missing == 0 { 0 } else { (0..rows.sample.len()).filter(is_blank).count() };
         let trials = form == Some(ConjugateForm::Binomial);
         let small = SmallCounts::of(&rows.sample, rows.frequency.as_deref(), trials, blanks > 0);
 
