@@ -90,6 +90,21 @@ impl Curve {
         Ok(Self { panels })
     }
 
+    /// The sum of some curves, fitted as any other function is.
+    pub fn sum<'a>(terms: impl Iterator<Item = &'a Self> + Clone, breaks: &[f64], goal: Goal, noise: f64) -> Self {
+        let total = |x: &[f64]| {
+            let (mut total, mut values) = (vec![0.0; x.len()], Vec::with_capacity(x.len()));
+            for term in terms.clone() {
+                values.clear();
+                term.extend_at(x, &mut values);
+                vectorised!(super::vector::add_scaled(&mut total, 1.0, &values));
+            }
+            Ok::<_, std::convert::Infallible>(total)
+        };
+        let Ok(sum) = Self::fit(total, breaks, goal, noise);
+        sum
+    }
+
     /// Where a positive function is largest between the breaks, and a bound on it that allows for every error.
     pub fn bound<E>(
         f: impl FnMut(&[f64]) -> Result<Vec<f64>, E>,

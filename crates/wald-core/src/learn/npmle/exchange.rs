@@ -3,6 +3,7 @@
 //!
 //! Each round adds the gradient's peaks to the support, and takes one Newton step in the weights alone, which leaves
 //! the idle atoms with none. An atom moves by sharing its weight with the peak beside it, and then merging with that.
+//! That only halves its error, so after a round that has gone well the step is in the atoms' places too.
 
 use super::objective::MeanLogLikelihood;
 use super::weights::newton_weights;
@@ -17,6 +18,11 @@ const MOST_ROUNDS: usize = 200;
 const PATIENCE: usize = 25;
 /// Atoms closer than this many resolutions are merged, if that does not lower the likelihood.
 const MERGE: f64 = 0.3;
+/// The gap under which atoms are near enough to their places to slide.
+const SLIDING_GAP: f64 = 1e-3;
+/// In resolutions: the distance over which differences are taken, and the farthest that an atom slides in one step.
+const NUDGE: f64 = 0.02;
+const REACH: f64 = 0.5;
 /// The most likelihoods that one look at every corner may take, which is a few seconds' work.
 const MOST_WORK: f64 = 1e9;
 
@@ -75,6 +81,24 @@ impl Corners {
     }
 }
 
+/// How a step may move atoms.
+#[derive(Clone, Copy, PartialEq)]
+enum Moves {
+    Never,
+    /// By sharing weight with a peak nearby, and merging with it.
+    Merge,
+    /// By Newton's step in their places too.
+    Slide,
+}
+
+/// One unknown of a step.
+struct Column {
+    theta: f64,
+    weight: f64,
+    /// Whether it only serves to move the atom before it.
+    is_nudge: bool,
+}
+
 /// A prior, with the objective's state there.
 struct Iterate<'a> {
     objective: &'a MeanLogLikelihood<'a>,
@@ -95,21 +119,68 @@ impl<'a> Iterate<'a> {
         gain >= -self.objective.noise() && worst > -2.0
     }
 
-    /// The prior after one step, with these places added to its support, unless no step gains.
-    fn stepped(&self, added: impl Iterator<Item = f64>, level: f64, gap: f64, slides: bool) -> Result<Option<Self>> {
-        let Self { objective, measure, state } = self;
-        let atoms = sorted(added.chain(measure.atoms.iter().copied()).collect());
-        let weight = |atom: &f64| {
-            measure.atoms.binary_search_by(|known| known.total_cmp(atom)).map_or(0.0, |k| measure.weights[k])
-        };
-        let weights: Vec<f64> = atoms.iter().map(weight).collect();
-        let (gradients, hessian) = objective.in_weights(state, &atoms);
-        let target = newton_weights(&weights, &each!(&gradients, |g| g - level), &hessian, gap.min(1.0));
-        for length in [1.0, 0.8, 0.4, 0.1, 0.02, 0.002] {
-            let weights = each!(&weights, &target, |from, to| (1.0 - length) * from + length * to);
-            let moved = Measure { atoms: atoms.clone(), weights }.retain(|_, weight| weight > 0.0);
+    /// The columns of a step: the atoms, the added places, and a nudge above each atom that is to slide. An added place
+    /// that such an atom can reach is left to it.
+    fn columns(&self, added: &[f64], slides: bool) -> Vec<Column> {
+        let Self { objective, measure: Measure { atoms, weights }, .. } = self;
+        let mut columns: Vec<Column> = Vec::new();
+        let mut reached = vec![false; added.len()];
+        for (k, (&theta, &weight)) in atoms.iter().zip(weights).enumerate() {
+            columns.push(Column { theta, weight, is_nudge: false });
+            let resolution = objective.resolution(theta);
+            let (nudge, reach) = (NUDGE * resolution, REACH * resolution);
+            let room = Interval::new(objective.span().low, *atoms.get(k + 1).unwrap_or(&objective.span().high));
+            if slides && room.low < theta - nudge && theta < theta + nudge && theta + nudge < room.high {
+                columns.push(Column { theta: theta + nudge, weight: 0.0, is_nudge: true });
+                let [first, end] = [-reach, reach].map(|side| added.partition_point(|place| *place < theta + side));
+                reached[first..end].fill(true);
+            }
+        }
+        let left = added.iter().zip(reached).filter(|(_, reached)| !reached);
+        columns.extend(left.map(|(&theta, _)| Column { theta, weight: 0.0, is_nudge: false }));
+        columns.sort_by(|a, b| a.theta.total_cmp(&b.theta));
+        columns.dedup_by(|column, kept| column.theta == kept.theta);
+        columns
+    }
+
+    /// The prior after one step, with these sorted places added to its support, unless no step gains.
+    ///
+    /// To move an atom of weight w by δ is to pass m = wδ/ε of it to a nudge ε away, with m of either sign. The
+    /// gradient in m is εg′, and the second derivative has the further term ε²g″/w.
+    fn stepped(&self, added: &[f64], level: f64, gap: f64, moves: Moves) -> Result<Option<Self>> {
+        let Self { objective, state, .. } = self;
+        let columns = self.columns(added, moves == Moves::Slide);
+        let (count, atoms): (_, Vec<f64>) = (columns.len(), columns.iter().map(|column| column.theta).collect());
+        let (mut gradients, mut hessian) = objective.in_weights(state, &atoms);
+        gradients.iter_mut().for_each(|gradient| *gradient -= level);
+        let nudges: Vec<usize> = (0..count).filter(|&k| columns[k].is_nudge).collect();
+        let mirrored: Vec<f64> = nudges.iter().map(|&k| 2.0 * atoms[k - 1] - atoms[k]).collect();
+        for (&k, below) in nudges.iter().zip(objective.gradients(state, &mirrored)?) {
+            (0..count).for_each(|j| hessian[k * count + j] -= hessian[(k - 1) * count + j]);
+            (0..count).for_each(|j| hessian[j * count + k] -= hessian[j * count + k - 1]);
+            let [below, here, above] = [below - level, gradients[k - 1], gradients[k]];
+            gradients[k] = 0.5 * (above - below);
+            // Where g is too flat or bends upwards, this holds the step within a resolution.
+            let bend = (2.0 * here - above - below).abs().max(gradients[k].abs() * NUDGE);
+            hessian[k * count + k] += bend / columns[k - 1].weight;
+        }
+        let weights: Vec<f64> = columns.iter().map(|column| column.weight).collect();
+        let signed: Vec<bool> = columns.iter().map(|column| column.is_nudge).collect();
+        let target = newton_weights(&weights, &signed, &gradients, &hessian, gap.min(1.0));
+        for length in [1.0, 0.8, 0.4, 0.1, 0.02, 0.002].into_iter().take(if moves == Moves::Slide { 3 } else { 6 }) {
+            let mut moved = Measure {
+                atoms: atoms.clone(),
+                weights: each!(&weights, &target, |from, to| (1.0 - length) * from + length * to),
+            };
+            for &k in &nudges {
+                let share = std::mem::take(&mut moved.weights[k]) / moved.weights[k - 1].max(f64::MIN_POSITIVE);
+                moved.atoms[k - 1] = objective
+                    .span()
+                    .clip(atoms[k - 1] + share.clamp(-REACH / NUDGE, REACH / NUDGE) * (atoms[k] - atoms[k - 1]));
+            }
+            let moved = moved.retain(|_, weight| weight > 0.0);
             let mut last = 0;
-            for reach in if slides { &[MERGE, 0.1 * MERGE, 0.0][..] } else { &[0.0] } {
+            for reach in if moves != Moves::Never { &[MERGE, 0.1 * MERGE, 0.0][..] } else { &[0.0] } {
                 let merged = merged(&moved, |theta| reach * objective.resolution(theta));
                 if std::mem::replace(&mut last, merged.atoms.len()) == merged.atoms.len() {
                     continue;
@@ -127,8 +198,9 @@ impl<'a> Iterate<'a> {
 /// The measure in which atoms that are within reach of each other have become one, at their mean.
 fn merged(measure: &Measure, reach: impl Fn(f64) -> f64) -> Measure {
     let mut atoms: Vec<(f64, f64)> = measure.atoms.iter().copied().zip(measure.weights.iter().copied()).collect();
+    atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
     atoms.dedup_by(|(theta, weight), (kept, total)| {
-        let near = *theta - *kept < reach(*kept);
+        let near = *theta - *kept <= reach(*kept);
         if near {
             *total += *weight;
             *kept += (*theta - *kept) * (*weight / *total);
@@ -161,7 +233,14 @@ pub(super) fn solve(
             break;
         }
         let higher = peaks.into_iter().filter(|peak| peak.1 > level + 0.1 * tolerance).map(|peak| peak.0);
-        let Some(next) = at.stepped(higher, level, gap, corners.is_empty())? else { break };
+        let higher = sorted(higher.collect());
+        let ways = match corners.is_empty() {
+            true if gap < SLIDING_GAP && patience == PATIENCE => &[Moves::Slide, Moves::Merge][..],
+            true => &[Moves::Merge],
+            false => &[Moves::Never],
+        };
+        let next = ways.iter().find_map(|moves| at.stepped(&higher, level, gap, *moves).transpose());
+        let Some(next) = next.transpose()? else { break };
         at = next;
     }
     Ok(best)

@@ -4,7 +4,8 @@ use crate::learn::{ConjugateForm, Units};
 use crate::model::{Data, Likelihood, Normal, OneParameter};
 use crate::numeric::chart::Point;
 use crate::numeric::largest;
-use crate::numeric::vector::{ROUGH_EXP_ERROR, exp, rough_exp};
+use crate::numeric::vector::{ROUGH_EXP_ERROR, add_scaled, exp, ln, rough_exp};
+use crate::posterior::Masses;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -41,8 +42,8 @@ impl<'a> Kernel<'a> {
             let (a, b): (Vec<f64>, Vec<f64>) = (0..units.len()).map(|row| form.pair(units.data(row))).unzip();
             // Near its peak, neither of a row's two terms is larger than this.
             let size = |(a, b): (f64, f64)| match form.is_probability() {
-                true => (a.min(b) + 1.0) * (2.0 + crate::numeric::vector::ln((a + b + 1.0) / (a.min(b) + 1.0))),
-                false => (a + 1.0) * (1.0 + crate::numeric::vector::ln((a + 1.0) / b).abs()),
+                true => (a.min(b) + 1.0) * (2.0 + ln((a + b + 1.0) / (a.min(b) + 1.0))),
+                false => (a + 1.0) * (1.0 + ln((a + 1.0) / b).abs()),
             };
             let rounding = 8.0 * f64::EPSILON * (50.0 + largest(each!(&a, &b, |a, b| size((a, b)))));
             if rounding < ROUNDING_SHARE * tolerance {
@@ -63,6 +64,11 @@ impl<'a> Kernel<'a> {
 
     pub fn len(&self) -> usize {
         self.columns[0].len()
+    }
+
+    /// Each row's x and size, if the rows are normal.
+    pub fn normal_columns(&self) -> Option<[&[f64]; 2]> {
+        (self.family.conjugate_form() == Some(ConjugateForm::Normal)).then(|| [&*self.columns[0], &*self.columns[1]])
     }
 
     /// Whether the likelihoods are known to fall smoothly to 0.
@@ -88,10 +94,25 @@ impl<'a> Kernel<'a> {
         }
     }
 
+    /// ln Σ weight × likelihood for these rows.
+    pub fn log_marginals(&self, rows: Range<usize>, atoms: &[(Point, f64)]) -> Vec<f64> {
+        // Minus a deviance is at most 0, so its terms can be added as they are, unless all of a row's are tiny.
+        if self.linear.is_none() {
+            let [zeros, mut term, mut sums] = [(); 3].map(|()| vec![0.0; rows.len()]);
+            for &(at, weight) in atoms {
+                self.scaled(rows.clone(), &zeros, at, &mut term);
+                vectorised!(add_scaled(&mut sums, weight, &term));
+            }
+            if vectorised!(sums.iter().fold(true, |all, sum| all & (1e-200..1e200).contains(sum))) {
+                return each!(&sums, |sum| ln(sum));
+            }
+        }
+        Masses::new(atoms.iter().map(|&(at, weight)| self.logs(rows.clone(), weight.ln(), at)).collect()).log_evidence
+    }
+
     /// e^(offset + log-likelihood) for these rows, each with its own offset.
     pub fn scaled(&self, rows: Range<usize>, offsets: &[f64], at: Point, out: &mut [f64]) {
-        let rows = rows.start..rows.start + out.len();
-        let (a, b, offsets) = (&self.columns[0][rows.clone()], &self.columns[1][rows.clone()], &offsets[rows]);
+        let (a, b) = (&self.columns[0][rows.clone()], &self.columns[1][rows]);
         match self.linear.map(|form| slopes(form, at)) {
             Some([p, q]) if self.rough => vectorised!({
                 for (((out, a), b), offset) in out.iter_mut().zip(a).zip(b).zip(offsets) {

@@ -6,6 +6,7 @@
 
 mod exchange;
 mod kernel;
+mod lattice;
 mod objective;
 mod rows;
 mod scales;
@@ -17,6 +18,7 @@ use crate::Result;
 use crate::solver::{Mass, Measure, Objective, maximise};
 use exchange::Corners;
 use objective::MeanLogLikelihood;
+use rayon::prelude::*;
 use rows::RowKernels;
 use scales::Scales;
 use table::{Group, Table};
@@ -69,7 +71,7 @@ fn stand_ins<'a>(groups: &'a [Group], finer: usize, scales: &Scales, training: &
         let rows = coarse.filter(|coarse| 2 * coarse.len() < units.len()).unwrap_or_else(|| units.borrowed());
         RowKernels::new(rows, scales.span, true, training).in_runs(RUN * width)
     };
-    groups.iter().map(of_group).collect()
+    groups.par_iter().map(of_group).collect()
 }
 
 /// The best prior for some rows. With `many` atoms they are exchanged, and slide only if that falls short.

@@ -29,6 +29,11 @@ impl<'a> MeanLogLikelihood<'a> {
         Self { groups, own_breaks: Vec::new(), scales, correction: None }
     }
 
+    /// Where atoms may lie.
+    pub fn span(&self) -> crate::Interval {
+        self.scales.span
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.groups.iter().map(RowKernels::len).sum()
@@ -82,7 +87,7 @@ impl<'a> MeanLogLikelihood<'a> {
         let count = atoms.len();
         let mut gradients: Vec<f64> = atoms.iter().map(|&theta| self.correction_at(theta)).collect();
         let mut hessian = vec![0.0; count * count];
-        for (kernels, offsets) in self.groups.iter().zip(offsets) {
+        let of_group = |(kernels, offsets): (&RowKernels, &Vec<f64>)| {
             // The products are taken two vectors by two, so neighbours share a window.
             let of_pair = |pair: &[f64]| {
                 let thetas = [pair[0], pair[pair.len() - 1]];
@@ -94,8 +99,11 @@ impl<'a> MeanLogLikelihood<'a> {
                 Columns { gradients: [first, second, 0.0], first: runs.start, vectors }
             };
             let pairs: Vec<Columns> = atoms.par_chunks(2).map(of_pair).collect();
-            gradients.iter_mut().enumerate().for_each(|(k, sum)| *sum += pairs[k / 2].gradients[k % 2]);
-            for (i, (first, entries)) in Columns::gram(&pairs).rows_mut().enumerate().take(count) {
+            (Columns::gram(&pairs), pairs.iter().map(|pair| pair.gradients).collect::<Vec<_>>())
+        };
+        for (mut gram, pairs) in self.groups.par_iter().zip(offsets).map(of_group).collect::<Vec<_>>() {
+            gradients.iter_mut().enumerate().for_each(|(k, sum)| *sum += pairs[k / 2][k % 2]);
+            for (i, (first, entries)) in gram.rows_mut().enumerate().take(count) {
                 vectorised!(add_scaled(&mut hessian[i * count + first..][..entries.len()], 1.0, entries));
             }
         }
@@ -107,10 +115,10 @@ impl<'a> MeanLogLikelihood<'a> {
 
     /// The gradient between these breaks, to this accuracy where it peaks. A wide group's term is smooth, so it is
     /// summed on its own few panels and then interpolated.
-    pub fn gradient_curve(&self, offsets: &[Vec<f64>], breaks: &[f64], accuracy: f64) -> Result<Curve> {
+    pub fn gradient_curve(&self, offsets: &<Self as Objective>::State, breaks: &[f64], accuracy: f64) -> Result<Curve> {
         let (goal, noise) = (Goal::Maximum(accuracy), 0.1 * self.noise());
         if self.own_breaks.len() < 2 {
-            return Curve::fit(|thetas| self.summed_gradients(offsets, thetas), breaks, goal, noise);
+            return Curve::fit(|thetas| self.gradients(offsets, thetas), breaks, goal, noise);
         }
         let most = (accuracy / self.groups.len() as f64).max(self.noise());
         let term = |((rows, offsets), breaks): ((&RowKernels, &Vec<f64>), &&[f64])| {
@@ -118,25 +126,7 @@ impl<'a> MeanLogLikelihood<'a> {
         };
         let terms: Vec<Curve> =
             self.groups.par_iter().zip(offsets).zip(&self.own_breaks).map(term).collect::<Result<_>>()?;
-        let total = |thetas: &[f64]| {
-            let (mut total, mut values) = (vec![0.0; thetas.len()], Vec::with_capacity(thetas.len()));
-            for term in terms.iter().chain(&self.correction) {
-                values.clear();
-                term.extend_at(thetas, &mut values);
-                vectorised!(add_scaled(&mut total, 1.0, &values));
-            }
-            Result::Ok(total)
-        };
-        Curve::fit(total, breaks, goal, accuracy.max(noise))
-    }
-
-    fn summed_gradients(&self, offsets: &[Vec<f64>], thetas: &[f64]) -> Result<Vec<f64>> {
-        let terms = self.groups.par_iter().zip(offsets).map(|(rows, offsets)| rows.gradients(offsets, thetas));
-        let mut total: Vec<f64> = thetas.iter().map(|&theta| self.correction_at(theta)).collect();
-        for term in terms.collect::<Result<Vec<_>>>()? {
-            vectorised!(add_scaled(&mut total, 1.0, &term));
-        }
-        Ok(total)
+        Ok(Curve::sum(terms.iter().chain(&self.correction), breaks, goal, accuracy.max(noise)))
     }
 
     fn correction_at(&self, theta: f64) -> f64 {
@@ -181,7 +171,12 @@ impl Objective for MeanLogLikelihood<'_> {
     }
 
     fn gradients(&self, offsets: &Self::State, thetas: &[f64]) -> Result<Vec<f64>> {
-        self.summed_gradients(offsets, thetas)
+        let terms = self.groups.par_iter().zip(offsets).map(|(rows, offsets)| rows.gradients(offsets, thetas));
+        let mut total: Vec<f64> = thetas.iter().map(|&theta| self.correction_at(theta)).collect();
+        for term in terms.collect::<Result<Vec<_>>>()? {
+            vectorised!(add_scaled(&mut total, 1.0, &term));
+        }
+        Ok(total)
     }
 
     fn columns(&self, offsets: &Self::State, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {

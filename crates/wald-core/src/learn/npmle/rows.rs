@@ -7,7 +7,6 @@ use crate::numeric::chart::Point;
 use crate::numeric::search::root_between;
 use crate::numeric::smallest;
 use crate::numeric::vector::{dot, ln};
-use crate::posterior::Masses;
 use crate::solver::Measure;
 use crate::{Interval, Monitor, Result};
 use rayon::prelude::*;
@@ -102,6 +101,10 @@ impl<'a> RowKernels<'a> {
         self.kernel.len()
     }
 
+    pub fn is_sorted(&self) -> bool {
+        !self.peaks.is_empty()
+    }
+
     pub fn roots(&self, rows: Range<usize>) -> &[f64] {
         if self.roots.len() == self.len() { &self.roots[rows] } else { &self.roots[..rows.len()] }
     }
@@ -135,16 +138,14 @@ impl<'a> RowKernels<'a> {
     pub fn offsets(&self, measure: &Measure) -> Result<Vec<f64>> {
         self.monitor.check()?;
         let atoms: Vec<(Point, f64)> =
-            measure.atoms.iter().zip(&measure.weights).map(|(at, w)| (Point::new(*at), w.ln())).collect();
+            measure.atoms.iter().zip(&measure.weights).map(|(at, w)| (Point::new(*at), *w)).collect();
         let mut offsets = vec![0.0; self.len()];
         offsets.par_chunks_mut(BLOCK).enumerate().with_min_len(STRETCH).for_each(|(block, out)| {
             let (rows, near) = (block * BLOCK..block * BLOCK + out.len(), self.within(block, &measure.atoms));
             // The nearest atom on each side keeps q positive under any measure.
             let near = &atoms[near.start.saturating_sub(1)..atoms.len().min(near.end + 1)];
-            let masses = Masses::new(
-                near.iter().map(|&(at, log_weight)| self.kernel.logs(rows.clone(), log_weight, at)).collect(),
-            );
-            out.copy_from_slice(&each!(self.roots(rows), &masses.log_evidence, |root, log| ln(root) - log));
+            let logs = self.kernel.log_marginals(rows.clone(), near);
+            out.copy_from_slice(&each!(self.roots(rows), &logs, |root, log| ln(root) - log));
         });
         Ok(offsets)
     }
@@ -152,7 +153,7 @@ impl<'a> RowKernels<'a> {
     /// u = root × p_θ/q for these rows.
     pub(crate) fn ratios_at(&self, offsets: &[f64], rows: Range<usize>, theta: f64) -> Vec<f64> {
         let mut u = vec![0.0; rows.len()];
-        self.kernel.scaled(rows, offsets, Point::new(theta), &mut u);
+        self.kernel.scaled(rows.clone(), &offsets[rows], Point::new(theta), &mut u);
         u
     }
 
@@ -170,7 +171,7 @@ impl<'a> RowKernels<'a> {
             for block in blocks {
                 let rows = block * BLOCK..self.len().min((block + 1) * BLOCK);
                 for k in self.within(block, &sorted) {
-                    self.kernel.scaled(rows.clone(), offsets, points[k], &mut u[..rows.len()]);
+                    self.kernel.scaled(rows.clone(), &offsets[rows.clone()], points[k], &mut u[..rows.len()]);
                     sums[k - first] += vectorised!(dot(&u, self.roots(rows.clone())));
                 }
             }

@@ -1,6 +1,6 @@
 //! Where the rows' likelihoods peak and how sharply, which is how finely θ must be searched there.
 
-use crate::learn::{ConjugateForm, Training, Units};
+use crate::learn::{BLOCK, Columns, ConjugateForm, Training, Units};
 use crate::model::{Data, Likelihood, likelihood_bump};
 use crate::numeric::{largest, smallest};
 use crate::{Interval, Result};
@@ -11,6 +11,10 @@ use rustc_hash::FxHashMap;
 const MOST_PLACES: usize = 100_000;
 /// Away from a peak, the resolution grows by one for this much distance.
 const FLARE: f64 = 5.0;
+/// The least width, as a share of θ, that a panel's nodes can tell apart.
+const LEAST_WIDTH: f64 = 1e-13;
+/// The rows that one thread takes at a time.
+const STRETCH: usize = 1 << 16;
 
 pub(super) const TOO_FINE: &str = "these rows are so precise, against their spread, that learn(npmle) would need too \
     many point masses; use the default, learn, or the raw values";
@@ -48,8 +52,19 @@ type Cells = FxHashMap<(u16, i64), Cell>;
 #[inline(always)]
 fn add(cells: &mut Cells, key: (u16, i64), other: Cell) {
     let cell = cells.entry(key).or_insert(Cell { rows: 0, ..other });
-    let peaks = Interval { low: cell.peaks.low.min(other.peaks.low), high: cell.peaks.high.max(other.peaks.high) };
-    *cell = Cell { rows: cell.rows + other.rows, peaks, width: cell.width.min(other.width) };
+    cell.rows += other.rows;
+    // Few rows change a cell's ends, so a test is quicker than a store.
+    if other.peaks.low < cell.peaks.low || other.peaks.high > cell.peaks.high || other.width < cell.width {
+        (cell.peaks, cell.width) = (cell.peaks.hull(other.peaks), cell.width.min(other.width));
+    }
+}
+
+/// The width at θ of a likelihood with this centre and width. One that the range cuts far out in its tail falls the
+/// faster there.
+#[inline(always)]
+fn cut_width(theta: f64, (centre, width): (f64, f64)) -> f64 {
+    let width = if theta == centre { width } else { width / (1.0 + (theta - centre).abs() / width) };
+    width.max(LEAST_WIDTH * theta.abs()).max(1e-300)
 }
 
 /// Where a row's likelihood is highest within the range.
@@ -61,25 +76,29 @@ impl Scales {
     pub fn new(units: &Units, training: &Training) -> Result<Self> {
         let (family, range) = (&**training.family, training.range);
         let normal = family.conjugate_form() == Some(ConjugateForm::Normal);
-        const STRETCH: usize = 1 << 16;
         let stretch = |(index, exponents): (usize, &mut [u16])| {
             let mut cells = Cells::default();
-            for (data, exponent) in (index * STRETCH..).map(|row| units.data(row)).take(exponents.len()).zip(exponents)
-            {
-                let (theta, (centre, width)) = match normal {
-                    true => (range.clip(data.x), (data.x, data.size.sqrt().recip())),
-                    false => (peak(family, data, range), likelihood_bump(family, data)),
+            for (block, exponents) in exponents.chunks_mut(BLOCK).enumerate() {
+                let first = index * STRETCH + block * BLOCK;
+                let Columns { x, size, .. } = units.block(first..first + exponents.len());
+                let (thetas, widths): (Vec<f64>, Vec<f64>) = if normal {
+                    let width = move |x: f64, size: f64| cut_width(range.clip(x), (x, 1.0 / size.sqrt()));
+                    (each!(x, |x| range.clip(x)), each!(x, size, move |x, size| width(x, size)))
+                } else {
+                    let peaks =
+                        x.iter().zip(size).map(|(&x, &size)| (peak(family, Data { x, size }, range), Data { x, size }));
+                    peaks.map(|(theta, data)| (theta, cut_width(theta, likelihood_bump(family, data)))).unzip()
                 };
-                // A likelihood that the range cuts far out in its tail falls the faster there.
-                let width = if theta == centre { width } else { width / (1.0 + (theta - centre).abs() / width) };
-                let width = width.max(1e-13 * theta.abs()).max(1e-300);
-                *exponent = (width.to_bits() >> 52) as u16;
-                let place = (theta / f64::from_bits(u64::from(*exponent) << 52)) as i64;
-                add(
-                    &mut cells,
-                    (*exponent, place),
-                    Cell { rows: 1, peaks: Interval { low: theta, high: theta }, width },
-                );
+                let places =
+                    each!(&thetas, &widths, |theta, width| theta / f64::from_bits(width.to_bits() >> 52 << 52));
+                for (((exponent, theta), width), place) in exponents.iter_mut().zip(thetas).zip(widths).zip(places) {
+                    *exponent = (width.to_bits() >> 52) as u16;
+                    add(
+                        &mut cells,
+                        (*exponent, place as i64),
+                        Cell { rows: 1, peaks: Interval { low: theta, high: theta }, width },
+                    );
+                }
             }
             cells
         };

@@ -3,6 +3,7 @@
 //! The few most precise rows decide how finely θ must be searched. The others' terms are smoother, so each octave of
 //! widths is summed on panels of its own.
 
+use super::lattice::Lattice;
 use super::rows::RowKernels;
 use super::scales::Scales;
 use crate::Result;
@@ -10,11 +11,14 @@ use crate::learn::{Training, Units};
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::largest;
 use crate::solver::Measure;
+use rayon::prelude::*;
 
 /// The panels past which sorting repays itself, since each row then reaches only a small part of the span.
 const SORTED_PANELS: usize = 24;
 /// So many octaves of widths are too unlike to share their blocks.
 const MIXED_OCTAVES: usize = 4;
+/// The share of the tolerance that interpolation on lattices may take.
+const LATTICE_SHARE: f64 = 0.01;
 
 /// Rows of like width, with the edges of the panels that suit them.
 pub(super) struct Group<'a> {
@@ -48,6 +52,7 @@ pub(super) struct Table<'a> {
     groups: Vec<(RowKernels<'a>, &'a [f64])>,
     breaks: Vec<f64>,
     tolerance: f64,
+    monitor: &'a crate::Monitor,
 }
 
 impl<'a> Table<'a> {
@@ -55,28 +60,39 @@ impl<'a> Table<'a> {
         let kernels = |Group { units, breaks, .. }: &'a Group| {
             (RowKernels::new(units.borrowed(), scales.span, breaks.len() > SORTED_PANELS, training), &breaks[..])
         };
-        Self { groups: groups.iter().map(kernels).collect(), breaks: scales.breaks(), tolerance: training.tolerance }
+        Self {
+            groups: groups.par_iter().map(kernels).collect(),
+            breaks: scales.breaks(),
+            tolerance: training.tolerance,
+            monitor: training.monitor,
+        }
     }
 
     /// The gradient at this measure, and a bound on its error beyond that which the curve shows.
     pub fn gradient(&self, measure: &Measure) -> Result<(Curve, f64)> {
         let rounding = largest(self.groups.iter().map(|(rows, _)| rows.kernel.rounding));
+        // A group's curve, and a bound on the error in the values that it was fitted to, beyond rounding.
         let fit = |(rows, breaks): &(RowKernels, &[f64]), goal: Goal, noise: f64| {
             let offsets = rows.offsets(measure)?;
-            Curve::fit(|thetas| rows.gradients(&offsets, thetas), breaks, goal, noise.max(rounding).max(1e-13))
+            let share = LATTICE_SHARE * self.tolerance / self.groups.len() as f64;
+            let lattice = Lattice::of(rows, &offsets, breaks, share, self.monitor)?;
+            let values = |thetas: &[f64]| match &lattice {
+                Some(lattice) => Ok(thetas.iter().map(|theta| lattice.at(*theta)).collect()),
+                None => rows.gradients(&offsets, thetas),
+            };
+            let curve = Curve::fit(values, breaks, goal, noise.max(rounding).max(1e-13))?;
+            let error = lattice.map_or(0.0, |_| share * curve.supremum().1);
+            Ok((curve, error))
         };
         let goal = Goal::Maximum(0.05 * self.tolerance);
         if let [only] = &self.groups[..] {
-            return Ok((fit(only, goal, 0.0)?, rounding));
+            return fit(only, goal, 0.0).map(|(curve, error)| (curve, error + rounding));
         }
         let most = 0.1 * self.tolerance / self.groups.len() as f64;
-        let curves: Vec<Curve> =
-            self.groups.iter().map(|group| fit(group, Goal::Values(most), most)).collect::<Result<_>>()?;
+        let curves: Vec<(Curve, f64)> =
+            self.groups.par_iter().map(|group| fit(group, Goal::Values(most), most)).collect::<Result<_>>()?;
         let error = |curve: &Curve| curve.panels.iter().map(|panel| panel.error).max_by(f64::total_cmp).unwrap_or(0.0);
-        let errors: f64 = curves.iter().map(error).sum();
-        let total = |theta: &f64| curves.iter().map(|curve| curve.at(*theta)).sum::<f64>();
-        let sum =
-            Curve::fit(|thetas| Result::Ok(thetas.iter().map(total).collect()), &self.breaks, goal, errors.min(1e-3))?;
-        Ok((sum, errors + rounding))
+        let errors: f64 = curves.iter().map(|(curve, own)| error(curve) + own).sum();
+        Ok((Curve::sum(curves.iter().map(|fit| &fit.0), &self.breaks, goal, errors.min(1e-3)), errors + rounding))
     }
 }
