@@ -53,6 +53,14 @@ impl Local {
         self
     }
 
+    /// The quadratic that it defines, after a step.
+    pub fn at(&self, step: &[f64]) -> Self {
+        let change = |i: usize| (0..step.len()).map(|j| self.second(i, j) * step[j]).sum::<f64>();
+        let gradient: Vec<f64> = (0..step.len()).map(|i| self.gradient[i] + change(i)).collect();
+        let value = self.value + 0.5 * (dot(&self.gradient, step) + dot(&gradient, step));
+        Self { value, gradient, hessian: self.hessian.clone() }
+    }
+
     /// Makes Newton steps leave one unknown as it is.
     pub fn pin(&mut self, i: usize) {
         self.gradient[i] = 0.0;

@@ -104,7 +104,7 @@ impl Heterogeneity {
 /// Whether a learnt prior suits its rows.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct GoodnessOfFit {
-    /// The log-likelihood that one more component would gain.
+    /// The log-likelihood that one more component would gain. It is 0 where a score test saw no cause to search.
     pub gain: f64,
     /// Whether that is more than chance allows, and enough to matter.
     pub too_simple: bool,

@@ -9,6 +9,9 @@ use crate::numeric::{largest, smallest, spaced};
 /// The largest spread on a log or logit scale. Only rows that all lie at the ends of the space would go further.
 pub(super) const WIDEST: f64 = 20.0;
 
+/// A step that gains this much for each unit is about a thousandth of the noise in one unit.
+const NEARBY: f64 = 5e-7;
+
 /// How far one step may move a centre.
 pub(crate) fn centre_reach(form: ConjugateForm) -> f64 {
     if form == ConjugateForm::Normal { f64::INFINITY } else { 2.0 }
@@ -24,7 +27,13 @@ pub(crate) fn profile(units: &Units, objective: &impl Fn(Component) -> Local, st
     profile_to(1e-8, units, objective, start)
 }
 
-fn profile_to(gain: f64, units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> Summit {
+/// The same, until a step gains less than this.
+pub(super) fn profile_to(
+    gain: f64,
+    units: &Units,
+    objective: &impl Fn(Component) -> Local,
+    start: Component,
+) -> Summit {
     let in_centre = |at: &[f64]| objective(Component { centre: at[0], ..start }).tied(&[Some(0), None], 1);
     ascend(in_centre, vec![start.centre], &[centre_reach(units.form)], gain)
 }
@@ -64,8 +73,8 @@ pub fn scan(units: &Units, objective: &impl Fn(Component) -> Local) -> Component
 }
 
 /// The maximum-likelihood component and whether it was reached, or `None` if a single point fits as well.
-/// It is found on `coarse`, which stands in for the rows, and polished on the rows themselves.
-pub fn fit(units: &Units, coarse: &Units) -> Option<(Component, bool)> {
+/// It is sought on `rough`, found on `coarse`, which both stand in for the rows, and polished on the rows themselves.
+pub(super) fn fit(units: &Units, coarse: &Units, rough: &Units) -> Option<(Component, bool)> {
     if coarse.lie_at_one_end() {
         return None;
     }
@@ -74,9 +83,37 @@ pub fn fit(units: &Units, coarse: &Units) -> Option<(Component, bool)> {
         summit.local.value - point.local.value - 1e-13 * point.local.value.abs().min(summit.local.value.abs())
     };
     let on_coarse = |at| of_component(coarse, at);
-    let (near, rough) = climb(coarse, &on_coarse, scan(coarse, &on_coarse));
-    let (best, summit) = climb(units, &|at| of_component(units, at), near);
-    let clear = gain_over_point(coarse, &rough) > 10.0 + 1e-3 * units.count;
+    let (near, first) = climb(coarse, &on_coarse, scan(rough, &|at| of_component(rough, at)));
+    let clear = gain_over_point(coarse, &first) > 10.0 + 1e-3 * units.count;
+    // What the stand-ins get wrong is small and smooth, so its quadratic from one pass over the rows serves nearby.
+    let error = of_component(units, near).plus(-1.0, &on_coarse(near));
+    let corrected =
+        |at: Component| on_coarse(at).plus(1.0, &error.at(&[at.centre - near.centre, at.spread - near.spread]));
+    let (mut best, mut summit) = climb(units, &corrected, near);
+    if !(clear && summit.local.value - corrected(near).value < NEARBY * units.count) {
+        (best, summit) = climb(units, &|at| of_component(units, at), if clear { best } else { near });
+    }
     let converged = summit.converged || best.spread > WIDEST - 1.0;
     (clear || gain_over_point(units, &summit) > 1e-9).then_some((best, converged))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learn::Coarse;
+
+    #[test]
+    fn a_fit_on_stand_ins_is_at_the_peak_of_the_rows_own_likelihood() {
+        for form in [ConjugateForm::Normal, ConjugateForm::Poisson, ConjugateForm::Binomial, ConjugateForm::Gamma] {
+            let wave = |rate: f64| (0..40_000).map(move |i| (rate * f64::from(i)).sin());
+            let size: Vec<f64> = wave(0.61).map(|wave| (4.0 + 3.0 * wave).exp().ceil()).collect();
+            let x = wave(1.0).zip(wave(2.3)).zip(&size).map(|((a, b), size)| (size * (0.3 + 0.25 * a * b)).ceil());
+            let units = Units::new(form, x.collect(), size[..].into(), None);
+            let coarse = Coarse::of(&units);
+            let (found, converged) = fit(&units, &coarse.sharp, &coarse.rough().sharp).unwrap();
+            let local = of_component(&units, found);
+            let step = local.factors(|_| 0.0).solve(local.gradient.clone());
+            assert!(converged && step.iter().all(|step| step.abs() < 1e-8), "{form:?}: {step:?}");
+        }
+    }
 }

@@ -18,6 +18,7 @@ mod outliers;
 mod population;
 mod range;
 mod regression;
+mod screen;
 mod shrinkage;
 mod table;
 mod training;

@@ -66,17 +66,20 @@ fn by_default(units: &Units, training: &Training) -> Result<Learnt> {
 fn by_conjugate(units: &Units, training: &Training) -> Result<Learnt> {
     let coarse = Coarse::of(units);
     let rough = coarse.rough();
-    let (fitted, blend) = rayon::join(|| conjugate::fit(units, &coarse.sharp), || survey(&rough, 2, training));
+    let fitted = conjugate::fit(units, &coarse.sharp, &rough.sharp);
     let (law, converged) = match fitted {
         Some((component, converged)) => (units.form.law(component), converged),
         None => (Law::Point(training.range.clip(training.family.raw(units.pooled()))), true),
     };
-    let (prior, status, blend) = (law.into(), Status::of(&[(1.0, law)], converged), blend?);
-    let mut findings = tested(&rough, &blend, training);
-    findings.fit = GoodnessOfFit::of_lone(&blend, &rough.sharp);
-    if status != Status::Collapsed {
-        findings.shrinkage = shrinkage(&rough.sharp, &[(1.0, law)], None, training)?;
-    }
+    let (prior, status) = (law.into(), Status::of(&[(1.0, law)], converged));
+    let checked = || {
+        let alone = fitted.and_then(|(component, _)| Blend::alone(&rough.sharp, component));
+        let blend = alone.map_or_else(|| survey(&rough, 2, training), Ok)?;
+        Ok(Findings { fit: GoodnessOfFit::of_lone(&blend, &rough.sharp), ..tested(&rough, &blend, training) })
+    };
+    let shrunk = || (status != Status::Collapsed).then(|| shrinkage(&rough.sharp, &[(1.0, law)], None, training));
+    let (findings, shrinkage): (Result<Findings>, _) = rayon::join(checked, shrunk);
+    let findings = Findings { shrinkage: shrinkage.transpose()?.flatten(), ..findings? };
     Ok(Learnt { prior, trend: None, status, gap: None, findings })
 }
 

@@ -8,7 +8,7 @@ mod hyperprior;
 mod search;
 
 use super::ascent::Local;
-use super::conjugate::{climb, profile, scan};
+use super::conjugate::{climb, profile_to, scan};
 use super::form::{Component, ConjugateForm, Mixture};
 use super::likelihood::of_component;
 use super::training::{Atoms, Training};
@@ -27,6 +27,10 @@ const NEGLIGIBLE: f64 = 7.0;
 const CAUTION: f64 = 2.0;
 /// The most nodes on each side of an integral over spreads.
 const MOST_NODES: i32 = 60;
+/// The gain in log-density below which the last step to a node's centre is not checked.
+const NODE_GAIN: f64 = 1e-6;
+/// A spread whose sd is under this is known to within a factor of two.
+const FIXED_SPREAD: f64 = 0.7;
 
 /// The default prior, and what it was averaged from.
 pub struct Blend {
@@ -40,7 +44,6 @@ pub struct Blend {
 
 /// The fit of one component.
 pub(super) struct Lone {
-    hyperprior: Hyperprior,
     /// The posterior mode, and the log-likelihood there.
     pub mode: Component,
     log_likelihood: f64,
@@ -61,9 +64,10 @@ pub(super) fn fit_guided(units: &Units, guide: Option<&Units>, training: &Traini
     if let Some(prior) = without_events(units) {
         return Ok(Blend { mixture: vec![(1.0, prior)], lone: None, mixtures: Vec::new() });
     }
-    let (form, lone) = (units.form, Lone::fit(units));
+    let (form, hyperprior) = (units.form, Hyperprior::new(units));
+    let lone = Lone::fit(units, hyperprior);
     let Training { most_components, monitor, .. } = *training;
-    let search = Search { units, guide, hyperprior: &lone.hyperprior, most_components, monitor };
+    let search = Search { units, guide, hyperprior: &hyperprior, most_components, monitor };
     let mixtures = search.run(lone.mode, lone.log_evidence)?;
     let widened = |candidate: &Candidate| (candidate.log_evidence, candidate.widened(form, CAUTION));
     let mut priors = vec![(lone.log_evidence, lone.average.clone())];
@@ -108,6 +112,15 @@ fn averaged(priors: Vec<(f64, Mixture)>) -> Mixture {
 }
 
 impl Blend {
+    /// The maximum-likelihood component by itself, if the rows fix its spread and show no sign of another shape.
+    pub(super) fn alone(units: &Units, mode: Component) -> Option<Self> {
+        let (local, mixture) = (of_component(units, mode), vec![(1.0, mode)]);
+        let (log_likelihood, spread_sd) = (local.value, spread_sd(&local));
+        let lone = Lone { mode, log_likelihood, spread_sd, average: mixture.clone(), log_evidence: 0.0 };
+        let suits = spread_sd < FIXED_SPREAD && units.kinds.is_none() && super::screen::passes(units, mode);
+        suits.then_some(Self { mixture, lone: Some(lone), mixtures: Vec::new() })
+    }
+
     /// The number of components, the log-evidence and the log-likelihood of each fit.
     fn fits(&self) -> impl Iterator<Item = (usize, f64, f64)> {
         let mixtures = self.mixtures.iter().map(|fit| (fit.mode.len(), fit.log_evidence, fit.log_likelihood));
@@ -164,19 +177,22 @@ fn lone_posterior(units: &Units, hyperprior: Hyperprior) -> impl Fn(Component) -
 }
 
 impl Lone {
-    fn fit(units: &Units) -> Self {
-        let hyperprior = Hyperprior::new(units);
+    fn fit(units: &Units, hyperprior: Hyperprior) -> Self {
         let log_posterior = lone_posterior(units, hyperprior);
         let (mode, summit) = climb(units, &log_posterior, scan(units, &log_posterior));
-        let second = |i, j| summit.local.second(i, j);
-        let spread_sd = (second(1, 0) / second(0, 0) * second(1, 0) - second(1, 1)).max(1.0).sqrt().recip();
+        let spread_sd = spread_sd(&summit.local);
         let nodes = spread_nodes(units, &log_posterior, mode, spread_sd);
         let log_evidence = nodes.iter().fold(f64::NEG_INFINITY, |sum, node| log_add(sum, node.log_mass));
         let part =
             |node: &Node| ((node.log_mass - log_evidence).exp(), units.form.widened(node.at, CAUTION * node.doubt));
         let average = nodes.iter().map(part).collect();
-        Self { hyperprior, mode, log_likelihood: of_component(units, mode).value, spread_sd, average, log_evidence }
+        Self { mode, log_likelihood: of_component(units, mode).value, spread_sd, average, log_evidence }
     }
+}
+
+/// The sd of the spread at the peak of a log-density in the centre and the spread, or 1 if that is less.
+fn spread_sd(peak: &Local) -> f64 {
+    (peak.second(1, 0) / peak.second(0, 0) * peak.second(1, 0) - peak.second(1, 1)).max(1.0).sqrt().recip()
 }
 
 /// One spread in an integral over components.
@@ -195,10 +211,11 @@ pub(super) struct Node {
 pub(super) fn spread_nodes(units: &Units, log: &impl Fn(Component) -> Local, start: Component, step: f64) -> Vec<Node> {
     let (mut nodes, mut top) = (Vec::new(), f64::NEG_INFINITY);
     for (first, direction) in [(0, 1.0), (1, -1.0)] {
-        let mut centre = start.centre;
+        let (mut centre, mut drift) = (start.centre, 0.0);
         for i in first..MOST_NODES {
             let spread = start.spread + direction * step * f64::from(i);
-            let summit = profile(units, log, Component { centre, spread });
+            let summit = profile_to(NODE_GAIN, units, log, Component { centre: centre + drift, spread });
+            drift = if i > first { summit.at[0] - centre } else { 0.0 };
             let doubt = -1.0 / summit.local.second(0, 0);
             let log_density = summit.local.value + 0.5 * doubt.ln();
             (centre, top) = (summit.at[0], top.max(log_density));
