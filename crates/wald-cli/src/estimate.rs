@@ -80,8 +80,11 @@ struct Noted<'a, T> {
     results: T,
 }
 
-/// One batch's share of the named results for a whole table.
-fn share(rows: &Rows, batch: &Batch, names: &[String]) -> Added {
+/// One batch's share of the named results for a whole table. A batch that is the whole table takes them.
+fn share(rows: &mut Rows, batch: &Batch, names: &[String], keep: bool) -> Added {
+    if !keep && batch.rows == rows.tally.rows {
+        return Added { columns: std::mem::take(&mut rows.columns), index: rows.index.take() };
+    }
     let span = batch.first_row..batch.first_row + batch.rows;
     let columns = names.iter().filter_map(|name| rows.distinct(name));
     match &rows.index {
@@ -131,31 +134,36 @@ pub fn run(invocation: &Invocation, arguments: &arguments::Estimate, request: wa
     let all = whole.as_ref().map_or(Frame::single(), frame);
     progress.stage.begin("Learning the prior");
     let empty = || table?.empty_column(whole.as_ref()?).map(Failure::from);
-    let fit = plan.fit(&all).map_err(|error| empty().unwrap_or_else(|| placed(0, error)))?;
+    let detail = if json { Detail::Full } else { Detail::Table };
+    // A table that is one batch anyway is checked only once.
+    let fitted = match together || whole.is_some() && all.rows <= wald_table::BATCH_ROWS {
+        true => plan.fit_and_apply(&all, detail).map(|(fit, rows)| (fit, Some(rows))),
+        false => plan.fit(&all).map(|fit| (fit, None)),
+    };
+    let (fit, mut settled) = fitted.map_err(|error| empty().unwrap_or_else(|| placed(0, error)))?;
     delivery.stage_saved(|| fit.saved())?;
 
     progress.stage.begin("Estimating");
     let heading = fit.heading(Detail::Table)?;
     let (names, mut excerpt) = (heading.names.clone(), Excerpt::new(delivery.is_pictured()));
-    let mut apply = |frame: &Frame, first_row: usize| -> Outcome<Rows> {
-        let rows = fit.apply(frame, if json { Detail::Full } else { Detail::Table });
-        let rows = rows.map_err(|error| placed(first_row, error))?;
-        excerpt.add(&fit, frame, &rows, &names)?;
-        Ok(rows)
-    };
-    let settled = together.then(|| apply(&all, 0)).transpose()?;
-    let mut added = |batch: &Batch| match &settled {
-        Some(rows) => Ok(share(rows, batch, &names)),
-        None => has_rows(batch)
-            .and_then(|()| apply(&frame(batch), batch.first_row))
-            .map(|rows| Added { columns: rows.columns, index: rows.index }),
+    settled.iter().try_for_each(|rows| excerpt.add(&fit, &all, rows, &names))?;
+    let streams = settled.is_none();
+    let mut added = |batch: &Batch| -> Outcome<Added> {
+        if let Some(rows) = &mut settled {
+            return Ok(share(rows, batch, &names, json));
+        }
+        has_rows(batch)?;
+        let frame = frame(batch);
+        let rows = fit.apply(&frame, detail).map_err(|error| placed(batch.first_row, error))?;
+        excerpt.add(&fit, &frame, &rows, &names)?;
+        Ok(Added { columns: rows.columns, index: rows.index })
     };
     let (mut headings, prefix) = (headings(&heading), arguments.prefix.as_deref().unwrap_or_default());
     headings.iter_mut().for_each(|heading| heading.name.insert_str(0, prefix));
-    match (table, delivery.table.clone(), &settled) {
-        (Some(table), Some(to), _) => delivery.keep_table(table.stage(&to, &headings, whole.as_ref(), added))?,
-        (Some(table), None, None) => table.scan(|batch| added(batch).map(drop))?,
-        (None, _, Some(rows)) => delivery.stage_grid(|| {
+    match (table, delivery.table.clone()) {
+        (Some(table), Some(to)) => delivery.keep_table(table.stage(&to, &headings, whole.as_ref(), added))?,
+        (Some(table), None) if streams => table.scan(|batch| added(batch).map(drop))?,
+        (None, _) if let Some(rows) = &settled => delivery.stage_grid(|| {
             let column = |name: &String| {
                 (format!("{prefix}{name}"), result_cells(rows.column(name).unwrap_or_default(), rows.values(name), 0))
             };

@@ -2,10 +2,9 @@
 
 #[cfg(unix)]
 mod interrupts;
-mod memory;
 
 #[global_allocator]
-static ALLOCATOR: memory::HugePages = memory::HugePages;
+static ALLOCATOR: wald_cli::HugePages = wald_cli::HugePages;
 
 fn main() -> std::process::ExitCode {
     let uninterrupted = |work: &mut dyn FnMut()| {

@@ -32,6 +32,7 @@ mod write;
 
 pub use column::{Added, Batch, Column, Form, Heading, Kind, Want};
 pub use error::Error;
+pub use limits::BATCH_ROWS;
 pub use output::{Destination, Staged, check_writable, replace_file};
 pub use table::{ReadOptions, Table};
 pub use write::added_names;
