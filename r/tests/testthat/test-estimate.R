@@ -105,7 +105,7 @@ test_that("the library judges the arguments that a function does not list", {
   expect_error(risk("normal(1)", fdr = 0.1), "`fdr` does not apply", class = "wald_error")
   expect_error(risk("normal(1)", prefix = "a"), "`prefix` does not apply", class = "wald_error")
   expect_error(choose_arm(hits ~ binomial(trials), rows, NULL, NULL, FALSE, 1), "without a name")
-  expect_match(options_rd(), "\\item{\\code{pool_by}}", fixed = TRUE)
+  expect_match(options_rd(), "\\item{\\code{pool_by = COLUMNS}}", fixed = TRUE)
 })
 
 test_that("results show themselves", {

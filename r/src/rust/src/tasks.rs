@@ -24,9 +24,12 @@ pub fn parse(task: &Value) -> Result<Output> {
     parsed.map(Output::Json).map_err(|error| Error::new(format!("this is not a saved prior or rule ({error})")))
 }
 
-/// For each command, what each of its options means, by the name of its argument.
+/// For each command, what each of its options means, by the name of its argument and what stands for its value.
 pub fn options() -> Output {
-    let meaning = |(option, help): (&Description, &str)| (option.name.replace('-', "_"), Dialect::R.spell(help));
+    let meaning = |(option, help): (&Description, &str)| {
+        let value = if option.placeholder.is_empty() { "TRUE" } else { option.placeholder };
+        (format!("{} = {value}", option.name.replace('-', "_")), Dialect::R.spell(help))
+    };
     let of = |command: Command| (command.name(), command.options().into_iter().map(meaning).collect::<Value>());
     Output::Json(Command::ALL.into_iter().map(of).collect())
 }
