@@ -9,6 +9,9 @@ pub mod error;
 
 pub mod words;
 
+#[warn(missing_docs)]
+pub mod lists;
+
 #[macro_use]
 pub mod numeric;
 
@@ -18,8 +21,10 @@ pub mod expression;
 
 pub mod distribution;
 
+#[warn(missing_docs)]
 pub mod model;
 
+#[warn(missing_docs)]
 pub mod prior;
 
 pub mod loss;
@@ -36,12 +41,14 @@ pub mod minimax;
 
 pub mod learn;
 
+#[warn(missing_docs)]
 pub mod incomplete;
 
 pub mod groups;
 
 pub mod compare;
 
+#[warn(missing_docs)]
 pub mod joint;
 
 pub mod ball;

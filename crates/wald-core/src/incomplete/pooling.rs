@@ -1,5 +1,6 @@
 //! Rows that share one θ, joined into one observation.
 
+use crate::model::EXACT_VALUES_DIFFER;
 use crate::numeric::chart::Point;
 use crate::posterior::Sample;
 use crate::{Data, Error, Likelihood, Pooling, Result};
@@ -48,9 +49,7 @@ impl Pooled {
         for (row, sample, times) in members.rows() {
             let one = rows.data(row);
             if one.size.min(data[sample].size) == f64::INFINITY && one.x != data[sample].x {
-                let message = "this value and an earlier one of its sample are both exact, and differ; \
-                    correct a standard error of 0";
-                return Err(Error::new(message).at_row(row));
+                return Err(Error::new(EXACT_VALUES_DIFFER).at_row(row));
             }
             let adds = matches!(pooling, Pooling::Sum | Pooling::Statistic);
             let repeated = Data { x: if adds { one.x * times } else { one.x }, size: one.size * times };

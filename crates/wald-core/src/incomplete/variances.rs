@@ -16,6 +16,8 @@ const ENOUGH_ROWS: usize = 4096;
 const POWER: (f64, f64) = (-1.0, 1.0);
 /// The prior mean of 1/shape. Its exponential prior is nearly flat over the spreads that real tables have.
 const TYPICAL_DISPERSION: f64 = 1.0;
+/// The gain in log-posterior at which the fit stops, far below any that moves a moderated variance.
+const LAST_GAIN: f64 = 1e-9;
 
 /// The variance at or below which one of these is only the rounding residue of 0.
 pub fn residue(variances: &[f64]) -> f64 {
@@ -62,7 +64,7 @@ impl VariancePrior {
         let middle = total(&|row| units.size[row].ln_1p()) / units.count;
         let log_sizes: Vec<f64> = units.size.iter().map(|df| if trend { df.ln_1p() - middle } else { 0.0 }).collect();
         let start = vec![total(&|row| units.x[row].ln()) / units.count, -1.0, POWER.0];
-        let summit = ascend(|at| log_posterior(&units, &log_sizes, at), start, &[2.0, 1.5, 1.0], 1e-9);
+        let summit = ascend(|at| log_posterior(&units, &log_sizes, at), start, &[2.0, 1.5, 1.0], LAST_GAIN);
         require!(summit.converged, "the variances could not be fitted; check the standard errors for slips");
         let power = if trend { summit.at[2] } else { 0.0 };
         // The scale is itself an estimate, on all the table's degrees of freedom at best.
@@ -71,12 +73,12 @@ impl VariancePrior {
     }
 
     /// The typical variance of a row with these degrees of freedom.
-    pub fn typical(&self, df: f64) -> f64 {
+    pub(crate) fn typical(&self, df: f64) -> f64 {
         if self.power == 0.0 { self.scale } else { self.scale * (df + 1.0).powf(self.power) }
     }
 
     /// A row's moderated variance and degrees of freedom. With none of its own, its variance is not looked at.
-    pub fn moderate(&self, variance: f64, df: f64) -> (f64, f64) {
+    pub(crate) fn moderate(&self, variance: f64, df: f64) -> (f64, f64) {
         self.moderate_towards(self.typical(df), variance, df)
     }
 

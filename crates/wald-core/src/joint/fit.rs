@@ -11,6 +11,8 @@ use super::{Matrix, Mixture, MultiNormal};
 /// Steps between changes of coordinates, which follow the mixture as it moves.
 const ROUND: usize = 25;
 const MOST_ROUNDS: usize = 40;
+/// After a round that gains more than this for each unit, the coordinates may no longer suit, and a stall may be theirs.
+const LONG_CLIMB: f64 = 0.05;
 
 fn unpacked(size: usize, packed: &[f64]) -> Matrix {
     Matrix::new(size, |i, j| packed[start(i.max(j)) + i.min(j)])
@@ -50,8 +52,7 @@ impl Fitted {
             let start = frame.objective(&self, &frame.mixture(&vec![0.0; reach.len()]).1);
             let climbed = climb(f, start, &reach, (ROUND, tolerance));
             self = Self::at(training, frame.mixture(&climbed.at).0);
-            // After a long climb the coordinates may no longer suit, and a stall may be theirs.
-            self.converged = climbed.level && climbed.gain < 0.05 * training.count + tolerance;
+            self.converged = climbed.level && climbed.gain < LONG_CLIMB * training.count + tolerance;
             if self.converged || training.monitor.is_stopped() {
                 break;
             }

@@ -9,11 +9,11 @@ use super::shares::{SquaredErrors, share_out};
 use super::training::Training;
 use super::{Hedge, JointPrior, Matrix, Metrics, Mixture, MultiNormal, Resolution};
 use crate::learn::Precision;
+use crate::lists::{in_parallel, sort_by};
 use crate::numeric::vector::dot;
 use crate::numeric::work::SECOND;
 use crate::posterior::{Sample, WIDTH};
 use crate::{Law, Monitor, Normal, Result, SharedFamily};
-use rayon::prelude::*;
 
 /// The work after which the mixture grows no further.
 const MOST_WORK: usize = 15 * SECOND;
@@ -47,12 +47,11 @@ pub fn learn(
     monitor: &Monitor,
 ) -> Result<LearntJointly> {
     let training = Training::new(metrics, frequency, monitor.allowing(MOST_WORK));
-    let alone = |(j, name): (usize, &String)| {
+    let alone = |j: usize| {
         let learnt = marginal(&metrics.columns[j], training.bulk[j].noise, frequency, monitor);
-        learnt.map_err(|error| error.within(format_args!("metric `{name}`")))
+        learnt.map_err(|error| error.within(format_args!("metric `{}`", names[j])))
     };
-    let alone: Vec<_> = names.par_iter().enumerate().map(alone).collect();
-    let (marginals, precision) = alone.into_iter().collect::<Result<_>>()?;
+    let (marginals, precision) = in_parallel(names.len(), alone).into_iter().collect::<Result<_>>()?;
     let (dependence, core) = {
         let inliers = training.within(OUTLYING);
         let training = inliers.as_ref().unwrap_or(&training);
@@ -168,7 +167,7 @@ fn widened(training: &Training, fitted: &Fitted, population: &MultiNormal) -> Mi
     };
     let share = BROAD_UNITS / training.count;
     mixture.iter_mut().for_each(|part| part.0 *= 1.0 - share);
-    mixture.sort_by(|a, b| b.0.total_cmp(&a.0));
+    sort_by(&mut mixture, |part| -part.0);
     let variances =
         (0..training.size()).map(|j| BROAD_VARIANCE * (population.covariance[[j, j]] + training.bulk[j].noise));
     let covariance = Matrix::diagonal(&variances.collect::<Vec<_>>());

@@ -17,7 +17,7 @@ impl Matrix {
     }
 
     /// The matrix with this diagonal, and 0 elsewhere.
-    pub fn diagonal(entries: &[f64]) -> Self {
+    pub(crate) fn diagonal(entries: &[f64]) -> Self {
         Self::new(entries.len(), |i, j| if i == j { entries[i] } else { 0.0 })
     }
 

@@ -58,11 +58,6 @@ impl Metrics {
         self.columns[0].len()
     }
 
-    /// Each metric's observations.
-    pub fn columns(&self) -> &[Sample] {
-        &self.columns
-    }
-
     /// Whether a unit has any metric.
     pub fn has(&self, unit: usize) -> bool {
         self.columns.iter().any(|column| !column.x[unit].is_nan())

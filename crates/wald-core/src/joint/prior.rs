@@ -114,7 +114,9 @@ impl JointPrior {
 }
 
 pub(super) fn check_weights(weights: impl Iterator<Item = f64> + Clone) -> Result<()> {
-    let whole = (weights.clone().sum::<f64>() - 1.0).abs() < 1e-9;
+    /// A file's weights may have been rounded.
+    const SLACK: f64 = 1e-9;
+    let whole = (weights.clone().sum::<f64>() - 1.0).abs() < SLACK;
     require!(whole && weights.clone().all(|weight| weight > 0.0), "a mixture's weights must be positive, and sum to 1");
     Ok(())
 }

@@ -45,6 +45,8 @@ pub(super) fn climb(
 ) -> Climbed {
     const FEW: usize = 3;
     const HALVINGS: i32 = 12;
+    /// Armijo's rule: a step is taken if it gains this share of what the slope promises.
+    const ENOUGH: f64 = 1e-4;
     let (mut values, mut gradient) = (vec![start.0], start.1);
     let (mut at, mut secants, mut level) = (vec![0.0; gradient.len()], Vec::new(), false);
     while !level && values.len() <= most_steps {
@@ -54,7 +56,7 @@ pub(super) fn climb(
             let length = 0.4f64.powi(halvings) / longest.max(1.0);
             let step: Vec<f64> = direction.iter().map(|entry| length * entry).collect();
             let next = f(&at.iter().zip(&step).map(|(at, step)| at + step).collect::<Vec<_>>());
-            (next.0 > value + 1e-4 * dot(&step, &gradient)).then_some((step, next))
+            (next.0 > value + ENOUGH * dot(&step, &gradient)).then_some((step, next))
         };
         let Some((step, (higher, slope))) = (0..HALVINGS).find_map(rises) else {
             level = true;

@@ -5,8 +5,8 @@ use super::hedge::{Hedged, unit};
 use super::metrics::Rows;
 use super::posterior::Update;
 use super::training::Training;
+use crate::lists::in_parallel;
 use crate::posterior::{Lanes, WIDTH};
-use rayon::prelude::*;
 
 /// A blend that lowers the risk by less than this share is not worth its complication.
 const NEGLIGIBLE: f64 = 0.002;
@@ -70,7 +70,7 @@ fn sums<const N: usize>(
         };
         update.hedged.iter().flat_map(|hedged| (0..training.size()).map(move |j| of_metric(hedged, j))).collect()
     };
-    let blocks: Vec<Vec<[f64; N]>> = training.blocks.par_iter().map(of_block).collect();
+    let blocks: Vec<Vec<[f64; N]>> = in_parallel(training.blocks.len(), |k| of_block(&training.blocks[k]));
     (0..training.size()).map(|j| blocks.iter().fold([0.0; N], |sum, block| add(sum, block[j], 1.0))).collect()
 }
 

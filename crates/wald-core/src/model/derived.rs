@@ -13,6 +13,8 @@ use crate::numeric::vector::exp;
 const ACCURACY: f64 = 1e-10;
 /// A peak past this coordinate, which is about the limit of 1e100 on data, lies on the edge of the space.
 const FURTHEST_PEAK: f64 = 240.0;
+/// The share of a peak's width to which its top is found. A smooth top is flat to rounding over more than that.
+const TOP: f64 = 1e-9;
 
 /// The highest mode in a chart's coordinate, as [`modes`] gives it.
 fn highest_mode(f: Integrand, chart: &Chart, hints: &[f64]) -> Option<(f64, f64, f64)> {
@@ -41,7 +43,7 @@ pub(super) fn likeliest(model: &(impl Likelihood + ?Sized), x: f64, argument: f6
     let hints = [model.kinks_in_theta(x, argument), vec![x]].concat();
     let Some((u, width, top)) = highest_mode(height, &chart, &hints) else { return f64::NAN };
     let depth = |u: f64| Some(-logs(&chart.points(&[u]).0)[0]).filter(|depth| !depth.is_nan()).unwrap_or(f64::INFINITY);
-    let u = minimum_between(depth, (u - 4.0 * width, u + 4.0 * width), (u, -top), 1e-9 * width).0;
+    let u = minimum_between(depth, (u - 4.0 * width, u + 4.0 * width), (u, -top), TOP * width).0;
     chart.value(if u.abs() < FURTHEST_PEAK { u } else { f64::INFINITY.copysign(u) })
 }
 

@@ -157,13 +157,15 @@ pub trait OneParameter: Family<Parameter = f64, Observation = f64, Statistic = f
 
     /// The usual estimate, which solves μ(θ) = T̄.
     fn raw(&self, data: Data) -> f64 {
+        /// In the chart's coordinate, which is a logarithm far out: nearly every digit of θ.
+        const PRECISION: f64 = 1e-13;
         let chart = Chart::new(self.parameters());
         let direction = (self.natural(chart.value(0.5)) - self.natural(chart.value(0.25))).signum();
         let goal = data.x / data.size;
         let unit = if goal.is_normal() { goal.abs() } else { 1.0 };
         // Means that span many decades are compared on a scale that is logarithmic far from the goal.
         let excess = |u: f64| direction * ((self.mean(chart.value(u)) / unit).asinh() - (goal / unit).asinh());
-        chart.value(rising_root_within(200.0, excess, 0.1, 1.0, 1e-13))
+        chart.value(rising_root_within(200.0, excess, 0.1, 1.0, PRECISION))
     }
 
     /// Which closed form its marginal likelihood has, if any. Smooth priors are learnt only for these.
@@ -286,7 +288,7 @@ pub fn log_evidence(family: &dyn Likelihood, data: Data, prior: Law, constant: f
 }
 
 /// Where the likelihood peaks, and its width. A peak on the edge of the space is moved in by half an observation.
-pub fn likelihood_bump(family: &dyn Likelihood, data: Data) -> (f64, f64) {
+pub(crate) fn likelihood_bump(family: &dyn Likelihood, data: Data) -> (f64, f64) {
     let space = family.parameters();
     let mut tries = [0.0, 0.5, -0.5].into_iter().map(|shift| family.raw(Data { x: data.x + shift, ..data }));
     let theta = tries.find(|&theta| space.low < theta && theta < space.high).unwrap_or(f64::NAN);

@@ -3,6 +3,7 @@
 use super::{Data, SharedFamily, likelihood_bump};
 use crate::Result;
 use crate::distribution::Kernel;
+use crate::lists::sort_by;
 use crate::numeric::chart::Points;
 use crate::numeric::vector::dot;
 use std::sync::Arc;
@@ -10,6 +11,8 @@ use std::sync::Arc;
 /// The rows whose own peaks are searched for modes. A longer sample is searched at this many of its quantiles, and at
 /// as many of its most precise rows.
 const MOST_PEAKS: usize = 24;
+pub(crate) const EXACT_VALUES_DIFFER: &str =
+    "this value and an earlier one of its sample are both exact, and differ; correct a standard error of 0";
 
 /// Observations that share a likelihood, as columns.
 #[derive(Clone)]
@@ -36,10 +39,7 @@ impl Joint {
         }
         if data.size == f64::INFINITY {
             let agrees = *self.exact.get_or_insert(data.x) == data.x;
-            require!(
-                agrees,
-                "this value and an earlier one of its sample are both exact, and differ; correct a standard error of 0"
-            );
+            require!(agrees, "{EXACT_VALUES_DIFFER}");
             return Ok(());
         }
         match self.runs.last_mut().filter(|run| Arc::ptr_eq(&run.family, family)) {
@@ -92,11 +92,11 @@ impl Joint {
 
     /// Where the likelihood may peak, each place with its width, and then its kinks with a width of 0. The first is
     /// the median of the rows' own peaks, with the standard error of the whole sample.
-    pub fn bumps(&self) -> Vec<(f64, f64)> {
+    pub(crate) fn bumps(&self) -> Vec<(f64, f64)> {
         let peaks = self.rows().map(|(family, data, times)| (likelihood_bump(&**family, data), times));
         let mut peaks: Vec<(f64, f64)> = peaks.map(|((at, width), times)| (at, width / times.sqrt())).collect();
         peaks.retain(|peak| (peak.0 + peak.1).is_finite());
-        peaks.sort_by(|a, b| a.0.total_cmp(&b.0));
+        sort_by(&mut peaks, |peak| peak.0);
         let precision: f64 = peaks.iter().map(|peak| peak.1.powi(-2)).sum();
         let mut left = 0.5 * precision;
         let median = peaks.iter().find(|peak| {
@@ -106,7 +106,7 @@ impl Joint {
         let mut bumps: Vec<(f64, f64)> = median.map(|peak| (peak.0, precision.powf(-0.5))).into_iter().collect();
         bumps.extend(peaks.iter().step_by(peaks.len().div_ceil(MOST_PEAKS).max(1)));
         if peaks.len() > MOST_PEAKS {
-            peaks.sort_by(|a, b| a.1.total_cmp(&b.1));
+            sort_by(&mut peaks, |peak| peak.1);
             let typical = peaks[peaks.len() / 2].1;
             bumps.extend(peaks.iter().take(MOST_PEAKS).filter(|peak| peak.1 < 0.5 * typical));
         }

@@ -24,8 +24,7 @@ mod variance;
 
 pub use binomial::Binomial;
 pub use conjugate::{Conjugate, ConjugateForm, Statistic};
-pub use family::{Family, OneParameter, Outcomes, Pooling, QuadraticVariance};
-pub use family::{likelihood_bump, log_evidence};
+pub use family::{Family, OneParameter, Outcomes, Pooling, QuadraticVariance, log_evidence};
 pub use gamma::Gamma;
 pub use hypergeometric::Hypergeometric;
 pub use incomplete::{Gap, Incomplete};
@@ -33,14 +32,14 @@ pub use joint::Joint;
 pub use laplace::Laplace;
 pub use likelihood::{Argument, Arguments, Likelihood, Measure, Space};
 pub use mean_variance::{MeanAndVariance, NormalInvGamma, Scatter};
-pub use multinomial::Multinomial;
-pub use multinomial::{Dirichlet, others};
+pub use multinomial::{Dirichlet, Multinomial, others};
 pub use negbinomial::NegBinomial;
 pub use normal::Normal;
 pub use poisson::Poisson;
 pub use student::Student;
 pub use uniform::Uniform;
 pub use variance::Variance;
+pub(crate) use {family::likelihood_bump, joint::EXACT_VALUES_DIFFER};
 
 use crate::Result;
 use crate::numeric::MAGNITUDES;
@@ -55,6 +54,26 @@ const ROUNDING: f64 = 1e-12;
 
 /// A model of one θ, shared.
 pub type SharedFamily = Arc<dyn Likelihood>;
+
+/// Each built-in model's name, its family, and the argument that the name fixes.
+#[inline(never)]
+pub fn built_in() -> Vec<(&'static str, SharedFamily, Option<f64>)> {
+    vec![
+        ("normal", Arc::new(Normal), None),
+        ("binomial", Arc::new(Binomial), None),
+        ("bernoulli", Arc::new(Binomial), Some(1.0)),
+        ("poisson", Arc::new(Poisson), None),
+        ("gamma", Arc::new(Gamma), None),
+        ("exponential", Arc::new(Gamma), Some(1.0)),
+        ("negbinomial", Arc::new(NegBinomial), None),
+        ("geometric", Arc::new(NegBinomial), Some(1.0)),
+        ("variance", Arc::new(Variance), None),
+        ("student", Arc::new(Student::default()), None),
+        ("laplace", Arc::new(Laplace), None),
+        ("uniform", Arc::new(Uniform), None),
+        ("hypergeometric", Arc::new(Hypergeometric::default()), None),
+    ]
+}
 
 /// All that a sample says about θ.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -101,8 +120,11 @@ pub fn whole(value: f64) -> Option<f64> {
 /// ```
 #[derive(Clone)]
 pub struct Model {
+    /// The likelihood.
     pub family: SharedFamily,
+    /// One observation's sd, trials, exposure and so on.
     pub argument: f64,
+    /// The number of independent observations.
     pub n: f64,
     size: f64,
 }

@@ -69,10 +69,12 @@ impl Multinomial {
 pub type Dirichlet = Conjugate<Vec<f64>>;
 
 impl Dirichlet {
+    /// The law with these pseudo-counts, one for each category.
     pub fn from_alpha(alpha: Vec<f64>) -> Self {
         Self { strength: alpha.iter().sum(), total: alpha }
     }
 
+    /// Whether it integrates to 1.
     pub fn is_proper(&self) -> bool {
         self.total.iter().all(|alpha| *alpha > 0.0)
     }

@@ -11,6 +11,14 @@ pub use crate::numeric::vector::ln;
 /// h is what is left of the log-density after η x − A, at any θ.
 macro_rules! scalar_family {
     ($family:ty, $name:literal, natural: $natural:expr, log_partition: $partition:expr, log_carrier: $carrier:expr) => {
+        impl $family {
+            /// The family as any likelihood. A crate that converts it for itself compiles all its kernels again.
+            #[inline(never)]
+            pub fn shared() -> super::SharedFamily {
+                std::sync::Arc::new(Self)
+            }
+        }
+
         impl Family for $family {
             type Parameter = f64;
             type Observation = f64;

@@ -17,6 +17,10 @@ const EDGE: f64 = 120.0;
 const PANEL: f64 = 5.0;
 /// Enough to cross every magnitude that θ may have.
 const MOST_DOUBLINGS: i32 = 700;
+/// A fall in log-density is cut off here, so that a root search never meets an infinite one.
+const DEEPEST: f64 = 1e3;
+/// The expected count at which an edge's variance is read: small enough that it is still linear in θ.
+const BESIDE_EDGE: f64 = 1e-9;
 
 /// A smooth step from 0 at the ends of the counts to 1 at [`EDGE`] counts from them.
 fn away_from_ends(space: Interval, y: f64) -> f64 {
@@ -45,7 +49,7 @@ impl Model {
 
     /// The pooled observations at θ whose log-density on the link scale is within `depth` of the peak's.
     /// For counts the ends are whole, and reach a little further, since a tiny probability may carry a huge weight.
-    pub fn likely(&self, theta: f64, depth: f64) -> Interval {
+    pub(crate) fn likely(&self, theta: f64, depth: f64) -> Interval {
         let (space, at) = (self.support(theta), Point::new(theta));
         // Only an exponential family is known to have one peak.
         if self.outcomes().are_counts() && self.family.exponential().is_none() && space.width() <= SHORT {
@@ -60,14 +64,9 @@ impl Model {
                 let fall = |t: f64| {
                     if space.contains(centre + side * t) { floor - log_density(centre + side * t) } else { 1.0 }
                 };
-                centre
-                    + side
-                        * (rising_root(
-                            |t| fall(t.max(0.0)).min(1e3),
-                            0.0,
-                            spread * (2.0 * depth).sqrt(),
-                            0.5 + 0.01 * spread,
-                        ) + 3.0)
+                let guess = spread * (2.0 * depth).sqrt();
+                let reach = rising_root(|t| fall(t.max(0.0)).min(DEEPEST), 0.0, guess, 0.5 + 0.01 * spread);
+                centre + side * (reach + 3.0)
             };
             return Interval::new(edge(-1.0).floor(), edge(1.0).ceil()).intersect(space);
         }
@@ -79,7 +78,8 @@ impl Model {
             {
                 return end;
             }
-            let fall = |t: f64| if t > 650.0 { 1e3 } else { (floor - height(around[2] + side * t.max(0.0))).min(1e3) };
+            let fall =
+                |t: f64| if t > 650.0 { DEEPEST } else { (floor - height(around[2] + side * t.max(0.0))).min(DEEPEST) };
             chart.value(around[2] + side * rising_root(fall, 0.0, step, 1e-3 * step))
         };
         Interval::new(edge(-1.0, space.low), edge(1.0, space.high))
@@ -91,7 +91,7 @@ impl Model {
     }
 
     /// The observations that are typical of a span of θ, without limit on the sides of it that are `endless`.
-    pub fn typical(&self, span: Interval, endless: [bool; 2]) -> Interval {
+    pub(crate) fn typical(&self, span: Interval, endless: [bool; 2]) -> Interval {
         let [low, high] = [span.low, span.high].map(|theta| self.centre(theta));
         let outward = if low <= high { f64::INFINITY } else { f64::NEG_INFINITY };
         let (low, high) = (if endless[0] { -outward } else { low }, if endless[1] { outward } else { high });
@@ -187,7 +187,7 @@ impl Model {
         // Where a count is certain at an edge, the variance grows in proportion to the distance from it.
         let inward = if theta - space.low <= space.high - theta { 1.0 } else { -1.0 };
         let edge = if inward > 0.0 { space.low } else { space.high };
-        let near = (1e-9 * (1.0 / self.size).min(1.0)).max(f64::EPSILON * edge.abs());
+        let near = (BESIDE_EDGE * (1.0 / self.size).min(1.0)).max(f64::EPSILON * edge.abs());
         let floor = match self.outcomes().are_counts() && room.is_finite() {
             true => self.standard_error(edge + inward * near).powi(2) / near,
             false => 0.0,
@@ -245,7 +245,7 @@ impl Model {
     }
 
     /// The observation whose usual estimate is θ, or NaN if there is none.
-    pub fn estimating(&self, theta: f64) -> f64 {
+    pub(crate) fn estimating(&self, theta: f64) -> f64 {
         if let (Some(_), Some((mean, _))) = (self.family.exponential(), self.moments(theta)) {
             return mean;
         }

@@ -3,29 +3,8 @@
 use super::{Kind, Scope, Syntax};
 use crate::Result;
 use crate::expression::Expr;
-use crate::model::{Argument, Binomial, Gamma, Model, NegBinomial, Normal, Poisson, SharedFamily, Variance};
-use crate::model::{Hypergeometric, Laplace, Student, Uniform};
+use crate::model::{Argument, Model, SharedFamily, built_in};
 use crate::words::suggestion;
-use std::sync::Arc;
-
-/// Each name's family, and the argument that the name fixes.
-fn built_in() -> Vec<(&'static str, SharedFamily, Option<f64>)> {
-    vec![
-        ("normal", Arc::new(Normal), None),
-        ("binomial", Arc::new(Binomial), None),
-        ("bernoulli", Arc::new(Binomial), Some(1.0)),
-        ("poisson", Arc::new(Poisson), None),
-        ("gamma", Arc::new(Gamma), None),
-        ("exponential", Arc::new(Gamma), Some(1.0)),
-        ("negbinomial", Arc::new(NegBinomial), None),
-        ("geometric", Arc::new(NegBinomial), Some(1.0)),
-        ("variance", Arc::new(Variance), None),
-        ("student", Arc::new(Student::default()), None),
-        ("laplace", Arc::new(Laplace), None),
-        ("uniform", Arc::new(Uniform), None),
-        ("hypergeometric", Arc::new(Hypergeometric::default()), None),
-    ]
-}
 
 /// Arithmetic on a table's columns. Its variables index a shared list of column names.
 #[derive(Clone)]

@@ -2,6 +2,7 @@
 
 use super::nodes::Nodes;
 use crate::distribution::ROUNDING;
+use crate::lists::sort_by;
 use crate::loss::BayesAction;
 use crate::numeric::normal_tail::NormalTail;
 use crate::numeric::search::{halley, tail_miss};
@@ -45,7 +46,7 @@ impl NormalPrior {
                 _ => return None,
             }
         }
-        prior.atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+        sort_by(&mut prior.atoms, |atom| atom.0);
         (!prior.normals.is_empty() && prior.atoms.len() <= MOST_ATOMS).then_some(prior)
     }
 
@@ -61,7 +62,7 @@ impl NormalPrior {
             both.normals.extend(half.normals.iter().map(|&[log, mean, variance]| [log + change, mean, variance]));
             both.atoms.extend(half.atoms.iter().map(|&(at, log)| (at, log + change)));
         }
-        both.atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+        sort_by(&mut both.atoms, |atom| atom.0);
         Some(both)
     }
 

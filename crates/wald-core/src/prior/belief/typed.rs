@@ -10,6 +10,9 @@ use crate::numeric::vector::ln;
 use crate::words::short;
 use std::sync::Arc;
 
+/// A rise in the log-density below this is rounding, and no peak.
+const LEAST_RISE: f64 = 1e-9;
+
 /// The kernel and landmarks of a typed density, or of a typed log-density.
 pub(super) fn typed(density: &Function, logarithmic: bool, range: Interval) -> Result<(Kernel, Vec<(f64, f64)>)> {
     let expr = density.expr.clone();
@@ -47,7 +50,7 @@ pub(super) fn typed(density: &Function, logarithmic: bool, range: Interval) -> R
             short(pole)
         );
     }
-    let tops = (1..grid.len().saturating_sub(1)).filter(|&i| logs[i] > logs[i - 1].max(logs[i + 1]) + 1e-9);
+    let tops = (1..grid.len().saturating_sub(1)).filter(|&i| logs[i] > logs[i - 1].max(logs[i + 1]) + LEAST_RISE);
     let tops = tops.take(64).map(|i| (grid[i], 0.25 * (grid[i + 1] - grid[i - 1])));
     Ok((kernel, landmarks.iter().map(|&at| (at, 0.0)).chain(tops).collect()))
 }

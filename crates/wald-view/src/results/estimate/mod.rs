@@ -18,6 +18,7 @@ use crate::grid::{ENDS, WHOLE, count};
 use crate::{Cells, Chart, Grid};
 use excerpt::Unit;
 use std::collections::BTreeMap;
+use wald::lists::sort_by;
 use wald::{Distribution, Fit, Result, Tally, Values, words};
 
 /// The input's cells, for the rows that [`Excerpt::rows`] lists.
@@ -158,8 +159,7 @@ impl Estimates {
             ];
         }
         let mut units: Vec<&Unit> = excerpt.first.iter().collect();
-        let key = |unit: &Unit| if unit.estimate.is_nan() { f64::INFINITY } else { -unit.estimate };
-        units.sort_by(|a, b| key(a).total_cmp(&key(b)));
+        sort_by(&mut units, |unit| if unit.estimate.is_nan() { f64::INFINITY } else { -unit.estimate });
         vec![self.grid("The estimates, from the highest to the lowest", &units, true)]
     }
 }

@@ -73,7 +73,7 @@ impl Noise {
             return Self::of(family);
         }
         let df = family.further().first().zip(gained.as_f64()).map(|(own, gained)| own + gained);
-        Self::of(&df.and_then(|df| family.given(&[df]).ok()).unwrap_or_else(|| std::sync::Arc::new(wald::Normal)))
+        Self::of(&df.and_then(|df| family.given(&[df]).ok()).unwrap_or_else(wald::Normal::shared))
     }
 
     /// It is known for the exponential families that predict, and for location models.

@@ -12,7 +12,7 @@ use crate::model::{Normal, NormalInvGamma, Poisson, Scatter};
 use crate::posterior::over_units;
 use crate::spec::{ColumnExpr, ModelSpec};
 use crate::words::{called, percent, short};
-use crate::{Belief, Cost, Distribution, Interval, Law, Loss, Posteriors, Result, SharedFamily, Tails};
+use crate::{Belief, Cost, Distribution, Interval, Law, Loss, Posteriors, Result, Tails};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -31,7 +31,7 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     );
     call.only("`normal` with no sd", &["range", "freq", "weights", "predict"])?;
     let prior = call.options.scope.normal_inv_gamma(call.prior_text()?.unwrap_or("jeffreys"))?;
-    let cost = call.options.cost(&(Arc::new(Normal) as SharedFamily), None)?;
+    let cost = call.options.cost(&Normal::shared(), None)?;
     let needs_sd = matches!(cost.loss, Loss::KullbackLeibler);
     require!(!needs_sd, "the loss `kl` needs the model's sd; give it as in normal(2), or use `squared`");
     Ok(Some(Arc::new(Settled(cost.clone(), Arc::new(MeanVariance { cost, prior, weights: call.weights()? })))))
@@ -43,7 +43,7 @@ impl Fitted for MeanVariance {
         let (groups, raw) = call.raw_groups(self.weights.as_ref(), input.frame)?;
         let mut samples = Samples { fit: self, call, groups, raw, future: None };
         // A future size is a number of observations or their weight, which is checked as an exposure is.
-        samples.future = call.future_sizes(&Poisson, input.frame, samples.layout())?;
+        samples.future = call.future_sizes(&*Poisson::shared(), input.frame, samples.layout())?;
         let whole = self.cost.range == Interval::LINE;
         require!(
             whole || samples.future.is_none(),

@@ -55,6 +55,14 @@ impl Call {
         }
     }
 
+    /// The same for one parameter, where Jeffreys's prior is not spelt out.
+    pub fn prior_sentence(&self, prior: &crate::Prior) -> String {
+        match self.has_default_prior() {
+            true => "No --prior was given, so this uses jeffreys, the usual stand-in for knowing nothing.".into(),
+            false => self.given_prior_sentence(&prior.brief()),
+        }
+    }
+
     fn posterior_legend(&self, cost: &Cost) -> String {
         let action = match cost.loss {
             Loss::Squared => "posterior mean".into(),

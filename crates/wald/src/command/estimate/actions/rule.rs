@@ -8,10 +8,10 @@ use crate::command::estimate::method::{Fitted, Layout, Method, Observed, Settled
 use crate::command::estimate::observations::Observations;
 use crate::command::estimate::rules::has_size;
 use crate::command::estimate::{Detail, Rows, Tally};
+use crate::lists::in_parallel;
 use crate::rule::{Problems, Steps};
 use crate::spec::ModelSpec;
 use crate::{Cost, Interval, Loss, Model, Options, Result};
-use rayon::prelude::*;
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -107,7 +107,7 @@ impl Units for RuleUnits<'_> {
         let Self { fit, options, units } = *self;
         let problems = Problems::new(&fit.cost, &options.monitor, &units.sample, &units.n);
         let groups = problems.groups();
-        let solve = |group: &&[u32]| {
+        let solve = |group: &[u32]| {
             let assess =
                 |(choice, steps, converged): (Choice, Steps, bool)| Ok((choice.worst(&steps)?.risk, steps, converged));
             let solved = fit.solve(options, &problems.of(group)?.model).and_then(assess);
@@ -115,7 +115,7 @@ impl Units for RuleUnits<'_> {
                 if groups.len() > 1 || fit.rule.saved().is_some() { error.at_row(group[0] as usize) } else { error }
             })
         };
-        let solved: Vec<Result<_>> = groups.par_iter().map(solve).collect();
+        let solved = in_parallel(groups.len(), |k| solve(groups[k]));
         let empty = vec![f64::NAN; units.sample.len()];
         let (mut places, mut max_risks) = (empty.clone(), empty.clone());
         let (mut chances, mut rows) = (vec![empty; fit.actions.len()], Rows::default());

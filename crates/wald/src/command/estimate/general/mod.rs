@@ -123,9 +123,7 @@ impl Fitted for General {
                 self.prior.brief()
             )];
         }
-        let prior =
-            if call.has_default_prior() { "the usual stand-in for knowing nothing".into() } else { self.prior.brief() };
-        vec![call.given_prior_sentence(&prior)]
+        vec![call.prior_sentence(&self.prior)]
     }
 
     fn converged(&self) -> bool {

@@ -34,7 +34,7 @@ impl TrueUnits<'_> {
         let raw = units.inexact.raw();
         match (raw, self.future.as_deref()) {
             (Some(raw), Some(sizes)) => rows.push_predictions(self.future_means(raw, sizes)?),
-            (_, future) => self.call.add_predictions(&Normal, self, future, &mut rows)?,
+            (_, future) => self.call.add_predictions(&*Normal::shared(), self, future, &mut rows)?,
         }
         if fit.collapsed() {
             rows.forget_uncertainty(&units.sample);

@@ -5,7 +5,7 @@ use crate::command::estimate::call::{Call, Input};
 use crate::command::estimate::method::{Layout, Observed, Units};
 use crate::command::estimate::{Detail, Rows};
 use crate::posterior::Question;
-use crate::{Distribution, Likelihood, Poisson, Posterior, Posteriors, Result};
+use crate::{Distribution, Poisson, Posterior, Posteriors, Result};
 
 /// Units whose errors follow Student's t, or else among which some counts are hidden or left out.
 pub(super) struct TrueUnits<'a> {
@@ -19,7 +19,7 @@ impl<'a> TrueUnits<'a> {
     pub fn new(stand_ins: StandIns<'a>, input: &'a Input) -> Result<Self> {
         let (units, own) = (stand_ins.observations(), &*stand_ins.fit.plan.cost.family);
         // A group's future size is a number of rows or their weight, which is checked as an exposure is.
-        let family: &dyn Likelihood = if units.inexact.raw().is_some() { &Poisson } else { own };
+        let family = if units.inexact.raw().is_some() { &*Poisson::shared() } else { own };
         Ok(Self { call: input.call, future: input.call.future_sizes(family, input.frame, units.layout())?, stand_ins })
     }
 

@@ -14,7 +14,7 @@ use super::observations::of_row;
 use crate::joint::{Correlation, JointPrior, MOST_METRICS, Metrics, learn};
 use crate::posterior::Sample;
 use crate::spec::{ColumnExpr, ModelSpec};
-use crate::{Cost, Loss, Normal, Result, SharedFamily};
+use crate::{Cost, Loss, Normal, Result};
 use correlation::CorrelationSpec;
 use fitted::JointFit;
 use std::sync::Arc;
@@ -50,7 +50,7 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
         "a prior is learnt from a table of many units; for one, give a --prior such as normal(0, 1)"
     );
     let target = call.target_of_row.clone().map(|text| Target::new(call, &text, &names)).transpose()?;
-    let cost = call.options.cost(&(Arc::new(Normal) as SharedFamily), None)?;
+    let cost = call.options.cost(&Normal::shared(), None)?;
     require!(!matches!(cost.loss, Loss::KullbackLeibler), "the loss `kl` is for one metric; use `squared`");
     Ok(Some(Arc::new(Several { cost, names, standard_errors, correlation, prior, target })))
 }
@@ -82,7 +82,7 @@ impl Several {
         let column = |(observed, se): (&ColumnExpr, &ColumnExpr)| -> Result<Sample> {
             let mut alone = call.clone();
             alone.formula.observed = vec![observed.clone()];
-            alone.formula.likelihood = ModelSpec::One { family: Arc::new(Normal), argument: se.clone() };
+            alone.formula.likelihood = ModelSpec::One { family: Normal::shared(), argument: se.clone() };
             Ok(Input::new(&alone, frame)?.read_observations()?.sample)
         };
         let columns = call.formula.observed.iter().zip(&self.standard_errors).map(column).collect::<Result<_>>()?;

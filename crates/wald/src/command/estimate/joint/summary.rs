@@ -4,6 +4,7 @@ use super::fitted::JointFit;
 use crate::Check;
 use crate::command::estimate::call::Call;
 use crate::joint::{MultiNormal, SquaredErrors};
+use crate::lists::sort_by;
 use crate::words::{digits, short};
 use serde_json::{Value, json};
 
@@ -64,7 +65,7 @@ impl JointFit {
     fn correlations(&self, population: &MultiNormal) -> String {
         let (matrix, names) = (population.covariance.correlations(), &self.plan.names);
         let mut pairs: Vec<[usize; 2]> = (0..names.len()).flat_map(|j| (0..j).map(move |i| [i, j])).collect();
-        pairs.sort_by(|a, b| matrix[*b].abs().total_cmp(&matrix[*a].abs()));
+        sort_by(&mut pairs, |&pair| -matrix[pair].abs());
         let pair = |&[i, j]: &[usize; 2]| {
             format!("{} for {} and {}", digits((100.0 * matrix[[i, j]]).round() / 100.0 + 0.0, 2), names[i], names[j])
         };

@@ -136,10 +136,7 @@ impl Fitted for PriorFit {
     fn summary(&self, call: &Call, _tally: &Tally) -> Vec<String> {
         let mut lines = match (&self.findings, self.plan.method()) {
             (Some(findings), Ok(method)) => self.learnt_summary(findings, method),
-            _ if call.has_default_prior() => {
-                vec!["No --prior was given, so this uses jeffreys, the usual stand-in for knowing nothing.".into()]
-            }
-            _ => vec![format!("Prior: {}.", self.prior.brief())],
+            _ => vec![call.prior_sentence(&self.prior)],
         };
         if self.plan.cap.is_some() && self.findings.is_some() {
             lines.insert(0, "First, the prior and what it does without the cap.".into());

@@ -6,9 +6,9 @@ use crate::command::estimate::method::{Layout, Observed, Units};
 use crate::command::estimate::observations::Observations;
 use crate::command::estimate::{Detail, Rows};
 use crate::learn::Hedged;
+use crate::lists::in_parallel;
 use crate::posterior::{Answer, CommonPrior, Sample};
 use crate::{Belief, Data, Distribution, Posterior, Posteriors, Result};
-use rayon::prelude::*;
 
 /// Units under one prior, or under that and one that moves with their precision.
 pub(super) struct PriorUnits<'a> {
@@ -159,7 +159,6 @@ pub(in crate::command::estimate) fn log_likelihood(
         times * (evidence[layout.place(unit)] + peak)
     };
     let chunk = |start: usize| (start..units.sample.len().min(start + CHUNK)).map(term).sum::<f64>();
-    let starts: Vec<usize> = (0..units.sample.len()).step_by(CHUNK).collect();
-    let sums: Vec<f64> = if starts.len() == 1 { vec![chunk(0)] } else { starts.into_par_iter().map(chunk).collect() };
+    let sums = in_parallel(units.sample.len().div_ceil(CHUNK), |k| chunk(k * CHUNK));
     Some(units.pooled_constant + sums.iter().sum::<f64>()).filter(|sum| belief.is_proper() && !sum.is_nan())
 }

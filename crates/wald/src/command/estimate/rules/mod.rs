@@ -10,6 +10,7 @@ use super::actions::Drawn;
 use super::call::Call;
 use super::observations::Observations;
 use crate::ToJson;
+use crate::lists::in_parallel;
 use crate::minimax::{Saddle, known, solve};
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::search::root_between;
@@ -18,7 +19,6 @@ use crate::rule::{Estimator, Form, Problem};
 use crate::rule::{Memo, Problems, poses_problem};
 use crate::spec::RuleSpec;
 use crate::{Cost, Data, Interval, Loss, Model, Result};
-use rayon::prelude::*;
 use std::sync::Arc;
 use summary::far_from_worst_case;
 
@@ -100,11 +100,11 @@ impl Applying<'_> {
         };
         let applied: Vec<Applied> = match self.common_form(rule, &problems, &groups)? {
             Some((form, worst)) => {
-                let one = |group: &&[u32]| {
+                let one = |group: &[u32]| {
                     let rule = Estimator::new(&problems.of(group)?, form.clone());
                     Ok((estimates(&rule, group)?, worst(rule.problem.model.size()), true))
                 };
-                groups.par_iter().map(one).collect::<Result<_>>()?
+                in_parallel(groups.len(), |k| one(groups[k])).into_iter().collect::<Result<_>>()?
             }
             None => self.fit.solved.each(
                 monitor,
@@ -155,13 +155,13 @@ impl Applying<'_> {
         let (form, infinite) = (model.rule.form.to_json(), model.max_risk == f64::INFINITY);
         // `Err(None)` says that the rule changes with the size.
         let logs = |log_sizes: &[f64]| -> std::result::Result<Vec<f64>, Option<crate::Error>> {
-            let one = |log: &f64| {
-                let found = self.assess(rule, &problems.sized(log.exp(), first.model.n)?, None)?;
+            let one = |k: usize| {
+                let found = self.assess(rule, &problems.sized(log_sizes[k].exp(), first.model.n)?, None)?;
                 let alike = found.converged && found.rule.form.to_json() == form && found.max_risk > 0.0;
                 let log = if infinite { 0.0 } else { found.max_risk.ln() };
                 Some(log).filter(|_| alike && found.max_risk.is_infinite() == infinite).ok_or(None)
             };
-            log_sizes.par_iter().map(one).collect()
+            in_parallel(log_sizes.len(), one).into_iter().collect()
         };
         let ends = [first.model.size().ln(), last.model.size().ln()];
         let curve = match logs(&ends[1..]).and_then(|_| Curve::fit(logs, &ends, Goal::Values(INTERPOLATION_ERROR), 0.0))
