@@ -71,18 +71,6 @@ impl Delimited {
     }
 }
 
-/// Appends a number's text. Most are copied as two overlapping pieces of a fixed length, which takes no call.
-#[inline(always)]
-fn push_short(out: &mut Vec<u8>, text: &[u8]) {
-    let (Some(head), Some(tail), ..=32) = (text.first_chunk::<16>(), text.last_chunk::<16>(), text.len()) else {
-        return out.extend_from_slice(text);
-    };
-    let end = out.len() + text.len();
-    out.extend_from_slice(head);
-    out.truncate(end - tail.len());
-    out.extend_from_slice(tail);
-}
-
 impl Spelling for Delimited {
     const TAKES_ANY_ROW: bool = true;
     const BETWEEN: &[u8] = b"";
@@ -119,7 +107,7 @@ impl Spelling for Delimited {
         for (form, value) in self.forms.iter().zip(values) {
             out.push(self.separator);
             match (form, self.mark) {
-                (Form::Number, Mark::Point) => push_short(out, cell::spell_float(&mut buffer, value)),
+                (Form::Number, Mark::Point) => out.extend_from_slice(cell::spell_float(&mut buffer, value)),
                 (Form::Number, Mark::Comma) => self.push_with_comma(out, cell::spell_float(&mut buffer, value)),
                 _ => self.push_word(out, form.value(value)),
             }
