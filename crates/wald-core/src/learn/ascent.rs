@@ -4,6 +4,11 @@ use crate::numeric::skyline::{Cholesky, Skyline};
 use crate::numeric::vector::{add_scaled, dot};
 
 const MOST_STEPS: usize = 300;
+/// The share of a log-likelihood that is only rounding.
+pub(super) const ROUNDING: f64 = 1e-14;
+/// Damping under the first hardly changes a step, and under the second it is dropped.
+const SLIGHT_DAMPING: f64 = 1e-2;
+const LEAST_DAMPING: f64 = 1e-3;
 
 /// A function's value, gradient and Hessian at one place.
 #[derive(Debug, Clone)]
@@ -109,7 +114,7 @@ pub(crate) fn ascend(f: impl Fn(&[f64]) -> Local, mut at: Vec<f64>, reach: &[f64
         let scale = |i: usize| local.second(i, i).abs() + local.gradient[i].abs() / reach[i] + f64::MIN_POSITIVE;
         let factors = local.factors(|i| damping * scale(i));
         if !factors.is_definite() {
-            damping = (4.0 * damping).max(0.01);
+            damping = (4.0 * damping).max(SLIGHT_DAMPING);
             continue;
         }
         let step = factors.solve(local.gradient.clone());
@@ -117,8 +122,8 @@ pub(crate) fn ascend(f: impl Fn(&[f64]) -> Local, mut at: Vec<f64>, reach: &[f64
         let length = step.iter().zip(reach).fold(0.0, |most, (step, reach)| (step.abs() / reach).max(most));
         let share = (stride / length).min(1.0);
         let next: Vec<f64> = at.iter().zip(&step).map(|(at, step)| at + share * step).collect();
-        let negligible = gain <= tolerance + 1e-14 * local.value.abs() || next == at;
-        if negligible && damping <= 1e-2 {
+        let negligible = gain <= tolerance + ROUNDING * local.value.abs() || next == at;
+        if negligible && damping <= SLIGHT_DAMPING {
             let sure = damping == 0.0 && length < 0.1;
             local.value += if sure { gain } else { 0.0 };
             return Summit { at: if sure { next } else { at }, local, converged: true };
@@ -126,7 +131,7 @@ pub(crate) fn ascend(f: impl Fn(&[f64]) -> Local, mut at: Vec<f64>, reach: &[f64
         let trial = f(&next);
         if trial.value > local.value {
             (at, local) = (next, trial);
-            damping = if damping > 1e-3 { 0.15 * damping } else { 0.0 };
+            damping = if damping > LEAST_DAMPING { 0.15 * damping } else { 0.0 };
             stride = if share < 1.0 { 1.5 * stride } else { 1.0 };
         } else if negligible {
             return Summit { at, local, converged: true };

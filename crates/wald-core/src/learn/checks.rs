@@ -15,6 +15,8 @@ const TOO_GOOD: f64 = 1e-3;
 /// A gain in log-likelihood of less than this for each unit moves no estimate by more than about a fiftieth of its
 /// sd. A long table can prove a flaw so small, but it is no reason to distrust the answers.
 pub(super) const IMMATERIAL: f64 = 2e-4;
+/// Below this variance for each degree of freedom, Q is as good as fixed.
+const FIXED_Q: f64 = 1e-6;
 
 /// How far rows are from sharing one θ: Cochran's Q for normal rows, and Pearson's χ² for the others.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -88,7 +90,7 @@ impl Heterogeneity {
         let explained = (units.count * Pearson::of(form, units.data(0), pooled).skew).powi(2) / total_variance;
         let variance = (2.0 * units.count + kurtosis - explained) * df / units.count;
         // Single trials fix Q, whatever the units are like.
-        let scale = (variance > 1e-6 * df && q.is_finite()).then_some(variance / df)?;
+        let scale = (variance > FIXED_Q * df && q.is_finite()).then_some(variance / df)?;
         let [p_value, p_lower] = [gamma_above, gamma_below].map(|tail| tail(df / scale, q / scale));
         // A gamma law with a small shape piles up near 0, where Q itself cannot.
         let p_lower = p_lower.max(gamma_below(0.5 * df, 0.5 * q));

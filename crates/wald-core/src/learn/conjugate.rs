@@ -1,6 +1,6 @@
 //! `learn(conjugate)`: one conjugate prior, by marginal maximum likelihood.
 
-use super::ascent::{Local, Summit, ascend};
+use super::ascent::{Local, ROUNDING, Summit, ascend};
 use super::form::{Component, ConjugateForm};
 use super::likelihood::of_component;
 use super::units::Units;
@@ -11,6 +11,13 @@ pub(super) const WIDEST: f64 = 20.0;
 
 /// A step that gains this much for each unit is about a thousandth of the noise in one unit.
 const NEARBY: f64 = 5e-7;
+/// The gain that ends a search for the centre, and the same where only a place to start from is wanted.
+const PROFILE_GAIN: f64 = 1e-8;
+const SCAN_GAIN: f64 = 1e-2;
+/// A spread that gains this much for each unit over a point does so whatever the stand-ins get wrong.
+const CLEAR_GAIN: f64 = 1e-3;
+/// The least gain that tells a spread from a point.
+const LEAST_GAIN: f64 = 1e-9;
 
 /// How far one step may move a centre.
 pub(crate) fn centre_reach(form: ConjugateForm) -> f64 {
@@ -24,7 +31,7 @@ pub fn tolerance(units: &Units) -> f64 {
 
 /// The best centre at one spread, for an objective in both.
 pub(crate) fn profile(units: &Units, objective: &impl Fn(Component) -> Local, start: Component) -> Summit {
-    profile_to(1e-8, units, objective, start)
+    profile_to(PROFILE_GAIN, units, objective, start)
 }
 
 /// The same, until a step gains less than this.
@@ -62,8 +69,7 @@ pub fn scan(units: &Units, objective: &impl Fn(Component) -> Local) -> Component
     let least = least.min(most - 8.0);
     let mut best = (f64::NEG_INFINITY, Component { centre, spread: most });
     for spread in spaced(least, most, ((most - least) / 1.5).min(100.0) as usize + 2) {
-        // Only the best place to start from is wanted, so a hundredth of a unit of log-likelihood is near enough.
-        let summit = profile_to(1e-2, units, objective, Component { centre, spread });
+        let summit = profile_to(SCAN_GAIN, units, objective, Component { centre, spread });
         centre = summit.at[0];
         if summit.local.value > best.0 {
             best = (summit.local.value, Component { centre, spread });
@@ -72,19 +78,22 @@ pub fn scan(units: &Units, objective: &impl Fn(Component) -> Local) -> Component
     best.1
 }
 
+/// Whether a fit is better than that of one point, beyond rounding.
+pub(super) fn beats_point(fit: &Summit, point: &Summit) -> bool {
+    let [fit, point] = [fit, point].map(|summit| summit.local.value);
+    fit - point > LEAST_GAIN + 10.0 * ROUNDING * fit.abs().min(point.abs())
+}
+
 /// The maximum-likelihood component and whether it was reached, or `None` if a single point fits as well.
 /// It is sought on `rough`, found on `coarse`, which both stand in for the rows, and polished on the rows themselves.
 pub(super) fn fit(units: &Units, coarse: &Units, rough: &Units) -> Option<(Component, bool)> {
     if coarse.lie_at_one_end() {
         return None;
     }
-    let gain_over_point = |units: &Units, summit: &Summit| {
-        let point = profile(units, &|at| of_component(units, at), Component::point(units.pooled_centre()));
-        summit.local.value - point.local.value - 1e-13 * point.local.value.abs().min(summit.local.value.abs())
-    };
+    let point = |units: &Units| profile(units, &|at| of_component(units, at), Component::point(units.pooled_centre()));
     let on_coarse = |at| of_component(coarse, at);
     let (near, first) = climb(coarse, &on_coarse, scan(rough, &|at| of_component(rough, at)));
-    let clear = gain_over_point(coarse, &first) > 10.0 + 1e-3 * units.count;
+    let clear = first.local.value - point(coarse).local.value > 10.0 + CLEAR_GAIN * units.count;
     // What the stand-ins get wrong is small and smooth, so its quadratic from one pass over the rows serves nearby.
     let error = of_component(units, near).plus(-1.0, &on_coarse(near));
     let corrected =
@@ -94,7 +103,7 @@ pub(super) fn fit(units: &Units, coarse: &Units, rough: &Units) -> Option<(Compo
         (best, summit) = climb(units, &|at| of_component(units, at), if clear { best } else { near });
     }
     let converged = summit.converged || best.spread > WIDEST - 1.0;
-    (clear || gain_over_point(units, &summit) > 1e-9).then_some((best, converged))
+    (clear || beats_point(&summit, &point(units))).then_some((best, converged))
 }
 
 #[cfg(test)]

@@ -17,6 +17,9 @@ pub const FEWEST_ROWS: f64 = 3.0;
 const WEAKEST: f64 = 1e-4;
 /// A prior this many times as strong as the largest row is as good as a point.
 const STRONGEST: f64 = 1e5;
+/// The relative error in the means and the strength, and the rounding that each unit of strength adds to it.
+const ACCURACY: f64 = 1e-11;
+const ROUNDING: f64 = 1e-14;
 
 /// Distinct positive counts, each with the number of rows that have it.
 struct Histogram(Vec<(f64, f64)>);
@@ -64,7 +67,7 @@ pub(super) fn learn_dirichlet(method: Method, rows: &[(&[f64], f64)], monitor: &
                 effective.iter().map(|e| (e + 0.5 * caution) / (sum + 0.5 * caution * mean.len() as f64)).collect();
             let change = largest(next.iter().zip(&mean).map(|(next, m)| (next / m - 1.0).abs()));
             mean = next;
-            if change < 1e-11 + 1e-14 * strength {
+            if change < ACCURACY + ROUNDING * strength {
                 break;
             }
         }
@@ -76,7 +79,7 @@ pub(super) fn learn_dirichlet(method: Method, rows: &[(&[f64], f64)], monitor: &
     for log_strength in spaced(WEAKEST.ln(), top, 16) {
         let here = (log_strength, slope(log_strength));
         if here.1 < 0.0 {
-            peak = Some(rising.map_or(log_strength, |before| root_between(&mut slope, before, here, 1e-11)));
+            peak = Some(rising.map_or(log_strength, |before| root_between(&mut slope, before, here, ACCURACY)));
             break;
         }
         rising = Some(here);

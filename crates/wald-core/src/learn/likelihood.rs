@@ -8,6 +8,9 @@ use super::units::Units;
 use crate::numeric::vector::{add_scaled, dot, exp, ln};
 use std::ops::Range;
 
+/// A component with less of a row than this must add nothing, however steep its derivatives.
+const LEAST_SHARE: f64 = 1e-100;
+
 /// One block's terms under each component. A term's `value` is that component's posterior probability.
 pub struct Block {
     terms: Vec<Terms>,
@@ -45,8 +48,7 @@ impl Block {
             }
             for terms in &mut self.terms {
                 for (share, total) in terms.value[..rows].iter_mut().zip(&total) {
-                    // A component that is out of the question must add nothing, however steep its derivatives.
-                    *share = if *share > 1e-100 { *share * total } else { 0.0 };
+                    *share = if *share > LEAST_SHARE { *share * total } else { 0.0 };
                 }
             }
         })

@@ -15,6 +15,8 @@ pub const BLOCK: usize = 256;
 const FARTHEST_CENTRE: f64 = 480.0;
 const FARTHEST_SPREAD: f64 = 200.0;
 const FARTHEST_STRETCH: f64 = 60.0;
+/// A count below this is as good as 0, and its reciprocal is as large as one may be.
+const TINY: f64 = 1e-200;
 
 /// For each row of a block: the log-likelihood, and its derivatives in the component's centre and spread.
 #[derive(Clone)]
@@ -133,7 +135,7 @@ pub fn normal((x, size): (f64, f64), centre: f64, variance: f64) -> [f64; 6] {
 /// The likelihood φᵏ e^{−φt}, where φ is gamma with shape a and this mean. The centre is `sign` × ln mean.
 #[inline(always)]
 pub fn gamma((k, t): (f64, f64), mean: f64, (a, sign): (f64, f64)) -> [f64; 6] {
-    let expected = (t * mean).clamp(1e-200, 1e200);
+    let expected = (t * mean).clamp(TINY, 1.0 / TINY);
     let over_total = 1.0 / (a + expected);
     // The posterior mean is `ratio` = 1 + `change` times the prior mean.
     let (change, ratio, weight) = ((k - expected) * over_total, (a + k) * over_total, expected * over_total);
@@ -191,7 +193,7 @@ fn logarithm(delta: f64, ratio: f64) -> (f64, f64) {
 fn count_misfit(k: f64, m: f64, excess: f64) -> f64 {
     let over = 1.0 / k;
     let misfit = k * logarithm(excess * over, m * over).1;
-    if k > 1e-200 { misfit } else { m }
+    if k > TINY { misfit } else { m }
 }
 
 /// For D(a) = g(a) − g(a + k), with g as in [`peak`]: D, a D′ and a² D″.

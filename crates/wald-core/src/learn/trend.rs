@@ -30,6 +30,10 @@ const ROUNDING: f64 = 1.0 / 16.0;
 const VAGUE: f64 = 8.0;
 /// The most times that the mixture and the slopes are fitted in turn.
 const MOST_ROUNDS: usize = 3;
+/// A gain in log-likelihood of this changes no verdict, and the last step is taken all the same.
+const LAST_GAIN: f64 = 1e-2;
+/// Sizes within this share of each other are one.
+const SAME_SIZE: f64 = 1e-6;
 
 /// A prior that moves with a row's size.
 #[derive(Debug, Clone, PartialEq)]
@@ -122,15 +126,14 @@ impl<'a> Slopes<'a> {
             pinned.iter().for_each(|&i| local.pin(i));
             local
         };
-        // A hundredth of a unit of log-likelihood changes no verdict, and the last step is taken all the same.
-        ascend(objective, start, &[centre_reach(form), 2.0, centre_reach(form), 2.0], 1e-2)
+        ascend(objective, start, &[centre_reach(form), 2.0, centre_reach(form), 2.0], LAST_GAIN)
     }
 }
 
 impl Precision {
     /// The test for rows that were fitted with this mixture, if their sizes differ.
     pub(super) fn of(units: &Units, mixture: &Mixture) -> Option<Self> {
-        let differ = |sizes: &Interval| sizes.high > sizes.low * (1.0 + 1e-6);
+        let differ = |sizes: &Interval| sizes.high > sizes.low * (1.0 + SAME_SIZE);
         let bulk = Interval::new(units.quantile(&units.size, LEVEL), units.quantile(&units.size, 1.0 - LEVEL));
         let all = Interval::new(smallest(units.size.iter().copied()), largest(units.size.iter().copied()));
         let sizes = [bulk, all].into_iter().find(differ)?;

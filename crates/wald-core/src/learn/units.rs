@@ -11,6 +11,8 @@ use std::ops::Range;
 
 /// The rows that one thread checks at a time.
 const STRETCH: usize = 1 << 16;
+/// The relative rounding of a sum of frequencies.
+const ROUNDING: f64 = 1e-12;
 
 /// Rows that all inform the prior.
 #[derive(Clone)]
@@ -292,7 +294,7 @@ impl<'a> Units<'a> {
 
     /// The value that has this share of the units at or below it.
     pub fn quantile(&self, values: &[f64], share: f64) -> f64 {
-        let goal = share * self.count * (1.0 - 1e-12);
+        let goal = share * self.count * (1.0 - ROUNDING);
         if self.frequency.is_none() && !self.is_empty() {
             let rank = (goal.ceil() as usize).clamp(1, self.len());
             return *values.to_vec().select_nth_unstable_by(rank - 1, f64::total_cmp).1;

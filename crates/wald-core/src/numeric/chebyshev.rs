@@ -6,6 +6,10 @@ use std::sync::{LazyLock, OnceLock};
 
 /// The nodes on a panel. They include its ends, so a jump cannot hide beside one.
 pub const ORDER: usize = 32;
+/// In half widths: the least and the most that a panel's end nodes move in, and the error in the place of a peak.
+const LEAST_NUDGE: f64 = 1e-16;
+const MOST_NUDGE: f64 = 1e-3;
+const PEAK_TOLERANCE: f64 = 1e-9;
 
 /// The extrema of the Chebyshev polynomial of degree N − 1, rising from −1 to 1.
 pub fn nodes<const N: usize>() -> [f64; N] {
@@ -65,7 +69,7 @@ impl Panel {
     /// Where to sample. The ends move in by a few rounding errors, so a jump on a break is seen from this side.
     pub fn nodes(low: f64, high: f64) -> [f64; ORDER] {
         let (middle, half) = (0.5 * low + 0.5 * high, 0.5 * high - 0.5 * low);
-        let nudge = |end: f64| (2.0 * f64::EPSILON * end.abs()).max(1e-16 * half).min(1e-3 * half);
+        let nudge = |end: f64| (2.0 * f64::EPSILON * end.abs()).max(LEAST_NUDGE * half).min(MOST_NUDGE * half);
         let mut nodes = NODES.map(|t| middle + half * t);
         (nodes[0], nodes[ORDER - 1]) = (low + nudge(low), high - nudge(high));
         nodes
@@ -159,7 +163,7 @@ impl Panel {
         turns
             .map(|i| {
                 let (left, right) = ((grid[i - 1], slope[i - 1]), (grid[i], slope[i]));
-                let t = super::search::root_between(|t| series(&derivative, t), left, right, 1e-9);
+                let t = super::search::root_between(|t| series(&derivative, t), left, right, PEAK_TOLERANCE);
                 (self.low + 0.5 * (t + 1.0) * self.width(), series(self.coefficients(), t))
             })
             .collect()

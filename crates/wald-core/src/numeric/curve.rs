@@ -4,6 +4,9 @@ use super::chebyshev::{ORDER, Panel};
 use super::vector::LANES;
 use super::{largest, sorted};
 
+/// Only an error under this share of the height can be rounding.
+const MOST_ROUNDING: f64 = 1e-6;
+
 /// What a fit must get right.
 #[derive(Debug, Clone, Copy)]
 pub enum Goal {
@@ -52,7 +55,8 @@ impl Curve {
             if matches!(goal, Goal::Area(_)) && panels.len() > breaks.len() + PATIENT_SPLITS {
                 // Halving cleans at least one side of a kink, and neither side of rounding errors.
                 let halves = panels[panels.len() - 2 * parents.len()..].chunks(2).zip(&parents);
-                let stuck = |half: &Panel, parent: f64| 0.25 * parent < half.error && half.error < 1e-6 * half.height;
+                let stuck =
+                    |half: &Panel, parent: f64| 0.25 * parent < half.error && half.error < MOST_ROUNDING * half.height;
                 let both = halves.filter(|(halves, parent)| halves.iter().all(|half| stuck(half, **parent)));
                 noisy = sorted(both.flat_map(|(halves, _)| halves.iter().map(|half| half.low)).chain(noisy).collect());
             }

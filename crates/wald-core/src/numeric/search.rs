@@ -1,5 +1,7 @@
 //! Roots and minima in one variable.
 
+use super::interval::Interval;
+
 /// The work of a typical step, in which f is a special function.
 const STEP: usize = 400;
 
@@ -61,35 +63,70 @@ pub(crate) fn rising_root_within(
     if near.1 == 0.0 || step == 0.0 { near.0 } else { f64::INFINITY.copysign(step) }
 }
 
-/// The root of a rising function, by Halley's steps from `u`. `f` gives the value and its first two derivatives; with 0
-/// for the second, the steps are Newton's.
+/// A search for the root of a rising function, by steps such as Newton's that are kept inside a bracket.
+#[derive(Clone, Copy)]
+pub(crate) struct Newton {
+    pub place: f64,
+    pub bracket: Interval,
+    /// The longest step that may be taken.
+    pub reach: f64,
+    /// The length of the last step. It is infinite if that was refused.
+    pub last_step: f64,
+}
+
+impl Newton {
+    /// Each step must be under this share of the last. At a flat root they would only creep.
+    const SHRINKING: f64 = 0.6;
+
+    #[inline(always)]
+    pub fn new(place: f64, bracket: Interval, reach: f64) -> Self {
+        Self { place, bracket, reach, last_step: f64::INFINITY }
+    }
+
+    /// The search after a step from a place where the function has this value. A step that is too long, or leaves the
+    /// bracket, gives way to a halving, or to a growing stride while the bracket is open. It has no branch, so searches
+    /// can run side by side in a vector.
+    #[inline(always)]
+    pub fn after(self, value: f64, step: f64) -> Self {
+        let Self { place, bracket, reach, last_step } = self;
+        let (low, high) = if value < 0.0 { (place, bracket.high) } else { (bracket.low, place) };
+        let short = (step.abs() <= reach) & (step.abs() < Self::SHRINKING * last_step);
+        let (trusted, closed) = (short & (low <= place + step) & (place + step <= high), high - low < f64::INFINITY);
+        let fallback = if closed { 0.5 * (low + high) } else { place - reach.copysign(value) };
+        Self {
+            place: if trusted { place + step } else { fallback },
+            bracket: Interval { low, high },
+            reach: if trusted { reach } else { 2.0 * reach },
+            last_step: if trusted { step.abs() } else { f64::INFINITY },
+        }
+    }
+}
+
+/// The root of a rising function, by Halley's steps of at most `reach`. `f` gives the value and its first two
+/// derivatives; with 0 for the second, the steps are Newton's.
 ///
-/// A step longer than `reach`, or one that leaves the bracket, gives way to a halving or a growing stride. The search
-/// ends when `is_fine` accepts a place and its step with the value there, and is `None` if it does not settle.
+/// The search ends when `is_fine` accepts a place and its step with the value there. It is `None` if none is.
 pub fn halley(
     mut f: impl FnMut(f64) -> [f64; 3],
-    mut u: f64,
-    mut reach: f64,
+    start: f64,
+    reach: f64,
     is_fine: impl Fn((f64, f64), f64) -> bool,
 ) -> Option<f64> {
-    let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
-    for _ in 0..30 {
-        let [value, slope, curvature] = f(u);
-        *(if value < 0.0 { &mut low } else { &mut high }) = u;
+    let mut search = Newton::new(start, Interval::LINE, reach);
+    for _ in 0..40 {
+        let [value, slope, curvature] = f(search.place);
         let newton = -value / slope;
         let step = newton / (1.0 + 0.5 * newton * curvature / slope).clamp(0.5, 2.0);
+        let next = search.after(value, step);
         if value.is_nan() {
             return None;
-        } else if step.abs() <= reach && (low..=high).contains(&(u + step)) {
-            if is_fine((u, step), value) {
-                return Some(u + step);
-            }
-            u += step;
-        } else if (high - low).is_finite() {
-            u = 0.5 * (low + high);
-        } else {
-            (u, reach) = (u - reach.copysign(value), 2.0 * reach);
+        } else if step.abs() <= search.reach
+            && next.bracket.contains(search.place + step)
+            && is_fine((search.place, step), value)
+        {
+            return Some(search.place + step);
         }
+        search = next;
     }
     None
 }

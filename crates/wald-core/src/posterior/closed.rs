@@ -8,6 +8,8 @@ use crate::numeric::vector::exp_remainder;
 
 /// A sum that cancels to below this share of its terms has under twelve digits, and is left to quadrature.
 const CANCELLATION: f64 = 1e-4;
+/// Two terms under this share of a series end it.
+const LAST_TERMS: f64 = 1e-15;
 
 /// ln Γ(a + p)/Γ(a), for a small whole p.
 fn log_rising(a: f64, p: f64) -> Option<f64> {
@@ -93,7 +95,7 @@ fn cumulant_series(law: Law, t: f64) -> Option<f64> {
         power *= t / n as f64;
         let term = power * moment;
         (sum, size) = (sum + term, size + term.abs());
-        if last + term.abs() < 1e-15 * sum && sum.is_finite() {
+        if last + term.abs() < LAST_TERMS * sum && sum.is_finite() {
             return (size < 1e3 * sum).then(|| sum.ln_1p());
         }
         last = term.abs();

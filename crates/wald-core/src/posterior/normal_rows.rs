@@ -4,9 +4,10 @@
 
 use super::rows::{Answer, Question, Sample, over_stretches};
 use crate::numeric::normal_tail::NormalTail;
+use crate::numeric::search::Newton;
 use crate::numeric::special::{log_add, normal_below_inverse};
 use crate::numeric::vector::{exp, ln};
-use crate::{Law, Loss, Result, Tails};
+use crate::{Interval, Law, Loss, Result, Tails};
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2};
 
@@ -14,19 +15,18 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2};
 pub const WIDTH: usize = 32;
 /// Rows that one thread takes at a time.
 const STRETCH: usize = 64 * WIDTH;
+/// A component under this share of a tail is lost in its rounding, and the tail at a quantile is right to the second.
+const NEGLIGIBLE: f64 = 1e-15;
+const TAIL_ERROR: f64 = 1e-12;
 /// One number for each row of a block.
 pub type Lanes = [f64; WIDTH];
 
 /// One number for each row of a block.
 #[macro_export]
 macro_rules! lanes {
-    (|$i:ident| $value:expr) => {{
-        let mut lanes = [0.0; $crate::posterior::WIDTH];
-        for ($i, lane) in lanes.iter_mut().enumerate() {
-            *lane = $value;
-        }
-        lanes
-    }};
+    (|$i:ident| $value:expr) => {
+        $crate::block!($crate::posterior::WIDTH, |$i| $value)
+    };
 }
 
 /// One component of each row's posterior. Its mean is measured from the posterior's.
@@ -264,8 +264,8 @@ impl Block {
             let (mut low, mut high) = ([f64::INFINITY; WIDTH], [f64::NEG_INFINITY; WIDTH]);
             for part in &self.parts {
                 let own = lanes!(|i| sign * part.mean[i] + z * part.sd[i]);
-                low = lanes!(|i| if part.weight[i] > 1e-15 * goal { low[i].min(own[i]) } else { low[i] });
-                high = lanes!(|i| if part.weight[i] > 1e-15 * goal { high[i].max(own[i]) } else { high[i] });
+                low = lanes!(|i| if part.weight[i] > NEGLIGIBLE * goal { low[i].min(own[i]) } else { low[i] });
+                high = lanes!(|i| if part.weight[i] > NEGLIGIBLE * goal { high[i].max(own[i]) } else { high[i] });
             }
             // The value of the atom whose jump passes the goal, if one does. Any other bounds the quantile.
             let mut jump = [f64::NAN; WIDTH];
@@ -285,22 +285,19 @@ impl Block {
             for _ in 0..64 {
                 let (below, density) = self.below(&place, sign);
                 miss = lanes!(|i| ln(if jump[i].is_nan() { below[i] / goal } else { 1.0 }));
-                if !miss.iter().fold(false, |unsettled, miss| unsettled | (miss.abs() > 1e-12)) {
+                if !miss.iter().fold(false, |unsettled, miss| unsettled | (miss.abs() > TAIL_ERROR)) {
                     break;
                 }
-                low = lanes!(|i| if miss[i] < 0.0 { place[i] } else { low[i] });
-                high = lanes!(|i| if miss[i] > 0.0 { place[i] } else { high[i] });
-                let newton = lanes!(|i| place[i] - miss[i] * below[i] / density[i]);
-                let next = lanes!(|i| {
-                    let shrinks = (newton[i] - place[i]).abs() < last_step[i];
-                    let trusted = (newton[i] >= low[i]) & (newton[i] <= high[i]) & shrinks;
-                    let next = if trusted { newton[i] } else { 0.5 * (low[i] + high[i]) };
-                    if miss[i].abs() > 1e-12 { next } else { place[i] }
-                });
-                (last_step, place) = (lanes!(|i| 0.9 * (next[i] - place[i]).abs()), next);
+                for i in 0..WIDTH {
+                    let (bracket, step) = (Interval { low: low[i], high: high[i] }, -miss[i] * below[i] / density[i]);
+                    let search = Newton { last_step: last_step[i], ..Newton::new(place[i], bracket, f64::INFINITY) };
+                    let next = search.after(miss[i], step);
+                    place[i] = if miss[i].abs() > TAIL_ERROR { next.place } else { place[i] };
+                    (low[i], high[i], last_step[i]) = (next.bracket.low, next.bracket.high, next.last_step);
+                }
             }
             let found = lanes!(|i| if jump[i].is_nan() { self.mean[i] + sign * place[i] } else { jump[i] });
-            lanes!(|i| if miss[i].abs() <= 1e-12 { found[i] } else { f64::NAN })
+            lanes!(|i| if miss[i].abs() <= TAIL_ERROR { found[i] } else { f64::NAN })
         })
     }
 }

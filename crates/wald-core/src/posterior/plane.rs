@@ -4,6 +4,9 @@ use super::Sample;
 use crate::model::{Data, Likelihood, Outcomes};
 use crate::numeric::interval::Interval;
 
+/// How far below 0 the log of one more than a count may round.
+const ROUNDING: f64 = 1e-14;
+
 /// Coordinates in which posteriors change slowly, and in which rows with a like θ run along an axis.
 #[derive(Clone, Copy)]
 pub(super) enum Plane {
@@ -53,7 +56,7 @@ impl Plane {
     pub fn data(self, [a, b]: [f64; 2]) -> Option<Data> {
         Some(match self {
             // A box's corner may have a negative count, and one on the edge may round to that.
-            Self::Trials { .. } if a + b < -1e-14 => return None,
+            Self::Trials { .. } if a + b < -ROUNDING => return None,
             Self::Trials { rare_successes } => {
                 let (rare, common) = (a.exp_m1(), (a + b).exp_m1().max(0.0));
                 Data { x: if rare_successes { rare } else { common }, size: rare + common }

@@ -16,6 +16,9 @@ const LEAST_LISTED_TAIL: f64 = 1e-6;
 const LONGEST_LIST: f64 = 20_000.0;
 /// A probability reaches a goal that it misses only by rounding.
 const ROUNDING: f64 = 1e-12;
+/// A quantile is found to this error in its tail, or else to this share of the spread.
+const TAIL_ERROR: f64 = 1e-13;
+const ROOT_TOLERANCE: f64 = 1e-12;
 
 /// The law of a future observation of some size, when θ has a given distribution.
 ///
@@ -95,8 +98,8 @@ impl<'a> Predictive<'a> {
         } else {
             let chart = Chart { space: outcomes.interval(), centre, scale: 8.0 * spread };
             let (start, width) = chart.bump(centre, spread);
-            let excess = |u: f64| Some(past(chart.value(u))).filter(|excess| excess.abs() > 1e-13).unwrap_or(0.0);
-            chart.value(rising_root_within(FURTHEST, excess, start + z * width, 0.1 * width, 1e-12 * width))
+            let excess = |u: f64| Some(past(chart.value(u))).filter(|excess| excess.abs() > TAIL_ERROR).unwrap_or(0.0);
+            chart.value(rising_root_within(FURTHEST, excess, start + z * width, 0.1 * width, ROOT_TOLERANCE * width))
         };
         failure.map_or(Ok(found), Err)
     }

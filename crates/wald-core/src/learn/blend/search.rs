@@ -16,6 +16,10 @@ const HOPELESS: f64 = 5.0;
 const WORTHWHILE: f64 = 5e-5;
 /// The most mixtures of one size that are taken from a guide to the rows.
 const MOST_POLISHED: usize = 3;
+/// Log-evidences this close belong to one mode, reached twice.
+const SAME_MODE: f64 = 1e-3;
+/// The log-evidence for each unit, on up to 5,000, that a shape may lag by and still catch up with one more component.
+const LAG: f64 = 2e-3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
@@ -104,8 +108,7 @@ impl Search<'_> {
     fn is_promising(&self, candidate: &Candidate, level: &[Candidate], best: f64) -> bool {
         let rivals = level.iter().filter(|other| other.shape.shared == candidate.shape.shared);
         let leads = rivals.into_iter().all(|other| other.log_evidence <= candidate.log_evidence + HOPELESS);
-        candidate.shape.is_free()
-            || leads && candidate.log_evidence > best - HOPELESS - 2e-3 * self.units.count.min(5e3)
+        candidate.shape.is_free() || leads && candidate.log_evidence > best - HOPELESS - LAG * self.units.count.min(5e3)
     }
 
     fn best_of_each_shape(
@@ -122,7 +125,7 @@ impl Search<'_> {
         let fits: Vec<Option<Candidate>> = starts.par_iter().map(fit).collect::<Result<_>>()?;
         for candidate in fits.into_iter().flatten() {
             match best.iter_mut().find(|known| known.shape == candidate.shape) {
-                Some(known) if candidate.log_evidence > known.log_evidence + 1e-3 => *known = candidate,
+                Some(known) if candidate.log_evidence > known.log_evidence + SAME_MODE => *known = candidate,
                 Some(_) => {}
                 None => best.push(candidate),
             }

@@ -3,6 +3,11 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+/// A variance under this share of its mean square is only rounding.
+const ROUNDING: f64 = 1e-9;
+/// Log sizes whose mean square is under this are one size.
+const SAME_SIZE: f64 = 1e-12;
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Band {
     /// A cell is 2 to this power times as wide as the finest.
@@ -45,8 +50,8 @@ impl Cell {
     pub fn moments(&self) -> Moments {
         let [a, b] = self.sum.map(|sum| sum / self.weight);
         let [aa, ab, bb] = self.products.map(|sum| sum / self.weight);
-        let root = |variance: f64, scale: f64| if variance > 1e-9 * scale { variance.sqrt() } else { 0.0 };
-        let size_sd = root(bb - b * b, bb.max(1e-12));
+        let root = |variance: f64, scale: f64| if variance > ROUNDING * scale { variance.sqrt() } else { 0.0 };
+        let size_sd = root(bb - b * b, bb.max(SAME_SIZE));
         let along = if size_sd > 0.0 { (ab - a * b) / size_sd } else { 0.0 };
         let across = root(aa - a * a - along * along, aa);
         Moments { link: self.base[0] + a, log_size: self.base[1] + b, size_sd, along, across }

@@ -25,6 +25,8 @@ const NUDGE: f64 = 0.02;
 const REACH: f64 = 0.5;
 /// The most likelihoods that one look at every corner may take, which is a few seconds' work.
 const MOST_WORK: f64 = 1e9;
+/// The share of the best gap so far to which the next peaks are found.
+const PEAK_SHARE: f64 = 1e-3;
 
 /// The places, other than where it is level, at which the gradient can peak.
 #[derive(Default)]
@@ -222,7 +224,7 @@ pub(super) fn solve(
     let (mut best, mut record, mut patience) = ((at.measure.clone(), f64::INFINITY), f64::INFINITY, PATIENCE);
     for _ in 0..MOST_ROUNDS {
         let level = dot(&objective.gradients(&at.state, &at.measure.atoms)?, &at.measure.weights);
-        let accuracy = (0.04 * tolerance).max(1e-3 * best.1.min(1.0) * f64::from(corners.is_empty()));
+        let accuracy = (0.04 * tolerance).max(PEAK_SHARE * best.1.min(1.0) * f64::from(corners.is_empty()));
         let (peaks, top) = corners.peaks(&at, level + tolerance, accuracy)?;
         let gap = (top - level).max(0.0);
         if gap < best.1 {

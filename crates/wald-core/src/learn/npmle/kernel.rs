@@ -11,6 +11,10 @@ use std::ops::Range;
 
 /// The share of the tolerance that rounding may take.
 const ROUNDING_SHARE: f64 = 1e-3;
+/// The relative error of a likelihood from its deviance.
+const DEVIANCE_ROUNDING: f64 = 1e-14;
+/// Sums of likelihoods above this, and below its reciprocal, have lost no term to the range of an f64.
+const LEAST_SUM: f64 = 1e-200;
 
 pub(super) struct Kernel<'a> {
     family: &'a dyn Likelihood,
@@ -51,7 +55,7 @@ impl<'a> Kernel<'a> {
             }
         }
         let rough = form == Some(ConjugateForm::Normal) && 10.0 * ROUGH_EXP_ERROR < ROUNDING_SHARE * tolerance;
-        let rounding = if rough { 2.0 * ROUGH_EXP_ERROR } else { 1e-14 };
+        let rounding = if rough { 2.0 * ROUGH_EXP_ERROR } else { DEVIANCE_ROUNDING };
         Self { family, linear: None, columns: [units.x, units.size], rough, rounding }
     }
 
@@ -103,7 +107,7 @@ impl<'a> Kernel<'a> {
                 self.scaled(rows.clone(), &zeros, at, &mut term);
                 vectorised!(add_scaled(&mut sums, weight, &term));
             }
-            if vectorised!(sums.iter().fold(true, |all, sum| all & (1e-200..1e200).contains(sum))) {
+            if vectorised!(sums.iter().fold(true, |all, sum| all & (LEAST_SUM..1.0 / LEAST_SUM).contains(sum))) {
                 return each!(&sums, |sum| ln(sum));
             }
         }

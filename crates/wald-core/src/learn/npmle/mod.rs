@@ -36,6 +36,8 @@ const RUN: f64 = 0.5;
 const FIRST_GAP: f64 = 1e-3;
 /// The most passes over the raw rows.
 const MOST_PASSES: usize = 12;
+/// The widest gap at which any other solve stops, since a looser one would leave the estimates unsettled.
+const WIDEST_GAP: f64 = 1e-5;
 
 /// The prior, and its gap.
 pub(super) fn fit(units: &Units, training: &Training) -> Result<(Measure, f64)> {
@@ -103,8 +105,8 @@ fn solve(units: &Units, scales: &Scales, training: &Training) -> Result<(Measure
         // An exchange pays for each digit, and the stand-ins' own error would swamp most of those of the first pass.
         let aim = match (many, pass == 1 && stand_in.rows() < units.len()) {
             (true, true) => FIRST_GAP,
-            (true, false) => (0.4 * tolerance).min(1e-5),
-            (false, _) => (0.1 * tolerance).min(1e-5),
+            (true, false) => (0.4 * tolerance).min(WIDEST_GAP),
+            (false, _) => (0.1 * tolerance).min(WIDEST_GAP),
         };
         let measure = maximised(&stand_in, start.clone(), many, aim)?;
         let (gradient, error) = raw.gradient(&measure)?;

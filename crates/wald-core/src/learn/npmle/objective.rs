@@ -12,6 +12,8 @@ use rayon::prelude::*;
 
 /// The most multiplications in one Newton step, which is about a second's work.
 const MOST_WORK: f64 = 3e10;
+/// The rounding in a sum over the rows, beyond that of its terms.
+pub(super) const SUM_ROUNDING: f64 = 1e-12;
 
 /// F = mean ln q(xᵢ) + ∫ c dΛ, whose Hessian has uᵢ(θ) = √shareᵢ p_θ(xᵢ)/q(xᵢ).
 pub(super) struct MeanLogLikelihood<'a> {
@@ -163,7 +165,7 @@ impl Objective for MeanLogLikelihood<'_> {
     }
 
     fn noise(&self) -> f64 {
-        1e-12 + largest(self.groups.iter().map(|rows| rows.kernel.rounding))
+        SUM_ROUNDING + largest(self.groups.iter().map(|rows| rows.kernel.rounding))
     }
 
     fn state(&self, measure: &Measure, _last: Option<&Self::State>) -> Result<Self::State> {

@@ -15,6 +15,8 @@ const FLARE: f64 = 5.0;
 const LEAST_WIDTH: f64 = 1e-13;
 /// The rows that one thread takes at a time.
 const STRETCH: usize = 1 << 16;
+/// At a tolerance of this or more, wider panels will do.
+const LOOSE: f64 = 1e-4;
 
 pub(super) const TOO_FINE: &str = "these rows are so precise, against their spread, that learn(npmle) would need too \
     many point masses; use the default, learn, or the raw values";
@@ -117,7 +119,7 @@ impl Scales {
         };
         let peaks = || cells.iter().map(|cell| cell.1.peaks);
         let span = Interval::new(smallest(peaks().map(|peaks| peaks.low)), largest(peaks().map(|peaks| peaks.high)));
-        let panel = if training.tolerance < 1e-4 { 8.0 } else { 12.0 };
+        let panel = if training.tolerance < LOOSE { 8.0 } else { 12.0 };
         Ok(Self { span, panel, octaves: cells.chunk_by(|a, b| a.0.0 == b.0.0).map(octave).collect(), of_row })
     }
 

@@ -4,6 +4,7 @@
 //! widths is summed on panels of its own.
 
 use super::lattice::Lattice;
+use super::objective::SUM_ROUNDING;
 use super::rows::RowKernels;
 use super::scales::Scales;
 use crate::Result;
@@ -19,6 +20,8 @@ const SORTED_PANELS: usize = 24;
 const MIXED_OCTAVES: usize = 4;
 /// The share of the tolerance that interpolation on lattices may take.
 const LATTICE_SHARE: f64 = 0.01;
+/// The most noise that a sum of curves is excused, as a share of its height.
+const MOST_NOISE: f64 = 1e-3;
 
 /// Rows of like width, with the edges of the panels that suit them.
 pub(super) struct Group<'a> {
@@ -80,7 +83,7 @@ impl<'a> Table<'a> {
                 Some(lattice) => Ok(thetas.iter().map(|theta| lattice.at(*theta)).collect()),
                 None => rows.gradients(&offsets, thetas),
             };
-            let curve = Curve::fit(values, breaks, goal, noise.max(rounding).max(1e-13))?;
+            let curve = Curve::fit(values, breaks, goal, noise.max(rounding).max(0.1 * SUM_ROUNDING))?;
             let error = lattice.map_or(0.0, |_| share * curve.supremum().1);
             Ok((curve, error))
         };
@@ -93,6 +96,6 @@ impl<'a> Table<'a> {
             self.groups.par_iter().map(|group| fit(group, Goal::Values(most), most)).collect::<Result<_>>()?;
         let error = |curve: &Curve| curve.panels.iter().map(|panel| panel.error).max_by(f64::total_cmp).unwrap_or(0.0);
         let errors: f64 = curves.iter().map(|(curve, own)| error(curve) + own).sum();
-        Ok((Curve::sum(curves.iter().map(|fit| &fit.0), &self.breaks, goal, errors.min(1e-3)), errors + rounding))
+        Ok((Curve::sum(curves.iter().map(|fit| &fit.0), &self.breaks, goal, errors.min(MOST_NOISE)), errors + rounding))
     }
 }

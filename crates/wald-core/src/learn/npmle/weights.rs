@@ -5,6 +5,8 @@ use crate::numeric::smallest;
 use crate::numeric::vector::dot;
 
 const MOST_STEPS: usize = 40;
+/// In roots of the gap: how much of the start's infeasibility may be left at the end.
+const INFEASIBLE: f64 = 1e-3;
 
 /// The x ≥ 0 that maximises r·(x − w) − ½ (x − w)ᵀ H (x − w), with an error in the gradient far below `gap`. H is given
 /// row by row. The unknowns that are `signed` have no bound.
@@ -24,7 +26,7 @@ pub(super) fn newton_weights(w: &[f64], signed: &[bool], r: &[f64], hessian: &[f
         (0..atoms).map(|i| row(i).iter().position(|entry| *entry != 0.0).unwrap_or(i).min(i)).collect();
     for _ in 0..MOST_STEPS {
         let mu = dot(&x, &s) / total;
-        if mu < (0.03 * gap).powi(2) && infeasible < 1e-3 * gap.sqrt() {
+        if mu < (0.03 * gap).powi(2) && infeasible < INFEASIBLE * gap.sqrt() {
             break;
         }
         let mut system = Skyline::new(firsts.clone());

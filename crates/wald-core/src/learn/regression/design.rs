@@ -10,6 +10,10 @@ use rayon::prelude::*;
 use std::borrow::Cow;
 use std::ops::Range;
 
+/// A column with less than this share of its square left is collinear, with those that give more than the second.
+const COLLINEAR: f64 = 1e-11;
+const INVOLVED: f64 = 1e-9;
+
 /// One term's value for each unit.
 #[derive(Clone)]
 pub enum Covariate<'a> {
@@ -214,7 +218,8 @@ impl<'a> Design<'a> {
         let mut gram = Local::from_sums(units.sum(Local::width(unknowns), || self.dense(), add), unknowns);
         pinned.iter().chain([&self.layout.unknowns]).for_each(|&i| gram.pin(i));
         let factors = gram.factors(|_| 0.0);
-        let Some(lost) = factors.pivots().enumerate().position(|(i, pivot)| pivot <= -1e-11 * gram.second(i, i)) else {
+        let Some(lost) = factors.pivots().enumerate().position(|(i, pivot)| pivot <= -COLLINEAR * gram.second(i, i))
+        else {
             return Ok(());
         };
         let term_of = |i: usize| self.layout.places.iter().position(|place| place.contains(&i));
@@ -230,8 +235,9 @@ impl<'a> Design<'a> {
         let earlier: Vec<Option<usize>> = (0..unknowns).map(|i| (i < lost).then_some(i)).collect();
         let shares =
             gram.tied(&earlier, lost).factors(|_| 0.0).solve((0..lost).map(|i| -gram.second(lost, i)).collect());
-        let matters =
-            |i: usize| i == lost || i < lost && shares[i].powi(2) * gram.second(i, i) < 1e-9 * gram.second(lost, lost);
+        let matters = |i: usize| {
+            i == lost || i < lost && shares[i].powi(2) * gram.second(i, i) < INVOLVED * gram.second(lost, lost)
+        };
         let involved = effects.iter().zip(&self.layout.places).filter(|(_, place)| (*place).clone().any(matters));
         let names: Vec<String> = involved.map(|(effect, _)| format!("`{}`", effect.term)).collect();
         refuse!(

@@ -8,6 +8,9 @@ use crate::learn::units::Units;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
+/// A covariate that varies by less than this share of its mean varies only by rounding.
+const CONSTANT: f64 = 1e-14;
+
 /// One term's part in a regression.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Effect {
@@ -36,7 +39,7 @@ impl Effect {
                 let mean = values[0] + average(&|row| values[row] - values[0]);
                 // This is the sd of normal values, and has no square to overflow.
                 let scale = 1.25 * average(&|row| (values[row] - mean).abs());
-                (None, mean, scale, scale > 1e-14 * mean.abs())
+                (None, mean, scale, scale > CONSTANT * mean.abs())
             }
         };
         require!(varies, "the covariate `{term}` is constant, so it is collinear with the intercept; leave it out");

@@ -5,7 +5,7 @@ use super::design::{Dense, Design};
 use super::priors::{leverage, shifted_terms};
 use crate::learn::ascent::{Local, Summit, ascend};
 use crate::learn::coarse::MOST_THINNED;
-use crate::learn::conjugate::{WIDEST, centre_reach, scan, tolerance};
+use crate::learn::conjugate::{WIDEST, beats_point, centre_reach, scan, tolerance};
 use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::kinds::Columns;
 use crate::learn::likelihood::{Block, of_component};
@@ -25,6 +25,9 @@ const MOST_ROUNDS: usize = 24;
 const ROUNDS_WITH_AN_ATOM: usize = 3;
 /// The most rows that the first guess at a conjugate prior is taken from.
 const ROWS_FOR_A_START: usize = 50_000;
+/// The gain for each unit that ends a first, rough climb, and each round's climb under the default.
+const ROUGH_GAIN: f64 = 1e-3;
+const ROUND_GAIN: f64 = 1e-7;
 
 pub(super) struct Fitter<'a> {
     pub units: &'a Units<'a>,
@@ -99,7 +102,7 @@ impl Fitter<'_> {
         // The spread may have several peaks, so it is scanned again once the covariates have explained what they can.
         let some = self.units.subset((0..self.units.len()).step_by(self.units.len().div_ceil(ROWS_FOR_A_START)));
         let (first, zeros) = (best_for(&Coarse::of(&some).sharp), vec![0.0; self.spread() + 1]);
-        let rough = self.climb(&first, zeros, &held, &[], 1e-3 * self.units.count)?.at;
+        let rough = self.climb(&first, zeros, &held, &[], ROUGH_GAIN * self.units.count)?.at;
         let residuals = self.coarse(self.design.shifts(&rough));
         let mut mixture = best_for(&residuals.sharp);
         let mut summit = self.climb(&mixture, rough, references, &[], exact)?;
@@ -110,7 +113,7 @@ impl Fitter<'_> {
         if summit.local.second(self.spread(), self.spread()) > -100.0 {
             let point = vec![(1.0, Component::point(mixture[0].1.centre))];
             let rival = self.climb(&point, summit.at.clone(), &held, &[], exact)?;
-            if summit.local.value - rival.local.value <= 1e-9 + 1e-13 * summit.local.value.abs() {
+            if !beats_point(&summit, &rival) {
                 (mixture, converged, summit, pinned) = (point, rival.converged, rival, &held);
             }
         }
@@ -136,7 +139,8 @@ impl Fitter<'_> {
         let (mut at, mut blends, mut last) = (vec![0.0; self.spread() + 1], 0, None);
         for round in 0.. {
             let fitter = if blends == 0 { &early } else { self };
-            let summit = fitter.climb(&mixture, at.clone(), &held, &precisions, (1e-7 * self.units.count).min(0.1))?;
+            let summit =
+                fitter.climb(&mixture, at.clone(), &held, &precisions, (ROUND_GAIN * self.units.count).min(0.1))?;
             let covariance = self.covariance(&summit.local, &held);
             // How far the coefficients moved in standard errors, and how far the factors' variances will.
             let moves = (0..self.spread()).map(|i| (summit.at[i] - at[i]).powi(2) / covariance[i][i]);

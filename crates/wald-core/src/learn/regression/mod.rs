@@ -24,6 +24,8 @@ use serde::{Deserialize, Serialize};
 
 /// The most rows that precision and shrinkage are judged on.
 const MOST_SUMMARISED: usize = 20_000;
+/// A count of events, or a total shape, so far below 1 leaves even the intercept unbounded.
+const LEAST_COUNT: f64 = 1e-6;
 
 /// How a prior's centre moves with the covariates. The prior itself is that of a unit with each numeric term at its
 /// mean, and no factor's effect.
@@ -145,9 +147,8 @@ fn require_informative(units: &Units, form: ConjugateForm) -> Result<()> {
         !units.lie_at_one_end(),
         "every count is at the same end of its range, so covariates have nothing to explain; leave them out"
     );
-    // A count of events, or a total shape, so far below 1 leaves even the intercept unbounded.
     require!(
-        form == ConjugateForm::Normal || (0..units.len()).any(|row| form.pair(units.data(row)).0 > 1e-6),
+        form == ConjugateForm::Normal || (0..units.len()).any(|row| form.pair(units.data(row)).0 > LEAST_COUNT),
         "the rows say too little to fit covariates to; check the model's argument, or leave them out"
     );
     Ok(())
