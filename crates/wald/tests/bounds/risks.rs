@@ -22,6 +22,22 @@ fn an_estimate_on_the_edge_of_the_window_is_within_it() {
     }
 }
 
+#[test]
+fn the_worst_risk_of_a_rows_mle_is_that_of_its_risk_curve() {
+    for (model, given) in [
+        ("binomial(30)", ""),
+        ("binomial(30)", "--range 0.1..0.2"),
+        ("binomial(7)", "--loss absolute"),
+        ("negbinomial(4)", ""),
+        ("gamma(5)", "--loss relative"),
+        ("normal(2)", "--loss linex(0.3)"),
+    ] {
+        let given = format!("--rule mle {given}");
+        let (fit, curve) = (estimate(&format!("3 ~ {model}"), &[], &given), try_risk(model, &given).unwrap());
+        assert_close(number(&fit["rows"][0]["max_risk"]), number(&curve["rules"][0]["max_risk"]), 1e-9);
+    }
+}
+
 /// Between two jumps the same counts are inside the window, and the risk is highest at one end.
 #[test]
 fn the_worst_case_is_found_among_dense_corners() {

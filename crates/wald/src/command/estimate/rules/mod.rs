@@ -71,7 +71,11 @@ impl Applying<'_> {
             return Ok(Assessed { rule, max_risk: saddle.worst.risk, saddle: Some(saddle), converged });
         }
         let (rule, converged) = options.estimator(rule, problem)?;
-        Ok(Assessed { max_risk: rule.risk_within(MOST_WORK).worst()?.risk, rule, saddle: None, converged })
+        // On its whole space such a family's estimate is never clipped, and the raw estimate's risk has a formula.
+        let family = problem.model.family();
+        let unclipped = problem.range() == family.parameters() && family.quadratic_variance().is_some();
+        let same = if unclipped && matches!(rule.form, Form::Mle) { &Estimator::raw(problem) } else { &rule };
+        Ok(Assessed { max_risk: same.risk_within(MOST_WORK).worst()?.risk, rule, saddle: None, converged })
     }
 
     fn apply_rule(&self, units: &Observations) -> Result<Rows> {
