@@ -8,11 +8,13 @@ pub mod curve;
 pub mod interval;
 pub mod modes;
 pub mod normal_tail;
+pub mod order;
 pub mod quadrature;
 pub mod reweigh;
 pub mod search;
 pub mod skyline;
 pub mod special;
+pub mod threads;
 pub mod tiles;
 pub mod work;
 
