@@ -1,12 +1,17 @@
 //! A zip archive that holds one table.
 
-use super::store::Store;
+use super::store::{Reader, Store};
 use crate::error::list;
-use std::io;
+use std::io::{self, BufReader};
+use zip::ZipArchive;
+
+pub fn open(store: &Store) -> zip::result::ZipResult<ZipArchive<BufReader<Reader<&Store>>>> {
+    ZipArchive::new(BufReader::new(store.reader()))
+}
 
 /// The one file in an archive, unless the archive is a workbook or is damaged.
 pub fn only_file(store: &Store) -> io::Result<Option<Store>> {
-    let Ok(mut archive) = zip::ZipArchive::new(store.reader()) else { return Ok(None) };
+    let Ok(mut archive) = open(store) else { return Ok(None) };
     let names: Vec<String> = archive.file_names().filter_map(Result::ok).map(String::from).collect();
     if names.iter().any(|name| name == "[Content_Types].xml" || name.starts_with("xl/")) {
         return Ok(None);

@@ -1,7 +1,7 @@
 //! A sheet of a workbook, rendered as typed text.
 
 use super::store::Store;
-use super::{Origin, Source, delimited};
+use super::{Origin, Source, archive, delimited};
 use crate::column::Want;
 use crate::error::{Error, Result, list, show};
 use crate::limits::{SHEET_CELLS, WORKBOOK_BYTES};
@@ -61,7 +61,7 @@ fn workbook(store: &Store) -> Result<Xlsx<impl Read + Seek>, Failure> {
     let damaged = |cause: &dyn std::error::Error| {
         format!("it is not a sound xlsx workbook ({cause}). Save it again as xlsx or CSV.")
     };
-    let archive = zip::ZipArchive::new(store.reader()).map_err(|cause| damaged(&cause))?;
+    let archive = archive::open(store).map_err(|cause| damaged(&cause))?;
     if archive.decompressed_size().is_some_and(|size| size > WORKBOOK_BYTES.into()) {
         return Err(too_large());
     }
@@ -70,7 +70,7 @@ fn workbook(store: &Store) -> Result<Xlsx<impl Read + Seek>, Failure> {
 
 /// Whether the workbook is to be calculated when it is opened, as one is that a program wrote.
 fn asks_for_calculation(store: &Store) -> Option<bool> {
-    let (mut archive, mut xml) = (zip::ZipArchive::new(store.reader()).ok()?, String::new());
+    let (mut archive, mut xml) = (archive::open(store).ok()?, String::new());
     archive.by_name("xl/workbook.xml").ok()?.take(1 << 24).read_to_string(&mut xml).ok()?;
     Some(xml.contains("fullCalcOnLoad=\"1\""))
 }

@@ -101,6 +101,8 @@ impl<'a> Xlsx<'a> {
 
     fn begin(&self) -> Result<Workbook, XlsxError> {
         let mut book = Workbook::new();
+        // Packing is most of the time, and the higher levels gain little.
+        book.set_zip_compression_level(3);
         book.set_tempdir(std::env::temp_dir())?;
         let (sheet, bold) = (book.add_worksheet_with_constant_memory()?, Format::new().set_bold());
         if let Origin::Sheet { name, .. } = &self.typed.table.source.origin {
