@@ -114,19 +114,18 @@ impl Table {
                 wanted.try_for_each(|(part, &pick)| part.push(self, pick, row.cells[pick.column], row.number))
             })?,
             #[cfg(feature = "parquet")]
-            Rows::Arrow(batch) => {
-                use crate::source::parquet::{numbers, render};
+            Rows::Columns(columns) => {
                 for (part, &pick) in parts.iter_mut().zip(&self.picks) {
-                    let array = batch.column(only.partition_point(|&column| column < pick.column));
-                    if let Some(values) = (pick.kind != Kind::Label).then(|| numbers(array)).flatten() {
+                    let column = &columns[only.partition_point(|&column| column < pick.column)];
+                    if let Some(values) = (pick.kind != Kind::Label).then(|| column.numbers()).flatten() {
                         *part = Gather::Numbers(values, Vec::new());
                     } else {
-                        let text = render(std::slice::from_ref(array), array.len())?;
+                        let text = crate::source::parquet::render(std::slice::from_ref(column), chunk.lines);
                         let dialect = crate::text::rows::Dialect::rendered(1);
                         dialect.each_row(&text, |row| part.push(self, pick, row.cells[0], row.number))?;
                     }
                 }
-                batch.num_rows()
+                chunk.lines
             }
         };
         // A number that stands for a missing value, as -999 may, does so however it is written.

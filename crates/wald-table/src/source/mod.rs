@@ -74,7 +74,7 @@ pub struct Chunk {
 pub enum Rows {
     Text(Vec<u8>),
     #[cfg(feature = "parquet")]
-    Arrow(arrow_array::RecordBatch),
+    Columns(Vec<parquet::Column>),
 }
 
 pub type Chunks<'a> = Box<dyn Iterator<Item = Result<Chunk>> + Send + 'a>;
@@ -89,7 +89,7 @@ impl Chunk {
         match &self.rows {
             Rows::Text(text) => Ok(Cow::Borrowed(text)),
             #[cfg(feature = "parquet")]
-            Rows::Arrow(batch) => parquet::render(batch.columns(), batch.num_rows()).map(Cow::Owned),
+            Rows::Columns(columns) => Ok(Cow::Owned(parquet::render(columns, self.lines))),
         }
     }
 }

@@ -6,6 +6,8 @@ mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod plain;
+#[cfg(feature = "parquet")]
+mod row_groups;
 mod values;
 #[cfg(feature = "xlsx")]
 mod xlsx;

@@ -5,6 +5,7 @@ use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
 use std::sync::Arc;
 
 fn file(batch: &RecordBatch, compression: Compression) -> Sample {
@@ -112,6 +113,86 @@ fn every_type_has_a_text() {
 }
 
 #[test]
+fn what_only_arrow_records_is_read_and_kept() {
+    let columns = [
+        ("wait", array(DurationMillisecondArray::from(vec![Some(-1500), None]))),
+        ("since", array(TimestampSecondArray::from(vec![-1, 86_400]).with_timezone("Asia/Tokyo"))),
+        ("clock", array(Time32SecondArray::from(vec![61, 0]))),
+        ("owed", array(Decimal128Array::from(vec![-5, 10_i128.pow(30)]).with_precision_and_scale(38, 3).unwrap())),
+        ("x", array(UInt64Array::from(vec![u64::MAX, 2]))),
+    ];
+    let batch = RecordBatch::try_from_iter(columns).unwrap();
+    let sample = file(&batch, Compression::SNAPPY);
+    let expected = [
+        "-PT1.5S,1969-12-31T23:59:59Z,00:01:01,-0.005,18446744073709551615,",
+        ",1970-01-02T00:00:00Z,00:00:00,1000000000000000000000000000.000,2,",
+    ];
+    let text = sample.text("x", "out.csv");
+    assert_eq!(text.lines().skip(1).map(|row| &row[..=row.rfind(',').unwrap()]).collect::<Vec<_>>(), expected);
+    assert_eq!(&written(&sample, "x")[..5], batch.columns());
+}
+
+/// A column of lists of lists, with nulls and empty lists at each depth, and its rows in JSON.
+fn nested(rows: usize) -> (RecordBatch, Vec<serde_json::Value>) {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let mut lists = builder::ListBuilder::new(builder::ListBuilder::new(builder::Int32Builder::new()));
+    let mut row = || {
+        let inner = |rng: &mut fastrand::Rng| (0..rng.u8(..3)).map(|_| rng.bool().then(|| rng.i32(..))).collect();
+        let row: Option<Vec<Option<Vec<Option<i32>>>>> =
+            (rng.u8(..5) > 0).then(|| (0..rng.u8(..4)).map(|_| (rng.u8(..4) > 0).then(|| inner(rng))).collect());
+        lists.append_option(row.clone());
+        row.map_or(serde_json::Value::Null, |row| serde_json::to_string(&row).unwrap().into())
+    };
+    let spelt = (0..rows).map(|_| row()).collect();
+    let columns = [("lists", array(lists.finish())), ("x", array(Int32Array::from_iter_values(0..rows as i32)))];
+    (RecordBatch::try_from_iter(columns).unwrap(), spelt)
+}
+
+#[test]
+fn nested_lists_keep_their_rows_across_row_groups() {
+    let (batch, spelt) = nested(12_000);
+    let sample = file(&batch, Compression::SNAPPY);
+    let rows: Vec<serde_json::Value> = serde_json::from_str(&sample.text("x", "out.json")).unwrap();
+    assert!(rows.iter().map(|row| &row["lists"]).eq(&spelt));
+    assert!(&written(&sample, "x")[..2] == batch.columns());
+}
+
+#[test]
+fn the_lists_of_old_writers_are_read() {
+    let schema = "message m { repeated int32 bare; required group two (LIST) { repeated int32 element; }
+        required group named (LIST) { repeated group array { required int32 a; } } required int32 x; }";
+    let schema = Arc::new(parquet::schema::parser::parse_message_type(schema).unwrap());
+    let mut writer = SerializedFileWriter::new(Vec::new(), schema, Default::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    while let Some(mut column) = group.next_column().unwrap() {
+        let leaf = column.typed::<parquet::data_type::Int32Type>();
+        let is_list = leaf.get_descriptor().max_rep_level() > 0;
+        leaf.write_batch(&[1, 2], is_list.then_some(&[1, 1, 0]), is_list.then_some(&[0, 1, 0])).unwrap();
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    let expected = r#"bare,two,named,x,half
+"[1,2]","[1,2]","[{""a"":1},{""a"":2}]",1,0.5
+"[]","[]","[]",2,1.0
+"#;
+    assert_eq!(Sample::new(writer.into_inner().unwrap()).text("x", "out.csv"), expected);
+}
+
+#[test]
+fn a_damaged_file_gives_a_table_or_a_message() {
+    let sound = std::fs::read(&file(&nested(40).0, Compression::UNCOMPRESSED).input).unwrap();
+    let rng = &mut fastrand::Rng::with_seed(2);
+    let mut refused = 0;
+    for _ in 0..400 {
+        let mut bytes = sound.clone();
+        bytes[rng.usize(5..sound.len())] ^= 1 << rng.u8(..8);
+        let sample = Sample::new(bytes);
+        refused += ["out.csv", "out.parquet"].iter().filter(|name| sample.write("x", name).is_err()).count();
+    }
+    assert!((1..800).contains(&refused));
+}
+
+#[test]
 fn a_partitioned_folder_is_one_table() {
     let mut sample = Sample::new("");
     sample.input = sample.path("table");
@@ -121,11 +202,11 @@ fn a_partitioned_folder_is_one_table() {
         std::fs::copy(&file(&batch, Compression::SNAPPY).input, path).unwrap();
     };
     put("year=10/site=a%20b/part.parquet", array(Int32Array::from(vec![4])));
-    put("year=9/site=__HIVE_DEFAULT_PARTITION__/part.parquet", array(Int32Array::from(vec![1, 2])));
+    put("year=9/site=__HIVE_DEFAULT_PARTITION__/part.parquet", array(Int32Array::from(vec![Some(1), None])));
     std::fs::write(sample.input.join("_SUCCESS"), "").unwrap();
-    assert_eq!(sample.text("x", "out.csv"), "x,year,site,half\n1,9,,0.5\n2,9,,1.0\n4,10,a b,2.0\n");
+    assert_eq!(sample.text("x", "out.csv"), "x,year,site,half\n1,9,,0.5\n,9,,\n4,10,a b,2.0\n");
     assert_eq!(numbers(&sample.read("year").unwrap(), 0), [9.0, 9.0, 10.0]);
-    assert_eq!(written(&sample, "x").len(), 4);
+    assert_eq!(&written(&sample, "x")[0], &array(Int32Array::from(vec![Some(1), None, Some(4)])));
     put("year=11/site=c/part.parquet", array(StringArray::from(vec!["1"])));
     assert_refused(sample.open("x"), &["differ in their columns"]);
 }

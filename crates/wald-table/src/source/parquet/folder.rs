@@ -1,10 +1,9 @@
 //! A folder of Parquet files, as Spark, Arrow and Dask write one table.
 
+use super::{Field, Flat, Leaf, Strings, Values};
 use crate::limits::PARQUET_FILES;
-use arrow_array::{ArrayRef, Int64Array, StringArray};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 /// Folders within folders. It also ends a loop of links.
 const DEEPEST: usize = 16;
@@ -86,12 +85,21 @@ fn unescaped(text: &str) -> String {
 }
 
 impl Key {
+    pub fn field(&self) -> Field {
+        Field::flat(&self.name, if self.whole { Flat::Integer } else { Flat::Text })
+    }
+
     /// The column for some rows of one file.
-    pub fn column(&self, file: usize, rows: usize) -> ArrayRef {
+    pub fn leaf(&self, file: usize, rows: usize) -> Leaf {
         let value = self.values[file].as_deref();
-        match self.whole {
-            true => Arc::new(Int64Array::from(vec![value.and_then(|value| value.parse().ok()); rows])),
-            false => Arc::new(StringArray::from(vec![value; rows])),
-        }
+        let values = match self.whole {
+            true => Values::Int64(value.and_then(|value| value.parse().ok()).map_or(vec![], |value| vec![value; rows])),
+            false => {
+                let mut strings = Strings::default();
+                value.iter().cycle().take(rows).for_each(|value| strings.push(value.as_bytes()));
+                Values::Bytes(strings)
+            }
+        };
+        Leaf { values, definition: vec![value.is_some().into(); rows], repetition: Vec::new() }
     }
 }

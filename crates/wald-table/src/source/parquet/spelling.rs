@@ -1,44 +1,52 @@
-//! Arrow's values as numbers, and as typed text.
+//! Parquet's values as numbers, and as typed text.
 
-use crate::error::Fault;
+use super::Column;
+use super::leaf::{Leaf, Values};
+use super::shape::{Holds, Kind, MILLISECONDS, NANOSECONDS, Shape};
 use crate::text::cell;
-use arrow_array::cast::AsArray;
-use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, temporal_conversions as when};
-use arrow_schema::{DataType, TimeUnit};
-use std::fmt::{Debug, Display};
+use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta};
+use std::fmt::Display;
 use std::io::Write;
-use std::ops::Range;
 
-/// The values of a column of integers or floats, with NaN for null.
-pub fn numbers(array: &ArrayRef) -> Option<Vec<f64>> {
-    fn floats<T: ArrowPrimitiveType>(array: &ArrayRef, float: fn(T::Native) -> f64) -> Vec<f64> {
-        array.as_primitive::<T>().iter().map(|value| value.map_or(f64::NAN, float)).collect()
+const SECONDS_IN_DAY: i64 = 86_400;
+/// The Julian day of 1 January 1970.
+const JULIAN_EPOCH: i64 = 2_440_588;
+
+impl Column {
+    /// The values of a column of integers or floats, with NaN for null. Rarer types are read from their text.
+    pub fn numbers(&self) -> Option<Vec<f64>> {
+        let (Holds::Value(kind), [Leaf { values, definition, .. }]) = (&self.shape.holds, &self.leaves[..]) else {
+            return None;
+        };
+        let present: Vec<f64> = match (kind, values) {
+            (Kind::Plain(_), Values::Int32(values)) => values.iter().map(|&value| value.into()).collect(),
+            (Kind::Plain(_), Values::Int64(values)) => values.iter().map(|&value| value as f64).collect(),
+            (Kind::Plain(_), Values::Float(values)) => values.iter().map(|&value| value.into()).collect(),
+            (Kind::Plain(_), Values::Double(values)) => values.clone(),
+            (Kind::Unsigned, Values::Int32(values)) => values.iter().map(|&value| (value as u32).into()).collect(),
+            _ => return None,
+        };
+        if present.len() >= definition.len() {
+            return Some(present);
+        }
+        let mut present = present.into_iter();
+        Some(
+            definition.iter().map(|&level| (level > 0).then(|| present.next()).flatten().unwrap_or(f64::NAN)).collect(),
+        )
     }
-    // Rarer types are read from their text.
-    Some(match array.data_type() {
-        DataType::Int32 => floats::<Int32Type>(array, f64::from),
-        DataType::Int64 => floats::<Int64Type>(array, |value| value as f64),
-        DataType::UInt32 => floats::<UInt32Type>(array, f64::from),
-        DataType::Float32 => floats::<Float32Type>(array, f64::from),
-        DataType::Float64 => floats::<Float64Type>(array, f64::from),
-        _ => return None,
-    })
 }
 
 /// Columns as typed text.
-pub fn render(columns: &[ArrayRef], rows: usize) -> Result<Vec<u8>, Fault> {
-    let speller = |array| {
-        Speller::of(array).map_err(|kind| {
-            Fault::in_row(0, format!("a column of type {kind} has no text. Write Parquet to keep such a column."))
-        })
-    };
-    let spellers = columns.iter().map(|array| speller(&**array)).collect::<Result<Vec<_>, _>>()?;
+pub fn render(columns: &[Column], rows: usize) -> Vec<u8> {
+    let mut cursors: Vec<Vec<Cursor>> = columns
+        .iter()
+        .map(|column| column.leaves.iter().map(|leaf| Cursor { leaf, entry: 0, value: 0 }).collect())
+        .collect();
     let (mut text, mut spelt) = (Vec::new(), Vec::new());
-    for row in 0..rows {
-        cell::push_record(&mut text, &spellers, b',', |out, speller| {
+    for _ in 0..rows {
+        cell::push_record(&mut text, columns.iter().zip(&mut cursors), b',', |out, (column, cursors)| {
             spelt.clear();
-            match (speller.spell)(&mut spelt, row) {
+            match spell(&mut spelt, &column.shape, cursors) {
                 None => {}
                 Some(Sort::Plain | Sort::Moment) => out.extend_from_slice(&spelt),
                 Some(Sort::Text | Sort::Nested) => cell::push_typed(out, &spelt),
@@ -46,7 +54,7 @@ pub fn render(columns: &[ArrayRef], rows: usize) -> Result<Vec<u8>, Fault> {
         });
         text.push(b'\n');
     }
-    Ok(text)
+    text
 }
 
 /// What has been spelt.
@@ -61,200 +69,185 @@ enum Sort {
     Nested,
 }
 
-/// Writes a row's value, unless it is null.
-type Spell<'a> = Box<dyn Fn(&mut Vec<u8>, usize) -> Option<Sort> + 'a>;
-
-struct Speller<'a> {
-    spell: Spell<'a>,
+/// The next entry of a leaf, and its next value.
+struct Cursor<'a> {
+    leaf: &'a Leaf,
+    entry: usize,
+    value: usize,
 }
 
+/// Writes the next value of this shape, unless it is null, and moves its leaves on.
+fn spell(out: &mut Vec<u8>, shape: &Shape, cursors: &mut [Cursor]) -> Option<Sort> {
+    let own = &mut cursors[shape.leaves.clone()];
+    let first = own.first_mut()?;
+    let level = first.leaf.definition.get(first.entry).copied().unwrap_or(0);
+    match &shape.holds {
+        _ if level < shape.present => {
+            own.iter_mut().for_each(|cursor| cursor.entry += 1);
+            return None;
+        }
+        Holds::Value(kind) => {
+            first.entry += 1;
+            first.value += 1;
+            return spell_value(out, *kind, &first.leaf.values, first.value - 1);
+        }
+        Holds::List { .. } if level == shape.present => {
+            own.iter_mut().for_each(|cursor| cursor.entry += 1);
+            out.extend(b"[]");
+        }
+        Holds::List { item, depth } => {
+            out.push(b'[');
+            spell_json(out, item, cursors);
+            while let Cursor { leaf, entry, .. } = cursors[shape.leaves.start]
+                && leaf.repetition.get(entry) == Some(depth)
+            {
+                out.push(b',');
+                spell_json(out, item, cursors);
+            }
+            out.push(b']');
+        }
+        Holds::Record(parts) => {
+            out.push(b'{');
+            cell::push_record(out, parts, b',', |out, (name, part)| {
+                put_json(out, name);
+                out.push(b':');
+                spell_json(out, part, cursors);
+            });
+            out.push(b'}');
+        }
+    }
+    Some(Sort::Nested)
+}
+
+fn spell_json(out: &mut Vec<u8>, shape: &Shape, cursors: &mut [Cursor]) {
+    let start = out.len();
+    match spell(out, shape, cursors) {
+        None => out.extend(b"null"),
+        Some(Sort::Plain | Sort::Nested) => {}
+        Some(Sort::Text | Sort::Moment) => {
+            let text = cell::escaped(&out.split_off(start));
+            put_json(out, &text);
+        }
+    }
+}
+
+// Writing to memory cannot fail.
 fn put(out: &mut Vec<u8>, value: impl Display) {
-    // Writing to memory cannot fail.
     let _ = write!(out, "{value}");
 }
 
-/// A date or time. One that the calendar cannot hold is given as its stored number.
-fn put_moment(out: &mut Vec<u8>, moment: Option<impl Debug>, stored: i64) {
-    match moment {
-        Some(moment) => put(out, format_args!("{moment:?}")),
-        None => put(out, stored),
+fn put_json(out: &mut Vec<u8>, text: &str) {
+    let _ = serde_json::to_writer(out, text);
+}
+
+fn put_plain(out: &mut Vec<u8>, text: &str) -> Sort {
+    out.extend_from_slice(text.as_bytes());
+    Sort::Plain
+}
+
+fn spell_value(out: &mut Vec<u8>, kind: Kind, values: &Values, at: usize) -> Option<Sort> {
+    Some(match values {
+        Values::Truth(values) => put_plain(out, if *values.get(at)? { "true" } else { "false" }),
+        Values::Float(values) => put_plain(out, zmij::Buffer::new().format(*values.get(at)?)),
+        Values::Double(values) => put_plain(out, zmij::Buffer::new().format(*values.get(at)?)),
+        Values::Int32(values) if kind == Kind::Unsigned => spell_integer(out, kind, (*values.get(at)? as u32).into()),
+        Values::Int32(values) => spell_integer(out, kind, (*values.get(at)?).into()),
+        Values::Int64(values) => spell_integer(out, kind, *values.get(at)?),
+        Values::Int96(values) => {
+            // Nanoseconds since midnight, and a Julian day.
+            let &[low, high, day] = values.get(at)?.data() else { return None };
+            let (seconds, nanoseconds) = split(i64::from(high) << 32 | i64::from(low), NANOSECONDS);
+            let seconds = seconds + (i64::from(day as i32) - JULIAN_EPOCH) * SECONDS_IN_DAY;
+            spell_moment(out, kind, seconds, nanoseconds, seconds)
+        }
+        Values::Bytes(values) | Values::Fixed(values) => spell_bytes(out, kind, values.get(at)?),
+    })
+}
+
+/// Seconds, and the nanoseconds that are left over.
+fn split(count: i64, unit: i64) -> (i64, u32) {
+    (count.div_euclid(unit), (count.rem_euclid(unit) * (NANOSECONDS / unit)) as u32)
+}
+
+fn spell_integer(out: &mut Vec<u8>, kind: Kind, value: i64) -> Sort {
+    let mut digits = itoa::Buffer::new();
+    match kind {
+        Kind::Unsigned => put_plain(out, digits.format(value.cast_unsigned())),
+        Kind::Decimal { scale } => spell_decimal(out, digits.format(value), scale),
+        Kind::Date => spell_moment(out, kind, value.saturating_mul(SECONDS_IN_DAY), 0, value),
+        Kind::Time { unit } | Kind::Timestamp { unit, .. } | Kind::Duration { unit } => {
+            let (seconds, nanoseconds) = split(value, unit);
+            spell_moment(out, kind, seconds, nanoseconds, value)
+        }
+        _ => put_plain(out, digits.format(value)),
     }
 }
 
-impl<'a> Speller<'a> {
-    fn new(array: &'a dyn Array, sort: Sort, write: impl Fn(&mut Vec<u8>, usize) + 'a) -> Self {
-        let spell = move |out: &mut Vec<u8>, row| {
-            array.is_valid(row).then(|| {
-                write(out, row);
-                sort
-            })
-        };
-        Speller { spell: Box::new(spell) }
+/// A date, a time or a duration. One that the calendar cannot hold is given as its stored number.
+fn spell_moment(out: &mut Vec<u8>, kind: Kind, seconds: i64, nanoseconds: u32, stored: i64) -> Sort {
+    let spelt = match kind {
+        Kind::Date => {
+            let days = i32::try_from(seconds / SECONDS_IN_DAY).ok();
+            days.and_then(NaiveDate::from_epoch_days).map(|date| put(out, date))
+        }
+        Kind::Time { .. } => {
+            let time = |seconds| NaiveTime::from_num_seconds_from_midnight_opt(seconds, nanoseconds);
+            u32::try_from(seconds).ok().and_then(time).map(|time| put(out, time))
+        }
+        Kind::Duration { .. } => TimeDelta::new(seconds, nanoseconds).map(|duration| put(out, duration)),
+        _ => DateTime::from_timestamp(seconds, nanoseconds).map(|at| put(out, format_args!("{:?}", at.naive_utc()))),
+    };
+    spelt.unwrap_or_else(|| put(out, stored));
+    // Times with a zone are stored in UTC, and are written so.
+    if let Kind::Timestamp { zoned: true, .. } = kind {
+        out.push(b'Z');
     }
+    Sort::Moment
+}
 
-    /// The speller for a column, or else the type that has none.
-    fn of(array: &'a dyn Array) -> Result<Self, &'a DataType> {
-        use {DataType as Is, TimeUnit::*};
-        macro_rules! each {
-            ($kind:ty, $sort:ident, |$out:ident, $value:ident| $write:expr) => {{
-                let values = array.as_primitive::<$kind>();
-                Self::new(array, Sort::$sort, move |$out, row| {
-                    let $value = values.value(row);
-                    $write
-                })
-            }};
-        }
-        macro_rules! integer {
-            ($kind:ty) => {
-                each!($kind, Plain, |out, value| put(out, value))
-            };
-        }
-        macro_rules! decimal {
-            ($kind:ty) => {
-                Self::new(array, Sort::Plain, |out, row| put(out, array.as_primitive::<$kind>().value_as_string(row)))
-            };
-        }
-        macro_rules! moment {
-            ($kind:ty, $as_moment:ident, $zone:expr) => {
-                each!($kind, Moment, |out, value| {
-                    put_moment(out, when::$as_moment::<$kind>(value.into()), value.into());
-                    put(out, $zone)
-                })
-            };
-        }
-        macro_rules! duration {
-            ($kind:ty) => {
-                each!($kind, Moment, |out, value| match when::as_duration::<$kind>(value) {
-                    Some(duration) => put(out, duration),
-                    None => put(out, value),
-                })
-            };
-        }
-        let text = |text: fn(&'a dyn Array, usize) -> &'a str| {
-            Self::new(array, Sort::Text, move |out, row| put(out, text(array, row)))
-        };
-        let hexadecimal = |bytes: fn(&'a dyn Array, usize) -> &'a [u8]| {
-            let write = move |out: &mut Vec<u8>, row| {
-                bytes(array, row).iter().for_each(|byte| put(out, format_args!("{byte:02x}")))
-            };
-            Self::new(array, Sort::Text, write)
-        };
-        // Times with a zone are stored in UTC, and are written so.
-        let zone = if matches!(array.data_type(), Is::Timestamp(_, Some(_))) { "Z" } else { "" };
-        Ok(match array.data_type() {
-            Is::Null => Speller { spell: Box::new(|_, _| None) },
-            Is::Boolean => Self::new(array, Sort::Plain, |out, row| put(out, array.as_boolean().value(row))),
-            Is::Int8 => integer!(Int8Type),
-            Is::Int16 => integer!(Int16Type),
-            Is::Int32 => integer!(Int32Type),
-            Is::Int64 => integer!(Int64Type),
-            Is::UInt8 => integer!(UInt8Type),
-            Is::UInt16 => integer!(UInt16Type),
-            Is::UInt32 => integer!(UInt32Type),
-            Is::UInt64 => integer!(UInt64Type),
-            Is::Float16 => each!(Float16Type, Plain, |out, value| put(out, zmij::Buffer::new().format(value.to_f64()))),
-            Is::Float32 => each!(Float32Type, Plain, |out, value| put(out, zmij::Buffer::new().format(value))),
-            Is::Float64 => each!(Float64Type, Plain, |out, value| put(out, zmij::Buffer::new().format(value))),
-            Is::Decimal32(..) => decimal!(Decimal32Type),
-            Is::Decimal64(..) => decimal!(Decimal64Type),
-            Is::Decimal128(..) => decimal!(Decimal128Type),
-            Is::Decimal256(..) => decimal!(Decimal256Type),
-            Is::Date32 => moment!(Date32Type, as_date, ""),
-            Is::Date64 => moment!(Date64Type, as_datetime, ""),
-            Is::Time32(Second) => moment!(Time32SecondType, as_time, ""),
-            Is::Time32(_) => moment!(Time32MillisecondType, as_time, ""),
-            Is::Time64(Microsecond) => moment!(Time64MicrosecondType, as_time, ""),
-            Is::Time64(_) => moment!(Time64NanosecondType, as_time, ""),
-            Is::Timestamp(Second, _) => moment!(TimestampSecondType, as_datetime, zone),
-            Is::Timestamp(Millisecond, _) => moment!(TimestampMillisecondType, as_datetime, zone),
-            Is::Timestamp(Microsecond, _) => moment!(TimestampMicrosecondType, as_datetime, zone),
-            Is::Timestamp(Nanosecond, _) => moment!(TimestampNanosecondType, as_datetime, zone),
-            Is::Duration(Second) => duration!(DurationSecondType),
-            Is::Duration(Millisecond) => duration!(DurationMillisecondType),
-            Is::Duration(Microsecond) => duration!(DurationMicrosecondType),
-            Is::Duration(Nanosecond) => duration!(DurationNanosecondType),
-            Is::Interval(arrow_schema::IntervalUnit::YearMonth) => {
-                each!(IntervalYearMonthType, Moment, |out, value| put(out, format_args!("P{value}M")))
-            }
-            Is::Interval(arrow_schema::IntervalUnit::DayTime) => each!(IntervalDayTimeType, Moment, |out, value| {
-                put(out, format_args!("P{}DT{}S", value.days, f64::from(value.milliseconds) / 1e3))
-            }),
-            Is::Utf8 => text(|array, row| array.as_string::<i32>().value(row)),
-            Is::LargeUtf8 => text(|array, row| array.as_string::<i64>().value(row)),
-            Is::Utf8View => text(|array, row| array.as_string_view().value(row)),
-            Is::Binary => hexadecimal(|array, row| array.as_binary::<i32>().value(row)),
-            Is::LargeBinary => hexadecimal(|array, row| array.as_binary::<i64>().value(row)),
-            Is::BinaryView => hexadecimal(|array, row| array.as_binary_view().value(row)),
-            Is::FixedSizeBinary(_) => hexadecimal(|array, row| array.as_fixed_size_binary().value(row)),
-            _ => return Self::of_nested(array),
-        })
+/// The integer over 10 to the power of the scale.
+fn spell_decimal(out: &mut Vec<u8>, integer: &str, scale: i32) -> Sort {
+    let (sign, digits) = integer.split_at(integer.starts_with('-').into());
+    let scale = usize::try_from(scale).unwrap_or(0);
+    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
+    out.extend(sign.bytes().chain(if whole.is_empty() { "0" } else { whole }.bytes()));
+    if scale > 0 {
+        out.push(b'.');
+        out.extend(std::iter::repeat_n(b'0', scale - fraction.len()).chain(fraction.bytes()));
     }
+    Sort::Plain
+}
 
-    fn of_nested(array: &'a dyn Array) -> Result<Self, &'a DataType> {
-        let between = |offsets: &[i32], row: usize| offsets[row] as usize..offsets[row + 1] as usize;
-        match array.data_type() {
-            DataType::Dictionary(..) => {
-                let dictionary = array.as_any_dictionary();
-                let keys = if dictionary.values().is_empty() { Vec::new() } else { dictionary.normalized_keys() };
-                let values = Self::of(dictionary.values())?;
-                let spell =
-                    move |out: &mut Vec<u8>, row| array.is_valid(row).then(|| (values.spell)(out, keys[row]))?;
-                Ok(Speller { spell: Box::new(spell) })
-            }
-            DataType::List(_) => {
-                let list = array.as_list::<i32>();
-                Self::list(array, list.values(), move |row| between(list.offsets(), row))
-            }
-            DataType::LargeList(_) => {
-                let list = array.as_list::<i64>();
-                Self::list(array, list.values(), |row| list.offsets()[row] as usize..list.offsets()[row + 1] as usize)
-            }
-            DataType::FixedSizeList(_, size) => {
-                let size = *size as usize;
-                Self::list(array, array.as_fixed_size_list().values(), move |row| row * size..(row + 1) * size)
-            }
-            DataType::Map(..) => {
-                let map = array.as_map();
-                Self::list(array, map.entries(), move |row| between(map.offsets(), row))
-            }
-            DataType::Struct(fields) => {
-                let parts = array.as_struct().columns().iter().map(|part| Self::of(part));
-                let parts = parts.collect::<Result<Vec<_>, _>>()?;
-                Ok(Self::new(array, Sort::Nested, move |out, row| {
-                    out.push(b'{');
-                    cell::push_record(out, fields.iter().zip(&parts), b',', |out, (field, part)| {
-                        put(out, format_args!("{}:", serde_json::Value::from(field.name().as_str())));
-                        part.push_json(out, row);
-                    });
-                    out.push(b'}');
-                }))
-            }
-            other => Err(other),
+fn spell_bytes(out: &mut Vec<u8>, kind: Kind, bytes: &[u8]) -> Sort {
+    match (kind, bytes, bytes.as_chunks().0) {
+        (Kind::Text, ..) => {
+            out.extend_from_slice(bytes);
+            Sort::Text
         }
-    }
-
-    fn list(
-        array: &'a dyn Array,
-        items: &'a dyn Array,
-        of_row: impl Fn(usize) -> Range<usize> + 'a,
-    ) -> Result<Self, &'a DataType> {
-        let items = Self::of(items)?;
-        Ok(Self::new(array, Sort::Nested, move |out, row| {
-            out.push(b'[');
-            cell::push_record(out, of_row(row), b',', |out, item| items.push_json(out, item));
-            out.push(b']');
-        }))
-    }
-
-    fn push_json(&self, out: &mut Vec<u8>, row: usize) {
-        let start = out.len();
-        match (self.spell)(out, row) {
-            None => put(out, "null"),
-            Some(Sort::Plain | Sort::Nested) => {}
-            Some(Sort::Text | Sort::Moment) => {
-                let text = cell::escaped(&out.split_off(start));
-                put(out, serde_json::Value::String(text));
+        (Kind::Decimal { scale }, [first, ..], _) if bytes.len() <= 16 => {
+            let sign = i128::from(first.cast_signed() >> 7);
+            let integer = bytes.iter().fold(sign, |high, &byte| high << 8 | i128::from(byte));
+            spell_decimal(out, itoa::Buffer::new().format(integer), scale)
+        }
+        (Kind::Decimal { scale }, ..) => {
+            spell_decimal(out, &num_bigint::BigInt::from_signed_bytes_be(bytes).to_string(), scale)
+        }
+        (Kind::Half, &[low, high], _) => {
+            put_plain(out, zmij::Buffer::new().format(half::f16::from_le_bytes([low, high]).to_f64()))
+        }
+        (Kind::Interval, _, &[months, days, milliseconds]) => {
+            let [months, days, milliseconds] = [months, days, milliseconds].map(i32::from_le_bytes);
+            let seconds = f64::from(milliseconds) / MILLISECONDS as f64;
+            match (months, days, milliseconds) {
+                (0, ..) => put(out, format_args!("P{days}DT{seconds}S")),
+                (_, 0, 0) => put(out, format_args!("P{months}M")),
+                _ => put(out, format_args!("P{months}M{days}DT{seconds}S")),
             }
+            Sort::Moment
+        }
+        _ => {
+            bytes.iter().for_each(|byte| put(out, format_args!("{byte:02x}")));
+            Sort::Text
         }
     }
 }
