@@ -1,11 +1,16 @@
 //! The law of an arm's total count, and the chance that it is the highest of several.
 
 use crate::numeric::chart::Point;
+use crate::numeric::curve::{Curve, Goal};
+use crate::numeric::sorted;
 use crate::numeric::vector::{exp, exp_remainder, ln, ln_1p, sum};
 use crate::{Interval, Law, Model};
+use std::convert::Infallible;
 
 /// How far below its peak a log-probability is followed.
 const DEPTH: f64 = 34.0;
+/// A count this much less likely than the middle one ends its side.
+const NEGLIGIBLE: f64 = 1e-30;
 
 /// The counts that matter at either of two θ.
 pub(super) fn likely_counts(model: &Model, thetas: [f64; 2]) -> Vec<f64> {
@@ -28,7 +33,7 @@ pub(super) fn probabilities(model: &Model, theta: f64, counts: &[f64]) -> Vec<f6
         let mut running = 1.0;
         for (p, factor) in places {
             running *= factor;
-            if running < 1e-30 {
+            if running < NEGLIGIBLE {
                 break;
             }
             *p = running;
@@ -38,6 +43,19 @@ pub(super) fn probabilities(model: &Model, theta: f64, counts: &[f64]) -> Vec<f6
     fill(&mut p[..middle].iter_mut().zip(&inverses).rev());
     let scale = 1.0 / vectorised!(sum(&p));
     each!(&p, |p| p * scale)
+}
+
+/// A curve whose integral from y − ½ to y + ½ is f(y), for an f that changes slowly from one count to the next. It is
+/// f − f″/24, which leaves about a 340th of the fourth derivative.
+pub(super) fn summable(f: &dyn Fn(&[f64]) -> Vec<f64>, span: Interval, breaks: &[f64], accuracy: f64) -> Curve {
+    let density = |y: &[f64]| {
+        let beside = [-1.0, 1.0].map(|step| f(&each!(y, |y| y + step)));
+        let beside = each!(&beside[0], &beside[1], |below, above| below + above);
+        Ok::<_, Infallible>(each!(&f(y), &beside, |here, beside| here - (beside - 2.0 * here) / 24.0))
+    };
+    let breaks = sorted(breaks.iter().map(|&y| span.clip(y)).chain([span.low, span.high]).collect());
+    let Ok(curve) = Curve::fit(density, &breaks, Goal::Area(accuracy), 10.0 * accuracy);
+    curve
 }
 
 /// The running sums.
@@ -51,18 +69,20 @@ pub(super) fn cumulative(p: &[f64]) -> Vec<f64> {
 }
 
 /// The chance that an arm with each count is shipped, when the others' counts have these probabilities, worst first.
-///
-/// With F the probability up to the count and p its own, that is (Fᴷ − (F − p)ᴷ)/Kp for K arms.
 pub(super) fn chances_of_winning(p: &[f64], arms: f64) -> Vec<f64> {
-    let up_to = cumulative(p);
+    chances_given(&cumulative(p), p, arms)
+}
+
+/// The same from F, the probability up to each count, and p, its own: (Fᴷ − (F − p)ᴷ)/Kp for K arms.
+pub(super) fn chances_given(up_to: &[f64], p: &[f64], arms: f64) -> Vec<f64> {
     if arms == 2.0 {
-        return each!(&up_to, p, |up_to, p| up_to - 0.5 * p);
+        return each!(up_to, p, |up_to, p| up_to - 0.5 * p);
     }
-    let tie_breaks = each!(&up_to, p, |up_to, p| {
+    let tie_breaks = each!(up_to, p, |up_to, p| {
         let share = p / up_to;
         let log = arms * ln_1p(-share.min(1.0 - 1e-16));
         let lost = if log > -1.0 { -log - exp_remainder(log) } else { 1.0 - exp(log) };
         if share > 0.0 { lost / (arms * share) } else { 1.0 }
     });
-    each!(&up_to, &tie_breaks, |up_to, tie_break| exp((arms - 1.0) * ln(up_to)) * tie_break)
+    each!(up_to, &tie_breaks, |up_to, tie_break| exp((arms - 1.0) * ln(up_to)) * tie_break)
 }

@@ -3,27 +3,37 @@
 //! The tested units earn the prior mean on average, as all would with no test. So with K arms of n units among M, the
 //! gain is (M − Kn)(E max m − E m), where m is an arm's posterior mean.
 
-use super::counts::chances_of_winning;
+use super::counts::{chances_given, cumulative, summable};
 use crate::error::FirstError;
 use crate::numeric::chart::Chart;
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::search::minimum_between;
-use crate::numeric::vector::{dot, exp, sum};
+use crate::numeric::vector::{exp, sum};
 use crate::numeric::{largest, sorted, spaced};
 use crate::rule::Sampled;
 use crate::words::exact;
 use crate::{Belief, Distribution, Interval, Model, Monitor, Result, Tails};
 use rayon::prelude::*;
+use std::convert::Infallible;
 
 /// The prior probability that is left out on each side.
 const TAIL: f64 = 1e-15;
 /// Up to this many counts each get their own posterior. More are interpolated, to the second figure.
 const FEW_COUNTS: f64 = 300.0;
 const ACCURACY: f64 = 1e-11;
+/// The relative rounding error of a posterior's mean and of its evidence.
+const ROUNDING: f64 = 1e-13;
+/// In a long run, this many counts at each end are summed one by one. Between them a count's sd is at least the root of
+/// this, so the terms change slowly enough to be integrated.
+const LISTED: f64 = 4096.0;
 /// Gains that differ by less than this share cannot be told apart.
 const FLAT: f64 = 1e-13;
 /// The most counts that an arm's total may spread over.
 const MOST_COUNTS: f64 = 2e7;
+
+/// Two things about each of some observations, and a function that gives them.
+type Columns = (Vec<f64>, Vec<f64>);
+type Updates<'a> = &'a dyn Fn(&[f64]) -> Columns;
 
 /// A population to test on and then ship to.
 #[derive(Clone)]
@@ -164,7 +174,7 @@ impl Scenario {
     }
 
     /// At each pooled observation, the log of its marginal density and how far it moves the mean.
-    fn updates(&self, model: &Model, pooled: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    fn updates(&self, model: &Model, pooled: &[f64]) -> Columns {
         let update = |&y: &f64| match self.belief.update(model.data(y), true) {
             Ok((posterior, log)) => (log + model.family.log_peak(y, model.size()), posterior.moments().0 - self.mean),
             Err(_) => (f64::NEG_INFINITY, 0.0),
@@ -181,41 +191,70 @@ impl Scenario {
              normal model, or a prior with lighter tails",
             exact(model.n)
         );
-        let counts: Vec<f64> = (0..=span.width() as u32).map(|i| span.low + f64::from(i)).collect();
-        let (logs, mut moves) = match span.width() <= FEW_COUNTS {
-            true => self.updates(model, &counts),
-            false => self.interpolated(model, &counts)?,
+        // Counts are taken by their rank, from the worst.
+        let (worst, step) = if Sampled::rises(model) { (span.low, 1.0) } else { (span.high, -1.0) };
+        let exact = |ranks: &[f64]| self.updates(model, &each!(ranks, |rank| worst + step * rank));
+        let typical = self.places.iter().filter_map(|&theta| model.moments(theta)).map(|at| step * (at.0 - worst));
+        let (last, mut breaks) = (span.width(), typical.collect::<Vec<f64>>());
+        let series = (last > FEW_COUNTS).then(|| self.series(&exact, last, &mut breaks));
+        let at = |ranks: &[f64]| {
+            let (logs, moves) = series.as_ref().map_or_else(|| exact(ranks), |series| series(ranks));
+            (each!(&logs, |log| exp(log)), moves)
         };
-        let mut p = each!(&logs, |log| exp(log));
-        let scale = 1.0 / vectorised!(sum(&p));
-        p = each!(&p, |p| p * scale);
-        if !Sampled::rises(model) {
-            p.reverse();
-            moves.reverse();
-        }
-        let shipped = each!(&p, &chances_of_winning(&p, arms), |p, chance| p * (arms * chance - 1.0));
-        Ok(vectorised!(dot(&shipped, &moves)))
+        let middle = (last > 4.0 * LISTED).then(|| Interval::new(LISTED - 0.5, last - LISTED + 0.5));
+        let listed = |ends: [f64; 2]| (ends[0] as u32..=ends[1] as u32).map(f64::from);
+        let runs = if middle.is_some() {
+            [[0.0, LISTED - 1.0], [last - LISTED + 1.0, last]]
+        } else {
+            [[0.0, last], [1.0, 0.0]]
+        };
+        let [head, tail] = runs.map(|run| at(&listed(run).collect::<Vec<_>>()));
+        // The density reaches past the middle, where its terms look at their neighbours.
+        let wider = middle.map(|middle| Interval::new(middle.low - 2.0, middle.high + 2.0));
+        let density = wider.map(|wider| summable(&|ranks| at(ranks).0, wider, &breaks, ACCURACY));
+        let below = |rank: f64| density.as_ref().map_or(0.0, |density| density.split_integral(rank).0);
+        let skipped = below(LISTED - 0.5);
+        let (first, second) = (vectorised!(sum(&head.0)), below(last - LISTED + 0.5) - skipped);
+        let total = first + second + vectorised!(sum(&tail.0));
+        // Each count's term, from the probability of those before its run, and that up to it within the run.
+        let terms = |before: f64, up_to: Vec<f64>, (p, moves): Columns| {
+            let (up_to, p) = (each!(&up_to, |up_to| (before + up_to) / total), each!(&p, |p| p / total));
+            let shipped = each!(&p, &chances_given(&up_to, &p, arms), |p, chance| p * (arms * chance - 1.0));
+            each!(&shipped, &moves, |shipped, moved| shipped * moved)
+        };
+        let up_to = |ranks: &[f64]| ranks.iter().map(|rank| (below(rank + 0.5) - skipped).max(-first)).collect();
+        let inner =
+            middle.map(|middle| summable(&|ranks| terms(first, up_to(ranks), at(ranks)), middle, &breaks, ACCURACY));
+        let outer = [terms(0.0, cumulative(&head.0), head), terms(first + second, cumulative(&tail.0), tail)].concat();
+        Ok(inner.map_or(0.0, |inner| inner.integral()) + vectorised!(sum(&outer)))
     }
 
-    /// The same for a long run of counts, from series.
-    fn interpolated(&self, model: &Model, counts: &[f64]) -> Result<(Vec<f64>, Vec<f64>)> {
+    /// What `exact` gives for ranks up to `last`, from series. Their panels' edges replace the `breaks`.
+    fn series<'a>(&self, exact: Updates<'a>, last: f64, breaks: &mut Vec<f64>) -> impl Fn(&[f64]) -> Columns + use<'a> {
         /// The counts at each end that get their own posteriors, since both functions may bend sharply there.
-        const EDGE: usize = 16;
-        let inner = &counts[EDGE..counts.len() - EDGE];
-        let span = Interval::new(inner[0], inner[inner.len() - 1]);
-        let typical = self.places.iter().filter_map(|&theta| model.moments(theta)).map(|(mean, _)| span.clip(mean));
-        let breaks = sorted(typical.chain([span.low, span.high]).collect());
-        let [first, last] = [&counts[..EDGE], &counts[counts.len() - EDGE..]].map(|ends| self.updates(model, ends));
-        let filled = |before: Vec<f64>, after: Vec<f64>, f: &dyn Fn(&[f64]) -> Vec<f64>, error: f64| {
-            let curve = Curve::fit(|y| Ok::<_, crate::Error>(f(y)), &breaks, Goal::Values(error), 1e-13)?;
-            let mut values = before;
-            curve.extend_at(inner, &mut values);
-            values.extend(after);
-            Ok::<_, crate::Error>(values)
+        const EDGE: f64 = 16.0;
+        let inner = Interval::new(EDGE, last - EDGE);
+        let edges = sorted(breaks.iter().chain(&[0.0, last]).map(|&rank| inner.clip(rank)).collect());
+        let fit = |f: &dyn Fn(&[f64]) -> Vec<f64>, error: f64| {
+            let Ok(curve) = Curve::fit(|ranks| Ok::<_, Infallible>(f(ranks)), &edges, Goal::Values(error), ROUNDING);
+            curve
         };
-        let logs =
-            filled(first.0, last.0, &|y| each!(&self.updates(model, y).0, |log| log.max(-1e300)), 10.0 * ACCURACY)?;
-        Ok((logs, filled(first.1, last.1, &|y| self.updates(model, y).1, ACCURACY * self.sd)?))
+        let logs = fit(&|ranks| each!(&exact(ranks).0, |log| log.max(-1e300)), 10.0 * ACCURACY);
+        let moves = fit(&|ranks| exact(ranks).1, ACCURACY * self.sd);
+        *breaks = logs.breaks();
+        move |ranks| {
+            let mut columns = Columns::default();
+            for run in ranks.chunk_by(|a, b| inner.contains(*a) == inner.contains(*b)) {
+                if inner.contains(run[0]) {
+                    logs.extend_at(run, &mut columns.0);
+                    moves.extend_at(run, &mut columns.1);
+                } else {
+                    let (logs, moves) = exact(run);
+                    columns.extend(logs.into_iter().zip(moves));
+                }
+            }
+            columns
+        }
     }
 
     /// ∫ (m − E m) K Qᴷ⁻¹ q, where q is the marginal density and Q its integral from the worst side.
@@ -236,7 +275,7 @@ impl Scenario {
                 let (logs, moves) = self.updates(model, &points.value);
                 Ok::<_, crate::Error>((0..u.len()).map(|i| (logs[i] + jacobian[i]).exp() * f(u[i], moves[i])).collect())
             };
-            Curve::fit(values, &breaks, Goal::Area(ACCURACY), 1e-13)
+            Curve::fit(values, &breaks, Goal::Area(ACCURACY), ROUNDING)
         };
         let (density, rises) = (fit(&|_, _| 1.0)?, Sampled::rises(model));
         let shipped = |u: f64, moved: f64| {

@@ -1,6 +1,6 @@
 //! The worst regret of a test: the expected shortfall of the shipped arm from the best, at its largest.
 //!
-//! The search is over one best arm with the others equal, which is where the worst case lies (Somerville, 1954).
+//! The search is over one best arm with the others equal. A test holds it to a search over unequal arms.
 
 use super::counts::{chances_of_winning, likely_counts, probabilities};
 use super::size::{Fall, least_size};

@@ -51,9 +51,11 @@ impl Sample {
             exact(goal)
         );
         let mut tried: Vec<(f64, Bracket)> = Vec::new();
+        // Where a glance is as close as the problem is ever solved, a second look would only repeat it.
+        let can_refine = self.prior.is_none() && default_tolerance(&self.problem) < GLANCE;
         let upper = |n: f64| {
             let mut risk = self.risk(n, GLANCE)?;
-            if risk.lower <= goal && goal < risk.upper && risk.gap() > default_tolerance(&self.problem) {
+            if can_refine && risk.lower <= goal && goal < risk.upper && risk.gap() > default_tolerance(&self.problem) {
                 risk = self.risk(n, 0.0)?;
             }
             // A risk that is infinite for a few units, as under a scale model, may be finite for more.
@@ -71,6 +73,9 @@ impl Sample {
             refuse!(Limit: "no sample up to the limit of {MOST:e} reaches a risk of {}; that many give {}", exact(goal), short(least))
         };
         let is_least = tried.iter().all(|(size, risk)| *size != n - 1.0 || risk.lower > goal);
-        Ok(SampleRisk { n, risk: self.risk(n, 0.0)?, is_least })
+        let known = tried
+            .into_iter()
+            .find(|(size, risk)| *size == n && (!can_refine || risk.gap() <= default_tolerance(&self.problem)));
+        Ok(SampleRisk { n, risk: known.map_or_else(|| self.risk(n, 0.0), |(_, risk)| Ok(risk))?, is_least })
     }
 }

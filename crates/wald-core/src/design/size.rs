@@ -4,6 +4,8 @@ use crate::Result;
 
 /// A value within this share of its goal meets it, since it is known no better.
 pub(super) const ROUNDING: f64 = 1e-10;
+/// A slighter fall between two sizes is a plateau, and no guide to the next.
+const LEAST_POWER: f64 = 1e-3;
 
 /// How a criterion falls with n.
 #[derive(Clone, Copy)]
@@ -39,7 +41,7 @@ pub(super) fn least_size(
             break;
         }
         let slope = last.map(|(before, earlier)| (earlier / value).ln() / (n / before).ln());
-        power = slope.filter(|slope| slope.is_finite() && *slope > 1e-3).unwrap_or(power);
+        power = slope.filter(|slope| slope.is_finite() && *slope > LEAST_POWER).unwrap_or(power);
         last = Some((n, value));
         // Guesses that have not closed the bracket in a few steps alternate with halving it.
         let guess = match step > 6 && step % 2 == 0 && enough.is_finite() || !value.is_normal() {

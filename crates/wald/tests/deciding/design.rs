@@ -82,7 +82,7 @@ fn the_profit_of_normal_arms_has_a_closed_form() {
 #[test]
 fn the_profit_of_counts_is_the_plain_sum_however_many_there_are() {
     // Under a uniform prior the counts are uniform on 0 to n, so E|X − Y| = n(n + 2)/3(n + 1).
-    for n in [1.0, 40.0, 5000.0] {
+    for n in [1.0, 40.0, 5000.0, 40_000.0] {
         for prior in ["beta(1,1)", "density(1 + 0*theta)"] {
             let gain = design("bernoulli", &format!("--prior {prior} --population 1e5 --n {n}"), "gain");
             assert_close(gain, (1e5 - 2.0 * n) * n / (6.0 * (n + 1.0)), 1e-8);
@@ -90,6 +90,25 @@ fn the_profit_of_counts_is_the_plain_sum_however_many_there_are() {
     }
     assert_eq!(design("bernoulli", "--prior beta(2,18) --population 2000", "n"), 88.0);
     assert_eq!(design("bernoulli", "--prior point(0.2) --population 2000", "n"), 0.0);
+}
+
+/// The counts are a binomial's bump on a level floor. The best of three has the distribution function F³.
+#[test]
+fn the_profit_of_a_long_run_of_counts_with_a_narrow_bump_is_the_plain_sum() {
+    for (n, atom) in [(20_000, 0.205), (60_000, 0.5), (30_000, 0.01)] {
+        let (trials, mut log) = (f64::from(n), f64::from(n) * (1.0f64 - atom).ln());
+        let (mut below, mut best) = (0.0f64, 0.0);
+        for count in (0..=n).map(f64::from) {
+            let (spike, slab) = (0.5 * log.exp(), 0.5 / (trials + 1.0));
+            let mean = (spike * atom + slab * (count + 1.0) / (trials + 2.0)) / (spike + slab);
+            // The arm with the highest count is shipped.
+            best += mean * ((below + spike + slab).powi(3) - below.powi(3));
+            below += spike + slab;
+            log += ((trials - count) * atom / ((count + 1.0) * (1.0 - atom))).ln();
+        }
+        let call = format!("--prior 0.5*point({atom}) + 0.5*beta(1,1) --population 1e6 --arms 3 --n {n}");
+        assert_close(design("bernoulli", &call, "gain"), (1e6 - 3.0 * trials) * (best - 0.5 * atom - 0.25), 1e-8);
+    }
 }
 
 #[test]
