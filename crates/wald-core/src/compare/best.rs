@@ -11,6 +11,8 @@ use crate::{Distribution, Law, Monitor, Result};
 
 /// A distribution function is held above this, so that an arm's own can be divided out of the product.
 const FLOOR: f64 = 1e-30;
+/// The most by which the arms' chances may miss 1, if the even grid has resolved them.
+const MOST_MISSED: f64 = 5e-5;
 
 /// The outcome of one comparison.
 pub(super) struct Contest {
@@ -95,7 +97,7 @@ pub(super) fn contests<'a>(arms: impl Iterator<Item = &'a [Law]> + Clone, centre
     for values in chances.iter_mut().chain([&mut top]) {
         *values = block!(LANES, |i| values[i] / total[i]);
     }
-    Some(Contests { chances, top, sound: total.map(|total| (total - 1.0).abs() < 5e-5) })
+    Some(Contests { chances, top, sound: total.map(|total| (total - 1.0).abs() < MOST_MISSED) })
 }
 
 /// The points start − k × step.

@@ -6,8 +6,10 @@ use super::choice::Arm;
 use super::edgeworth::{Cumulants, Summary};
 use super::shape::Shape;
 use crate::numeric::chart::Chart;
+use crate::numeric::chebyshev::{ORDER, Panel};
 use crate::numeric::curve::{Curve, Goal};
-use crate::numeric::search::rising_root_within;
+use crate::numeric::reweigh::Sums;
+use crate::numeric::search::{halley, rising_root_within};
 use crate::numeric::vector::{LANES, dot, exp, ln};
 use crate::numeric::{sorted, special::normal_below};
 use crate::{Distribution, Interval, Law, Result, Tails};
@@ -15,11 +17,18 @@ use std::convert::Infallible;
 
 /// The error in a probability that Edgeworth's series may make, over all of a group's nodes.
 const SERIES_ERROR: f64 = 5e-5;
+/// A series that errs by no more than this in a probability guides a search, with a slope that is right to this share.
+const GUIDE_ERROR: f64 = 2e-3;
+const GUIDE_SLOPE: f64 = 0.05;
 /// θ counts as positive if its chance of being 0 or less is below this.
 const NEVER: f64 = 1e-4;
 
 /// The number of results: the chance of being better, and the difference and the lift, each with its interval.
 pub(super) const WIDTH: usize = 7;
+/// How closely an interval's end is found, in sds, for independent arms.
+const EXACT_QUANTILE: f64 = 1e-10;
+/// The same for arms that share a level.
+const CLOSE_QUANTILE: f64 = 1e-4;
 
 /// P(θ > θ′), for independent θ and θ′ with these distributions.
 pub fn chance_above(theta: &Distribution, other: &Distribution) -> Result<f64> {
@@ -37,6 +46,8 @@ struct Curves {
     breaks: Vec<f64>,
     /// Each atom's θ and probability.
     atoms: Vec<(f64, f64)>,
+    /// The sd of θ, if it is a plain bump that is needed only closely. Otherwise it is NaN.
+    sd: f64,
 }
 
 impl Curves {
@@ -53,7 +64,7 @@ impl Curves {
         }
         density.panels.reverse();
         above.panels.reverse();
-        Ok(Self { breaks: density.breaks(), density, above, atoms: theta.atoms().collect() })
+        Ok(Self { breaks: density.breaks(), density, above, atoms: theta.atoms().collect(), sd: f64::NAN })
     }
 
     fn continuous(&self) -> f64 {
@@ -64,10 +75,36 @@ impl Curves {
         if self.breaks.is_empty() { 0.0 } else { self.above.at(u) }
     }
 
+    fn above_each(&self, u: &[f64]) -> Vec<f64> {
+        let ends = Interval::new(self.breaks[0].next_up(), self.breaks[self.breaks.len() - 1]);
+        let mut above = Vec::with_capacity(u.len());
+        self.above.extend_at(&each!(u, |u| ends.clip(u)), &mut above);
+        above
+    }
+
+    /// What [`Self::exceeds`] gives for two without atoms, if the other's own panels resolve it. They mostly do where
+    /// the other is the narrower.
+    fn exceeds_on_panels(&self, other: &Self, map: (f64, f64), line: &Line) -> Option<f64> {
+        let panels = &other.density.panels;
+        let nodes: Vec<[f64; ORDER]> = panels.iter().map(|panel| Panel::nodes(panel.low, panel.high)).collect();
+        let above = self.above_each(&moved(&line.chart, nodes.as_flattened(), map));
+        let mut sums = Sums::default();
+        for (panel, above) in panels.iter().zip(above.as_chunks::<ORDER>().0) {
+            sums.add(&block!(ORDER, |k| panel.width() * panel.values[k] * above[k]));
+        }
+        (sums.error <= line.accuracy.series).then_some(sums.sum)
+    }
+
     /// P(θ > ρ θ′ + d), where θ′ has the other's distribution.
     fn exceeds(&self, other: &Self, (ratio, shift): (f64, f64), line: &Line) -> f64 {
-        let chart = &line.chart;
-        let mut sum = 0.0;
+        let on_panels = || match ratio * other.sd <= self.sd {
+            true => self.exceeds_on_panels(other, (ratio, shift), line),
+            false => other.exceeds_on_panels(self, (1.0 / ratio, -shift / ratio), line).map(|chance| 1.0 - chance),
+        };
+        if let Some(chance) = (self.sd + other.sd).is_finite().then(on_panels).flatten() {
+            return chance;
+        }
+        let (chart, mut sum) = (&line.chart, 0.0);
         for &(atom, weight) in &self.atoms {
             let below = other.continuous() - other.continuous_above(chart.coordinate((atom - shift) / ratio));
             let atoms = other.atoms.iter().filter(|other| atom > ratio * other.0 + shift).map(|other| other.1);
@@ -84,10 +121,8 @@ impl Curves {
         let breaks = sorted(own.chain(other.breaks.iter().copied()).collect());
         // The other's mass is added and taken away again, which makes the tolerance an absolute one.
         let integrand = |u: &[f64]| {
-            let (mut density, mut above) = (Vec::with_capacity(u.len()), Vec::with_capacity(u.len()));
+            let (mut density, above) = (Vec::with_capacity(u.len()), self.above_each(&moved(chart, u, (ratio, shift))));
             other.density.extend_at(u, &mut density);
-            let ends = Interval::new(self.breaks[0].next_up(), self.breaks[self.breaks.len() - 1]);
-            self.above.extend_at(&each!(&moved(chart, u, (ratio, shift)), |u| ends.clip(u)), &mut above);
             Ok::<_, Infallible>(each!(&density, &above, |density, above| density * (1.0 + above)))
         };
         let Ok(curve) = Curve::fit(integrand, &breaks, Goal::Area(line.accuracy.series), 1e-7 * line.accuracy.series);
@@ -113,40 +148,65 @@ fn moved(chart: &Chart, u: &[f64], (ratio, shift): (f64, f64)) -> Vec<f64> {
 
 /// An arm and its control, at every node.
 struct Pair {
-    /// Nodes that the series serves: their weights, and the arm's and the control's laws.
-    series: Vec<([f64; LANES], [Cumulants; 2])>,
+    /// Nodes that the series serves.
+    series: Series,
     /// The rest, which are integrated.
     line: Option<Line>,
     curves: Vec<(f64, [Curves; 2])>,
+    /// The series of those, if each has one that is near enough to guide a search.
+    guide: Option<Series>,
+}
+
+/// Some nodes' weights, and the arm's and the control's laws at them.
+struct Series(Vec<([f64; LANES], [Cumulants; 2])>);
+
+impl Series {
+    fn new(nodes: &[(f64, [Summary; 2])]) -> Self {
+        let side_by_side = |nodes: &[(f64, [Summary; 2])]| {
+            let cumulants = |arm: usize| Cumulants::new(std::array::from_fn(|i| &nodes[i.min(nodes.len() - 1)].1[arm]));
+            (block!(LANES, |i| nodes.get(i).map_or(0.0, |node| node.0)), [0, 1].map(cumulants))
+        };
+        Self(nodes.chunks(LANES).map(side_by_side).collect())
+    }
+
+    fn exceeds(&self, first: usize, (ratio, shift): (f64, f64)) -> f64 {
+        let chances = |laws: &[Cumulants; 2]| laws[first].exceeds(&laws[1 - first], ratio, shift);
+        self.0.iter().map(|(weights, laws)| vectorised!(dot(weights, &chances(laws)))).sum()
+    }
 }
 
 impl Pair {
     fn new(arms: [&Arm; 2], weights: &[f64]) -> Result<Self> {
-        let mut pair = Self { series: Vec::new(), line: None, curves: Vec::new() };
         let summary = |arm: &Arm, node: usize| match arm.laws() {
+            // Independent arms are compared to every digit, which no series gives.
+            _ if weights.len() == 1 => None,
             Some(laws) => Summary::of_law(laws[node]),
             None => Summary::of_normals(&arm.given(node)),
         };
-        let (mut served, mut rest) = (Vec::with_capacity(weights.len()), Vec::new());
+        let (mut served, mut guiding, mut rest) = (Vec::with_capacity(weights.len()), Vec::new(), Vec::new());
         for (node, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
-            // Half of the allowance is shared out by weight, and half equally. Independent arms have none.
+            // Half of the allowance is shared out by weight, and half equally.
             let allowed = 0.5 * SERIES_ERROR * (1.0 + 1.0 / (weight * weights.len() as f64));
-            match arms.map(|arm| summary(arm, node).filter(|own| weights.len() > 1 && own.error() <= allowed)) {
-                [Some(first), Some(second)] => served.push((weight, [first, second])),
-                _ => rest.push(node),
+            match arms.map(|arm| summary(arm, node)) {
+                [Some(a), Some(b)] if a.error().max(b.error()) <= allowed => served.push((weight, [a, b])),
+                [Some(a), Some(b)] if a.error().max(b.error()) <= GUIDE_ERROR => {
+                    guiding.push((weight, [a, b]));
+                    rest.push((node, [a.sd, b.sd]));
+                }
+                _ => rest.push((node, [f64::NAN; 2])),
             }
         }
-        for nodes in served.chunks(LANES) {
-            let cumulants = |arm: usize| Cumulants::new(std::array::from_fn(|i| &nodes[i.min(nodes.len() - 1)].1[arm]));
-            pair.series.push((block!(LANES, |i| nodes.get(i).map_or(0.0, |node| node.0)), [0, 1].map(cumulants)));
-        }
-        let thetas: Vec<[Distribution; 2]> = rest.iter().map(|node| arms.map(|arm| arm.given(*node))).collect();
+        let guide = (!rest.is_empty() && guiding.len() == rest.len()).then(|| Series::new(&guiding));
+        let mut pair = Self { series: Series::new(&served), line: None, curves: Vec::new(), guide };
+        let thetas: Vec<[Distribution; 2]> = rest.iter().map(|(node, _)| arms.map(|arm| arm.given(*node))).collect();
         if !thetas.is_empty() {
             let accuracy = if weights.len() == 1 { Accuracy::EXACT } else { Accuracy::CLOSE };
             let line = Line::new(thetas.iter().flatten(), Best::Highest, accuracy);
             let mut spots = Spots::new(&line);
-            for (node, [first, second]) in rest.iter().zip(&thetas) {
-                pair.curves.push((weights[*node], [Curves::new(first, &mut spots)?, Curves::new(second, &mut spots)?]));
+            for ((node, sds), thetas) in rest.iter().zip(&thetas) {
+                let mut curves =
+                    |arm: usize| Curves::new(&thetas[arm], &mut spots).map(|own| Curves { sd: sds[arm], ..own });
+                pair.curves.push((weights[*node], [curves(0)?, curves(1)?]));
             }
             pair.line = Some(line);
         }
@@ -154,47 +214,56 @@ impl Pair {
     }
 
     /// P(θ > ρ θ′ + d), where θ is the arm's and θ′ the control's if `first` is 0, and the other way round if it is 1.
-    fn exceeds(&self, first: usize, ratio: f64, shift: f64) -> f64 {
-        let series = self
-            .series
-            .iter()
-            .map(|(weights, laws)| vectorised!(dot(weights, &laws[first].exceeds(&laws[1 - first], ratio, shift))));
+    fn exceeds(&self, first: usize, map: (f64, f64)) -> f64 {
+        if !(1e-304..1e304).contains(&map.0) {
+            return f64::from(map.0 < 1.0);
+        }
         let curves = self.line.iter().flat_map(|line| {
-            let of_node = move |pair: &[Curves; 2]| pair[first].exceeds(&pair[1 - first], (ratio, shift), line);
-            self.curves.iter().map(move |(weight, pair)| weight * of_node(pair))
+            self.curves.iter().map(move |(weight, pair)| weight * pair[first].exceeds(&pair[1 - first], map, line))
         });
-        series.chain(curves).sum::<f64>().clamp(0.0, 1.0)
+        (self.series.exceeds(first, map) + curves.sum::<f64>()).clamp(0.0, 1.0)
     }
-}
 
-/// The x at which a falling probability has these tails, from a normal guess, to this share of its sd.
-fn quantile(above: impl Fn(f64) -> f64, at: Tails, (mean, sd): (f64, f64), tolerance: f64) -> f64 {
-    let score = at.score();
-    let miss = |x: f64| match Tails::below(above(x)).flipped().score().clamp(-40.0, 40.0) - score {
-        miss if miss.abs() < tolerance => 0.0,
-        miss => miss,
-    };
-    let root = rising_root_within(1e300, miss, mean + score * sd, 0.1 * sd, 1e-3 * tolerance * sd);
-    // Atoms that the two arms share make the probability jump at 0.
-    if root.abs() < tolerance * sd { 0.0 } else { root }
+    /// The x at which P(θ > ρ θ′ + d) has these tails, where `map` gives ρ and d. It is found from a normal guess, to
+    /// this share of its sd.
+    fn quantile(&self, map: impl Fn(f64) -> (f64, f64), at: Tails, (mean, sd): (f64, f64), tolerance: f64) -> f64 {
+        let score = at.score();
+        let miss = |above: f64| Tails::below(above).flipped().score().clamp(-40.0, 40.0) - score;
+        let exact = |x: f64| miss(self.exceeds(0, map(x)));
+        let search = |f: &dyn Fn(f64) -> f64| {
+            let snapped = |x: f64| Some(f(x)).filter(|miss| miss.abs() >= tolerance || miss.is_nan()).unwrap_or(0.0);
+            rising_root_within(1e300, snapped, mean + score * sd, 0.1 * sd, 1e-3 * tolerance * sd)
+        };
+        // The guide's root and slope leave the costly integrals only a Newton step or two.
+        let guided = self.guide.as_ref().and_then(|guide| {
+            let rough = |x: f64| miss((self.series.exceeds(0, map(x)) + guide.exceeds(0, map(x))).clamp(0.0, 1.0));
+            let (start, step) = (search(&rough), 0.01 * sd);
+            let slope = 0.5 * (rough(start + step) - rough(start - step)) / step;
+            let is_fine = |_, miss: f64| miss.abs() * GUIDE_SLOPE < tolerance;
+            (slope > 0.0).then(|| halley(|x| [exact(x), slope, 0.0], start, sd, is_fine))?
+        });
+        let root = guided.unwrap_or_else(|| search(&exact));
+        // Atoms that the two arms share make the probability jump at 0.
+        if root.abs() < tolerance * sd { 0.0 } else { root }
+    }
 }
 
 /// Fills in an arm's results against its control, with intervals that leave out `tail` on each side.
 pub(super) fn contrast(arms: [&Arm; 2], weights: &[f64], (best, tail): (Best, f64), out: &mut [f64]) -> Result<()> {
     let [arm, control] = arms;
     let pair = Pair::new(arms, weights)?;
-    let tolerance = if weights.len() == 1 { 1e-10 } else { 1e-4 };
+    let tolerance = if weights.len() == 1 { EXACT_QUANTILE } else { CLOSE_QUANTILE };
     let ends = [Tails::below(tail), Tails::below(tail).flipped()];
     // Each node's means and sds give the search its start.
     let moments = |of_node: &dyn Fn([(f64, f64); 2]) -> (f64, f64)| {
         let node = |(node, weight): (usize, &f64)| (*weight, of_node(arms.map(|arm| arm.bulk(node))));
         crate::distribution::mixed_moments(&weights.iter().enumerate().map(node).collect::<Vec<_>>())
     };
-    out[0] = pair.exceeds(usize::from(best == Best::Lowest), 1.0, 0.0);
+    out[0] = pair.exceeds(usize::from(best == Best::Lowest), (1.0, 0.0));
     out[1] = arm.mean - control.mean;
     let guess = moments(&|[(first, a), (second, b)]| (first - second, (a * a + b * b).sqrt()));
     for (out, at) in out[2..4].iter_mut().zip(ends) {
-        *out = if guess.1 > 0.0 { quantile(|d| pair.exceeds(0, 1.0, d), at, guess, tolerance) } else { guess.0 };
+        *out = if guess.1 > 0.0 { pair.quantile(|d| (1.0, d), at, guess, tolerance) } else { guess.0 };
     }
     // Both ends may have been found, to rounding, at one atom.
     out[3] = if out[3] < out[2] { out[2] } else { out[3] };
@@ -208,9 +277,9 @@ pub(super) fn contrast(arms: [&Arm; 2], weights: &[f64], (best, tail): (Best, f6
         let [first, second] = [first, second].map(|mean| mean.max(f64::MIN_POSITIVE));
         ((first / second).ln(), ((a / first).powi(2) + (b / second).powi(2)).sqrt().min(3.0))
     });
-    let above = |log: f64| if log.abs() < 700.0 { pair.exceeds(0, log.exp(), 0.0) } else { f64::from(log < 0.0) };
     for (out, at) in out[5..7].iter_mut().zip(ends) {
-        *out = if guess.1 > 0.0 { quantile(above, at, guess, tolerance) } else { guess.0 }.exp_m1();
+        *out =
+            if guess.1 > 0.0 { pair.quantile(|log| (log.exp(), 0.0), at, guess, tolerance) } else { guess.0 }.exp_m1();
     }
     out[6] = if out[6] < out[5] { out[5] } else { out[6] };
     Ok(())

@@ -10,7 +10,7 @@ use crate::{Distribution, Law};
 #[derive(Clone, Copy)]
 pub(super) struct Summary {
     mean: f64,
-    sd: f64,
+    pub sd: f64,
     higher: [f64; 4],
     /// The shape of a gamma law that is as far from normal.
     shape: f64,

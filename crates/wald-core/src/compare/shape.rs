@@ -14,6 +14,8 @@ use smallvec::SmallVec;
 const MOST_CELLS: usize = 2000;
 /// A tail is followed this far in u, which serves shapes down to 1e-9.
 const HORIZON: f64 = 1e12;
+/// The probability that the cells may miss, beyond the error of their series.
+const MOST_MISSED: f64 = 1e-6;
 
 /// A law's log-density with its weight, where that is linear in what a spot holds.
 #[derive(Clone, Copy)]
@@ -217,7 +219,7 @@ impl Shape {
         self.extend((last + 1.0) * width, width, spots, &mut cover);
         let total: f64 = cover.iter().map(|(cell, density)| cell.integral(density)).sum();
         require!(
-            (total - self.continuous).abs() < 1e-6 + 10.0 * accuracy.series,
+            (total - self.continuous).abs() < MOST_MISSED + 10.0 * accuracy.series,
             Limit: "the posterior is too narrow or too ragged for 16 digits to compare it with others; check the units \
              of the data and the prior"
         );
