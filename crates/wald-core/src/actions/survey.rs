@@ -17,6 +17,10 @@ const EVEN_PANELS: usize = 3;
 const TAIL_PANELS: usize = 17;
 /// The last of those, which are near enough to a geometric ladder to show a limit.
 const LADDER: usize = 10;
+/// A risk must pass another by this share to move the place of the worst case.
+const CLEARLY: f64 = 1e-10;
+/// Risks within this share of each other are level.
+const LEVEL: f64 = 1e-9;
 
 /// A risk curve's highest places.
 pub(super) struct Survey {
@@ -118,7 +122,9 @@ impl Choice {
     /// The relative rounding error of a risk, which grows as a standard error nears θ's last digit.
     pub(super) fn noise(&self) -> f64 {
         let digits = self.pivots.iter().map(|&theta| theta.abs() / self.model.resolution(theta));
-        2e-13 + Sampled::new(&self.model, self.pivots[0]).error() + 16.0 * f64::EPSILON * digits.fold(0.0, f64::max)
+        crate::risk::ROUNDING
+            + Sampled::new(&self.model, self.pivots[0]).error()
+            + 16.0 * f64::EPSILON * digits.fold(0.0, f64::max)
     }
 
     /// The risks, if each could be computed.
@@ -157,14 +163,14 @@ impl Choice {
         let curve = Curve::fit(risks, &self.breaks(&[rule], TAIL_PANELS), Goal::Maximum(ACCURACY), self.noise())?;
         let (theta, risk) = curve.supremum();
         let risk = if risk >= VAST { f64::INFINITY } else { risk };
-        let theta = if risk > survey.worst.risk * (1.0 + 1e-10) { theta } else { survey.worst.theta };
+        let theta = if risk > survey.worst.risk * (1.0 + CLEARLY) { theta } else { survey.worst.theta };
         survey.worst = Worst::at(theta, risk.max(survey.worst.risk), false);
         survey.peaks = curve.peaks();
         Ok(())
     }
 
     fn search_tails(&self, rule: &Steps, survey: &mut Survey) {
-        let level = |risk: f64, other: f64| other >= risk * (1.0 - 1e-9);
+        let level = |risk: f64, other: f64| other >= risk * (1.0 - LEVEL);
         let is_level_inside = level(survey.worst.risk, self.largest_risk(rule, &self.anchors()));
         for (end, edges) in self.tails(&self.anchors_of(&[rule]), TAIL_PANELS) {
             let risks = self.risks(rule, &edges[edges.len().saturating_sub(LADDER)..]);

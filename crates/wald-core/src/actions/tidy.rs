@@ -1,8 +1,8 @@
 //! From a game's lotteries to a rule that changes its action at a few cuts.
 //!
 //! Where two actions share some cells, giving the lower observations to one and the higher to the other does no worse
-//! if each keeps its probability (Karlin and Rubin). The probability is taken under the prior, weighted by how much
-//! the two losses differ.
+//! if each keeps its probability, under a monotone likelihood ratio. The probability is taken under the prior, weighted
+//! by how much the two losses differ.
 
 use super::{Choice, Steps};
 use crate::Interval;

@@ -14,6 +14,10 @@ use std::sync::{Arc, OnceLock};
 pub(super) const SMALL_TAIL: f64 = 1e-3;
 /// A bump narrower than this share of its place keeps its digits only when it is measured from its mode.
 pub(super) const NARROW: f64 = 1e-2;
+/// Newton's error is the square of its step, so one of this share of a panel is the last.
+const LAST_STEP: f64 = 1e-9;
+/// A smaller variance may have lost terms to underflow.
+const LEAST_VARIANCE: f64 = 1e-250;
 
 /// Adds a log-density, up to a constant, at each point.
 pub type Kernel = Arc<dyn Fn(&Points, &mut [f64]) + Send + Sync>;
@@ -100,7 +104,7 @@ impl Density {
         let centre = if self.modes[0].1 < NARROW * centre.abs() && self.modes.len() == 1 { centre } else { 0.0 };
         let mean = centre + self.quick_mean(&|points, _| each!(&points.value, |theta| theta - centre))?;
         let variance = self.quick_mean(&|points, _| each!(&points.value, |theta| (theta - mean) * (theta - mean)))?;
-        (variance > 1e-250).then(|| (mean, variance.sqrt()))
+        (variance > LEAST_VARIANCE).then(|| (mean, variance.sqrt()))
     }
 
     pub fn add_log_density(&self, points: &Points, out: &mut [f64]) {
@@ -173,7 +177,7 @@ fn place_of_area(panel: &Panel, area: f64, rounding: f64) -> f64 {
         true => [excess(u), panel.at(u), 0.0],
         false => [f64::NAN; 3],
     };
-    let is_fine = |(_, step): (f64, f64), _| step.abs() < 1e-9 * panel.width();
+    let is_fine = |(_, step): (f64, f64), _| step.abs() < LAST_STEP * panel.width();
     let ends = || ((panel.low, -area), (panel.high, panel.integral() - area));
     halley(newton, start.unwrap_or(panel.high), panel.width(), is_fine)
         .unwrap_or_else(|| root_between(excess, ends().0, ends().1, 1e-14 * panel.width()))

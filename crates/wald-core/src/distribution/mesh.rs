@@ -170,8 +170,8 @@ impl<'a> Mesh<'a> {
         self.breaks = breaks;
     }
 
-    /// E h(θ, d), or `None` where plain numbers on these panels do not give it. `kinks` are values of θ.
-    pub fn expect(&mut self, h: &Expr, action: f64, kinks: impl FnOnce() -> Vec<f64>) -> Option<f64> {
+    /// E h(θ, d) and E |h|, or `None` where plain numbers on these panels do not give them. `kinks` are values of θ.
+    pub fn expect(&mut self, h: &Expr, action: f64, kinks: impl FnOnce() -> Vec<f64>) -> Option<(f64, f64)> {
         let mut total = Sums::default();
         if !self.breaks.is_empty() {
             let kinks = kinks().into_iter().map(|kink| self.chart.coordinate(kink)).filter(|u| u.is_finite());
@@ -180,7 +180,8 @@ impl<'a> Mesh<'a> {
         for term in self.atoms.terms(h, action) {
             (total.sum, total.size) = (total.sum + term, total.size + term.abs());
         }
-        total.size.is_finite().then_some(if total.sum.abs() < ROUNDING * total.size { 0.0 } else { total.sum })
+        let Sums { sum, size, .. } = total;
+        size.is_finite().then_some((if sum.abs() < ROUNDING * size { 0.0 } else { sum }, size))
     }
 
     /// The continuous parts' share of E h(θ, d). `kinks` are sorted coordinates.

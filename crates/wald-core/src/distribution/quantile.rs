@@ -16,6 +16,10 @@ const SAME_SCORE: f64 = 1e-14;
 const ROOT_TOLERANCE: f64 = 1e-13;
 /// A probability reaches a goal that it misses only by rounding.
 pub const ROUNDING: f64 = 4.0 * f64::EPSILON;
+/// The rounding of a coordinate near 1 in size, under which no width or step counts.
+const ROUNDING_IN_U: f64 = 1e-15;
+/// Halley's error is the cube of its step, so one of this many widths is the last.
+const LAST_STEP: f64 = 1e-5;
 
 impl Distribution {
     /// The least value with at least `at.below` at or below it.
@@ -54,7 +58,7 @@ impl Distribution {
         let (centre, spread) = main.bumps().first().copied().unwrap_or((self.range.clip(0.5), 1.0));
         let chart = Chart { space: self.space, centre, scale: 8.0 * spread };
         let ((start, width), z) = (chart.bump(centre, spread), at.score());
-        let (width, negligible) = (width.max(1e-15), NEGLIGIBLE * at.below.min(at.above));
+        let (width, negligible) = (width.max(ROUNDING_IN_U), NEGLIGIBLE * at.below.min(at.above));
         let excess = |u: f64| match self.tails_without(negligible, chart.value(u)).score() - z {
             excess if excess.abs() < SAME_SCORE => 0.0,
             excess => excess,
@@ -119,7 +123,7 @@ fn link_quantile(
         tail_miss([if side > 0.0 { here.below } else { here.above }, density, density * log_slope], goal, side)
     };
     // Halley's error is the cube of the step, in widths.
-    let is_fine = |(_, step): (f64, f64), _| step.abs() < (1e-5 * width).max(1e-14);
+    let is_fine = |(_, step): (f64, f64), _| step.abs() < (LAST_STEP * width).max(1e-14);
     halley(miss, start, 10.0 * width, is_fine)
-        .unwrap_or_else(|| rising_root(|u| tails(u).past(at), start, width.max(1e-15), 1e-15))
+        .unwrap_or_else(|| rising_root(|u| tails(u).past(at), start, width.max(ROUNDING_IN_U), ROUNDING_IN_U))
 }

@@ -4,9 +4,11 @@ mod calculus;
 mod evaluate;
 mod landmarks;
 mod rounded;
+mod shared;
 mod wide;
 
 pub use landmarks::{MOST_STEPS, Switches, crossings, scan};
+pub use shared::Shared;
 use std::sync::Arc;
 
 /// The variables of an expression in θ. A rule's x takes θ's place.

@@ -12,6 +12,8 @@ const STEP: f64 = 0.4;
 const MOST_POINTS: usize = 2048;
 /// The least tail whose quantile is read from the grid.
 pub(super) const LEAST_TAIL: f64 = 1e-3;
+/// The most by which the grid's probability may miss 1, if it has resolved the posterior.
+const MOST_MISSED: f64 = 2e-5;
 
 #[derive(Default)]
 pub(super) struct Marginal {
@@ -136,7 +138,7 @@ impl Table {
             (below, step * near[3])
         };
         let points: Vec<(f64, f64)> = padded.array_windows().map(point).collect();
-        ((below - 1.0).abs() < 2e-5).then_some(Self { link, low, step, points })
+        ((below - 1.0).abs() < MOST_MISSED).then_some(Self { link, low, step, points })
     }
 
     /// By Newton's steps on Hermite's cubic.

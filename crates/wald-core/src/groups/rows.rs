@@ -16,6 +16,8 @@ use std::ops::RangeInclusive;
 const NORMAL_DF: f64 = 2000.0;
 /// The most values that a hidden count may have, each of which is a part of its posterior.
 const MOST_HIDDEN: f64 = 200.0;
+/// A lighter part of a mixture changes no digit that a group's results have.
+const NEGLIGIBLE_WEIGHT: f64 = 1e-8;
 
 /// The data of units that come in groups.
 #[derive(Debug, Clone, Copy)]
@@ -289,7 +291,7 @@ impl Row {
             }
         };
         normalise_logs(&mut weights);
-        weights.into_iter().zip(laws).filter(|(weight, _)| *weight > 1e-8).collect()
+        weights.into_iter().zip(laws).filter(|(weight, _)| *weight > NEGLIGIBLE_WEIGHT).collect()
     }
 
     /// The same, for a row that [is conjugate](Self::is_conjugate).

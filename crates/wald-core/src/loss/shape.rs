@@ -8,6 +8,13 @@ use crate::numeric::interval::Interval;
 use crate::numeric::{sorted, spaced};
 use crate::words::short;
 
+/// Steps around a value are in proportion to its size plus this, which gives 0 a scale.
+const LEAST_SIZE: f64 = 1e-3;
+/// Targets this close, against their size, make only one trial.
+const SAME_TARGET: f64 = 1e-6;
+/// A shorter step from g, against its size, has too few digits to show a shape.
+const LEAST_STEP: f64 = 1e-10;
+
 /// How a loss bends in the action.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Shape {
@@ -46,7 +53,7 @@ pub(super) fn examine(
     let (steps, everywhere) = (each!(&spaced(-5.0, 3.0, 41), |power| 10f64.powf(power)), scan(actions, 1));
     let trial = |theta: f64| {
         let g = target.at(theta);
-        let around = steps.iter().flat_map(|step| [-1.0, 1.0].map(|side| g + side * (step * (g.abs() + 1e-3))));
+        let around = steps.iter().flat_map(|step| [-1.0, 1.0].map(|side| g + side * (step * (g.abs() + LEAST_SIZE))));
         let mut grid: Vec<f64> = around.chain(everywhere.iter().copied()).collect();
         grid.retain(|d| actions.low < *d && *d < actions.high && d.abs() < 1e4 * (1.0 + g.abs()));
         Trial { theta, g, grid: sorted(grid) }
@@ -75,7 +82,7 @@ pub(super) fn examine(
     // Values that crowd at an end of the range could not tell an offset from a ratio.
     let mut few = trials;
     few.sort_by(|a, b| a.g.total_cmp(&b.g));
-    few.dedup_by(|a, b| (a.g - b.g).abs() <= 1e-6 * b.g.abs());
+    few.dedup_by(|a, b| (a.g - b.g).abs() <= SAME_TARGET * b.g.abs());
     let step = few.len().div_ceil(CORNER_TRIALS).max(1);
     let few: Vec<Trial> = few.into_iter().step_by(step).collect();
     let cusp = few.iter().any(|trial| expr.has_cusp(trial.theta, trial.g));
@@ -101,7 +108,7 @@ fn moderate_thetas(range: Interval) -> Vec<f64> {
 /// Actions at every distance from g that an f64 resolves, if the loss is defined at this θ.
 fn at_every_scale(expr: &Expr, theta: f64, g: f64, actions: Interval) -> Option<Trial> {
     let steps =
-        spaced(-60.0, 60.0, 241).into_iter().map(|power| 10f64.powf(power)).filter(|step| *step > 1e-10 * g.abs());
+        spaced(-60.0, 60.0, 241).into_iter().map(|power| 10f64.powf(power)).filter(|step| *step > LEAST_STEP * g.abs());
     let grid = steps.flat_map(|step| [g - step, g + step]).filter(|d| actions.low < *d && *d < actions.high);
     expr.at(theta, g).is_finite().then(|| Trial { theta, g, grid: sorted(grid.collect()) })
 }
@@ -149,7 +156,7 @@ fn is_straight(expr: &Expr, &Trial { theta, g, ref grid }: &Trial, values: &[f64
 /// A corner is a rise in slope that does not shrink with the step across it.
 fn is_cornered(expr: &Expr, slope: &Expr, &Trial { theta, g, ref grid }: &Trial) -> bool {
     expr.landmarks(grid, |expr, d| expr.over(&[theta], d)).into_iter().chain([g]).any(|d| {
-        let at = |step: f64| slope.at(theta, d + step * (d.abs() + 1e-3));
+        let at = |step: f64| slope.at(theta, d + step * (d.abs() + LEAST_SIZE));
         let rise = |step: f64| (at(step) - at(-step)).abs();
         rise(1e-3) > 1e-9 && rise(1e-3) > 0.8 * rise(1e-2) && (expr.calls_out() || rise(1e-7) > 0.8 * rise(1e-3))
     })

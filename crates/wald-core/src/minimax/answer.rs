@@ -11,6 +11,8 @@ use crate::{Loss, Prior, Result};
 
 /// The widest gap at which a rule is taken to be the one minimax rule.
 const UNIQUE_GAP: f64 = 1e-6;
+/// A lighter atom may be only what the solver's barrier left, and proves nothing.
+const LEAST_WEIGHT: f64 = 1e-6;
 
 /// Priors that are claimed to be least favourable.
 #[derive(Clone)]
@@ -175,7 +177,9 @@ fn has_one_bayes_rule(problem: &Problem, prior: &Prior) -> bool {
     let charges = |atom: f64| cost.weight.as_ref().is_none_or(|weight| weight.at(atom, 0.0) > 0.0);
     let informative = |atom: f64| space.low < atom && atom < space.high && charges(atom);
     let covers = match prior {
-        Prior::Discrete { support, weights } => support.iter().zip(weights).any(|(t, w)| informative(*t) && *w > 1e-6),
+        Prior::Discrete { support, weights } => {
+            support.iter().zip(weights).any(|(t, w)| informative(*t) && *w > LEAST_WEIGHT)
+        }
         _ => cost.range.width() > 0.0,
     };
     cost.shape == Shape::Smooth && !matches!(cost.loss, Loss::Typed(_)) && covers && !problem.model.has_moving_support()

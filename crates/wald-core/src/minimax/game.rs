@@ -26,6 +26,10 @@ const MOST_BLURRED: usize = 80;
 const MOST_WORK: [usize; 2] = [8 * SECOND, SECOND / 1000];
 /// Below this many terms, a pass is quicker on one thread.
 const SHARED: usize = 60_000;
+/// The relative error of a given rule's worst case, which is added to it.
+const WORST_ACCURACY: f64 = 1e-8;
+/// A smaller entry of u counts as 0, since its square would be subnormal and slow.
+const LEAST_ENTRY: f64 = 1e-150;
 
 /// The amount of risk at θ that counts as 1.
 pub(super) type Unit<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
@@ -76,7 +80,7 @@ pub(super) fn cells(model: &Model, span: Interval, step: f64) -> Result<Vec<f64>
 }
 
 impl<'a> Game<'a> {
-    /// A `fineness` of 0 usually gives 13 digits, and −1 gives 7. Each step up from 0 triples the nodes to a standard
+    /// A `fineness` of 0 usually gives 12 digits, and −1 gives 7. Each step up from 0 triples the nodes to a standard
     /// deviation, and follows the tails deeper.
     pub fn new(problem: &'a Problem, span: Interval, fineness: i32) -> Result<Self> {
         let model = &problem.model;
@@ -84,7 +88,7 @@ impl<'a> Game<'a> {
         // Under linex the far tails may carry the risk.
         let deeper: f64 = if matches!(problem.cost.bayes_action, BayesAction::ExponentialMean(_)) { 2.0 } else { 1.25 };
         let (per_sd, depth) =
-            if fineness < 0 { (2.5, 20.0) } else { (4.0 * 3f64.powi(fineness), 34.0 * deeper.powi(fineness)) };
+            if fineness < 0 { (2.5, 20.0) } else { (3.25 * 3f64.powi(fineness), 29.0 * deeper.powi(fineness)) };
         let nodes = Nodes::covering(model, span, per_sd, depth.min(700.0))?;
         let window = nodes.window(grid[grid.len() / 2]).len();
         require!(
@@ -241,25 +245,24 @@ impl<'a> Game<'a> {
 
     /// E L(θ, δ(X)), for a rule given by its action at each node.
     pub fn risk(&self, actions: &[f64], theta: f64) -> f64 {
-        self.risk_near(actions, theta, theta).0
+        self.mean_loss(&self.tilted.probabilities(theta, theta), theta, &actions[self.tilted.window(theta)])
     }
 
-    /// The same over the nodes that matter at a θ nearby, with their probabilities.
-    fn risk_near(&self, actions: &[f64], theta: f64, near: f64) -> (f64, Vec<f64>) {
-        let (p, cost) = (self.tilted.probabilities(theta, near), &self.problem.cost);
-        let actions = &actions[self.tilted.window(near)];
+    /// The same from the probabilities of some nodes, and the actions there.
+    fn mean_loss(&self, p: &[f64], theta: f64, actions: &[f64]) -> f64 {
+        let cost = &self.problem.cost;
         let losses = match (cost.bayes_action, cost.target.at(theta)) {
             (BayesAction::Mean, g) => each!(actions, |d| (d - g) * (d - g)),
             _ => cost.expr.over(&[theta], actions),
         };
-        (mean(&p, &losses), p)
+        mean(p, &losses)
     }
 
     /// Where on the span a function of θ and a rule's risk there is largest, and a bound on it.
     pub fn worst(&self, rule: &Estimator, score: impl Fn(f64, f64) -> f64 + Sync) -> Result<(f64, f64)> {
         let actions = rule.actions(&self.nodes().y)?;
         let scores = |thetas: &[f64]| self.each(thetas, self.window, |&theta| score(theta, self.risk(&actions, theta)));
-        Curve::bound(scores, &self.breaks(), 1e-8, self.noise())
+        Curve::bound(scores, &self.breaks(), WORST_ACCURACY, self.noise())
     }
 
     /// Maps items that each cost `terms`, on several threads if that pays.
@@ -291,7 +294,7 @@ impl Objective for Game<'_> {
 
     fn noise(&self) -> f64 {
         let digits = |theta: f64| theta.abs() / self.resolution(theta).min(self.span.width());
-        2e-13 + 2.0 * f64::EPSILON * digits(self.span.low).max(digits(self.span.high))
+        crate::risk::ROUNDING + 2.0 * f64::EPSILON * digits(self.span.low).max(digits(self.span.high))
     }
 
     fn is_finite(&self) -> bool {
@@ -313,10 +316,10 @@ impl Objective for Game<'_> {
     fn columns(&self, bayes: &BayesRule, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {
         self.each(stencils, if self.finite { 1 } else { 3 } * self.window, |stencil| {
             let window = self.tilted.window(stencil[1]);
+            let (cost, actions) = (&self.problem.cost, &bayes.actions[window.clone()]);
             let column = |theta: f64| {
-                let ((risk, mut u), scale) =
-                    (self.risk_near(&bayes.actions, theta, stencil[1]), 1.0 / (self.unit)(theta));
-                let (cost, actions) = (&self.problem.cost, &bayes.actions[window.clone()]);
+                let (mut u, scale) = (self.tilted.probabilities(theta, stencil[1]), 1.0 / (self.unit)(theta));
+                let risk = self.mean_loss(&u, theta, actions);
                 let slopes = match (cost.bayes_action, cost.target.at(theta)) {
                     (BayesAction::Mean, g) => each!(actions, |d| 2.0 * (d - g)),
                     _ => self.curvature.slope.over(&[theta], actions),
@@ -324,7 +327,7 @@ impl Objective for Game<'_> {
                 vectorised!(
                     for ((u, slope), own) in u.iter_mut().zip(&slopes).zip(&bayes.hessian_scale[window.clone()]) {
                         let entry = *u * own * slope * scale;
-                        *u = if entry.abs() > 1e-150 { entry } else { 0.0 };
+                        *u = if entry.abs() > LEAST_ENTRY { entry } else { 0.0 };
                     }
                 );
                 (risk * scale, u)
@@ -333,7 +336,9 @@ impl Objective for Game<'_> {
                 let (gradient, u) = column(stencil[1]);
                 return Columns { gradients: [gradient; 3], first: window.start, vectors: [u, Vec::new()] };
             }
-            let [below, here, above] = stencil.map(column);
+            let here = column(stencil[1]);
+            let beside = |theta: f64| if theta == stencil[1] { here.clone() } else { column(theta) };
+            let (below, above) = (beside(stencil[0]), beside(stencil[2]));
             let difference = each!(&above.1, &below.1, |a, b| a - b);
             Columns { gradients: [below.0, here.0, above.0], first: window.start, vectors: [here.1, difference] }
         })

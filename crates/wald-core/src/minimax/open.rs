@@ -89,7 +89,7 @@ pub(super) fn solve(problem: &Problem, trace: &mut Trace) -> Result<Saddle> {
 /// Follows the conjugate priors toward the largest Bayes risk, and tries the rules that they tend to.
 fn by_conjugates(problem: &Problem, best: &mut BestRule, trace: &mut Trace) -> Result<Saddle> {
     let (limited, tolerance) = (problem.allowing(ON_CONJUGATES), trace.tolerance);
-    let (terms, diverges) = Conjugates::new(&limited).climb(best.worst.risk, tolerance)?;
+    let (terms, diverges) = Conjugates::new(&limited).climb(&best.rule, best.worst.risk, tolerance)?;
     if let Some(last) = terms.last().filter(|_| !diverges) {
         best.try_priors(&limits(&last.prior), last.bayes_risk / (1.0 - tolerance))?;
     }

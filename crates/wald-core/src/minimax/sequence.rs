@@ -4,14 +4,16 @@ use super::saddle::CROSSING;
 use super::{Proof, Term};
 use crate::numeric::chart::Chart;
 use crate::risk::limit;
-use crate::rule::Problem;
-use crate::{Cause, Interval, Law, Prior, Result};
+use crate::rule::{Estimator, Problem};
+use crate::{Belief, Cause, Interval, Law, Prior, Result};
 use rayon::prelude::*;
 
 /// The most priors in a sequence.
 const LONGEST: usize = 40;
 /// Bayes risks that differ by less than this share are equal.
 const TIE: f64 = 2e-11;
+/// The relative error of a Bayes risk, which must not pass for growth.
+const NOISE: f64 = 1e-9;
 
 /// Whether the Bayes risks so far show that they grow without bound. They cannot pass `goal`, the worst case of a rule.
 fn diverges(terms: &[Term], goal: f64) -> bool {
@@ -20,7 +22,7 @@ fn diverges(terms: &[Term], goal: f64) -> bool {
     }
     let risks: Vec<f64> = terms.iter().map(|term| term.bayes_risk).collect();
     let long = risks.len() >= 20 || risks.len() >= 10 && risks[risks.len() - 1] > 1e8 * risks[0];
-    risks.contains(&f64::INFINITY) || long && limit(&risks, &vec![1e-9; risks.len()]).0 == f64::INFINITY
+    risks.contains(&f64::INFINITY) || long && limit(&risks, &vec![NOISE; risks.len()]).0 == f64::INFINITY
 }
 
 /// Follows the terms for m = 1, 10, 100, … until their Bayes risks reach `goal`, diverge or stop climbing.
@@ -95,12 +97,19 @@ impl<'a> Conjugates<'a> {
     /// Climbs the Bayes risk over both coordinates, until it is within the tolerance of a rule's worst case, diverges, or
     /// has nowhere higher to go.
     /// Returns the priors on the way, and whether their Bayes risks diverge.
-    pub fn climb(&self, worst: f64, tolerance: f64) -> Result<(Vec<Term>, bool)> {
+    pub fn climb(&self, rule: &Estimator, worst: f64, tolerance: f64) -> Result<(Vec<Term>, bool)> {
         const MOVES: [[f64; 2]; 8] =
             [[0., 1.], [0., -1.], [1., 0.], [-1., 0.], [1., 1.], [-1., -1.], [1., -1.], [-1., 1.]];
         let goal = worst * (1.0 - 0.9 * tolerance);
-        // No Bayes risk can pass a worst case, so one that does is a failure of the arithmetic.
-        let sound = |term: &Term| (0.0..=worst * (1.0 + CROSSING)).contains(&term.bayes_risk);
+        // No Bayes risk can pass a worst case. The rule's own average under the prior lies between them, so it shows which
+        // is wrong. A false Bayes risk is passed over. Otherwise the term stays, and the bracket refuses the pair.
+        let passes = |risk: f64| risk > worst * (1.0 + CROSSING);
+        let is_false = |term: &Term| {
+            let belief = Belief::new(&term.prior, self.problem.model.family(), self.problem.range());
+            let average = belief.and_then(|belief| rule.watched(&self.problem.monitor).risk().bayes_risk(&belief));
+            average.map_or(term.bayes_risk == f64::INFINITY, |average| !passes(average))
+        };
+        let sound = |term: &Term| term.bayes_risk >= 0.0 && !(passes(term.bayes_risk) && is_false(term));
         let term = |place: [f64; 2]| Term::new(self.problem, self.member(place)).ok().filter(sound);
         let (mut place, mut stride) = ([0.0; 2], 1.0);
         let mut terms: Vec<Term> = term(place).into_iter().collect();

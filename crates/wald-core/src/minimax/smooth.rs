@@ -9,11 +9,17 @@ use crate::{Interval, Result, Worst};
 
 /// Nodes are refined no further than this many. Only a loss that is not analytic needs anything like it.
 const MOST_NODES: usize = 60_000;
+/// An error falls fast if finer nodes leave this share of it.
+const FAST_FALL: f64 = 0.1;
+/// The work of a round on finer nodes, against the last: three times the nodes, and as many more steps if they serve.
+const NEXT_ROUND: isize = 9;
 /// The shares of the tolerance that go to the solver's gap and to the nodes' error, which counts four times over.
 const SOLVER_SHARE: f64 = 0.7;
 const QUADRATURE_SHARE: f64 = 0.025;
 /// The gap to reach before the nodes have been checked.
 const FIRST_AIM: f64 = 2e-2;
+/// The widest gap that a later round aims at, whatever the nodes' error.
+const ROUGHEST_AIM: f64 = 1e-2;
 
 /// A solved game, and a bound on the error in its gradient from quadrature, truncation and rounding.
 pub(super) struct Outcome<'a> {
@@ -47,6 +53,7 @@ pub(super) fn solve_refining<'a>(
     let mut aim = if game.is_typed() && !game.nodes().are_every_count() { tolerance.max(FIRST_AIM) } else { tolerance };
     let mut last_change = 0.0;
     loop {
+        let left = game.monitor.left();
         let mut solution = match mass == Mass::Unit && game.folds() {
             true => folded::maximise(&game, near.as_ref(), start, SOLVER_SHARE * aim)?,
             false => maximise_near(&game, mass, near.as_ref(), start, SOLVER_SHARE * aim)?,
@@ -56,12 +63,16 @@ pub(super) fn solve_refining<'a>(
             let again = maximise_near(&game, mass, None, &solution.measure, SOLVER_SHARE * aim)?;
             solution = if again.gap < solution.gap { again } else { solution };
         }
+        // The last step often goes well past its aim, which may spare the next round.
+        aim = aim.min((solution.gap / SOLVER_SHARE).max(tolerance));
         let (finer, size) = (game.refined()?, solution.supremum.abs());
         let change = discrepancy(&game, &finer, &solution.measure, &solution.state)?;
         let settled = change <= size * (QUADRATURE_SHARE * tolerance).max(4.0 * game.noise());
-        // An error that is falling fast is worth one more step.
-        let room = if change < 0.1 * std::mem::replace(&mut last_change, change) { 9 } else { 1 };
-        let finest = finer.nodes().len() > room * MOST_NODES || finer.fineness > 8;
+        // An error that is falling fast is worth one more step. Any other is worth none that cannot be paid for.
+        let before = std::mem::replace(&mut last_change, change);
+        let room = if change < FAST_FALL * before { 9 } else { 1 };
+        let is_futile = before > 0.0 && room == 1 && game.monitor.left() < NEXT_ROUND * (left - game.monitor.left());
+        let finest = finer.nodes().len() > room * MOST_NODES || finer.fineness > 8 || is_futile;
         // The nodes leave ripples in the gradient, which the solver must not be asked to level.
         let ripple = if settled { 0.0 } else { change / size };
         let reachable = tolerance.max(ripple * if finest { 40.0 } else { 8.0 });
@@ -72,7 +83,7 @@ pub(super) fn solve_refining<'a>(
             let error = 2.0 * change + game.noise() * size;
             return Ok(Outcome { game, solution, error });
         }
-        (aim, near) = (reachable.min(1e-2).max(tolerance), Some(solution.measure));
+        (aim, near) = (reachable.min(ROUGHEST_AIM).max(tolerance), Some(solution.measure));
         if !settled && !finest {
             game = finer;
         }

@@ -1,6 +1,7 @@
 //! Integrals over any stretch of a [`Chart`], of integrands that may be narrow, far away or beyond an f64's range.
 
 use super::chart::{Chart, Points};
+use super::chebyshev::Panel;
 use super::curve::{Curve, Goal};
 use super::interval::Interval;
 use super::vector::{exp, ln};
@@ -8,12 +9,20 @@ use super::{largest, sorted};
 
 /// An integral whose error, beyond rounding, stays above this share has failed.
 const MOST_ERROR: f64 = 1e-6;
+/// The estimate of an error may be this many times the rounding that causes it.
+const ROUNDINGS: f64 = 100.0;
+/// An integrand this many times its own average is at a pole.
+const SOARING: f64 = 1e6;
+/// The share of ∫ |f| beside which the rest does not change what kind of integral it is.
+const NEARLY_ALL: f64 = 0.999;
 /// The relative error that an integral aims for.
 pub(crate) const ACCURACY: f64 = 2e-13;
 /// A stretch whose share of the integral is below e to the minus this is left out.
 const NEGLIGIBLE: f64 = 40.0;
 /// How far the tails are probed in u. A tail that still matters there is taken to diverge.
 const HORIZON: f64 = 1e13;
+/// The least relative rounding error of an integrand.
+const ROUNDING: f64 = 1e-14;
 
 /// Given points and a log-weight at each, adds to the log-weights and returns the factors that multiply e^weight.
 /// One factor stands for all.
@@ -145,16 +154,25 @@ pub(crate) fn integrate_to(
 /// soars there.
 fn checked(curve: Curve, survey: Survey, chart: &Chart) -> Result<Integral, Failure> {
     let area = curve.absolute_integral().max(f64::MIN_POSITIVE);
-    let error = curve.panels.iter().map(|panel| panel.error * panel.width()).sum::<f64>() / area;
-    if error > MOST_ERROR + 100.0 * survey.noise {
-        let roughest = curve.panels.iter().max_by(|a, b| (a.error * a.width()).total_cmp(&(b.error * b.width())));
-        let length = survey.breaks[survey.breaks.len() - 1] - survey.breaks[0];
-        if let Some(panel) = roughest.filter(|panel| panel.height * length < 1e6 * area) {
-            let [value, error] = [curve.integral(), error * area].map(|scaled| scaled * survey.log_scale.exp());
-            return Err(Failure::Ragged { near: chart.value(panel.low), value, error });
+    let error_of = |panel: &Panel| panel.error * panel.width();
+    let error = curve.panels.iter().map(error_of).sum::<f64>() / area;
+    if error > MOST_ERROR + ROUNDINGS * survey.noise
+        && let Some(roughest) = curve.panels.iter().max_by(|a, b| error_of(a).total_cmp(&error_of(b)))
+    {
+        // Two breaks may hold all the area in a sliver, which is known no better than its ends are.
+        let breaks = &survey.breaks;
+        let next = breaks.partition_point(|&u| u <= roughest.low).min(breaks.len() - 1);
+        let [before, within] = [next - 1, next].map(|i| curve.split_integral(breaks[i]).0);
+        let holds_all = (within - before).abs() > NEARLY_ALL * area;
+        let length = if holds_all { breaks[next] - breaks[next - 1] } else { breaks[breaks.len() - 1] - breaks[0] };
+        if !holds_all || error * length > ROUNDINGS * chart.resolution(roughest.low) {
+            if roughest.height * length < SOARING * area {
+                let [value, error] = [curve.integral(), error * area].map(|scaled| scaled * survey.log_scale.exp());
+                return Err(Failure::Ragged { near: chart.value(roughest.low), value, error });
+            }
+            let one_sign = curve.integral().abs() > NEARLY_ALL * area;
+            return Err(Failure::Diverges(if one_sign { f64::INFINITY.copysign(curve.integral()) } else { f64::NAN }));
         }
-        let one_sign = curve.integral().abs() > 0.999 * area;
-        return Err(Failure::Diverges(if one_sign { f64::INFINITY.copysign(curve.integral()) } else { f64::NAN }));
     }
     Ok(Integral { log_scale: survey.log_scale, curve, error, noise: survey.noise, beyond: survey.beyond })
 }
@@ -213,7 +231,7 @@ fn survey(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Resul
     let (from, to) = (from.saturating_sub(1), (to + 1).min(u.len() - 1));
     let heights = if of_integrand.is_some() { &height } else { &weight };
     let top = known.iter().copied().max_by(|&a, &b| heights[a].total_cmp(&heights[b])).unwrap_or(first);
-    let noise = 1e-14 + 8.0 * f64::EPSILON * weight[top].abs() + blur(chart, &u, heights, [from, top, to]);
+    let noise = ROUNDING + 8.0 * f64::EPSILON * weight[top].abs() + blur(chart, &u, heights, [from, top, to]);
     let outside = (0..u.len()).filter(|&i| i <= from && u[from] > domain.low || i >= to && u[to] < domain.high);
     let beyond = outside.map(|i| (u[i], height[i] + log_reach[i])).collect();
     Ok(Some(Survey { beyond, breaks: u[from..=to].to_vec(), log_scale: heights[top], noise }))

@@ -41,9 +41,26 @@ impl ExpectedLoss<'_> {
             && !theta.meets_pole(&cost.expr, action, &cost.kinks_at(action))
     }
 
+    /// Half the log of the slope's positive part over its negative part, which has the slope's sign. Where the loss is
+    /// level around the target both parts are tails, whose difference spans decades while this stays nearly straight.
+    pub fn imbalance(&self, d: f64) -> f64 {
+        match self.on_mesh(&self.derivative, d) {
+            Some((0.0, _)) => 0.0,
+            Some((slope, size)) => (slope / size).clamp(-1.0, 1.0).atanh(),
+            None => self.integrated(&self.derivative, d),
+        }
+    }
+
     fn mean(&self, h: &Expr, d: f64) -> f64 {
-        let on_mesh = self.mesh.as_ref().and_then(|mesh| mesh.borrow_mut().expect(h, d, || self.kinks(d)));
-        on_mesh.unwrap_or_else(|| self.cost.expect(self.theta, h, d).unwrap_or(f64::NAN))
+        self.on_mesh(h, d).map_or_else(|| self.integrated(h, d), |(mean, _)| mean)
+    }
+
+    fn on_mesh(&self, h: &Expr, d: f64) -> Option<(f64, f64)> {
+        self.mesh.as_ref()?.borrow_mut().expect(h, d, || self.kinks(d))
+    }
+
+    fn integrated(&self, h: &Expr, d: f64) -> f64 {
+        self.cost.expect(self.theta, h, d).unwrap_or(f64::NAN)
     }
 
     /// The loss's bends in θ. Panels shrink towards a cusp such as |d − g|^1.5, where halving would take them.

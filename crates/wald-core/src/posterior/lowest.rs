@@ -9,6 +9,12 @@ const CONTENDERS: usize = 4;
 pub(super) const SAME_LOSS: f64 = 1e-12;
 /// How closely a root of ρ′ is found, in spreads of the target.
 const ROOT_TOLERANCE: f64 = 1e-13;
+/// The step of a difference, in spreads: about the fifth root of the error of ρ.
+const STENCIL: f64 = 1e-3;
+/// A dip shallower than this share of its height above the best is a plateau.
+const PLATEAU: f64 = 1e-3;
+/// How far to each side of a minimum found from values its slope is sure of its sign, in spreads.
+const REACH: f64 = 1e-4;
 
 type Function<'a> = &'a dyn Fn(f64) -> f64;
 
@@ -22,7 +28,7 @@ pub(super) enum Slope<'a> {
 
 /// ρ′(d) by a fourth-order central difference.
 pub(super) fn stencil_slope(risk: Function, d: f64, spread: f64) -> f64 {
-    let step = 1e-3 * spread;
+    let step = STENCIL * spread;
     (8.0 * (risk(d + step) - risk(d - step)) - (risk(d + 2.0 * step) - risk(d - 2.0 * step))) / (12.0 * step)
 }
 
@@ -45,7 +51,7 @@ pub(super) fn lowest(candidates: &[f64], risk: Function, slope: Slope, spread: f
             continue;
         }
         // A bounded loss has plateaus, which hide nothing.
-        if sides(i).iter().all(|&side| values[side] - values[i] < 1e-3 * (values[i] - best.1)) {
+        if sides(i).iter().all(|&side| values[side] - values[i] < PLATEAU * (values[i] - best.1)) {
             continue;
         }
         let (ends, start) = (sides(i).map(|side| candidates[side]), (candidates[i], values[i]));
@@ -79,7 +85,7 @@ fn by_slope(risk: Function, slope: Function, ends: [f64; 2], start: (f64, f64), 
 
 /// A minimum found from values has half the digits, so it is finished as a root of the slope.
 fn by_values(risk: Function, slope: Function, ends: [f64; 2], start: (f64, f64), spread: f64) -> (f64, f64) {
-    let reach = 1e-4 * spread.min(ends[1] - ends[0]);
+    let reach = REACH * spread.min(ends[1] - ends[0]);
     let (d, least) = minimum_between(risk, ends.into(), start, 1e-2 * reach);
     let [left, right] = [d - reach, d + reach].map(|d| (d, slope(d)));
     let root =

@@ -16,12 +16,14 @@ use std::cell::RefCell;
 const NEGLIGIBLE: f64 = 1e-30;
 /// How closely the action is found, in spreads of the target.
 const ROOT_TOLERANCE: f64 = 1e-12;
+/// A point mass at 0 has no scale, and is given one under this.
+const LEAST_SPREAD: f64 = 1e-100;
 
 impl Cost {
     /// The median of g, and half its central 68% range.
     fn bulk(&self, theta: &Distribution) -> (f64, f64) {
         let [low, median, high] = [0.16, 0.5, 0.84].map(|p| self.target.quantile(theta, Tails::below(p)));
-        (median, if high > low { 0.5 * (high - low) } else { 1e-3 * median.abs().max(1e-100) })
+        (median, if high > low { 0.5 * (high - low) } else { 1e-3 * median.abs().max(LEAST_SPREAD) })
     }
 
     pub(super) fn minimise(&self, theta: &Distribution) -> Result<Decision> {
@@ -58,18 +60,25 @@ impl Cost {
         if !risk.at(self.actions.clip(centre)).is_finite() {
             return None;
         }
-        let corners = if self.shape == Shape::Smooth {
-            Vec::new()
-        } else {
-            self.corners_of_atoms(theta.atoms().map(|atom| atom.0))
+        // Where the loss is level from the bulk to an end of the range, that end acts as a point mass does.
+        let is_reached = |end: &f64| {
+            let g = self.target.at(*end);
+            self.corners.actions(g).any(|d| d != g && (d - centre).abs() < (d - g).abs() + spread)
         };
+        let ends = [theta.range.low, theta.range.high].into_iter().filter(is_reached);
+        let masses = theta.atoms().map(|atom| atom.0).chain(ends);
+        let corners = if self.shape == Shape::Smooth { Vec::new() } else { self.corners_of_atoms(masses) };
         let first = corners.partition_point(|&d| risk.slope(d + margin(d, centre)) < 0.0);
         let action = corners.get(first).copied().filter(|&d| risk.slope(d - margin(d, centre)) < 0.0);
         let action = action.unwrap_or_else(|| {
             let chart = Chart { space: self.actions, centre, scale: 8.0 * spread };
             let (start, step) = chart.bump(centre, spread);
             // Beside a heavy point mass the spread may be less than the action's last digit.
-            let (rounding, slope) = (chart.resolution(start), |u: f64| risk.slope(chart.value(u)));
+            let slope = |u: f64| match self.shape {
+                Shape::Cornered => risk.imbalance(chart.value(u)),
+                _ => risk.slope(chart.value(u)),
+            };
+            let rounding = chart.resolution(start);
             let (step, tolerance) = (step.max(1e3 * rounding), rounding.max(ROOT_TOLERANCE * step));
             let root = chart.value(rising_root_within(200.0, slope, start, step, tolerance));
             let atoms = self.target.possible_atoms(theta);
@@ -112,7 +121,7 @@ impl Cost {
             false => lowest(&candidates, &value, Slope::Exact(&|d| risk.slope(d)), spread),
         };
         // Around such a point mass the loss may be flat to the last digit.
-        let on_atom = spread < 1e-100 && risk.at(centre) <= best.expected_loss;
+        let on_atom = spread < LEAST_SPREAD && risk.at(centre) <= best.expected_loss;
         let best = if on_atom { Decision { action: centre, ..best } } else { best };
         if best.expected_loss.is_infinite() {
             self.expected_loss(theta, self.actions.clip(centre))?;

@@ -1,12 +1,18 @@
 //! The Bayes action under `within(ε)`: the centre of the window of half-width ε that holds the most probability.
 
 use super::Decision;
+use super::lowest::SAME_LOSS;
 use crate::Result;
 use crate::distribution::{Distribution, Law};
 use crate::loss::{Cost, window_reach};
 use crate::numeric::chart::Points;
 use crate::numeric::search::root_between;
 use crate::numeric::{largest, smallest, sorted};
+
+/// Log-densities this close are equal.
+const ROUNDING: f64 = 1e-14;
+/// How closely a window is placed, as a share of ε or of its bracket.
+const ROOT_TOLERANCE: f64 = 1e-13;
 
 /// For each of the target's sorted values, the window that starts there, centred on the values that it holds.
 pub(super) fn windows_of_atoms(g: &[f64], eps: f64) -> Vec<f64> {
@@ -63,8 +69,11 @@ impl Cost {
                 balanced_windows(theta, eps).into_iter().chain(edges).collect()
             }
         };
-        let decisions = contenders.into_iter().map(|action| Decision { action, expected_loss: risk(action) });
-        let best = decisions.min_by(|a, b| a.expected_loss.total_cmp(&b.expected_loss));
+        let decisions: Vec<_> =
+            contenders.into_iter().map(|action| Decision { action, expected_loss: risk(action) }).collect();
+        // Beside a balanced window, one at an edge ties with it. Rounding must not choose, or the rule would be ragged.
+        let least = smallest(decisions.iter().map(|decision| decision.expected_loss));
+        let best = decisions.into_iter().find(|decision| decision.expected_loss <= least * (1.0 + SAME_LOSS));
         Ok(best.unwrap_or_else(|| self.search(theta, &risk, eps)))
     }
 }
@@ -97,8 +106,9 @@ fn balanced_windows(theta: &Distribution, eps: f64) -> Vec<f64> {
     let grid = sorted(bumps.flat_map(around).chain(ends).map(inset).collect());
     let signed: Vec<(f64, f64)> = grid.iter().copied().zip(imbalances(&grid)).filter(|at| !at.1.is_nan()).collect();
     let rises = signed.windows(2).filter(|pair| pair[0].1 < 0.0 && pair[1].1 >= 0.0);
-    let balance = |d: f64| Some(imbalances(&[d])[0]).filter(|excess| excess.abs() > 1e-14).unwrap_or(0.0);
-    let roots = rises.map(|pair| root_between(balance, pair[0], pair[1], 1e-13 * (pair[1].0 - pair[0].0).min(eps)));
+    let balance = |d: f64| Some(imbalances(&[d])[0]).filter(|excess| excess.abs() > ROUNDING).unwrap_or(0.0);
+    let roots =
+        rises.map(|pair| root_between(balance, pair[0], pair[1], ROOT_TOLERANCE * (pair[1].0 - pair[0].0).min(eps)));
     let first = signed.first().filter(|at| at.1 >= 0.0).map(|_| low.max(smallest(grid.iter().copied()) - eps));
     let last = signed.last().filter(|at| at.1 <= 0.0).map(|_| high.min(largest(grid.iter().copied()) + eps));
     roots.chain(first).chain(last).collect()

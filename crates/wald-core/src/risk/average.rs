@@ -4,16 +4,17 @@ use super::grid::MOST_CORNERS;
 use super::marginal::{over_marginal, sum_over_marginal};
 use super::{DEPTH, RiskCurve, mean};
 use crate::error::FirstError;
-use crate::loss::BayesAction;
 use crate::numeric::chart::{Chart, Point};
 use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::Integrand;
-use crate::numeric::{largest, spaced};
+use crate::numeric::spaced;
 use crate::prior::Belief;
 use crate::{Distribution, Error, Result};
 
-/// What is added to a loss while it is integrated, as a share of the larger risks.
-const FLOOR: f64 = 1e-4;
+/// A noisier risk cannot show the power of a tail.
+const MOST_NOISE: f64 = 1e-6;
+/// A power this near a whole number is that number, which may decide whether the average is finite.
+const WHOLE_POWER: f64 = 1e-4;
 
 /// Past the last θ at which the risk can be computed, it goes on as the power of θ that it has become.
 #[derive(Clone, Copy, Default)]
@@ -28,12 +29,12 @@ impl PowerTail {
     /// The tail toward an open end, or none if the core reaches the end.
     fn new(curve: &RiskCurve, chart: &Chart, start: f64, end: f64) -> Result<Self> {
         let mut ladder = if start == end { Vec::new() } else { curve.ladder(start, end) };
-        ladder.retain(|&theta| curve.noise(theta) < 1e-6);
+        ladder.retain(|&theta| curve.noise(theta) < MOST_NOISE);
         let Some(&[before, theta]) = ladder.last_chunk() else { return Ok(Self { theta: end, ..Self::default() }) };
         let risks = curve.risks(&[before, theta])?;
         let power = match (risks[1] / risks[0]).ln() / (chart.coordinate(theta) - chart.coordinate(before)).abs() {
             slope if slope.is_nan() => 0.0,
-            slope if (slope - slope.round()).abs() < 1e-4 => slope.round(),
+            slope if (slope - slope.round()).abs() < WHOLE_POWER => slope.round(),
             slope => slope.min(1e3),
         };
         Ok(Self { theta, risk: risks[1].min(f64::MAX), power })
@@ -69,15 +70,7 @@ impl RiskCurve {
         let corners = self.corners_in_theta(core)?;
         if corners.len() > 200 && self.steps().is_none() && problem.model.outcomes().are_counts() {
             // In the other order, Σ q(x) E[L(θ, δ(x)) | x], the terms are smooth where R has a corner at each δ(x).
-            // A floor spares the integral of a loss that is 0 on all but a sliver of the posterior.
-            let floor = FLOOR * largest(self.risks(self.anchors())?);
-            let raised = problem.cost.expr.clone() + floor;
-            let loss = |posterior: &Distribution, action: f64| match problem.cost.bayes_action {
-                BayesAction::Search if floor.is_finite() => {
-                    Ok(posterior.expect(&raised, action, &problem.cost.kinks_at(action))? - floor)
-                }
-                _ => problem.cost.expected_loss(posterior, action),
-            };
+            let loss = |posterior: &Distribution, action: f64| problem.cost.expected_loss(posterior, action);
             let space = problem.model.outcomes().interval();
             let counts = if problem.is_closed() { problem.model.likely_over(range, DEPTH) } else { space };
             if self.is_piecewise_smooth() {

@@ -12,6 +12,10 @@ use crate::numeric::{largest, sorted, spaced};
 
 /// Up to this many corners, every panel is searched.
 const FEW: f64 = 300.0;
+/// Corners of less relative height are within the error of a worst case.
+const SLIGHT: f64 = 1e-10;
+/// The most that corners without panels may add to a worst case.
+const MOST_SLACK: f64 = 1e-6;
 
 /// A stretch that could hold the largest risk.
 pub(super) struct Contender {
@@ -51,9 +55,9 @@ impl RiskCurve {
         for edges in stretches {
             let stretch = Interval::new(edges[0], edges[edges.len() - 1]);
             let slack = self.tooth(stretch.low, top).max(self.tooth(stretch.high, top));
-            if slack < 1e-10 || corners(stretch) > MOST_CORNERS {
+            if slack < SLIGHT || corners(stretch) > MOST_CORNERS {
                 require!(
-                    slack < 1e-6,
+                    slack < MOST_SLACK,
                     Limit: "under `{}` the risk has more than the limit of {MOST_CORNERS} corners near its worst case; \
                      narrow the range, or use a smooth loss",
                     problem.cost.loss
@@ -94,7 +98,7 @@ impl RiskCurve {
         for (cell, &[a, b, c]) in cells.into_iter().zip(risks.as_chunks::<3>().0) {
             let height = a.max(b).max(c);
             let tooth = tooth(cell[0], height).max(tooth(cell[1], height));
-            let bound = (height + 2.0 * (a - 2.0 * b + c).abs()) * (1.0 + tooth + 1e-10);
+            let bound = (height + 2.0 * (a - 2.0 * b + c).abs()) * (1.0 + tooth + SLIGHT);
             match kept.last_mut() {
                 _ if bound < *top && tooth < 1.0 => {}
                 Some(run) if run.last() == cell.first() => run.push(cell[1]),

@@ -7,6 +7,8 @@ use crate::{Interval, Result};
 
 /// Risks that differ by less than this share are equal.
 const TIE: f64 = 1e-8;
+/// How closely two risks' crossing is placed, as a share of its bracket.
+const PLACE: f64 = 1e-10;
 
 /// A risk as a function of θ.
 pub trait RiskFunction {
@@ -99,7 +101,7 @@ impl<C: RiskFunction> RiskTable<'_, C> {
                     Ok(curves[leader].risks(&[theta])?[0] - curves[next].risks(&[theta])?[0])
                 };
                 let [a, b] = [ahead, i].map(|i| (grid[i], risks[leader][i] - risks[next][i]));
-                let crossing = root_between(|theta| excess(theta).unwrap_or(0.0), a, b, 1e-10 * (b.0 - a.0));
+                let crossing = root_between(|theta| excess(theta).unwrap_or(0.0), a, b, PLACE * (b.0 - a.0));
                 leads.push((leader, Interval::new(from, crossing)));
                 (leader, from) = (next, crossing);
             }

@@ -129,7 +129,7 @@ impl RiskCurve {
         let steps = Some(theta.abs() / self.rule.problem.model.resolution(theta))
             .filter(|steps| steps.is_finite())
             .unwrap_or(0.0);
-        let floor = if self.rule.is_costly() { 2e-12 } else { 2e-13 };
+        let floor = if self.rule.is_costly() { super::tabulation::ACCURACY } else { super::ROUNDING };
         floor + if self.rule.is_costly() { 64.0 } else { 4.0 } * f64::EPSILON * steps
     }
 

@@ -1,6 +1,6 @@
 //! E h(θ, δ(X)) as an integral: for a continuous model, or for counts too many to sum.
 
-use super::{DEPTH, Nodes, RiskCurve, mean};
+use super::RiskCurve;
 use crate::Result;
 use crate::error::FirstError;
 use crate::expression::Expr;
@@ -9,8 +9,8 @@ use crate::numeric::chart::{Chart, Point, Points};
 use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::{ACCURACY, Failure, Integrand, sample};
 use crate::numeric::search::root_between;
-use crate::numeric::{sorted, spaced};
-use crate::rule::{FEW_KINKS, Polyline, Problem};
+use crate::numeric::spaced;
+use crate::rule::{FEW_KINKS, Problem};
 use crate::words::short;
 
 /// A costly rule is not followed past where its probability has underflowed, or nearly so.
@@ -19,28 +19,12 @@ const COSTLY_DEPTH: f64 = 200.0;
 const LARGEST_LOG: f64 = 700.0;
 /// An integrand that falls more slowly than this power of the observation cannot be told from one that diverges.
 const LEAST_POWER: f64 = 1e-9;
-
-/// The cells of Gauss's rule in a standard deviation.
-const CELLS_PER_SD: f64 = 5.0;
+/// A tail is a power if its log bends by less than this share of its slope.
+const STRAIGHT: f64 = 1e-6;
+/// An error under this share of the loss at half a standard error does not matter.
+const NEGLIGIBLE: f64 = 1e-10;
 
 impl RiskCurve {
-    /// A polyline has too many kinks for adaptive quadrature, but is so plain between them that Gauss's rule is exact.
-    pub(super) fn integrate_by_cell(&self, h: &Expr, theta: f64, line: &Polyline) -> Result<f64> {
-        let Problem { model, cost, monitor } = &self.rule.problem;
-        let span = model.likely(theta, DEPTH);
-        let mut edges = [model.cells(Interval::new(theta, theta), CELLS_PER_SD, DEPTH), model.kinks(theta)].concat();
-        let mut corners = cost.corners(cost.target.at(theta));
-        if !cost.has_known_corners() && cost.shape != Shape::Pinball {
-            corners.extend(cost.expr.landmarks(&sorted(line.action.clone()), |expr, d| expr.over(&[theta], d)));
-        }
-        let crossings = corners.into_iter().flat_map(|corner| line.crossings(corner));
-        edges.extend(line.x.iter().copied().chain(crossings).filter(|y| span.contains(*y)));
-        let nodes = Nodes::between(model, &sorted(edges), DEPTH);
-        let actions: Vec<f64> = nodes.y.iter().map(|&y| line.at(y)).collect();
-        monitor.spend(60 * nodes.len())?;
-        Ok(mean(&nodes.probabilities(theta, 0..nodes.len()), &h.over(&[theta], &actions)))
-    }
-
     /// h times the density, at the observations that `follows` accepts, given each one and its log-weight.
     fn integrand(
         &self,
@@ -94,7 +78,7 @@ impl RiskCurve {
         let (weight, factor) = sample(&self.integrand(h, theta, |_, _| true, &FirstError::default()), chart, &u);
         let [a, b, c] = [0, 1, 2].map(|i| weight[i] + factor[i].abs().ln());
         let power = (a - c) / (2.0 * step);
-        let straight = (a - 2.0 * b + c).abs() < 1e-6 * power.abs() + LEAST_POWER;
+        let straight = (a - 2.0 * b + c).abs() < STRAIGHT * power.abs() + LEAST_POWER;
         let beyond = if power > LEAST_POWER { a.exp() / power } else { f64::INFINITY };
         (straight && (near || power * distance < 0.5 * COSTLY_DEPTH))
             .then(|| (chart.value(u[0]), beyond.copysign(factor[0])))
@@ -137,7 +121,7 @@ impl RiskCurve {
             Ok((value, _)) | Err(Failure::Diverges(value)) => Ok(value),
             Err(Failure::Undefined(y)) => Err(self.undefined(y)),
             // A rule that is all but exact at θ has errors that are mostly rounding, and too small to matter.
-            Err(Failure::Ragged { value, error, .. }) if error < 1e-10 * usual() => Ok(value),
+            Err(Failure::Ragged { value, error, .. }) if error < NEGLIGIBLE * usual() => Ok(value),
             Err(Failure::Ragged { near: y, .. }) => refuse!(
                 Limit: "the risk at theta = {} cannot be computed: near x = {} the rule or the loss is too ragged, or has \
                  lost its digits to rounding",

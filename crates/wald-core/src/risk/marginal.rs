@@ -13,6 +13,10 @@ use rayon::prelude::*;
 
 /// The largest observation, and the inverse of the smallest, at which a posterior is computed.
 const REACH: f64 = 1e100;
+/// The relative error that an average aims for. Each of its terms is itself an integral.
+const ACCURACY: f64 = 1e-11;
+/// The share that is taken off a Bayes risk for rounding, so that it stays a lower bound.
+const ROUNDING: f64 = 1e-12;
 
 /// A function of an observation's posterior, and of the observation.
 type OfPosterior<'a> = &'a (dyn Fn(&Distribution, f64) -> Result<f64> + Sync);
@@ -44,7 +48,7 @@ pub(super) fn over_marginal(
         let each = points.value.par_iter().zip(weight).with_min_len(32);
         failure.or(each.map(|(&y, weight)| term(problem, belief, h, y, weight)).collect(), || vec![0.0])
     };
-    let outcome = problem.model.over_outcomes(f, &chart, &hints, within, 1e-11);
+    let outcome = problem.model.over_outcomes(f, &chart, &hints, within, ACCURACY);
     let outcome = outcome.map(|(value, error)| (value + problem.model.roughness(f, kinks), error));
     failure.raise()?;
     match outcome {
@@ -119,12 +123,12 @@ pub fn least_bayes_risk(problem: &Problem, belief: &Belief) -> Result<f64> {
         let last = term(problem, belief, least, edge, &mut weight)?;
         let before = term(problem, belief, least, nearer, &mut nearer.abs().ln())?;
         if weight > -60.0 {
-            settled = settled.min(if last >= before * (1.0 - 1e-11) { last.min(before) } else { 0.0 });
+            settled = settled.min(if last >= before * (1.0 - ACCURACY) { last.min(before) } else { 0.0 });
         }
     }
     if settled.is_finite() {
         let (inside, error) = over_marginal(problem, belief, &|_, _| Ok(1.0), reach, &[])?;
         risk += settled * (1.0 - inside * (1.0 + error)).max(0.0);
     }
-    Ok(risk * (1.0 - 1e-12))
+    Ok(risk * (1.0 - ROUNDING))
 }

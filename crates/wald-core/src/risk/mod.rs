@@ -1,6 +1,7 @@
 //! The risk of a rule, R(θ, δ) = E_θ L(θ, δ(X)), by exact sums or error-controlled quadrature.
 
 mod average;
+mod cells;
 mod corners;
 mod dominance;
 mod grid;
@@ -37,6 +38,8 @@ const DEPTH: f64 = 45.0;
 pub const MOST_WORK: usize = 10 * SECOND;
 /// Two risks that are computed by different methods contradict each other if they cross by more than this share.
 const CONTRADICTION: f64 = 2e-6;
+/// The relative rounding error of a risk, where θ itself has digits to spare.
+pub(crate) const ROUNDING: f64 = 2e-13;
 
 /// A rule's risk, bias and variance at one θ.
 #[derive(Debug, Clone, Copy, PartialEq)]

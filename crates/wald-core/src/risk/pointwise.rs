@@ -1,5 +1,6 @@
 //! The risk at one θ.
 
+use super::cells::Cells;
 use super::sum::Stretch;
 use super::tabulation::SMOOTH_COUNT;
 use super::{DEPTH, RiskCurve, RiskPoint};
@@ -18,6 +19,8 @@ const WIDEST_SUM: f64 = 3000.0;
 const WIDEST_SMOOTH_SUM: f64 = 300.0;
 /// A rare count may have a small sd and yet a tail of millions.
 const LONGEST_SUM: f64 = 40.0 * WIDEST_SUM;
+/// The rounding error of a bias, in sds of the estimate.
+const BIAS_ROUNDING: f64 = 1e-13;
 
 /// E h(θ, δ(X)) at one θ, for any h.
 type Expectation<'a> = &'a dyn Fn(&Expr) -> Result<f64>;
@@ -49,7 +52,7 @@ impl RiskCurve {
         })?;
         // An unbiased rule's bias comes out as a rounding error.
         let point = |(&theta, (risk, bias, variance)): (&f64, (f64, f64, f64))| {
-            let rounding = 1e-13 * variance.sqrt() + 4.0 * f64::EPSILON * cost.target.at(theta).abs();
+            let rounding = BIAS_ROUNDING * variance.sqrt() + 4.0 * f64::EPSILON * cost.target.at(theta).abs();
             RiskPoint {
                 theta,
                 // A loss is never negative, so it can diverge only upward.
@@ -73,13 +76,13 @@ impl RiskCurve {
     fn each<T: Send>(&self, thetas: &[f64], f: &(dyn Fn(Expectation) -> Result<T> + Sync)) -> Result<Vec<T>> {
         let block = |thetas: &[f64]| -> Result<Vec<T>> {
             self.rule.problem.monitor.check()?;
-            let stretch = RefCell::new(None);
+            let held = RefCell::default();
             thetas
                 .iter()
                 .map(|&theta| {
                     let theta = self.nearest_state(theta);
                     let likely = std::cell::OnceCell::new();
-                    f(&|h| self.expect(h, theta, &likely, &mut stretch.borrow_mut()))
+                    f(&|h| self.expect(h, theta, &likely, &mut held.borrow_mut()))
                 })
                 .collect()
         };
@@ -95,7 +98,7 @@ impl RiskCurve {
         h: &Expr,
         theta: f64,
         likely: &std::cell::OnceCell<Interval>,
-        stretch: &mut Option<Stretch>,
+        (stretch, cells): &mut (Option<Stretch>, Option<Cells>),
     ) -> Result<f64> {
         if let Some(steps) = self.steps() {
             return self.over_steps(h, theta, steps);
@@ -110,7 +113,7 @@ impl RiskCurve {
             return self.sum(h, theta, likely(), stretch);
         }
         match self.joined_values() {
-            Some(line) => self.integrate_by_cell(h, theta, line),
+            Some(line) => self.over_cells(h, theta, line, cells),
             None => self.integrate(h, theta),
         }
     }

@@ -11,6 +11,8 @@ use crate::numeric::largest;
 const DEEPEST: f64 = 700.0;
 /// The most counts in one sum, which bounds its memory.
 const MOST_COUNTS: f64 = 1e7;
+/// Where terms cancel, a last one under this share of the largest is lost in their rounding.
+const NEGLIGIBLE: f64 = 1e-15;
 
 /// Counts with the rule's estimates, shared by neighbouring values of θ.
 pub(super) struct Stretch {
@@ -62,8 +64,8 @@ impl RiskCurve {
             let edge = |j: usize, cut: bool| if cut && p[j] > 0.0 { (p[j] * values[j]).abs() } else { 0.0 };
             let edges = edge(0, span.low > space.low) + edge(p.len() - 1, span.high < space.high);
             if sum.is_infinite()
-                || edges <= 1e-16 * sum.abs()
-                || edges <= 1e-15 * largest(p.iter().zip(&values).map(|(p, v)| (p * v).abs()))
+                || edges <= 0.5 * f64::EPSILON * sum.abs()
+                || edges <= NEGLIGIBLE * largest(p.iter().zip(&values).map(|(p, v)| (p * v).abs()))
             {
                 return Ok(sum);
             } else if depth >= DEEPEST {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// The error of a fit, as a share of the change in the estimate across its piece.
-const ACCURACY: f64 = 2e-12;
+pub(super) const ACCURACY: f64 = 2e-12;
 /// Counts in one piece.
 const COUNTS: f64 = 64.0;
 /// From this count on, a rule is smooth enough to interpolate.
@@ -23,6 +23,10 @@ const SEARCHED_COUNT: f64 = 128.0;
 const SHARP_COUNTS: f64 = 32.0;
 /// The most pieces that are made only to look for kinks.
 const MOST_PIECES: usize = 40;
+/// The relative rounding error of an estimate.
+const ROUNDING: f64 = 1e-13;
+/// A fit that closes in to this share of its piece has met a kink.
+const SHARP: f64 = 1e-7;
 
 /// Which piece holds an observation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -145,8 +149,8 @@ impl Layout {
         let goal = Goal::Values((ACCURACY * (at_ends[1] - at_ends[0]).abs().min(least)).max(self.floor));
         let breaks = self.linked(kinks).into_iter().chain(self.breaks.iter().copied());
         let breaks = breaks.filter(|u| ends[0] < *u && *u < ends[1]).chain(ends);
-        let curve = Curve::fit(|u| rule.actions(&self.observed(u)), &sorted(breaks.collect()), goal, 1e-13)?;
-        let sharp = if self.counts { SHARP_COUNTS / self.chart.slope(ends[0]) } else { 1e-7 * self.width };
+        let curve = Curve::fit(|u| rule.actions(&self.observed(u)), &sorted(breaks.collect()), goal, ROUNDING)?;
+        let sharp = if self.counts { SHARP_COUNTS / self.chart.slope(ends[0]) } else { SHARP * self.width };
         let found = self.observed(&curve.kinks(sharp));
         Ok(Piece::Curve(curve, found))
     }

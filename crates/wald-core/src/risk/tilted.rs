@@ -2,7 +2,7 @@
 
 use super::Nodes;
 use crate::Pooling;
-use crate::numeric::vector::{exp, sum};
+use crate::numeric::vector::{LANES, exp, sum};
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -39,8 +39,10 @@ impl TiltedNodes {
         self.stations[index].get_or_init(|| {
             let (nodes, model) = (&self.nodes, &self.nodes.model);
             let [a, b] = [index, index + 1].map(|edge| nodes.window(self.edges[edge]));
-            let (window, middle) =
-                (a.start.min(b.start)..a.end.max(b.end), 0.5 * (self.edges[index] + self.edges[index + 1]));
+            // Whole vectors leave the sums over a window, and over what two share, no tail to take singly.
+            let window =
+                a.start.min(b.start) / LANES * LANES..a.end.max(b.end).next_multiple_of(LANES).min(nodes.len());
+            let middle = 0.5 * (self.edges[index] + self.edges[index + 1]);
             let logs = nodes.log_probabilities(middle, window.clone());
             let likeliest = (0..logs.len()).max_by(|&i, &j| logs[i].total_cmp(&logs[j])).unwrap_or(0);
             let (centre, factor) = (nodes.data(window.start + likeliest).x, model.size());

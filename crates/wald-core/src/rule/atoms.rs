@@ -3,15 +3,19 @@
 use super::curvature::{Curvature, Search};
 use crate::loss::{BayesAction, Cost};
 use crate::model::Data;
-use crate::numeric::chart::{Point, Points};
-use crate::numeric::vector::{dot, exp, ln, sum};
+use crate::numeric::chart::Points;
+use crate::numeric::vector::{LANES, dot, exp, ln, sum};
 use crate::numeric::{largest, work};
 use crate::prior::Prior;
 
 /// An atom whose posterior weight is below e to the minus this, against the largest, is left out.
 const NEGLIGIBLE: f64 = 48.0;
+/// The same under a loss that may grow exponentially, which can make a far atom matter.
+const DEEPEST: f64 = 480.0;
 /// Atoms whose likelihood is computed together.
 const BLOCK: usize = 32;
+/// Weights that sum to 1 within this are left as they are, so that a saved prior reads back the same.
+const ROUNDING: f64 = 1e-13;
 
 /// What one observation's posterior gives.
 #[derive(Debug, Clone, Copy)]
@@ -35,6 +39,8 @@ pub struct Atoms {
     /// What the closed forms average: g(θ), or μ(θ) under `kl`.
     values: Vec<f64>,
     curvature: Option<Curvature>,
+    /// How far below the largest a log-weight still counts.
+    margin: f64,
 }
 
 impl Atoms {
@@ -56,47 +62,50 @@ impl Atoms {
         (1..after.len()).rev().for_each(|i| after[i - 1] = after[i - 1].max(after[i]));
         let searched = matches!(cost.bayes_action, BayesAction::Search | BayesAction::Quantile { .. });
         let curvature = searched.then(|| Curvature::of(cost));
-        Self { heaviest, support, weights, blocks, log_weights, values, curvature }
+        let margin = match &curvature {
+            _ if cost.weight.is_some() => NEGLIGIBLE,
+            Some(curvature)
+                if support.len() > BLOCK
+                    && let depth @ ..DEEPEST = curvature.depth(&support, &values) =>
+            {
+                depth.max(NEGLIGIBLE)
+            }
+            _ => DEEPEST,
+        };
+        Self { heaviest, support, weights, blocks, log_weights, values, curvature, margin }
     }
 
     pub fn prior(&self) -> Prior {
         let total: f64 = self.weights.iter().sum();
-        let total = if (total - 1.0).abs() < 1e-13 { 1.0 } else { total };
+        let total = if (total - 1.0).abs() < ROUNDING { 1.0 } else { total };
         Prior::Discrete { support: self.support.clone(), weights: self.weights.iter().map(|w| w / total).collect() }
     }
 
     /// The first atom that matters, and the log-weights of those that do. An exponential family's likelihood has one
     /// peak, so blocks are added outward from it until even the heaviest atom would be negligible.
-    fn log_posterior(&self, cost: &Cost, data: Data, margin: f64) -> (usize, Vec<f64>) {
-        let block = |i: usize, out: &mut Vec<f64>| {
-            let start = out.len();
-            out.extend(&self.log_weights[i * BLOCK..][..self.blocks[i].len()]);
-            cost.family.add_log_likelihood(data, &self.blocks[i], &mut out[start..]);
-        };
-        let mut logs = Vec::with_capacity(3 * BLOCK);
-        if cost.family.exponential().is_none() {
-            (0..self.blocks.len()).for_each(|i| block(i, &mut logs));
-            return (0, logs);
+    fn log_posterior(&self, cost: &Cost, data: Data) -> (usize, Vec<f64>) {
+        let (mut first, mut last) = (0, self.blocks.len() - 1);
+        if last > 0 && cost.family.exponential().is_some() {
+            let deviance = |k: usize| cost.family.deviance(data, self.blocks[k / BLOCK].at(k % BLOCK));
+            let raw = cost.family.raw(data);
+            let above = self.support.partition_point(|&atom| atom < raw).min(self.support.len() - 1);
+            let mut top = largest([above.saturating_sub(1), above].map(|k| self.log_weights[k] - deviance(k)));
+            let mut matters = |k: usize, side: usize| {
+                let deviance = deviance(k);
+                top = top.max(self.log_weights[k] - deviance);
+                self.heaviest[side][k / BLOCK] - deviance >= top - self.margin
+            };
+            (first, last) = (above / BLOCK, above / BLOCK);
+            while last + 1 < self.blocks.len() && matters((last + 1) * BLOCK, 1) {
+                last += 1;
+            }
+            while first > 0 && matters(first * BLOCK - 1, 0) {
+                first -= 1;
+            }
         }
-        let peak =
-            if self.blocks.len() == 1 { 0 } else { self.support.partition_point(|&atom| atom < cost.family.raw(data)) };
-        let mut first = (peak / BLOCK).min(self.blocks.len() - 1);
-        let mut last = first;
-        block(first, &mut logs);
-        let matters = |logs: &[f64], k: usize, side: usize| {
-            let at: Point = self.blocks[k / BLOCK].at(k % BLOCK);
-            self.heaviest[side][k / BLOCK] - cost.family.deviance(data, at) >= largest(logs.iter().copied()) - margin
-        };
-        while last + 1 < self.blocks.len() && matters(&logs, (last + 1) * BLOCK, 1) {
-            last += 1;
-            block(last, &mut logs);
-        }
-        while first > 0 && matters(&logs, first * BLOCK - 1, 0) {
-            first -= 1;
-            let mut before = Vec::with_capacity(logs.len() + BLOCK);
-            block(first, &mut before);
-            before.append(&mut logs);
-            logs = before;
+        let mut logs = self.log_weights[first * BLOCK..self.support.len().min((last + 1) * BLOCK)].to_vec();
+        for (block, logs) in self.blocks[first..].iter().zip(logs.chunks_mut(BLOCK)) {
+            cost.family.add_log_likelihood(data, block, logs);
         }
         (first * BLOCK, logs)
     }
@@ -119,16 +128,14 @@ impl Atoms {
         for (choice, search) in
             choices.iter_mut().filter(|choice| choice.log_evidence > f64::NEG_INFINITY).zip(searches)
         {
-            (choice.action, choice.curvature) = (search.action, search.curvature);
+            (choice.action, choice.curvature) = (search.newton.place, search.curvature);
         }
         choices
     }
 
     /// The choice under a named loss, or else the posterior mean, with the posterior from its first atom on.
     fn by_formula(&self, cost: &Cost, data: Data) -> (Choice, usize, Vec<f64>) {
-        // A loss that grows exponentially can make a far atom matter.
-        let margin = if cost.weight.is_some() { NEGLIGIBLE } else { 10.0 * NEGLIGIBLE };
-        let (first, mut p) = self.log_posterior(cost, data, margin);
+        let (first, mut p) = self.log_posterior(cost, data);
         work::count(200 + 5 * p.len());
         let values = &self.values[first..first + p.len()];
         let tilted = if let BayesAction::ExponentialMean(a) = cost.bayes_action {
@@ -168,13 +175,21 @@ impl Atoms {
 /// Turns log-weights into probabilities, and returns the log of their total and the mean of `values`.
 fn normalise(p: &mut [f64], values: &[f64]) -> (f64, f64) {
     vectorised!({
-        let top = p.iter().fold(f64::NEG_INFINITY, |top, &log| if log > top { log } else { top });
+        // Whole vectors only: a short tail taken one number at a time would cost more than all the rest.
+        let (whole, rest) = p.as_chunks_mut::<LANES>();
+        let mut last = [f64::NEG_INFINITY; LANES];
+        last[..rest.len()].copy_from_slice(rest);
+        let higher = |a: f64, b: f64| if b > a { b } else { a };
+        let tops = whole.iter().fold(last, |tops, logs| block!(LANES, |i| higher(tops[i], logs[i])));
+        let top = tops.into_iter().fold(f64::NEG_INFINITY, higher);
         if top == f64::NEG_INFINITY {
             return (top, f64::NAN);
         }
-        for p in p.iter_mut() {
-            *p = exp(*p - top);
+        for logs in whole {
+            *logs = block!(LANES, |i| exp(logs[i] - top));
         }
+        let last = block!(LANES, |i| exp(if i < rest.len() { last[i] - top } else { 0.0 }));
+        rest.copy_from_slice(&last[..rest.len()]);
         let total = sum(p);
         let share = 1.0 / total;
         for p in p.iter_mut() {

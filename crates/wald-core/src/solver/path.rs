@@ -17,8 +17,16 @@ const CENTRED: f64 = 3.0;
 /// On the way, an atom is dropped if it has this share of a neighbour's weight, and lowers g by this share of its slack.
 const LIGHT: f64 = 1e-4;
 const IDLE: f64 = 1e-3;
+/// The most that births multiply μ by. A longer leap leaves every atom so far from the path that none can move.
+const MOST_RISE: f64 = 10.0;
 /// The most steps in which the other atoms may make up for those that were dropped at the end.
 const MOST_POLISHING: usize = 8;
+/// The least slack at the start, as a share of g, so that even an optimal start is inside.
+const LEAST_SLACK: f64 = 1e-10;
+/// The least weight of a new atom, against its lighter neighbour's.
+const LEAST_BIRTH: f64 = 1e-9;
+/// An atom this many resolutions from an anchor is on it, whatever their heights.
+const TOUCHING: f64 = 1e-9;
 
 /// How cautiously the atoms move. F is not concave in their places, so no one setting suits every problem.
 #[derive(Debug, Clone, Copy)]
@@ -41,6 +49,11 @@ impl Damping {
         Self { slack: 1.0, residual: 30.0, keep: 0.3, merge: 0.05 },
         Self { slack: 30.0, residual: 1000.0, keep: 0.5, merge: 0.001 },
     ];
+
+    /// A probability is solved to so small a gap that twins must meet, so they merge sooner, which saves their last steps.
+    fn under(self, mass: Mass) -> Self {
+        if mass == Mass::Unit { Self { merge: 2.5 * self.merge, ..self } } else { self }
+    }
 }
 
 pub(super) struct Path<'a, O: Objective> {
@@ -90,7 +103,7 @@ fn measure(atoms: &[Atom]) -> Measure {
 
 impl<'a, O: Objective> Path<'a, O> {
     pub fn new(objective: &'a O, mass: Mass, start: &Measure, damping: Damping) -> Result<Self> {
-        let anchors = objective.anchors();
+        let (anchors, damping) = (objective.anchors(), damping.under(mass));
         let given = start.atoms.iter().zip(&start.weights);
         let mut atoms: Vec<Atom> = given.map(|(theta, w)| Atom::new(*theta, *w, anchors.contains(theta))).collect();
         let light = 0.1 * smallest(start.weights.iter().copied());
@@ -103,7 +116,7 @@ impl<'a, O: Objective> Path<'a, O> {
         path.settle()?;
         let top = largest(path.atoms.iter().map(Atom::peak));
         let roof = match mass {
-            Mass::Unit => top + (0.1 * (top - path.level())).max(1e-10 * top.abs()),
+            Mass::Unit => top + (0.1 * (top - path.level())).max(LEAST_SLACK * top.abs()),
             Mass::Priced(price) => 1.1 * top.max(price) - 0.1 * path.level() / path.total(|atom| atom.weight),
         };
         path.ceiling = if let Mass::Priced(price) = mass { price } else { roof };
@@ -153,7 +166,7 @@ impl<'a, O: Objective> Path<'a, O> {
 
         if !peaks.is_empty() {
             // If the same peak comes back, its last atom was too heavy and was driven off.
-            self.birth = (0.1 * self.birth).max(1e-9);
+            self.birth = (0.1 * self.birth).max(LEAST_BIRTH);
         }
         self.step(complementarity, residual, tolerance)
     }
@@ -254,15 +267,16 @@ impl<'a, O: Objective> Path<'a, O> {
 
     /// Adds a light atom at each peak above `floor` that has none, and says whether there was one.
     fn add(&mut self, peaks: &[(f64, f64)], floor: f64) -> bool {
-        let mut born = Vec::new();
+        let (mut born, most_mu) = (Vec::new(), MOST_RISE * self.mu);
         for &(theta, height) in peaks.iter().filter(|peak| peak.1 > floor) {
             let next = self.atoms.partition_point(|atom| atom.theta < theta).clamp(1, self.atoms.len() - 1);
             let (a, b) = (&self.atoms[next - 1], &self.atoms[next]);
             let clear = |atom: &Atom| {
-                (theta - atom.theta).abs() > atom.unit * if atom.anchored { 1e-8 } else { self.damping.merge }
+                (theta - atom.theta).abs()
+                    > atom.unit * if atom.anchored { 10.0 * TOUCHING } else { self.damping.merge }
             };
             if clear(a) && clear(b) {
-                self.mu = self.mu.max(0.1 * (height - self.ceiling));
+                self.mu = self.mu.max((0.1 * (height - self.ceiling)).min(most_mu));
                 let share = 25.0 * self.birth * a.share.min(b.share);
                 born.push(Atom {
                     share,
@@ -295,7 +309,7 @@ impl<'a, O: Objective> Path<'a, O> {
                 (false, true) => atom.gradient > next.gradient,
                 (false, false) => false,
             };
-            let met = next.theta - atom.theta < if apart { 1e-9 } else { merge } * atom.unit
+            let met = next.theta - atom.theta < if apart { TOUCHING } else { merge } * atom.unit
                 && !(atom.anchored && next.anchored);
             if met {
                 let weight = atom.weight + next.weight;

@@ -91,3 +91,9 @@ fn a_loss_with_a_corner_has_a_true_bracket() {
     let best = wald::minimax("laplace(1)", &options("--range 0..1 --loss absolute").unwrap()).unwrap();
     assert!(best.risk.upper >= 0.5 * (-0.5f64).exp() && best.risk.gap() < 0.05, "{:?}", best.risk);
 }
+
+/// The estimate 0 has a relative loss of 1 at every θ, and a prior that crowds toward 0 leaves no rule less.
+#[test]
+fn a_pole_in_the_loss_does_not_stop_the_climb() {
+    assert_close(solved("laplace(1)", "--loss relative").risk.lower, 1.0, 1e-9);
+}

@@ -60,6 +60,14 @@ fn a_far_feature_of_a_typed_rule_is_found_and_labelled() {
     assert_eq!(result["rules"][0]["found_by_search"], true);
 }
 
+/// The window holds the atom between two x, at each of which it ties with the slab's own best window. The expected
+/// value is the probability outside them, with both found by bisection on the normal distribution function.
+#[test]
+fn a_window_that_clings_to_an_atom_has_a_risk_there() {
+    let call = "--loss within(0.02) --range 0.15..0.5 --at 0.3 --rule bayes(0.3*point(0.3) + 0.7*normal(0.4,0.3))";
+    assert_close(number(&risk("normal(0.0875)", call)["rules"][0]["at"][0]["risk"]), 0.0224331249871, 1e-9);
+}
+
 #[test]
 fn two_rules_with_the_same_risk_share_their_lead() {
     let result = risk("binomial(10)", "--rule raw --rule x/10 --rule minimax");

@@ -2,6 +2,7 @@
 
 use crate::calls::{number, row};
 use crate::support::{Random, assert_close};
+use wald::numeric::sorted;
 
 /// The data say nothing, and the loss is flat past a tenth of the distance between modes. So the heaviest mode wins.
 #[test]
@@ -87,4 +88,56 @@ fn the_mesh_gives_the_decisions_of_integrals_taken_one_by_one() {
             && (quick.expected_loss / general.expected_loss - 1.0).abs() < 1e-10;
         assert!(confirmed && agrees, "{model}, {prior}, {loss}: {quick:?} ({confirmed}), not {general:?}");
     }
+}
+
+/// The action balances the tails past its two corners. Under a rate of 2 that is e^(−2(d + ε)) = 1 − e^(−2(d − ε)).
+#[test]
+fn a_loss_that_is_level_around_the_target_balances_two_far_tails() {
+    for eps in [0.1f64, 1.0, 3.0, 12.0] {
+        let result = row("0 ~ poisson(1)", &format!("--prior gamma(1, 1) --loss max(abs(d-theta)-{eps},0)"));
+        assert_close(number(&result["estimate"]), 0.5 * (2.0 * (2.0 * eps).cosh()).ln(), 1e-11);
+    }
+}
+
+/// The density is 2θ on the range, so with s = 1 − a the moments of the target are s² and 2s³/3, to first order.
+#[test]
+fn a_target_that_is_zero_but_on_a_sliver_has_moments() {
+    let (a, sliver) = (1.0 - 2f64.powi(-39), 2f64.powi(-39));
+    let result = row("0 ~ normal(1e9)", &format!("--prior density(theta) --range 0..1 --target max(theta-{a},0)"));
+    assert_close(number(&result["estimate"]), sliver * sliver, 1e-2);
+    assert_close(number(&result["posterior_sd"]), (2.0 * sliver.powi(3) / 3.0).sqrt(), 1e-2);
+}
+
+/// The rule leaves out far atoms by the loss's own steepness, and the general path leaves out none.
+#[test]
+fn a_rule_for_many_atoms_agrees_with_each_posterior_decided_alone() {
+    let (model, mut random): (wald::Model, _) = (wald::parse("normal(1)").unwrap(), Random(3));
+    for loss in ["(d-theta)^4", "(d-theta)^10", "exp(3*(d-theta))+exp(3*(theta-d))-2", "sqrt(1+(d-theta)^2)-1"] {
+        let support = sorted((0..200).map(|_| random.between(-40.0, 40.0)).collect());
+        let weights: Vec<f64> = support.iter().map(|_| random.between(-30.0, 0.0).exp()).collect();
+        let total: f64 = weights.iter().sum();
+        let prior = wald::Prior::Discrete { support, weights: weights.iter().map(|weight| weight / total).collect() };
+        let cost = wald::Cost::new(wald::parse(loss).unwrap(), None, model.family(), wald::Interval::LINE).unwrap();
+        let belief = wald::Belief::new(&prior, model.family(), wald::Interval::LINE).unwrap();
+        let problem = wald::Problem::new(model.clone(), cost.clone()).unwrap();
+        let x: Vec<f64> = (0..40).map(|_| random.between(-45.0, 45.0)).collect();
+        for (&x, action) in x.iter().zip(wald::Estimator::bayes(&problem, &prior).unwrap().apply(&x).unwrap()) {
+            let alone = cost.action(&belief.posterior(model.observe(x).unwrap()).unwrap()).unwrap();
+            assert!((action - alone).abs() < 1e-9, "{loss} at {x}: {action}, not {alone}");
+        }
+    }
+}
+
+#[test]
+fn shared_parts_are_computed_once_and_change_no_value() {
+    use wald::expression::{ACTION, Binary, Expr, Shared, THETA, Unary};
+    let error = || Expr::variable(ACTION) - Expr::variable(THETA);
+    let cubed =
+        Expr::call(std::sync::Arc::new(|columns| columns[0].iter().map(|x| x * x * x).collect()), vec![error()]);
+    let steep = error().binary(Binary::Less, 0.0.into()).choose(error().unary(Unary::Exp), cubed);
+    let slope = ((error().power(2.0) + 1.0).unary(Unary::Sqrt) + steep / Expr::powers(1.0, 1.0)).derivative(ACTION);
+    let exprs = [&slope, &slope.derivative(ACTION), &2.0.into()];
+    let (shared, theta, action) = (Shared::new(exprs), [0.1, 0.4, 0.9], [0.3, 0.2, 1.5]);
+    assert_eq!(shared.over(&theta, &action), exprs.map(|expr| expr.over(&theta, &action)));
+    assert_eq!(Shared::new([&slope, &slope]).operations(), Shared::new([&slope]).operations());
 }

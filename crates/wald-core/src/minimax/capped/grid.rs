@@ -9,6 +9,8 @@ use crate::{Belief, Interval, Result, Tails};
 
 /// The prior is followed over at most this many standard errors on each side of its median.
 const FURTHEST: f64 = 1000.0;
+/// An atom with less mass is lost under the flat prior that a cap adds.
+const NEGLIGIBLE: f64 = 1e-13;
 
 pub struct PriorGrid {
     belief: Belief,
@@ -69,7 +71,7 @@ impl PriorGrid {
                 false => atoms.push((mean, mass)),
             }
         }
-        atoms.retain(|(theta, mass)| span.contains(*theta) && *mass > 1e-13 && mass.is_finite());
+        atoms.retain(|(theta, mass)| span.contains(*theta) && *mass > NEGLIGIBLE && mass.is_finite());
         atoms
     }
 }

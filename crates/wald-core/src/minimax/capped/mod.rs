@@ -30,6 +30,8 @@ use ratio::RiskRatio;
 const TOLERANCE: f64 = 2e-5;
 /// A ratio must pass the least that any rule meets by this share, or the multipliers grow without bound.
 const LEAST_ROOM: f64 = 1e-4;
+/// Multipliers with less mass than this suggest that the cap does not bind.
+const SLACK_MASS: f64 = 1e-2;
 
 /// A prior and a ratio, ready for any sample size.
 pub struct Cap {
@@ -141,7 +143,7 @@ impl Cap {
         let (fineness, Solution { measure: multipliers, state, gap, .. }) = (game.fineness, solution);
         let fine = RiskRatio::new(problem, &taper, fineness + 1)?;
         // A cap that doesn't bind leaves the Bayes rule as it is.
-        if taper.covers_range() && !pinned && multipliers.weights.iter().sum::<f64>() < 1e-2 {
+        if taper.covers_range() && !pinned && multipliers.weights.iter().sum::<f64>() < SLACK_MASS {
             let rule = Estimator::new(problem, Form::bayes(&self.prior, problem)?);
             let worst = fine.worst(&rule)?;
             if worst <= ratio {

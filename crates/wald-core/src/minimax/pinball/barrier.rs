@@ -22,6 +22,16 @@ const MOST_STEPS: usize = 300;
 /// and changes only the path: the residual keeps the whole gradient.
 const TRIMMED: [f64; 2] = [1e-5, 1e-2];
 
+/// The error in a peak's height that is allowed, as a share of the gap.
+const PEAK_ERROR: f64 = 1e-2;
+/// A parabola errs by the cube of its reach, in resolutions, and never stands for a peak further off than this.
+const LONGEST_REACH: f64 = 0.02;
+
+/// The most corrections to a step, how much further along it each looks, and the factor from μ that it leaves alone.
+const MOST_CORRECTIONS: usize = 6;
+const AHEAD: f64 = 0.3;
+const SPREAD: f64 = 3.0;
+
 /// A rule with its peaks, and the best v for them.
 struct Trial {
     /// e_c. They add up to the width of the target's values, and keep their digits where the values all but meet.
@@ -32,15 +42,30 @@ struct Trial {
 }
 
 impl Trial {
-    fn new(cuts: &Cuts, rises: Vec<f64>, starts: &[f64], mu: f64) -> Self {
+    /// `risk` is about the highest peak, against which the others need only be found to a share of the gap.
+    fn new(cuts: &Cuts, rises: Vec<f64>, starts: &[f64], mu: f64, risk: f64) -> Self {
         let values = cuts.values(&rises);
-        let peaks = cuts.peaks(&values, starts);
+        let gap = mu * starts.len() as f64 / risk;
+        let peaks = cuts.peaks(&values, starts, (PEAK_ERROR * gap).cbrt().min(LONGEST_REACH));
         Self { ceiling: ceiling(&peaks, mu), rises, values, peaks }
     }
 
     /// v − φ_c for each peak, and then e_c for each cut.
     fn slacks(&self) -> Vec<f64> {
         self.peaks.iter().map(|peak| self.ceiling - peak.height).chain(self.rises.iter().copied()).collect()
+    }
+}
+
+/// The share by which each slack and each multiplier changes in a whole step.
+struct Step {
+    slacks: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl Step {
+    /// How much of it the slacks can take, and the multipliers, and stay clear of 0.
+    fn lengths(&self) -> [f64; 2] {
+        [&self.slacks, &self.weights].map(|shares| 0.95 / (-smallest(shares.iter().copied())).max(0.95))
     }
 }
 
@@ -80,7 +105,7 @@ impl<'a> Barrier<'a> {
         let rises = values.windows(2).map(|pair| (1.0 - pull) * (pair[1] - pair[0]).abs() + pull * even).collect();
         let starts: Vec<f64> =
             values[1..].iter().chain(&[values[0]; EXTRA]).map(|&value| cuts.estimated(value)).collect();
-        let mut trial = Trial::new(&cuts, rises, &starts, 1.0);
+        let mut trial = Trial::new(&cuts, rises, &starts, 1.0, f64::INFINITY);
         let mu = 0.1 * largest(trial.peaks.iter().map(|peak| peak.height)) / starts.len() as f64;
         trial.ceiling = ceiling(&trial.peaks, mu);
         let monitor = problem.monitor.allowing(4 * SECOND + MOST_STEPS * step_work(&cuts, &trial));
@@ -107,8 +132,8 @@ impl<'a> Barrier<'a> {
         Ok(false)
     }
 
-    /// The change in each slack under a full Newton step.
-    fn direction(&self, slacks: &[f64]) -> Vec<f64> {
+    /// The factored Newton system, as a function from the aim of each slack times its multiplier to a step.
+    fn system<'s>(&'s self, slacks: &'s [f64]) -> impl Fn(&[f64]) -> Step + 's {
         let (peaks, size) = (&self.trial.peaks, self.trial.values.len());
         let expand = |peak: &Peak| {
             let [gradient, turn] = self.cuts.expansion(peak);
@@ -121,53 +146,76 @@ impl<'a> Barrier<'a> {
             let entries = [(cut > 0).then_some(sign), (cut < size).then_some(-sign)];
             Row { first: cut.saturating_sub(1), entries: entries.into_iter().flatten().collect() }
         };
-        let of_rises: Vec<Row> = (0..=size).map(of_rise).collect();
-        let constraints: Vec<&Row> = rows.iter().map(|[row, _]| row).chain(&of_rises).collect();
-        let (stiffness, pull) =
-            (each!(&self.multipliers, slacks, |w, s| w / s), each!(slacks, |slack| self.mu / slack));
-        let curvatures = self.multipliers.iter().copied().zip(rows.iter().map(|[_, turn]| turn));
-        let terms: Vec<(f64, &Row)> =
-            stiffness.iter().copied().zip(constraints.iter().copied()).chain(curvatures).collect();
-        let (mut side, mut border) = (vec![0.0; size], Row { first: 0, entries: vec![0.0; size] });
-        for (i, row) in constraints.iter().enumerate() {
-            let whole = gradients.get(i).unwrap_or(row);
-            add_scaled(&mut side[whole.span()], -pull[i], &whole.entries);
-            add_scaled(&mut border.entries[row.span()], if i < peaks.len() { stiffness[i] } else { 0.0 }, &row.entries);
-        }
+        let (mut constraints, turns): (Vec<Row>, Vec<Row>) = rows.into_iter().map(|[row, turn]| (row, turn)).unzip();
+        constraints.extend((0..=size).map(of_rise));
+        let stiffness = each!(&self.multipliers, slacks, |w, s| w / s);
+        let terms = stiffness.iter().zip(&constraints).chain(self.multipliers.iter().zip(&turns));
+        let factor = sum_of_squares(size, &terms.map(|(weight, row)| (*weight, row)).collect::<Vec<_>>()).cholesky();
         // v is eliminated through its Schur complement.
-        let factor = sum_of_squares(size, &terms).cholesky();
-        let (mut change, tied) = (factor.solve(side), factor.solve(border.entries.clone()));
-        let total = |all: &[f64]| all[..peaks.len()].iter().sum::<f64>();
-        let lift = (total(&pull) - 1.0 + border.dot(&change)) / (total(&stiffness) - border.dot(&tied));
-        add_scaled(&mut change, lift, &tied);
-        constraints
-            .iter()
-            .enumerate()
-            .map(|(i, row)| if i < peaks.len() { lift } else { 0.0 } - row.dot(&change))
-            .collect()
+        let mut border = Row { first: 0, entries: vec![0.0; size] };
+        vectorised!(for (row, stiffness) in constraints.iter().zip(&stiffness[..peaks.len()]) {
+            add_scaled(&mut border.entries[row.span()], *stiffness, &row.entries);
+        });
+        let tied = factor.solve(border.entries.clone());
+        move |aims: &[f64]| {
+            let (pull, mut side) = (each!(aims, slacks, |aim, slack| aim / slack), vec![0.0; size]);
+            vectorised!(for (row, pull) in gradients.iter().chain(&constraints[peaks.len()..]).zip(&pull) {
+                add_scaled(&mut side[row.span()], -pull, &row.entries);
+            });
+            let mut change = factor.solve(side);
+            let total = |all: &[f64]| all[..peaks.len()].iter().sum::<f64>();
+            let lift = (total(&pull) - 1.0 + border.dot(&change)) / (total(&stiffness) - border.dot(&tied));
+            add_scaled(&mut change, lift, &tied);
+            let of_slack =
+                |i: usize| (if i < peaks.len() { lift } else { 0.0 } - constraints[i].dot(&change)) / slacks[i];
+            let of_slacks: Vec<f64> = (0..slacks.len()).map(of_slack).collect();
+            let of_weight = |i: usize| pull[i] / self.multipliers[i] - 1.0 - of_slacks[i];
+            Step { weights: (0..slacks.len()).map(of_weight).collect(), slacks: of_slacks }
+        }
+    }
+
+    /// A step toward the minimum, and the largest share by which Newton's own would change a slack or a multiplier.
+    ///
+    /// A few products of the two that fall far from μ would cut the step short. Each correction looks further along it,
+    /// and aims those products back, at the price of a solve with the same factor.
+    fn direction(&self, slacks: &[f64]) -> (Step, f64) {
+        let (solve, mut aims) = (self.system(slacks), vec![self.mu; slacks.len()]);
+        let mut step = solve(&aims);
+        let distance = largest(step.slacks.iter().chain(&step.weights).map(|share| share.abs()));
+        for _ in 0..MOST_CORRECTIONS {
+            let lengths = step.lengths();
+            if lengths == [1.0; 2] {
+                break;
+            }
+            let [primal, dual] = lengths.map(|length| (length + AHEAD).min(1.0));
+            for (i, aim) in aims.iter_mut().enumerate() {
+                let product =
+                    slacks[i] * self.multipliers[i] * (1.0 + primal * step.slacks[i]) * (1.0 + dual * step.weights[i]);
+                *aim += (product.clamp(self.mu / SPREAD, self.mu * SPREAD) - product).max(-self.mu * SPREAD);
+            }
+            let corrected = solve(&aims);
+            if corrected.lengths().iter().sum::<f64>() <= lengths.iter().sum::<f64>() {
+                break;
+            }
+            step = corrected;
+        }
+        (step, distance)
     }
 
     /// One damped step. Says whether it was a whole one that changed no slack or multiplier by this share.
     fn step(&mut self, nearness: f64) -> bool {
         let (slacks, cuts) = (self.trial.slacks(), self.trial.peaks.len());
-        let of_slacks = self.direction(&slacks);
-        let of_weight = |i: usize| (self.mu - self.multipliers[i] * (slacks[i] + of_slacks[i])) / slacks[i];
-        let of_weights: Vec<f64> = (0..slacks.len()).map(of_weight).collect();
-        let shares = [(&of_slacks, &slacks), (&of_weights, &self.multipliers)]
-            .map(|(change, old)| each!(change, old, |a, b| a / b));
-        let [mut length, dual_length] = [0, 1].map(|i| 0.95 / (-smallest(shares[i].iter().copied())).max(0.95));
-        let distance = largest(shares.iter().flatten().map(|share| share.abs()));
-
+        let (step, distance) = self.direction(&slacks);
+        let [mut length, dual_length] = step.lengths();
         let merit = |trial: &Trial| {
             let logs = trial.slacks().into_iter().zip(&slacks).map(|(new, old)| (new / old).ln());
             trial.ceiling - self.trial.ceiling - self.mu * logs.sum::<f64>()
         };
         let starts: Vec<f64> = self.trial.peaks.iter().map(|peak| peak.theta).collect();
         for tries_left in (0..8).rev() {
-            let rises = each!(&slacks[cuts..], &of_slacks[cuts..], |rise, change| rise + length * change);
-            let trial = Trial::new(&self.cuts, rises, &starts, self.mu);
+            let expected = each!(&slacks, &step.slacks, |slack, share| slack * (1.0 + length * share));
+            let trial = Trial::new(&self.cuts, expected[cuts..].to_vec(), &starts, self.mu, self.trial.ceiling);
             // A peak at the end of its stretch moves with the rule, which the merit sees and the direction does not.
-            let expected = each!(&slacks, &of_slacks, |slack, change| slack + length * change);
             let as_expected = trial.slacks().iter().zip(expected).all(|(slack, expected)| *slack > 0.5 * expected);
             if as_expected || merit(&trial) <= 0.1 * self.mu || tries_left == 0 && merit(&trial).is_finite() {
                 self.trial = trial;
@@ -175,8 +223,8 @@ impl<'a> Barrier<'a> {
             }
             length *= 0.5;
         }
-        for ((weight, change), slack) in self.multipliers.iter_mut().zip(of_weights).zip(self.trial.slacks()) {
-            *weight = (*weight + dual_length * change).max(0.02 * self.mu / slack).min(50.0 * self.mu / slack);
+        for ((weight, share), slack) in self.multipliers.iter_mut().zip(step.weights).zip(self.trial.slacks()) {
+            *weight = (*weight * (1.0 + dual_length * share)).max(0.02 * self.mu / slack).min(50.0 * self.mu / slack);
         }
         distance < nearness && length == 1.0
     }
@@ -200,7 +248,7 @@ impl<'a> Barrier<'a> {
         starts.extend(extra.iter().map(|peak| peak.theta));
         let level = *level;
         self.cuts = Cuts::new(self.problem, finer, self.cuts.grid().to_vec());
-        self.trial = Trial::new(&self.cuts, pieces, &starts, self.mu);
+        self.trial = Trial::new(&self.cuts, pieces, &starts, self.mu, level);
         self.mu = self.mu.max((self.trial.ceiling - level) / starts.len() as f64);
         self.trial.ceiling = ceiling(&self.trial.peaks, self.mu);
         self.multipliers = each!(&self.trial.slacks(), |slack| self.mu / slack);
@@ -212,7 +260,7 @@ impl<'a> Barrier<'a> {
         Polyline::new(self.cuts.knots.clone(), self.trial.values.clone())
     }
 
-    /// The least favourable prior. For a continuous model, a cut's weight is spread over the θ that its cell estimates.
+    /// The least favourable prior. For a continuous model, a cut's weight is SPREAD over the θ that its cell estimates.
     pub fn prior(&self) -> Histogram {
         let (range, values) = (self.problem.range(), &self.trial.values);
         let bar = |(peak, &mass): (&Peak, &f64)| {
@@ -232,22 +280,37 @@ impl<'a> Barrier<'a> {
 
 /// Σ weight × row rowᵀ.
 fn sum_of_squares(size: usize, terms: &[(f64, &Row)]) -> Skyline {
-    /// Rows of the sum that are filled together, so that each term is read from memory less often.
-    const BLOCK: usize = 16;
+    /// The rows and columns of a tile, whose sums stay in registers while all the terms pass.
+    const ROWS: usize = 32;
+    const COLUMNS: usize = 4;
     let mut first: Vec<usize> = (0..size).collect();
     for (_, row) in terms {
         first[row.span()].iter_mut().for_each(|first| *first = row.first.min(*first));
     }
     let mut sum = Skyline::new(first);
     let fill = |(block, rows): (usize, &mut [(usize, &mut [f64])])| {
-        let start = block * BLOCK;
-        vectorised!(for (weight, row) in terms {
-            for i in row.first.max(start)..row.span().end.min(start + rows.len()) {
-                let ((first, entries), part) = (&mut rows[i - start], &row.entries[..=i - row.first]);
-                add_scaled(&mut entries[row.first - *first..], weight * part[part.len() - 1], part);
+        let (top, end) = (block * ROWS, block * ROWS + rows.len());
+        let meeting = terms.iter().filter(|(_, row)| row.first < end && top < row.span().end);
+        let parts: Vec<_> = meeting.map(|(weight, row)| (*row, block!(ROWS, |i| weight * row.at(top + i)))).collect();
+        for left in (rows.iter().fold(top, |least, row| least.min(row.0))..end).step_by(COLUMNS) {
+            let tile = vectorised!({
+                let mut tile = [[0.0; ROWS]; COLUMNS];
+                for (row, part) in &parts {
+                    if row.first < left + COLUMNS {
+                        for (j, sums) in tile.iter_mut().enumerate() {
+                            let entry = row.at(left + j);
+                            *sums = block!(ROWS, |i| entry.mul_add(part[i], sums[i]));
+                        }
+                    }
+                }
+                tile
+            });
+            for (i, (first, entries)) in rows.iter_mut().enumerate() {
+                (left.max(*first)..(left + COLUMNS).min(top + i + 1))
+                    .for_each(|j| entries[j - *first] = tile[j - left][i]);
             }
-        })
+        }
     };
-    sum.rows_mut().collect::<Vec<_>>().par_chunks_mut(BLOCK).enumerate().with_min_len(4).for_each(fill);
+    sum.rows_mut().collect::<Vec<_>>().par_chunks_mut(ROWS).enumerate().with_min_len(2).for_each(fill);
     sum
 }

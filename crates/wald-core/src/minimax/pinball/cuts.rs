@@ -26,6 +26,8 @@ const MARGIN: f64 = 0.3;
 const PARTS: usize = 3;
 /// The searches that this adds to the one for each cut.
 pub(super) const EXTRA: usize = 2 * (PARTS - 1);
+/// A flatter peak counts as having this share of its height, so that the Hessian stays finite.
+const LEAST_CURVATURE: f64 = 1e-6;
 
 /// Coefficients on the rule's values, from the knot `first` on.
 #[derive(Debug, Clone)]
@@ -39,9 +41,17 @@ impl Row {
         self.first..self.first + self.entries.len()
     }
 
+    /// The coefficient on a knot.
+    #[inline(always)]
+    pub fn at(&self, knot: usize) -> f64 {
+        self.entries.get(knot.wrapping_sub(self.first)).copied().unwrap_or(0.0)
+    }
+
     /// The same without the entries at its ends that are below this share of the largest.
     pub fn trimmed(&self, share: f64) -> Self {
-        let least = share * largest(self.entries.iter().map(|entry| entry.abs()));
+        // The order of sizes is that of their bits, whose maximum is found in vector form.
+        let top = vectorised!(self.entries.iter().fold(0, |top, entry| entry.abs().to_bits().max(top)));
+        let least = share * f64::from_bits(top);
         let start = self.entries.iter().position(|entry| entry.abs() >= least).unwrap_or(0);
         let end = self.entries.iter().rposition(|entry| entry.abs() >= least).unwrap_or(start);
         Self { first: self.first + start, entries: self.entries[start..=end].to_vec() }
@@ -167,8 +177,9 @@ impl<'a> Cuts<'a> {
         self.problem.resolution(theta).min(0.5 * self.problem.range().width())
     }
 
-    /// The peak of R_c within a stretch that lies uphill from θ, for a rule given at each node.
-    fn climb(&self, actions: &[f64], cut: usize, range: Interval, start: f64) -> Peak {
+    /// The peak of R_c within a stretch that lies uphill from θ, for a rule given at each node. Within `reach`
+    /// resolutions of it, a parabola stands for the curve.
+    fn climb(&self, actions: &[f64], cut: usize, range: Interval, start: f64, reach: f64) -> Peak {
         let mut theta = range.clip(start);
         let mut best = Peak { cut, theta, height: f64::NEG_INFINITY, curvature: 0.0, convex: false };
         let mut stride = 0.5;
@@ -184,7 +195,7 @@ impl<'a> Cuts<'a> {
             }
             let (slope, curvature) = (0.5 * (above - below) / step, (here - above + (here - below)) / (step * step));
             let next = range.clip(centre + slope / curvature.max(slope.abs() / (stride * unit)).max(f64::MIN_POSITIVE));
-            if (next - theta).abs() < 2.0 * step {
+            if (next - theta).abs() < (2.0 * step).max(reach * unit) {
                 let height = here + (next - centre) * (slope - 0.5 * curvature * (next - centre));
                 let hold = if range.low < next && next < range.high { 0.0 } else { 2.0 * slope.abs() / range.width() };
                 return Peak {
@@ -208,7 +219,7 @@ impl<'a> Cuts<'a> {
 
     /// The top of each R_c, sought from these places. R_c is the risk only between the estimates on either side of the
     /// cut, so the search stays near them. The [`EXTRA`] searches come last.
-    pub fn peaks(&self, values: &[f64], starts: &[f64]) -> Vec<Peak> {
+    pub fn peaks(&self, values: &[f64], starts: &[f64], reach: f64) -> Vec<Peak> {
         let actions = self.actions(values);
         let (range, with_theta) =
             (self.problem.range(), self.problem.cost.target.rising() == Some(self.ends[0] < self.ends[1]));
@@ -225,10 +236,10 @@ impl<'a> Cuts<'a> {
             let [a, b] = [part, part + 1].map(|edge| range.clip(inner + (outer - inner) * edge as f64 / parts as f64));
             let margin = |theta: f64| self.problem.resolution(theta) * if part == 0 { MARGIN } else { 0.1 * MARGIN };
             let near = Interval::new(a.min(b) - margin(a.min(b)), a.max(b) + margin(a.max(b))).intersect(range);
-            let own = self.climb(&actions, cut, near, start);
+            let own = self.climb(&actions, cut, near, start, reach);
             let rivals = [near.low, near.high].into_iter().filter(|&end| own.convex && end != own.theta);
             let higher = |best: Peak, rival: Peak| if rival.height > best.height { rival } else { best };
-            rivals.map(|end| self.climb(&actions, cut, near, end)).fold(own, higher)
+            rivals.map(|end| self.climb(&actions, cut, near, end, reach)).fold(own, higher)
         };
         starts.par_iter().enumerate().with_min_len(32).map(peak).collect()
     }
@@ -237,17 +248,19 @@ impl<'a> Cuts<'a> {
     pub fn expansion(&self, peak: &Peak) -> [Row; 2] {
         let (range, unit, window) = (self.problem.range(), self.unit(peak.theta), self.tilted.window(peak.theta));
         let charges = |theta: f64| self.charges(peak.cut, theta, peak.theta);
-        let step = EPSILON * unit;
-        let [below, above] = [-step, step].map(|shift| range.clip(peak.theta + shift));
-        let scale = 1.0 / (above - below) / peak.curvature.max(1e-6 * peak.height.abs() / (unit * unit)).sqrt();
-        [charges(peak.theta), each!(&charges(above), &charges(below), |a, b| (a - b) * scale)]
-            .map(|coefficients| self.gather(window.start, &coefficients))
+        let inward = if peak.theta - range.low < range.high - peak.theta { 1.0 } else { -1.0 };
+        let (here, beside) = (charges(peak.theta), peak.theta + inward * EPSILON * unit);
+        let scale = 1.0
+            / (beside - peak.theta)
+            / peak.curvature.max(LEAST_CURVATURE * peak.height.abs() / (unit * unit)).sqrt();
+        let turn = each!(&charges(beside), &here, |beside, here| (beside - here) * scale);
+        [here, turn].map(|coefficients| self.gather(window.start, coefficients))
     }
 
     /// Collects coefficients on the nodes from `first` on into coefficients on the knots.
-    fn gather(&self, first: usize, coefficients: &[f64]) -> Row {
+    fn gather(&self, first: usize, coefficients: Vec<f64>) -> Row {
         if self.is_discrete() {
-            return Row { first, entries: coefficients.to_vec() };
+            return Row { first, entries: coefficients };
         }
         let start = self.place(first).0;
         let mut entries = vec![0.0; self.place(first + coefficients.len() - 1).0 + 2 - start];

@@ -10,6 +10,13 @@ use crate::rule::Problem;
 use crate::{Interval, Law, Prior, Result};
 use rayon::prelude::*;
 
+/// The relative rounding error of a least posterior loss.
+const ROUNDING: f64 = 1e-12;
+/// The error of a continuous model's Bayes risk: a small part of its default tolerance.
+const ACCURACY: f64 = 2e-8;
+/// How closely an action is placed in its bar. The loss errs by the square of this.
+const PLACE: f64 = 1e-5;
+
 /// Mass spread evenly from `low` to `high`, which may be one point.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Bar {
@@ -106,10 +113,10 @@ impl Histogram {
             Ok(y.par_iter().with_min_len(32).map(|&y| least_loss(problem, &runs, y)).collect())
         };
         if problem.model.outcomes().are_counts() {
-            return Ok(losses(knots)?.iter().sum::<f64>() * (1.0 - 1e-12));
+            return Ok(losses(knots)?.iter().sum::<f64>() * (1.0 - ROUNDING));
         }
         let breaks = sorted(knots.iter().step_by(24).chain(knots.last()).copied().collect());
-        let curve = Curve::fit(losses, &breaks, Goal::Area(2e-8 / breaks.len() as f64), 1e-12)?;
+        let curve = Curve::fit(losses, &breaks, Goal::Area(ACCURACY / breaks.len() as f64), ROUNDING)?;
         Ok(curve.integral() - curve.panels.iter().map(|panel| panel.error * panel.width()).sum::<f64>())
     }
 }
@@ -145,7 +152,8 @@ fn least_loss(problem: &Problem, runs: &[(&[Bar], Charged)], y: f64) -> f64 {
         let part = Charged::new(problem, bar.nodes(0.0, share));
         slope - rise + both(&part, &part.densities(problem, y), 0..4)
     };
-    let share = if bar.low == bar.high { 0.5 } else { root_between(slope_at, (0.0, slope - rise), (1.0, slope), 1e-5) };
+    let share =
+        if bar.low == bar.high { 0.5 } else { root_between(slope_at, (0.0, slope - rise), (1.0, slope), PLACE) };
     let action = problem.cost.target.at(bar.place(share));
     let halves = Charged::new(problem, bar.nodes(0.0, share).into_iter().chain(bar.nodes(share, 1.0)));
     let others = near

@@ -20,8 +20,14 @@ use std::sync::Arc;
 const MOST_WORK: f64 = 4e9;
 
 /// How near the barrier's minimum is near enough to go on.
-const ROUGHLY: f64 = 6.0;
+const ROUGHLY: f64 = 30.0;
 const MOST_STALLS: usize = 3;
+/// How near is near enough for the prior.
+const CLOSELY: f64 = 1e-2;
+/// Below this gap, rounding hides progress.
+const LEAST_GAP: f64 = 1e-11;
+/// The same for values that are joined by lines, whose knots would grow too many.
+const LEAST_JOINED_GAP: f64 = 1e-8;
 
 /// The nodes, ever further apart where they are ever less likely at both ends of the range. The rule is flat there.
 fn thinned_in_tails(problem: &Problem, nodes: &Nodes) -> Vec<f64> {
@@ -51,15 +57,15 @@ pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<(Saddle, Stop)>
         (Barrier::new(problem, if counts { nodes.y } else { thinned_in_tails(problem, &nodes) }, grid), None);
     // A stage that ends far from its minimum is often made good by the next.
     let mut stalls = usize::from(!barrier.descend(1.0, ROUGHLY)?);
-    for aim in [1.0, 0.2, 0.04].map(|share| share * tolerance.max(if counts { 1e-11 } else { 1e-8 })) {
+    for aim in [1.0, 0.2, 0.04].map(|share| share * tolerance.max(if counts { LEAST_GAP } else { LEAST_JOINED_GAP })) {
         for _ in 0..60 {
             if stalls > MOST_STALLS || !barrier.refine(barrier.gap().max(aim)) && barrier.gap() <= 0.4 * aim {
                 break;
             }
-            stalls += usize::from(!barrier.descend((0.3 * aim / barrier.gap()).clamp(0.2, 1.0), ROUGHLY)?);
+            stalls += usize::from(!barrier.descend((0.3 * aim / barrier.gap()).clamp(0.1, 1.0), ROUGHLY)?);
         }
         // The weights must balance to many digits, or the prior's Bayes risk falls short.
-        barrier.descend(1.0, 1e-2)?;
+        barrier.descend(1.0, CLOSELY)?;
         let prior = barrier.prior();
         let rule = Estimator::new(problem, Form::Polyline(Arc::new(barrier.rule()?)));
         let proof = Proof::Prior { bayes_risk: prior.bayes_risk(problem, &barrier.cuts.knots)?, prior: prior.prior() };

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 /// The size of the largest rounded loss, and the most work on all the stages.
 const MOST_NODES: usize = 3000;
-const MOST_ON_STAGES: usize = 4 * SECOND;
+const MOST_ON_STAGES: usize = 3 * SECOND / 2;
 
 /// A rule's values on some nodes and a prior, judged under the problem's own loss.
 fn judge(problem: &Problem, y: Vec<f64>, actions: Vec<f64>, measure: Measure) -> Result<Saddle> {
@@ -35,7 +35,7 @@ fn judge(problem: &Problem, y: Vec<f64>, actions: Vec<f64>, measure: Measure) ->
     let terms: Vec<f64> = (0..nodes.len()).into_par_iter().map(term).collect::<Result<_>>()?;
     let coarse = |first: usize| 3.0 * terms.iter().skip(first).step_by(3).sum::<f64>();
     let bayes_risk = if model.outcomes().are_counts() { terms.iter().sum() } else { smallest([0, 1, 2].map(coarse)) };
-    let proof = Proof::Prior { prior, bayes_risk: bayes_risk * (1.0 - 1e-11) };
+    let proof = Proof::Prior { prior, bayes_risk: bayes_risk * (1.0 - super::ROUNDING) };
     Saddle::new(rule, proof)
 }
 

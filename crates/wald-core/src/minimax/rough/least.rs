@@ -55,7 +55,7 @@ pub(super) fn least(
     let (found, work): (Vec<_>, Vec<usize>) = (0..observations.len()).into_par_iter().map(at).collect::<Result<_>>()?;
     problem.monitor.afford(work.iter().sum::<usize>() + 8 * losses.len() * probes.len());
     let (bounds, estimates): (Vec<f64>, _) = found.into_iter().unzip();
-    Ok(Least { bayes_risk: bounds.iter().sum::<f64>() * (1.0 - 1e-11), estimates })
+    Ok(Least { bayes_risk: bounds.iter().sum::<f64>() * (1.0 - super::ROUNDING), estimates })
 }
 
 /// Four estimates for each piece: its start, and three across its inside.

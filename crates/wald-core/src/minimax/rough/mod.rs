@@ -16,6 +16,8 @@ use std::sync::Arc;
 
 /// The widest range, in standard errors.
 const WIDEST: usize = 100;
+/// The share that is taken off a Bayes risk for the rounding of its sum, so that it stays a lower bound.
+const ROUNDING: f64 = 1e-11;
 
 pub(super) fn solve(problem: &Problem, tolerance: f64) -> Result<Saddle> {
     require!(

@@ -1,8 +1,8 @@
 //! Minimax under a window such as `within`, for a monotone target and a monotone likelihood ratio.
 //!
 //! The best rules are then monotone, so a rule is the cuts at which it moves from one window to the next. Whether some
-//! rule misses with a chance of at most α is settled in one pass, which puts each cut as low as the θ so far allow
-//! (after Zeytinoglu and Mintz). Where the pass fails, the θ that forced the cuts form a least favourable prior.
+//! rule misses with a chance of at most α is settled in one pass, which puts each cut as low as the θ so far allow.
+//! Where the pass fails, the θ that forced the cuts form a least favourable prior.
 
 use super::{proof, stepped};
 use crate::loss::window_reach;
@@ -24,6 +24,10 @@ const FIRST_DENSITY: f64 = 6.0;
 const STRETCH: f64 = 1e-9;
 /// The least chance of a miss that is told from 0.
 const LEAST_RISK: f64 = 1e-300;
+/// How closely a cut is placed, as a share of the search's first step.
+const CUT_ERROR: f64 = 1e-9;
+/// The share of the risk that is given up so that rounding undoes no cut.
+const ROOM: f64 = 1e-5;
 
 /// A θ, and the run of windows that hold it.
 #[derive(Clone, Copy)]
@@ -171,7 +175,7 @@ impl<'a> Lattice<'a> {
         let floors: Vec<f64> =
             estimates.iter().zip(highest.iter().rev()).map(|(d, high)| (ladder.sign * usual(d)).min(-high.0)).collect();
         // Rounding may undo a cut that is as high as it can be, so the floors leave a little room.
-        let passes = [ladder.pass(risk * (1.0 + 1e-5), &floors), ladder.pass(risk, &[])];
+        let passes = [ladder.pass(risk * (1.0 + ROOM), &floors), ladder.pass(risk, &[])];
         let pass = passes.iter().find(|pass| pass.failure.is_none()).unwrap_or(&passes[1]);
         let mut cuts: Vec<f64> = pass.cuts.iter().map(|cut| ladder.sign * cut.0).collect();
         cuts.resize(ladder.windows - 1, ladder.sign * f64::INFINITY);
@@ -217,7 +221,7 @@ impl Ladder<'_> {
                 let sd = model.moments(demand.theta).map_or(centre.abs(), |moments| moments.1);
                 let step = if sd > 0.0 { 0.05 * sd } else { 0.05 };
                 let start = if cut.is_finite() { cut } else { centre };
-                cuts[demand.last] = (rising_root(spare, start, step, 1e-9 * step).max(cut), Some(place));
+                cuts[demand.last] = (rising_root(spare, start, step, CUT_ERROR * step).max(cut), Some(place));
             }
         }
         Pass { cuts, failure: None }
@@ -260,6 +264,6 @@ impl Ladder<'_> {
         let (atoms, weights) = chain.iter().map(|link| (link.0, (link.1 - top).exp())).unzip();
         let prior = Measure { atoms, weights }.normalised();
         let bayes_risk: f64 = prior.weights.iter().zip(&chain).map(|(weight, link)| weight * link.2).sum();
-        Some((prior.retain(|_, weight| weight > 0.0), bayes_risk * (1.0 - 1e-11)))
+        Some((prior.retain(|_, weight| weight > 0.0), bayes_risk * (1.0 - super::ROUNDING)))
     }
 }

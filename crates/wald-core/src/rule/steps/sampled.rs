@@ -1,9 +1,9 @@
 //! The distribution function of the observation at one θ.
 
 use crate::numeric::chart::{Chart, Point};
-
 use crate::numeric::{MAGNITUDES, work};
 use crate::{Interval, Model, Tails};
+use std::cell::Cell;
 
 /// Up to this many cuts, trying them all is quicker than finding those that matter.
 const FEW_CUTS: usize = 12;
@@ -16,17 +16,23 @@ pub struct Sampled<'a> {
     theta: f64,
     /// Whether observations grow with θ.
     rises: bool,
+    /// The tails at the last even count and the last odd one, between which a search for a cut mostly stays.
+    known: [Cell<(f64, Tails)>; 2],
 }
 
 impl<'a> Sampled<'a> {
     /// The law at θ.
     pub fn new(model: &'a Model, theta: f64) -> Self {
-        Self { model, theta, rises: Self::rises(model) }
+        Self::with(model, theta, Self::rises(model))
     }
 
     /// The same model's law at another θ.
     pub fn at(&self, theta: f64) -> Self {
-        Self { theta, ..*self }
+        Self::with(self.model, theta, self.rises)
+    }
+
+    fn with(model: &'a Model, theta: f64, rises: bool) -> Self {
+        Self { model, theta, rises, known: [(f64::NAN, Tails::below(0.0)); 2].map(Cell::new) }
     }
 
     /// Whether a larger θ gives larger observations.
@@ -42,13 +48,21 @@ impl<'a> Sampled<'a> {
             return self.whole_tails(y);
         }
         let count = (y - 0.5).floor();
-        let (share, before) = (y - 0.5 - count, self.whole_tails(count));
+        let (share, before) = (y - 0.5 - count, self.count_tails(count));
         if share == 0.0 {
             return before;
         }
-        let after = self.whole_tails(count + 1.0);
+        let after = self.count_tails(count + 1.0);
         let between = |a: f64, b: f64| (1.0 - share) * a + share * b;
         Tails { below: between(before.below, after.below), above: between(before.above, after.above) }
+    }
+
+    fn count_tails(&self, count: f64) -> Tails {
+        let known = &self.known[count as usize % 2];
+        if known.get().0 != count {
+            known.set((count, self.whole_tails(count)));
+        }
+        known.get().1
     }
 
     /// P(Y ≤ y) and P(Y > y).
