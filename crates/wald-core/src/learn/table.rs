@@ -17,7 +17,7 @@ use crate::posterior::CommonPrior;
 use crate::solver::Measure;
 use crate::{Belief, Interval, Law, Prior, Result};
 
-/// Learns a prior from a table's rows. For a model with no conjugate prior, the default is the nonparametric fit.
+/// Learns a prior from a table's rows. For a model with no conjugate prior, the default widens the nonparametric fit.
 ///
 /// ```
 /// use std::sync::Arc;
@@ -32,7 +32,7 @@ use crate::{Belief, Interval, Law, Prior, Result};
 /// ```
 pub fn learn(method: Method, training: &Training) -> Result<Learnt> {
     if method != Method::Conjugate && training.family.conjugate_form().is_none() {
-        return without_conjugacy(training);
+        return without_conjugacy(method, training);
     }
     let form = ConjugateForm::of(&**training.family)?;
     let (units, kept) = training.units(form, method)?;
@@ -95,13 +95,18 @@ fn by_npmle(units: &Units, training: &Training) -> Result<Learnt> {
     discrete(fitted, findings, &rough.sharp, training)
 }
 
-fn without_conjugacy(training: &Training) -> Result<Learnt> {
+fn without_conjugacy(method: Method, training: &Training) -> Result<Learnt> {
     // The normal form asks nothing of a row but a value and a size.
     let (units, kept) = training.units(ConjugateForm::Normal, Method::Npmle)?;
     let units = units.without_repeats().unwrap_or(units);
     let mut findings = Findings { units: units.count, ..Findings::default() };
     training.count_unused(kept.as_deref(), &mut findings);
-    discrete(npmle::fit(&units, training)?, findings, &units.thinned(MOST_THINNED), training)
+    let ((measure, gap), rows) = (npmle::fit(&units, training)?, units.thinned(MOST_THINNED));
+    if method == Method::Npmle {
+        return discrete((measure, gap), findings, &rows, training);
+    }
+    let widened = npmle::widened(&measure, &rows, training);
+    Ok(Learnt { gap: None, ..discrete((widened, gap), findings, &rows, training)? })
 }
 
 /// The result of the nonparametric fit, with the shrinkage of these rows.

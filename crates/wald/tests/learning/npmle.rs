@@ -97,10 +97,35 @@ fn the_gap_holds_outside_the_exponential_family() {
     let bounded: Vec<f64> = (0..300).map(|_| random.pick(&[0.3, 0.9]) * random.uniform()).collect();
     let cases = [("laplace", "laplace(a)", located), ("uniform", "uniform", (bounded, vec![1.0; 300]))];
     for (model, formula, table) in cases {
-        // With no conjugate prior to learn, the default is this fit too.
-        let result = estimate(&format!("x ~ {formula}"), &[("x", &table.0), ("a", &table.1)], "");
+        let result = estimate(&format!("x ~ {formula}"), &[("x", &table.0), ("a", &table.1)], "--prior learn(npmle)");
         let (found, stated) = (gap(model, &table, &result["prior"], [1e-3, 1.0]), number(&result["gap"]));
         assert!(found <= stated + 1e-10 && stated <= 1e-6, "{model}: gap {found:e}, stated {stated:e}");
+    }
+}
+
+#[test]
+fn the_default_covers_on_few_rows_with_no_conjugate_prior() {
+    let random = &mut Random(25);
+    for (model, spread, rows) in
+        [("laplace", 0.3, 10), ("laplace", 4.0, 40), ("uniform", 0.1, 40), ("uniform", 0.6, 10)]
+    {
+        let mut covered = 0;
+        for _ in 0..600 / rows {
+            let z: Vec<f64> = (0..rows).map(|_| spread * random.normal()).collect();
+            let theta: Vec<f64> = z.iter().map(|z| if model == "laplace" { *z } else { z.exp() }).collect();
+            let draw = |theta: &f64| match model {
+                "laplace" => theta + (random.uniform() / random.uniform()).ln(),
+                _ => theta * random.uniform().powf(0.25),
+            };
+            let x: Vec<f64> = theta.iter().map(draw).collect();
+            let result = match model {
+                "laplace" => estimate("x ~ laplace(1)", &[("x", &x)], ""),
+                _ => estimate("x ~ uniform", &[("x", &x)], "--n 4"),
+            };
+            let (lower, upper) = (column(&result, "lower"), column(&result, "upper"));
+            covered += (0..rows).filter(|&row| lower[row] <= theta[row] && theta[row] <= upper[row]).count();
+        }
+        assert!(covered >= 540, "{model} with a spread of {spread}, on {rows} rows: {covered} of 600");
     }
 }
 

@@ -198,7 +198,7 @@ impl<'a> Iterate<'a> {
 }
 
 /// The measure in which atoms that are within reach of each other have become one, at their mean.
-fn merged(measure: &Measure, reach: impl Fn(f64) -> f64) -> Measure {
+pub(super) fn merged(measure: &Measure, reach: impl Fn(f64) -> f64) -> Measure {
     let mut atoms: Vec<(f64, f64)> = measure.atoms.iter().copied().zip(measure.weights.iter().copied()).collect();
     atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
     atoms.dedup_by(|(theta, weight), (kept, total)| {

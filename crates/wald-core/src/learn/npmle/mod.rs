@@ -12,6 +12,9 @@ mod rows;
 mod scales;
 mod table;
 mod weights;
+mod widen;
+
+pub(super) use widen::widened;
 
 use super::{Digest, Training, Units};
 use crate::Result;

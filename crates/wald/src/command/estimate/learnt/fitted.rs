@@ -73,8 +73,9 @@ impl PriorFit {
         }
         lines.push(format!("Prior{about}, learnt from {} units: {}.", short(findings.units), self.prior.brief()));
         lines.extend(report::unused(findings));
-        if method == Method::Default && self.gap.is_some() {
-            lines.push("This model has no conjugate prior, so the default is learn(npmle).".into());
+        if method == Method::Default && self.belief.family().conjugate_form().is_none() {
+            lines
+                .push("This model has no conjugate prior, so that is learn(npmle), widened by the doubt in it.".into());
         }
         if self.status == Status::Unconverged {
             lines.push("The search stopped short of the maximum likelihood, so this prior is approximate.".into());
