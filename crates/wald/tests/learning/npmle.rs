@@ -130,6 +130,16 @@ fn the_default_covers_on_few_rows_with_no_conjugate_prior() {
 }
 
 #[test]
+fn a_prior_among_hundreds_of_like_corners_is_found() {
+    let random = &mut Random(26);
+    for _ in 0..12 {
+        let x: Vec<f64> = (0..2000).map(|_| (0.3 * random.normal()).exp() * random.uniform().powf(0.2)).collect();
+        let result = estimate("x ~ uniform", &[("x", &x)], "--n 5 --prior learn(npmle) --tol 1e-3");
+        assert_eq!(result["converged"], true, "{}", result["gap"]);
+    }
+}
+
+#[test]
 fn sizes_over_decades_are_certified_with_no_idle_atom() {
     let table = simulate(&mut Random(24), "binomial", 6000, 5.0, 2e4);
     let result = estimate("x ~ binomial(a)", &[("x", &table.0), ("a", &table.1)], "--prior learn(npmle)");

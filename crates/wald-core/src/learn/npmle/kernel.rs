@@ -45,11 +45,11 @@ impl<'a> Kernel<'a> {
         if let Some(form) = form.filter(|form| *form != ConjugateForm::Normal) {
             let (a, b): (Vec<f64>, Vec<f64>) = (0..units.len()).map(|row| form.pair(units.data(row))).unzip();
             // Near its peak, neither of a row's two terms is larger than this.
-            let size = |(a, b): (f64, f64)| match form.is_probability() {
+            let sizes = each!(&a, &b, |a, b| match form.is_probability() {
                 true => (a.min(b) + 1.0) * (2.0 + ln((a + b + 1.0) / (a.min(b) + 1.0))),
                 false => (a + 1.0) * (1.0 + ln((a + 1.0) / b).abs()),
-            };
-            let rounding = 8.0 * f64::EPSILON * (50.0 + largest(each!(&a, &b, |a, b| size((a, b)))));
+            });
+            let rounding = 8.0 * f64::EPSILON * (50.0 + largest(sizes));
             if rounding < ROUNDING_SHARE * tolerance {
                 return Self { family, linear: Some(form), columns: [a.into(), b.into()], rough: false, rounding };
             }

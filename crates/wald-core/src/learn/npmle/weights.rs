@@ -24,9 +24,18 @@ pub(super) fn newton_weights(w: &[f64], signed: &[bool], r: &[f64], hessian: &[f
     let (total, mut keep, mut infeasible) = (shares.iter().sum::<f64>(), 0.2, 1.0);
     let firsts: Vec<usize> =
         (0..atoms).map(|i| row(i).iter().position(|entry| *entry != 0.0).unwrap_or(i).min(i)).collect();
+    let settled = |x: &[f64], s: &[f64]| -> Vec<f64> {
+        (0..atoms).map(|i| if signed[i] || x[i] * curvature(i) > s[i] { x[i] } else { 0.0 }).collect()
+    };
+    let gain = |x: &[f64]| {
+        let moved = each!(x, w, |x, w| x - w);
+        (0..atoms).map(|i| moved[i] * (r[i] - 0.5 * vectorised!(dot(row(i), &moved)))).sum::<f64>()
+    };
     for _ in 0..MOST_STEPS {
         let mu = dot(&x, &s) / total;
-        if mu < (0.03 * gap).powi(2) && infeasible < INFEASIBLE * gap.sqrt() {
+        // Among many like atoms, those that seem idle too early may together hold much of the weight.
+        let is_near = mu < (0.03 * gap).powi(2) && infeasible < INFEASIBLE * gap.sqrt();
+        if is_near && gain(&settled(&x, &s)) >= 0.5 * gain(&x).max(0.0) {
             break;
         }
         let mut system = Skyline::new(firsts.clone());
@@ -47,5 +56,5 @@ pub(super) fn newton_weights(w: &[f64], signed: &[bool], r: &[f64], hessian: &[f
         keep = (1.0 - length).clamp(0.03, 0.5);
         infeasible *= 1.0 - length;
     }
-    (0..atoms).map(|i| if signed[i] || x[i] * curvature(i) > s[i] { x[i] } else { 0.0 }).collect()
+    settled(&x, &s)
 }
