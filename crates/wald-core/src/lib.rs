@@ -9,9 +9,6 @@ pub mod error;
 
 pub mod words;
 
-#[warn(missing_docs)]
-pub mod lists;
-
 #[macro_use]
 pub mod numeric;
 

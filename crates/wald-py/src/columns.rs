@@ -30,10 +30,10 @@ impl Column<'_> {
 
 /// The frame of these columns, or of a formula that names none.
 pub fn frame<'a>(columns: &'a [Column]) -> PyResult<Frame<'a>> {
-    let columns: Vec<_> = columns.iter().map(Column::borrowed).collect::<PyResult<_>>()?;
-    let rows = columns.first().map_or(1, wald::Column::rows);
-    if let Some(other) = columns.iter().map(wald::Column::rows).find(|&other| other != rows) {
+    let frame = Frame::of(columns.iter().map(Column::borrowed).collect::<PyResult<_>>()?);
+    let rows = frame.rows;
+    if let Some(other) = frame.columns.iter().map(wald::Column::rows).find(|&other| other != rows) {
         return Err(refusal(format!("the columns differ in length: one has {rows} rows, and another {other}")));
     }
-    Ok(Frame { rows, columns })
+    Ok(frame)
 }

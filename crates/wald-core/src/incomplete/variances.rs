@@ -78,7 +78,7 @@ impl VariancePrior {
     }
 
     /// A row's moderated variance and degrees of freedom. With none of its own, its variance is not looked at.
-    pub(crate) fn moderate(&self, variance: f64, df: f64) -> (f64, f64) {
+    pub fn moderate(&self, variance: f64, df: f64) -> (f64, f64) {
         self.moderate_towards(self.typical(df), variance, df)
     }
 

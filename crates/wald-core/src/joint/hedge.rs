@@ -9,7 +9,7 @@ use super::metrics::Rows;
 use super::pieces::{Piece, Pieces, Source, normalise};
 use super::prior::check_weights;
 use super::{Matrix, MultiNormal};
-use crate::lists::sort_by;
+use crate::numeric::order::SortOn;
 use crate::numeric::vector::ln;
 use crate::posterior::{Lanes, WIDTH};
 use crate::{Result, lanes};
@@ -115,7 +115,7 @@ impl<'a> Hedged<'a> {
     pub fn combination(&self, a: &[f64]) -> Pieces {
         let mut used: Vec<usize> = (0..a.len()).filter(|&j| a[j] != 0.0).collect();
         let size = |j: usize| a[j] * a[j] * self.hedge.dependence.covariance[[j, j]];
-        sort_by(&mut used, |&j| -size(j));
+        used.sort_on(|&j| -size(j));
         let mut sum = Pieces(vec![Piece::whole([0.0; WIDTH], [0.0; WIDTH], [0.0; 2])]);
         let mut independent = [0.0; WIDTH];
         for j in used {

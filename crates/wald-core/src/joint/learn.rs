@@ -9,7 +9,8 @@ use super::shares::{SquaredErrors, share_out};
 use super::training::Training;
 use super::{Hedge, JointPrior, Matrix, Metrics, Mixture, MultiNormal, Resolution};
 use crate::learn::Precision;
-use crate::lists::{in_parallel, sort_by};
+use crate::numeric::order::SortOn;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::dot;
 use crate::numeric::work::SECOND;
 use crate::posterior::{Sample, WIDTH};
@@ -51,7 +52,7 @@ pub fn learn(
         let learnt = marginal(&metrics.columns[j], training.bulk[j].noise, frequency, monitor);
         learnt.map_err(|error| error.within(format_args!("metric `{}`", names[j])))
     };
-    let (marginals, precision) = in_parallel(names.len(), alone).into_iter().collect::<Result<_>>()?;
+    let (marginals, precision) = (0..names.len()).shared_map(1, alone).collect::<Result<_>>()?;
     let (dependence, core) = {
         let inliers = training.within(OUTLYING);
         let training = inliers.as_ref().unwrap_or(&training);
@@ -167,7 +168,7 @@ fn widened(training: &Training, fitted: &Fitted, population: &MultiNormal) -> Mi
     };
     let share = BROAD_UNITS / training.count;
     mixture.iter_mut().for_each(|part| part.0 *= 1.0 - share);
-    sort_by(&mut mixture, |part| -part.0);
+    mixture.sort_on(|part| -part.0);
     let variances =
         (0..training.size()).map(|j| BROAD_VARIANCE * (population.covariance[[j, j]] + training.bulk[j].noise));
     let covariance = Matrix::diagonal(&variances.collect::<Vec<_>>());

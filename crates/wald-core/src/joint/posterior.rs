@@ -5,7 +5,7 @@ use super::hedge::{Hedged, unit};
 use super::metrics::Rows;
 use super::pieces::{Piece, Pieces, Source, normalise};
 use super::{JointPrior, Matrix, Metrics};
-use crate::lists::in_parallel;
+use crate::numeric::threads::Share;
 use crate::posterior::{Block, Lanes, Question, WIDTH, over_stretches};
 use crate::{Distribution, Posteriors, Result, lanes};
 use std::ops::Range;
@@ -159,7 +159,7 @@ impl<'a> JointPosteriors<'a> {
             let logs = Update::new(self.prior, &rows, &self.metrics.pattern).log_density;
             block.zip(logs).map(|(unit, log)| log * frequency.map_or(1.0, |counts| counts[unit].max(0.0))).sum()
         };
-        in_parallel::<f64>(units.div_ceil(WIDTH), |block| of_block(block * WIDTH)).iter().sum()
+        (0..units).step_by(WIDTH).shared_map::<f64>(1, of_block).sum()
     }
 
     /// The columns of [`Posteriors::answer`] for each of several marginals, which share the work on each row.

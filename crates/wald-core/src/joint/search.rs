@@ -4,7 +4,7 @@ use super::factor::start;
 use super::fit::Fitted;
 use super::training::Training;
 use super::{Matrix, Mixture, MultiNormal};
-use crate::lists::sort_by;
+use crate::numeric::order::SortOn;
 use crate::numeric::vector::dot;
 
 const MOST_COMPONENTS: usize = 24;
@@ -79,7 +79,7 @@ fn splits(training: &Training, fitted: &Fitted) -> Vec<(usize, Split)> {
         fitted.scores[k].count * share.powi(4)
     };
     let mut order: Vec<(f64, usize)> = (0..fitted.mixture.len()).map(|k| (promise(k), k)).collect();
-    sort_by(&mut order, |(promise, _)| -promise);
+    order.sort_on(|(promise, _)| -promise);
     let both = |pair: &[(f64, usize)]| {
         [Split::Beside, Split::Within].map(|how| pair.iter().map(|of| (of.1, how)).collect::<Vec<_>>())
     };

@@ -5,7 +5,7 @@ use super::hedge::{Hedged, unit};
 use super::metrics::Rows;
 use super::posterior::Update;
 use super::training::Training;
-use crate::lists::in_parallel;
+use crate::numeric::threads::Share;
 use crate::posterior::{Lanes, WIDTH};
 
 /// A blend that lowers the risk by less than this share is not worth its complication.
@@ -70,7 +70,7 @@ fn sums<const N: usize>(
         };
         update.hedged.iter().flat_map(|hedged| (0..training.size()).map(move |j| of_metric(hedged, j))).collect()
     };
-    let blocks: Vec<Vec<[f64; N]>> = in_parallel(training.blocks.len(), |k| of_block(&training.blocks[k]));
+    let blocks: Vec<Vec<[f64; N]>> = training.blocks.iter().shared_map(1, of_block).collect();
     (0..training.size()).map(|j| blocks.iter().fold([0.0; N], |sum, block| add(sum, block[j], 1.0))).collect()
 }
 

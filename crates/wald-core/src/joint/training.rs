@@ -4,8 +4,8 @@ use super::factor::{Factor, Scores};
 use super::metrics::Rows;
 use super::pieces::normalise;
 use super::{Matrix, Metrics, Mixture, MultiNormal};
-use crate::lists::in_parallel;
 use crate::numeric::special::normal_below_inverse;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::{add_scaled, dot};
 use crate::posterior::{Lanes, Sample, WIDTH};
 use crate::{Monitor, lanes};
@@ -63,7 +63,8 @@ impl<'a> Training<'a> {
         // An exact value gets this share of the usual standard error, which keeps the likelihood bounded.
         const EXACT: f64 = 1e-3;
         let units = |row: usize| if metrics.has(row) { frequency.map_or(1.0, |counts| counts[row]) } else { 0.0 };
-        let bulk = in_parallel(metrics.columns.len(), |j| Bulk::of(&metrics.columns[j], |row| units(row) > 0.0));
+        let bulk: Vec<Bulk> =
+            metrics.columns.iter().shared_map(1, |column| Bulk::of(column, |row| units(row) > 0.0)).collect();
         let sample = sample(metrics, &bulk, (0..metrics.units()).map(units).collect());
         let block = |chosen: &[(usize, f64)]| {
             let mut rows = metrics.rows(chosen.iter().map(|row| row.0));
@@ -112,7 +113,7 @@ impl<'a> Training<'a> {
     pub fn score(&self, mixture: &Mixture) -> (f64, Vec<Scores>) {
         self.monitor.afford(self.blocks.len() * WIDTH * mixture.len() * row_work(self.size()));
         let stretches: Vec<_> = self.blocks.chunks(STRETCH).collect();
-        let mut stretches = in_parallel(stretches.len(), |k| self.score_stretch(stretches[k], mixture)).into_iter();
+        let mut stretches = stretches.into_iter().shared_map(1, |stretch| self.score_stretch(stretch, mixture));
         let (mut total, mut sums) = stretches.next().unwrap_or_default();
         for (log_likelihood, scores) in stretches {
             total += log_likelihood;

@@ -3,8 +3,8 @@
 use super::{Data, SharedFamily, likelihood_bump};
 use crate::Result;
 use crate::distribution::Kernel;
-use crate::lists::sort_by;
 use crate::numeric::chart::Points;
+use crate::numeric::order::SortOn;
 use crate::numeric::vector::dot;
 use std::sync::Arc;
 
@@ -96,7 +96,7 @@ impl Joint {
         let peaks = self.rows().map(|(family, data, times)| (likelihood_bump(&**family, data), times));
         let mut peaks: Vec<(f64, f64)> = peaks.map(|((at, width), times)| (at, width / times.sqrt())).collect();
         peaks.retain(|peak| (peak.0 + peak.1).is_finite());
-        sort_by(&mut peaks, |peak| peak.0);
+        peaks.sort_on(|peak| peak.0);
         let precision: f64 = peaks.iter().map(|peak| peak.1.powi(-2)).sum();
         let mut left = 0.5 * precision;
         let median = peaks.iter().find(|peak| {
@@ -106,7 +106,7 @@ impl Joint {
         let mut bumps: Vec<(f64, f64)> = median.map(|peak| (peak.0, precision.powf(-0.5))).into_iter().collect();
         bumps.extend(peaks.iter().step_by(peaks.len().div_ceil(MOST_PEAKS).max(1)));
         if peaks.len() > MOST_PEAKS {
-            sort_by(&mut peaks, |peak| peak.1);
+            peaks.sort_on(|peak| peak.1);
             let typical = peaks[peaks.len() / 2].1;
             bumps.extend(peaks.iter().take(MOST_PEAKS).filter(|peak| peak.1 < 0.5 * typical));
         }

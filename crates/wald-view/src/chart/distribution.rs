@@ -1,7 +1,7 @@
 //! Distributions of θ on a chart.
 
 use super::{Chart, Ink, Mark, curve, spaced};
-use wald::lists::sort_by;
+use wald::numeric::order::SortOn;
 use wald::words::percent;
 use wald::{Distribution, Interval, Tails};
 
@@ -30,7 +30,7 @@ pub(crate) fn density(distribution: &Distribution, span: Interval) -> Option<(Ve
     thetas.extend(
         spaced(bulk(distribution, 1e-3).intersect(span), 150).into_iter().filter(|&theta| span.contains(theta)),
     );
-    sort_by(&mut thetas, |theta| *theta);
+    thetas.sort_on(|theta| *theta);
     let points = curve(&thetas, thetas.iter().map(|&theta| distribution.density(theta)));
     let peak = points.iter().map(|point| point[1]).filter(|height| height.is_finite()).fold(0.0, f64::max);
     let below: Vec<f64> = spaced(span, 60).into_iter().map(|theta| distribution.tails(theta).below).collect();

@@ -79,6 +79,11 @@ fn a_threshold_and_a_target_may_come_from_a_column() {
 
     let result = estimate("x ~ normal(1)", &table, "--prior normal(0, 1) --target 3 * theta - bar");
     column(&result, "estimate").iter().zip([2.0, 1.0, 3.0]).for_each(|(&got, mean)| assert_close(got, mean, 1e-9));
+
+    // Backticks make any name a column's.
+    let result =
+        estimate("x ~ normal(1)", &[("x", &[2.0]), ("pi", &[0.5])], "--prior normal(0, 1) --target `pi` * theta");
+    assert_close(column(&result, "estimate")[0], 0.5, 1e-9);
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use super::nodes::Nodes;
 use crate::distribution::ROUNDING;
-use crate::lists::sort_by;
 use crate::loss::BayesAction;
 use crate::numeric::normal_tail::NormalTail;
+use crate::numeric::order::SortOn;
 use crate::numeric::search::{halley, tail_miss};
 use crate::numeric::special::{LN_ROOT_TWO_PI, log_add};
 use crate::numeric::vector::{LANES, dot, exp, sum};
@@ -46,7 +46,7 @@ impl NormalPrior {
                 _ => return None,
             }
         }
-        sort_by(&mut prior.atoms, |atom| atom.0);
+        prior.atoms.sort_on(|atom| atom.0);
         (!prior.normals.is_empty() && prior.atoms.len() <= MOST_ATOMS).then_some(prior)
     }
 
@@ -62,7 +62,7 @@ impl NormalPrior {
             both.normals.extend(half.normals.iter().map(|&[log, mean, variance]| [log + change, mean, variance]));
             both.atoms.extend(half.atoms.iter().map(|&(at, log)| (at, log + change)));
         }
-        sort_by(&mut both.atoms, |atom| atom.0);
+        both.atoms.sort_on(|atom| atom.0);
         Some(both)
     }
 

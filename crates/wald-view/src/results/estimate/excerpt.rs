@@ -3,7 +3,7 @@
 use super::arms::Test;
 use super::funnel::Yardstick;
 use crate::grid::{ENDS, WHOLE};
-use wald::lists::sort_by;
+use wald::numeric::order::SortOn;
 use wald::{Column, Distribution, Fit, Frame, Observed, Result, Rows, Tally, Values};
 
 /// The most units in a scatter plot or a histogram.
@@ -42,7 +42,7 @@ impl Shortlist {
     /// Considers a batch's units, but for those whose key is NaN.
     fn admit(&mut self, most: usize, count: usize, key: impl Fn(usize) -> f64, unit: impl Fn(usize) -> Unit) {
         self.0.extend(least((0..count).map(|i| (key(i), i)), most).into_iter().map(|(key, i)| (key, unit(i))));
-        sort_by(&mut self.0, |listed| listed.0);
+        self.0.sort_on(|listed| listed.0);
         self.0.truncate(most);
     }
 
@@ -188,7 +188,7 @@ impl Excerpt {
 pub(super) fn least(keyed: impl Iterator<Item = (f64, usize)>, count: usize) -> Vec<(f64, usize)> {
     let (mut kept, mut bar) = (Vec::new(), None);
     let prune = |kept: &mut Vec<(f64, usize)>| {
-        sort_by(kept, |kept| kept.0);
+        kept.sort_on(|kept| kept.0);
         kept.truncate(count);
     };
     for (key, place) in keyed.filter(|keyed| !keyed.0.is_nan()) {

@@ -6,7 +6,7 @@ use crate::Chart;
 use crate::chart::distribution::{bulk, draw, extent, widened};
 use crate::chart::{Ink, Mark, spaced};
 use crate::grid::count;
-use wald::lists::sort_by;
+use wald::numeric::order::SortOn;
 use wald::{Interval, Tails};
 
 /// The values of θ, over all units, that the implied share of each bin is averaged over.
@@ -19,7 +19,7 @@ const MOST_BINS: usize = 40;
 /// Bins across all but the outermost raw values. Counts out of one size get edges between their possible values.
 fn edges(noise: &Noise, units: &[&Unit]) -> Option<Vec<f64>> {
     let mut raws: Vec<f64> = units.iter().map(|unit| unit.raw).filter(|raw| raw.is_finite()).collect();
-    sort_by(&mut raws, |raw| *raw);
+    raws.sort_on(|raw| *raw);
     let seen = Interval::new(*raws.get(raws.len() / 200)?, raws[raws.len() - 1 - raws.len() / 200]);
     let crowd: f64 = units.iter().map(|unit| unit.frequency).sum();
     let (bins, size) = ((crowd.sqrt().ceil() as usize).clamp(5, MOST_BINS), units[0].size);
@@ -40,7 +40,7 @@ impl Estimates {
         let excerpt = &self.excerpt;
         let mut units =
             [&excerpt.sample, &excerpt.highest, &excerpt.lowest, &excerpt.suspects].map(|list| list.units()).concat();
-        sort_by(&mut units, |unit| unit.place as f64);
+        units.sort_on(|unit| unit.place as f64);
         units.dedup_by_key(|unit| unit.place);
         units
     }
@@ -92,7 +92,7 @@ impl Estimates {
         let shared = yardstick.population.as_ref().map(|population| &population.0);
         let mut units: Vec<&Unit> =
             units.iter().copied().filter(|unit| shared.is_some() || unit.prior.is_some()).collect();
-        sort_by(&mut units, |unit| unit.size);
+        units.sort_on(|unit| unit.size);
         let each = if shared.is_some() { DRAWS } else { OWN_DRAWS }.checked_div(units.len())?.max(1);
         let (mut below, mut weight) = (vec![0.0; edges.len()], 0.0);
         for (turn, unit) in units.iter().enumerate() {

@@ -7,7 +7,7 @@ use crate::chart::distribution::{bulk, extent, widened};
 use crate::chart::{Ink, Mark};
 use crate::grid::{Cells, clipped, count};
 use wald::Interval;
-use wald::lists::sort_by;
+use wald::numeric::order::SortOn;
 use wald::words::percent;
 
 /// The most units that get a line each, with their names.
@@ -148,7 +148,7 @@ impl Estimates {
             return excerpt.components.iter().take(MOST_PANELS).map(|name| self.component(name)).collect();
         }
         let mut units = excerpt.sample.units();
-        sort_by(&mut units, |unit| unit.place as f64);
+        units.sort_on(|unit| unit.place as f64);
         if excerpt.present <= NAMED {
             return vec![self.forest("Estimates, beside the raw values", &units)];
         }
@@ -177,7 +177,7 @@ impl Estimates {
         let excerpt = &self.excerpt;
         let sign = if self.fit.plan().options().lowest { 1.0 } else { -1.0 };
         let mut units = excerpt.sample.units();
-        sort_by(&mut units, |unit| excerpt.column("rank").map_or(sign * unit.estimate, |rank| unit.values[rank]));
+        units.sort_on(|unit| excerpt.column("rank").map_or(sign * unit.estimate, |rank| unit.values[rank]));
         let (mut chart, leaders) = match excerpt.present <= NAMED {
             true => {
                 let values: Vec<_> = units.iter().map(|unit| (unit.estimate, self.span(unit, "", ""))).collect();

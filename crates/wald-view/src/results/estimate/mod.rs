@@ -18,7 +18,7 @@ use crate::grid::{ENDS, WHOLE, count};
 use crate::{Cells, Chart, Grid};
 use excerpt::Unit;
 use std::collections::BTreeMap;
-use wald::lists::sort_by;
+use wald::numeric::order::SortOn;
 use wald::{Distribution, Fit, Result, Tally, Values, words};
 
 /// The input's cells, for the rows that [`Excerpt::rows`] lists.
@@ -159,7 +159,7 @@ impl Estimates {
             ];
         }
         let mut units: Vec<&Unit> = excerpt.first.iter().collect();
-        sort_by(&mut units, |unit| if unit.estimate.is_nan() { f64::INFINITY } else { -unit.estimate });
+        units.sort_on(|unit| if unit.estimate.is_nan() { f64::INFINITY } else { -unit.estimate });
         vec![self.grid("The estimates, from the highest to the lowest", &units, true)]
     }
 }

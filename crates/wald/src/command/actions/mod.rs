@@ -50,8 +50,8 @@ impl Scope {
     }
 }
 
-/// What a name means in a loss that may use columns. Backticks make any name a column's.
-fn variable(is_bare: bool, name: &str, columns: &mut Vec<String>) -> Expr {
+/// What a name means in a loss or a target that may use columns. Backticks make any name a column's.
+pub(super) fn variable(is_bare: bool, name: &str, columns: &mut Vec<String>) -> Expr {
     match name {
         "1 - theta" => Expr::variable(REST),
         "theta" if is_bare => Expr::variable(THETA),

@@ -6,12 +6,12 @@ use super::observations::of_row;
 use super::{Detail, Rows};
 use crate::posterior::{Answer, Gathered, Question};
 use crate::spec::ColumnExpr;
-use crate::{Cost, Error, Posteriors, Result, Tails};
+use crate::{Cost, Error, Posteriors, Result};
 
 impl Call {
     /// The columns that describe a posterior, by name.
     pub fn wanted(&self, detail: Detail) -> Vec<(&'static str, Answer)> {
-        let tail = Tails::below(0.5 * (1.0 - self.level()));
+        let tail = self.tail();
         let mut wanted = vec![
             ("estimate", Answer::Estimate),
             ("posterior_sd", Answer::Sd),

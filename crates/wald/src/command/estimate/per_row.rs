@@ -4,15 +4,14 @@ use super::Detail;
 use super::applied::Applied;
 use super::call::Call;
 use super::method::Addition;
-use crate::expression::{Expr, REST, THETA};
+use crate::actions::Action;
+use crate::command::actions::variable;
+use crate::expression::{Expr, THETA};
 use crate::posterior::{Answer, Question, over_units};
 use crate::spec::{ColumnExpr, Syntax};
 use crate::words::exact;
 use crate::{Cost, Error, Function, Loss, Posteriors, Result};
 use std::sync::Arc;
-
-/// The first variable of a target that stands for a column. Those before it are a loss's.
-const FIRST_COLUMN: usize = 4;
 
 /// The question for a threshold.
 type Side = fn(f64) -> Answer;
@@ -48,26 +47,20 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Addition>>> {
 impl Target {
     fn new(call: &mut Call, text: &str) -> Result<Self> {
         let mut names: Vec<String> = Vec::new();
-        let expr = call.options.scope.bind(&Syntax::parse(text)?, &mut |_, name| {
-            Ok(match name {
-                "theta" => Expr::variable(THETA),
-                "1 - theta" => Expr::variable(REST),
-                "pi" => std::f64::consts::PI.into(),
-                "inf" | "Inf" => f64::INFINITY.into(),
-                _ => {
-                    names.push(name.into());
-                    Expr::variable(FIRST_COLUMN + names.len() - 1)
-                }
-            })
-        })?;
+        let syntax = Syntax::parse(text)?;
+        let expr = call
+            .options
+            .scope
+            .bind(&syntax, &mut |place, name| Ok(variable(place.text() == name, name, &mut names)))?;
         let columns = names.iter().map(|name| call.column(name)).collect::<Result<_>>()?;
         Ok(Self { function: Function { text: text.into(), expr }, columns })
     }
 
     /// The target for one unit, given each column's values, unless it lacks one.
     fn of(&self, values: &[Vec<f64>], unit: usize) -> Option<Function> {
-        let fixed =
-            |expr: Expr, (i, column): (usize, &Vec<f64>)| expr.substitute(FIRST_COLUMN + i, &column[unit].into());
+        let fixed = |expr: Expr, (i, column): (usize, &Vec<f64>)| {
+            expr.substitute(Action::FIRST_COLUMN + i, &column[unit].into())
+        };
         let expr = values.iter().enumerate().fold(self.function.expr.clone(), fixed);
         values.iter().all(|column| !column[unit].is_nan()).then(|| Function { text: self.function.text.clone(), expr })
     }

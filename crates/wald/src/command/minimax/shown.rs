@@ -1,6 +1,6 @@
 //! A minimax estimator as a formula, or as a few of its values.
 
-use crate::lists::sort_by;
+use crate::numeric::order::SortOn;
 use crate::rule::Lottery;
 use crate::words::{digits, short};
 use crate::{Minimax, Verdict};
@@ -67,7 +67,7 @@ impl Minimax {
 fn line_through(values: &[(f64, Lottery)]) -> Option<ShownRule> {
     let sure = |(x, lottery): &(f64, Lottery)| (lottery.len() == 1).then(|| (*x, lottery[0].0));
     let mut points: Vec<(f64, f64)> = values.iter().map(sure).collect::<Option<_>>()?;
-    sort_by(&mut points, |point| point.0.abs());
+    points.sort_on(|point| point.0.abs());
     let (&(x, d), &(far_x, far_d)) = points.first().zip(points.last()).filter(|(a, b)| a.0 != b.0)?;
     let slope = (far_d - d) / (far_x - x);
     let error = STRAIGHT * points[points.len() / 2].1.abs().max(d.abs());

@@ -8,7 +8,7 @@ use crate::command::estimate::method::{Fitted, Layout, Method, Observed, Settled
 use crate::command::estimate::observations::Observations;
 use crate::command::estimate::rules::has_size;
 use crate::command::estimate::{Detail, Rows, Tally};
-use crate::lists::in_parallel;
+use crate::numeric::threads::Share;
 use crate::rule::{Problems, Steps};
 use crate::spec::ModelSpec;
 use crate::{Cost, Interval, Loss, Model, Options, Result};
@@ -115,7 +115,7 @@ impl Units for RuleUnits<'_> {
                 if groups.len() > 1 || fit.rule.saved().is_some() { error.at_row(group[0] as usize) } else { error }
             })
         };
-        let solved = in_parallel(groups.len(), |k| solve(groups[k]));
+        let solved = groups.iter().copied().shared_map(1, solve);
         let empty = vec![f64::NAN; units.sample.len()];
         let (mut places, mut max_risks) = (empty.clone(), empty.clone());
         let (mut chances, mut rows) = (vec![empty; fit.actions.len()], Rows::default());

@@ -3,9 +3,9 @@
 use super::Fit;
 use crate::command::estimate::call::Call;
 use crate::command::estimate::learnt::report;
+use crate::command::estimate::learnt::report::estimated;
 use crate::command::estimate::method::Finding;
 use crate::groups::{GroupFit, Spreads};
-use crate::json::number;
 use crate::learn::{ConjugateForm, Estimated, Findings, Method, Shrinkage};
 use crate::words::{digits, percent};
 use serde_json::{Value, json};
@@ -55,7 +55,6 @@ impl Fit {
 
     pub(super) fn add_fields(&self, head: &mut Value) {
         let Some(fit) = &self.learnt else { return };
-        let estimated = |Estimated { estimate, lower, upper }| json!({"estimate": number(estimate), "lower": number(lower), "upper": number(upper)});
         report::fields(&self.findings(fit), head);
         head["groups"] = json!({
             "count": fit.groups,

@@ -4,7 +4,7 @@ use super::fitted::JointFit;
 use crate::Check;
 use crate::command::estimate::call::Call;
 use crate::joint::{MultiNormal, SquaredErrors};
-use crate::lists::sort_by;
+use crate::numeric::order::SortOn;
 use crate::words::{digits, short};
 use serde_json::{Value, json};
 
@@ -65,7 +65,7 @@ impl JointFit {
     fn correlations(&self, population: &MultiNormal) -> String {
         let (matrix, names) = (population.covariance.correlations(), &self.plan.names);
         let mut pairs: Vec<[usize; 2]> = (0..names.len()).flat_map(|j| (0..j).map(move |i| [i, j])).collect();
-        sort_by(&mut pairs, |&pair| -matrix[pair].abs());
+        pairs.sort_on(|&pair| -matrix[pair].abs());
         let pair = |&[i, j]: &[usize; 2]| {
             format!("{} for {} and {}", digits((100.0 * matrix[[i, j]]).round() / 100.0 + 0.0, 2), names[i], names[j])
         };

@@ -16,7 +16,7 @@ pub(in crate::command::estimate) fn sentences(findings: &Findings, about: &str) 
         lines.extend(population_sentences(population, about));
     }
     lines.extend(findings.heterogeneity.map(|Heterogeneity { q, df, p_value, i_squared, .. }| {
-        let p = if p_value < 1e-4 { "p < 0.0001".into() } else { format!("p = {}", digits(p_value, 2)) };
+        let p = p_words(p_value);
         format!("Heterogeneity: Q = {} on {} df ({p}), and I² = {}.", short(q), short(df), tenths(i_squared))
     }));
     lines.extend(findings.shrinkage.map(|Shrinkage { shrunk_by, error_saved }| {
@@ -69,6 +69,16 @@ fn population_sentences(Population { mean, sd, prediction }: &Population, about:
     ]
 }
 
+/// A figure with its interval, as JSON.
+pub(in crate::command::estimate) fn estimated(Estimated { estimate, lower, upper }: Estimated) -> Value {
+    json!({"estimate": number(estimate), "lower": number(lower), "upper": number(upper)})
+}
+
+/// A p-value in words.
+pub(in crate::command::estimate) fn p_words(p: f64) -> String {
+    if p < 1e-4 { "p < 0.0001".into() } else { format!("p = {}", digits(p, 2)) }
+}
+
 /// A share, to a tenth of a percent.
 fn tenths(share: f64) -> String {
     percent((1e3 * share).round() / 1e3)
@@ -76,7 +86,6 @@ fn tenths(share: f64) -> String {
 
 /// Adds every number in those sentences to what `--json` prints.
 pub(in crate::command::estimate) fn fields(findings: &Findings, head: &mut Value) {
-    let estimated = |value: Estimated| json!({"estimate": number(value.estimate), "lower": number(value.lower), "upper": number(value.upper)});
     head["population"] = findings.population.map_or(Value::Null, |Population { mean, sd, prediction }| {
         let prediction = json!({"lower": number(prediction.low), "upper": number(prediction.high)});
         json!({"mean": estimated(mean), "sd": estimated(sd), "prediction": prediction})

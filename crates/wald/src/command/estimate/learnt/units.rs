@@ -6,7 +6,7 @@ use crate::command::estimate::method::{Layout, Observed, Units};
 use crate::command::estimate::observations::Observations;
 use crate::command::estimate::{Detail, Rows};
 use crate::learn::Hedged;
-use crate::lists::in_parallel;
+use crate::numeric::threads::Share;
 use crate::posterior::{Answer, CommonPrior, Sample};
 use crate::{Belief, Data, Distribution, Posterior, Posteriors, Result};
 
@@ -159,6 +159,6 @@ pub(in crate::command::estimate) fn log_likelihood(
         times * (evidence[layout.place(unit)] + peak)
     };
     let chunk = |start: usize| (start..units.sample.len().min(start + CHUNK)).map(term).sum::<f64>();
-    let sums = in_parallel(units.sample.len().div_ceil(CHUNK), |k| chunk(k * CHUNK));
-    Some(units.pooled_constant + sums.iter().sum::<f64>()).filter(|sum| belief.is_proper() && !sum.is_nan())
+    let sums = (0..units.sample.len()).step_by(CHUNK).shared_map(1, chunk);
+    Some(units.pooled_constant + sums.sum::<f64>()).filter(|sum| belief.is_proper() && !sum.is_nan())
 }

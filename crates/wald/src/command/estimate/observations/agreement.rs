@@ -4,10 +4,11 @@ use crate::Result;
 use crate::command::estimate::Check;
 use crate::command::estimate::applied::Applied;
 use crate::command::estimate::call::Call;
+use crate::command::estimate::learnt::report::p_words;
 use crate::command::estimate::method::Addition;
 use crate::learn::Heterogeneity;
 use crate::spec::ModelSpec;
-use crate::words::{digits, short};
+use crate::words::short;
 use std::sync::Arc;
 
 struct Agreement;
@@ -39,7 +40,7 @@ impl Addition for Agreement {
 }
 
 fn check(found @ Heterogeneity { q, df, p_value, i_squared, .. }: Heterogeneity) -> Check {
-    let p = if p_value < 1e-4 { "p < 0.0001".into() } else { format!("p = {}", digits(p_value, 2)) };
+    let p = p_words(p_value);
     let figures = format!("Q = {} on {} df, {p}", short(q), short(df));
     let message = match found.passes() {
         true => format!("The pooled rows agree about as well as their noise allows ({figures})."),

@@ -2,10 +2,9 @@
 
 use crate::command::Column;
 use crate::incomplete::HiddenCounts;
+use crate::words::NOT_AVAILABLE;
 use crate::{Error, Interval, Result};
 
-/// The spellings of a missing value that every reader knows. As a `--censored` word, any of them means all of them.
-const BLANKS: [&str; 6] = ["", "NA", "N/A", "n/a", "#N/A", "NaN"];
 /// What agencies print in place of a small count: parts of words, and whole marks.
 const SUPPRESSION_WORDS: [&str; 9] =
     ["suppr", "supr", "confiden", "withh", "redact", "mask", "censor", "disclos", "small"];
@@ -35,7 +34,7 @@ impl Censoring {
             };
             let range =
                 Interval::read(range, &number).map_err(|error| error.within(format!("--censored {setting}")))?;
-            let word = if BLANKS.contains(&word.trim()) { "" } else { word.trim() };
+            let word = if NOT_AVAILABLE.contains(&word.trim()) { "" } else { word.trim() };
             require!(words.iter().all(|known| known.0 != word), "--censored gives `{word}` twice; give it one range");
             words.push((word.into(), range));
         }

@@ -7,7 +7,6 @@ use crate::incomplete::{HiddenCounts, RawGroups, StudentRows};
 use crate::learn::Kinds;
 use crate::spec::{ColumnExpr, ModelSpec, Syntax};
 use crate::{Normal, Result};
-use std::sync::Arc;
 
 /// How a call's rows become observations. Only a method that heeds [`Inexact`] may choose any but the first.
 #[derive(Clone, Default)]
@@ -78,7 +77,7 @@ impl Call {
         &mut self,
         moderated: bool,
     ) -> Result<Option<&'static [&'static str]>> {
-        let normal = |argument| ModelSpec::One { family: Arc::new(Normal), argument };
+        let normal = |argument| ModelSpec::One { family: Normal::shared(), argument };
         match self.formula.likelihood.clone() {
             ModelSpec::MeanAndVariance if !self.pooled_by.is_empty() => {
                 require!(self.options.n.is_none(), "--n does not apply to `normal` with no sd; use --weights");

@@ -56,7 +56,7 @@ impl Call {
         };
         let errors: Vec<f64> = degrees.iter().enumerate().map(error).collect();
         let x = self.values_unless(&self.formula.observed[0], frame, |row| errors.get(row) == Some(&f64::INFINITY))?;
-        let mut units = self.each_row((&Normal, se), [x, errors.into()], frame)?;
+        let mut units = self.each_row((&*Normal::shared(), se), [x, errors.into()], frame)?;
         let mut df = degrees;
         if let Some(variances) = variances {
             let square = |(x, size): (&f64, &f64)| if x.is_nan() { *x } else { size.recip() };
@@ -83,8 +83,9 @@ impl Call {
         let values = self.values_unless(observed, frame, |row| weight(row) == 0.0)?;
         let times = |row: usize| frequency.as_ref().map_or(1.0, |frequency| frequency[row]);
         groups.leave_out(|row| values[row].is_nan() || times(row).is_nan() || weight(row).is_nan());
+        let normal = Normal::shared();
         for row in (0..frame.rows).filter(|&row| groups.of(row).is_some()) {
-            pooled(&Normal, values[row], 1.0, 1.0).map_err(|error| self.in_column(observed, row, error))?;
+            pooled(&*normal, values[row], 1.0, 1.0).map_err(|error| self.in_column(observed, row, error))?;
         }
         let raw = RawGroups::new(&values, weights.as_deref(), groups.members(frequency.as_deref()));
         Ok((groups, raw))
@@ -104,8 +105,9 @@ impl Call {
         (0..frame.rows).filter_map(|row| groups.of(row)).for_each(|group| present[group] = true);
         sample.x.iter_mut().zip(present).filter(|(_, present)| !present).for_each(|(x, _)| *x = f64::NAN);
         // The evidence of a mean is measured from the peak of a normal with its standard error.
+        let normal = Normal::shared();
         let informative = sample.size.iter().filter(|size| **size > 0.0);
-        let peaks: f64 = informative.map(|&size| (&Normal as &dyn crate::Likelihood).log_peak(0.0, size)).sum();
+        let peaks: f64 = informative.map(|&size| normal.log_peak(0.0, size)).sum();
         Ok(Observations {
             n: raw.rows.clone(),
             missing: groups.rows_left_out(),

@@ -10,10 +10,10 @@ use super::actions::Drawn;
 use super::call::Call;
 use super::observations::Observations;
 use crate::ToJson;
-use crate::lists::in_parallel;
 use crate::minimax::{Saddle, known, solve};
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::search::root_between;
+use crate::numeric::threads::Share;
 use crate::risk::MOST_WORK;
 use crate::rule::{Estimator, Form, Problem};
 use crate::rule::{Memo, Problems, poses_problem};
@@ -108,7 +108,7 @@ impl Applying<'_> {
                     let rule = Estimator::new(&problems.of(group)?, form.clone());
                     Ok((estimates(&rule, group)?, worst(rule.problem.model.size()), true))
                 };
-                in_parallel(groups.len(), |k| one(groups[k])).into_iter().collect::<Result<_>>()?
+                groups.iter().copied().shared_map(1, one).collect::<Result<_>>()?
             }
             None => self.fit.solved.each(
                 monitor,
@@ -165,7 +165,7 @@ impl Applying<'_> {
                 let log = if infinite { 0.0 } else { found.max_risk.ln() };
                 Some(log).filter(|_| alike && found.max_risk.is_infinite() == infinite).ok_or(None)
             };
-            in_parallel(log_sizes.len(), one).into_iter().collect()
+            (0..log_sizes.len()).shared_map(1, one).collect()
         };
         let ends = [first.model.size().ln(), last.model.size().ln()];
         let curve = match logs(&ends[1..]).and_then(|_| Curve::fit(logs, &ends, Goal::Values(INTERPOLATION_ERROR), 0.0))
