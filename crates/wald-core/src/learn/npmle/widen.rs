@@ -1,6 +1,6 @@
 //! The default for a model with no conjugate prior: the nonparametric fit, widened by what the rows cannot tell.
 //!
-//! Rows of widths σᵢ estimate a variance about an atom with the standard error √(2/Σ pᵢ σᵢ⁻⁴), where pᵢ is the chance
+//! Rows of widths σᵢ at an atom estimate a variance about it with the standard error √(2/Σ pᵢ σᵢ⁻⁴), where pᵢ is the chance
 //! that row i belongs to it. So each atom is spread into a bell with a variance of about two such errors.
 
 use super::exchange::merged;
@@ -14,7 +14,7 @@ use crate::posterior::Masses;
 use crate::solver::Measure;
 
 /// A bell's variance, over √(1/Σ pᵢ σᵢ⁻⁴).
-const CAUTION: f64 = 3.0;
+const CAUTION: f64 = 2.5;
 /// The sds that a bell reaches on each side, and its points in each sd.
 const REACH: f64 = 3.0;
 const POINTS: f64 = 6.0;
@@ -25,14 +25,20 @@ pub(in crate::learn) fn widened(measure: &Measure, rows: &Units, training: &Trai
     let atoms = || measure.atoms.iter().zip(&measure.weights);
     let logs =
         |(atom, weight): (&f64, &f64)| family.log_likelihoods(&rows.x, &rows.size, &[weight.ln()], Point::new(*atom));
-    let log_information = |row: usize| rows.weight(row).ln() - 4.0 * likelihood_bump(family, rows.data(row)).1.ln();
-    let log_informations: Vec<f64> = (0..rows.len()).map(log_information).collect();
-    let sd = |chances: &Vec<f64>| {
-        // A row whose width is not known says nothing.
+    // A row's width at an atom is taken as its width at one θ, times a factor for the atom. An atom at an end of the
+    // space has the factor of the nearest row, whose peak is moved in.
+    let peaks = sorted((0..rows.len()).map(|row| likelihood_bump(family, rows.data(row)).0).collect());
+    let Some(&middle) = peaks.get(peaks.len() / 2) else { return measure.clone() };
+    let width = |theta: f64, row: usize| family.error_at(theta.clamp(peaks[0], peaks[peaks.len() - 1]), rows.size[row]);
+    let log_informations: Vec<f64> =
+        (0..rows.len()).map(|row| rows.weight(row).ln() - 4.0 * width(middle, row).ln()).collect();
+    let sd = |(chances, &atom): (&Vec<f64>, &f64)| {
         let terms = each!(chances, &log_informations, |chance, log| (ln(chance) + log).max(f64::NEG_INFINITY));
-        Some(CAUTION.sqrt() * (-0.25 * log_sum_exp(&terms)).exp()).filter(|sd| sd.is_finite()).unwrap_or(0.0)
+        let sd = CAUTION.sqrt() * (-0.25 * log_sum_exp(&terms)).exp() * (width(atom, 0) / width(middle, 0));
+        if sd.is_finite() { sd } else { 0.0 }
     };
-    let sds: Vec<f64> = Masses::new(atoms().map(logs).collect()).probabilities.iter().map(sd).collect();
+    let masses = Masses::new(atoms().map(logs).collect());
+    let sds: Vec<f64> = masses.probabilities.iter().zip(&measure.atoms).map(sd).collect();
 
     let (space, mut points) = (family.parameters(), Measure::default());
     for ((&atom, weight), sd) in atoms().zip(&sds) {
