@@ -105,7 +105,7 @@ fn without_conjugacy(method: Method, training: &Training) -> Result<Learnt> {
     if method == Method::Npmle {
         return discrete((measure, gap), findings, &rows, training);
     }
-    let widened = npmle::widened(&measure, &rows, training);
+    let widened = npmle::widened(&measure, &rows, units.len(), training);
     Ok(Learnt { gap: None, ..discrete((widened, gap), findings, &rows, training)? })
 }
 

@@ -4,23 +4,57 @@
 //! that row i belongs to it. So each atom is spread into a bell with a variance of about two such errors.
 
 use super::exchange::merged;
+use crate::Interval;
 use crate::learn::{Training, Units};
 use crate::model::likelihood_bump;
 use crate::numeric::chart::Point;
+use crate::numeric::sorted;
 use crate::numeric::special::log_sum_exp;
 use crate::numeric::vector::ln;
-use crate::numeric::{sorted, spaced};
 use crate::posterior::Masses;
 use crate::solver::Measure;
 
 /// A bell's variance, over √(1/Σ pᵢ σᵢ⁻⁴).
-const CAUTION: f64 = 2.5;
-/// The sds that a bell reaches on each side, and its points in each sd.
-const REACH: f64 = 3.0;
-const POINTS: f64 = 6.0;
+const CAUTION: f64 = 3.0;
+/// The sds that a bell reaches on each side.
+const REACH: f64 = 4.0;
+/// The points in a row's width. An interval ends on one, so wide gaps would cost it coverage.
+const POINTS: f64 = 32.0;
+/// The points are made no finer once there are this many, or once the table's posteriors take this many likelihoods.
+const ENOUGH_POINTS: usize = 3000;
+const ENOUGH_WORK: usize = 100_000_000;
 
-/// The prior whose atoms are spread out, given the rows that it was fitted to.
-pub(in crate::learn) fn widened(measure: &Measure, rows: &Units, training: &Training) -> Measure {
+/// An atom that is to be spread, with the width of a typical row of its own.
+struct Bell {
+    centre: f64,
+    weight: f64,
+    sd: f64,
+    width: f64,
+}
+
+/// The prior whose atoms are spread out, given rows that stand in for a table of so many distinct ones.
+pub(in crate::learn) fn widened(measure: &Measure, rows: &Units, distinct: usize, training: &Training) -> Measure {
+    let bells = bells(measure, rows, training);
+    let mut points = Measure::default();
+    for in_a_width in [1.0, POINTS / 16.0, POINTS / 8.0, POINTS / 4.0, POINTS / 2.0, POINTS] {
+        if points.atoms.len() < ENOUGH_POINTS.min(1 + ENOUGH_WORK / distinct) {
+            points = on_lattice(&bells, in_a_width, training);
+        }
+    }
+    let hull = Interval::new(points.atoms[0].floor(), points.atoms[points.atoms.len() - 1].ceil());
+    let Some(values) = training.family.parameter_space().values_in(hull.intersect(training.range)) else {
+        return points;
+    };
+    let values = sorted([values, measure.atoms.clone()].concat());
+    for theta in &mut points.atoms {
+        let next = values.partition_point(|value| value < theta);
+        let [below, above] = [next.saturating_sub(1), next.min(values.len() - 1)].map(|place| values[place]);
+        *theta = if *theta - below < above - *theta { below } else { above };
+    }
+    merged(&points, |_| 0.0)
+}
+
+fn bells(measure: &Measure, rows: &Units, training: &Training) -> Vec<Bell> {
     let family = &**training.family;
     let atoms = || measure.atoms.iter().zip(&measure.weights);
     let logs =
@@ -28,42 +62,39 @@ pub(in crate::learn) fn widened(measure: &Measure, rows: &Units, training: &Trai
     // A row's width at an atom is taken as its width at one θ, times a factor for the atom. An atom at an end of the
     // space has the factor of the nearest row, whose peak is moved in.
     let peaks = sorted((0..rows.len()).map(|row| likelihood_bump(family, rows.data(row)).0).collect());
-    let Some(&middle) = peaks.get(peaks.len() / 2) else { return measure.clone() };
+    let peaks = if peaks.is_empty() { &measure.atoms } else { &peaks };
+    let middle = peaks[peaks.len() / 2];
     let width = |theta: f64, row: usize| family.error_at(theta.clamp(peaks[0], peaks[peaks.len() - 1]), rows.size[row]);
     let log_informations: Vec<f64> =
         (0..rows.len()).map(|row| rows.weight(row).ln() - 4.0 * width(middle, row).ln()).collect();
-    let sd = |(chances, &atom): (&Vec<f64>, &f64)| {
+    let bell = |((&centre, &weight), chances): ((&f64, &f64), &Vec<f64>)| {
         let terms = each!(chances, &log_informations, |chance, log| (ln(chance) + log).max(f64::NEG_INFINITY));
-        let sd = CAUTION.sqrt() * (-0.25 * log_sum_exp(&terms)).exp() * (width(atom, 0) / width(middle, 0));
-        if sd.is_finite() { sd } else { 0.0 }
+        let root = (-0.25 * log_sum_exp(&terms)).exp() * (width(centre, 0) / width(middle, 0));
+        let root = if root.is_finite() { root } else { 0.0 };
+        Bell { centre, weight, sd: CAUTION.sqrt() * root, width: root * (weight * rows.count).powf(0.25) }
     };
-    let masses = Masses::new(atoms().map(logs).collect());
-    let sds: Vec<f64> = masses.probabilities.iter().zip(&measure.atoms).map(sd).collect();
+    atoms().zip(&Masses::new(atoms().map(logs).collect()).probabilities).map(bell).collect()
+}
 
-    let (space, mut points) = (family.parameters(), Measure::default());
-    for ((&atom, weight), sd) in atoms().zip(&sds) {
-        let bell = spaced(-REACH, REACH, (2.0 * REACH * POINTS) as usize + 1).into_iter();
-        let bell = bell.map(|z| (atom + z * sd, (-0.5 * z * z).exp()));
-        let bell: Vec<_> =
-            bell.filter(|&(theta, _)| theta == atom || space.low < theta && theta < space.high).collect();
-        let total: f64 = bell.iter().map(|point| point.1).sum();
-        points.atoms.extend(bell.iter().map(|point| training.range.clip(point.0)));
-        points.weights.extend(bell.iter().map(|point| weight * point.1 / total));
-    }
-    // Where bells overlap, the points need be no closer than in the narrowest.
-    let spacing = |theta: f64| {
-        let reaching = measure.atoms.iter().zip(&sds).filter(|(atom, sd)| (theta - *atom).abs() <= (REACH + 1.0) * *sd);
-        0.9 * reaching.map(|(_, sd)| *sd).reduce(f64::min).unwrap_or(0.0) / POINTS
-    };
-    let mut points = merged(&points, spacing);
-    let hull = crate::Interval::new(points.atoms[0].floor(), points.atoms[points.atoms.len() - 1].ceil());
-    if let Some(values) = family.parameter_space().values_in(hull.intersect(training.range)) {
-        let values = sorted([values, measure.atoms.clone()].concat());
-        for theta in &mut points.atoms {
-            let next = values.partition_point(|value| value < theta);
-            let [below, above] = [next.saturating_sub(1), next.min(values.len() - 1)].map(|place| values[place]);
-            *theta = if *theta - below < above - *theta { below } else { above };
-        }
+/// The bells as points, about so many to a width and at least one to a sd. Their steps differ by powers of two, so
+/// those that overlap share their points.
+fn on_lattice(bells: &[Bell], in_a_width: f64, training: &Training) -> Measure {
+    let (space, mut points) = (training.family.parameters(), Measure::default());
+    let step = |bell: &Bell| (bell.width / in_a_width).clamp(bell.sd / (4.0 * in_a_width), bell.sd);
+    let spread = bells.iter().filter(|bell| bell.sd > 0.0);
+    let main = spread.max_by(|a, b| a.weight.total_cmp(&b.weight)).unwrap_or(&bells[0]);
+    for bell in bells {
+        let step = step(main) * (step(bell) / step(main)).log2().floor().exp2();
+        let (nearest, half) = (((bell.centre - main.centre) / step).round(), (REACH * bell.sd / step) as i32);
+        let thetas = (-half..=half).map(|k| main.centre + (nearest + f64::from(k)) * step);
+        let inside = thetas.filter(|theta| space.low < *theta && *theta < space.high);
+        let mut own: Vec<_> =
+            inside.map(|theta| (theta, (-0.5 * ((theta - bell.centre) / bell.sd).powi(2)).exp())).collect();
+        // The atom itself stays, since some row may be possible nowhere else.
+        own.push((bell.centre, (-0.5 * REACH * REACH).exp()));
+        let total: f64 = own.iter().map(|point| point.1).sum();
+        points.atoms.extend(own.iter().map(|point| training.range.clip(point.0)));
+        points.weights.extend(own.iter().map(|point| bell.weight * point.1 / total));
     }
     merged(&points, |_| 0.0)
 }
