@@ -8,13 +8,11 @@ mod console;
 mod delivery;
 mod estimate;
 mod invocation;
-mod memory;
 mod options;
 mod progress;
 
 pub use delivery::table_of;
 pub use estimate::{headings, wants};
-pub use memory::HugePages;
 
 use arguments::Command;
 use clap::FromArgMatches;

@@ -2,9 +2,10 @@
 
 #[cfg(unix)]
 mod interrupts;
+mod memory;
 
 #[global_allocator]
-static ALLOCATOR: wald_cli::HugePages = wald_cli::HugePages;
+static ALLOCATOR: memory::HugePages = memory::HugePages;
 
 fn main() -> std::process::ExitCode {
     let uninterrupted = |work: &mut dyn FnMut()| {

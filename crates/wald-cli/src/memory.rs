@@ -2,23 +2,11 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
-/// The system's allocator, which on Linux also asks for huge pages for large blocks. Otherwise a first pass over a
-/// fresh column spends more time on page faults than on arithmetic.
+/// The system's allocator, which also asks for huge pages for large blocks, such as the columns that a reader grows.
 pub struct HugePages;
 
-#[cfg(target_os = "linux")]
 fn advised(block: *mut u8, size: usize) -> *mut u8 {
-    const HUGE_PAGE: usize = 2 << 20;
-    if size >= 2 * HUGE_PAGE && !block.is_null() {
-        let before = block.addr() % 4096;
-        // SAFETY: this advice changes no byte and no mapping. If it is refused, the pages stay as they are.
-        unsafe { libc::madvise(block.wrapping_sub(before).cast(), before + size, libc::MADV_HUGEPAGE) };
-    }
-    block
-}
-
-#[cfg(not(target_os = "linux"))]
-fn advised(block: *mut u8, _size: usize) -> *mut u8 {
+    wald::numeric::memory::prefer_huge_pages(block, size);
     block
 }
 

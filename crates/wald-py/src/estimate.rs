@@ -6,9 +6,9 @@ use crate::session::{Session, refusal};
 use crate::view::View;
 use numpy::{PyArray1, PyArrayMethods, ndarray::aview1};
 use pyo3::prelude::*;
-use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
+use wald::numeric::{memory::zeros, threads::Share};
 use wald::{Detail, Fit, Rows, Values};
 use wald_view::{Excerpt, Inputs};
 
@@ -54,8 +54,16 @@ impl Estimates {
         let array = match rows.index.as_ref().filter(|_| each_row || rows.samples.is_none()) {
             Some(index) if index.len() <= FEW_ROWS => PyArray1::from_iter(py, index.iter().map(value)),
             Some(index) => {
-                let gather = || Ok(index.par_iter().with_min_len(FEW_ROWS).map(value).collect());
-                PyArray1::from_vec(py, session.run(py, gather)?)
+                let mut column = zeros(index.len());
+                let stretches = column.chunks_mut(FEW_ROWS).zip(index.chunks(FEW_ROWS));
+                let gather = |(column, index): (&mut [f64], &[u32])| {
+                    column.iter_mut().zip(index).for_each(|(cell, place)| *cell = value(place));
+                };
+                session.run(py, || {
+                    stretches.shared_for_each(1, gather);
+                    Ok(())
+                })?;
+                PyArray1::from_vec(py, column)
             }
             // SAFETY: the array keeps this object alive, and since that is frozen its columns never move or change.
             None => unsafe { PyArray1::borrow_from_array(&aview1(&values[..rows.units()]), this.clone().into_any()) },

@@ -15,10 +15,6 @@ mod view;
 
 use pyo3::prelude::*;
 
-/// It serves only this module's own blocks. Python's and NumPy's are allocated as before.
-#[global_allocator]
-static ALLOCATOR: wald_cli::HugePages = wald_cli::HugePages;
-
 #[pymodule]
 mod _native {
     use super::*;

@@ -6,6 +6,7 @@ pub mod chart;
 pub mod chebyshev;
 pub mod curve;
 pub mod interval;
+pub mod memory;
 pub mod modes;
 pub mod normal_tail;
 pub mod order;

@@ -251,7 +251,7 @@ pub fn map(x: &[f64], f: impl Fn(f64) -> f64) -> Vec<f64> {
 
 /// f(aᵢ, bᵢ) for each i. An argument of length 1 stands for every i.
 #[inline(always)]
-pub fn map_pairs(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64 + Copy) -> Vec<f64> {
+pub(crate) fn map_pairs(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64 + Copy) -> Vec<f64> {
     let length = if a.len() == 1 { b.len() } else { a.len() };
     // SAFETY: each arm writes as many places as it has values, and the last also any that remain.
     unsafe {

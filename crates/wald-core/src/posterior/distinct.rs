@@ -1,6 +1,7 @@
 //! The rows of a table that repeat.
 
 use super::Sample;
+use crate::numeric::memory::zeros;
 use rustc_hash::FxHashMap;
 
 /// After so many rows, the search is given up unless so many of them were repeats.
@@ -13,9 +14,9 @@ pub fn distinct(x: &[f64], size: &[f64]) -> Option<(Sample, Vec<u32>)> {
     let mut places =
         FxHashMap::<(u64, u64), u32>::with_capacity_and_hasher(x.len().min(TRIALS[0].0), Default::default());
     // Whole numbers with x ≤ size < side, the commonest rows, index a triangle that holds one more than their place.
-    let side = (2 * x.len().isqrt()).min(2048);
-    let mut small = vec![0u32; side * (side + 1) / 2];
-    let (mut unique, mut index) = (Sample::default(), vec![0; x.len()]);
+    let side = (2 * x.len().isqrt()).min(1280);
+    let mut small: Vec<u32> = zeros(side * (side + 1) / 2);
+    let (mut unique, mut index) = (Sample::default(), zeros::<u32>(x.len()));
     for (block, index) in index.chunks_mut(BLOCK).enumerate() {
         let (x, size) = (&x[block * BLOCK..], &size[block * BLOCK..]);
         if TRIALS.iter().any(|&(rows, repeats)| block * BLOCK == rows && unique.len() > rows - repeats) {

@@ -7,6 +7,7 @@ use super::plane::Plane;
 use crate::distribution::{Distribution, Tails};
 use crate::loss::{BayesAction, Cost};
 use crate::model::{Data, Likelihood};
+use crate::numeric::memory::zeros;
 use crate::numeric::tiles::{self, Outputs, Site};
 use crate::prior::Belief;
 use crate::{Monitor, Result};
@@ -185,7 +186,7 @@ pub fn over_stretches(
     kernel: impl Fn(usize, &mut [&mut [f64]]) -> Result<()> + Sync,
     general: impl Fn(usize, &mut [f64]) -> Result<()> + Sync,
 ) -> Result<Vec<Vec<f64>>> {
-    let mut columns: Vec<Vec<f64>> = (0..width).map(|_| vec![0.0; rows]).collect();
+    let mut columns: Vec<Vec<f64>> = (0..width).map(|_| zeros(rows)).collect();
     let mut stretches: Vec<Vec<&mut [f64]>> = (0..rows.div_ceil(stretch)).map(|_| Vec::new()).collect();
     for column in &mut columns {
         stretches.iter_mut().zip(column.chunks_mut(stretch)).for_each(|(stretch, part)| stretch.push(part));
@@ -246,7 +247,7 @@ pub fn over_rows(
             regular += 1;
         }
     }
-    let mut columns: Vec<Vec<f64>> = (0..width).map(|_| vec![0.0; sample.len()]).collect();
+    let mut columns: Vec<Vec<f64>> = (0..width).map(|_| zeros(sample.len())).collect();
     let sink = tiles::Sink::new(&mut columns);
     let smooth = |place: [f64; 2]| -> Option<Outputs> {
         let mut values = vec![0.0; width];

@@ -19,6 +19,7 @@ use crate::command::{Column, Frame};
 use crate::incomplete::{Pooled, VariancePrior, rate_among_counts, residue};
 use crate::model::{ConjugateForm, Data, Likelihood, Measure, Pooling, pooled, size_of, whole};
 use crate::numeric::MAGNITUDES;
+use crate::numeric::memory::zeros;
 use crate::posterior::Sample;
 use crate::spec::{ColumnExpr, Syntax};
 use crate::words::exact;
@@ -165,7 +166,7 @@ impl Call {
             let y = y.map_err(|error| self.blame(self.in_column(&self.formula.observed[0], row, error), row))?;
             Ok(Data { x: family.statistic(y), size })
         };
-        let mut sample = Sample { x: vec![0.0; rows], size: vec![0.0; rows] };
+        let mut sample = Sample { x: zeros(rows), size: zeros(rows) };
         let columns = [x, arguments];
         let fill = |(chunk, (x, size)): (usize, (&mut [f64], &mut [f64]))| {
             let rows = chunk * CHUNK..chunk * CHUNK + x.len();

@@ -121,8 +121,11 @@ impl Call {
         let pseudo = belief.conjugate().and_then(|law| belief.family().pseudo_data(law));
         if let Some(prior) = pseudo.filter(|prior| prior.strength >= 0.0) {
             // μ becomes (kμ + n T̄)/(k + n), so the data weigh n/(k + n).
-            let weight = move |x: f64, size: f64| if x.is_nan() { x } else { 1.0 / (1.0 + prior.strength / size) };
-            rows.push("data_weight", wald_core::each!(&sample.x, &sample.size, move |x, size| weight(x, size)));
+            let (mut weights, strength) = (crate::numeric::memory::zeros(sample.len()), prior.strength);
+            vectorised!(for ((weight, x), size) in weights.iter_mut().zip(&sample.x).zip(&sample.size) {
+                *weight = if x.is_nan() { *x } else { 1.0 / (1.0 + strength / size) };
+            });
+            rows.push("data_weight", weights);
         }
         Ok(())
     }
