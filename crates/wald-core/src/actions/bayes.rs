@@ -3,6 +3,7 @@
 use super::rows::OwnLoss;
 use super::{Choice, Steps, TIED};
 use crate::numeric::chart::Points;
+use crate::numeric::order::SortOn;
 use crate::numeric::search::minimum_between;
 use crate::numeric::special::log_add;
 use crate::numeric::vector::{dot, exp, ln};
@@ -27,7 +28,7 @@ impl Choice {
     pub fn bayes_rule(&self, belief: &Belief) -> Result<Steps> {
         self.check_prior(belief)?;
         if let Some(mut atoms) = belief.point_masses() {
-            atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+            atoms.sort_on(|item| item.0);
             let (thetas, weights): (Vec<f64>, Vec<f64>) = atoms.into_iter().map(|(at, log)| (at, log.exp())).unzip();
             return self.bayes_for_atoms(&thetas, &weights);
         }
@@ -83,7 +84,7 @@ impl Choice {
         for three in rows.array_windows() {
             known.extend(self.islands(three, costs)?);
         }
-        known.sort_by(|a, b| a.0.total_cmp(&b.0));
+        known.sort_on(|item| item.0);
         self.partition(&known, &|y| Ok(costs(y)?.map(|logs| cheapest(&logs))))
     }
 

@@ -6,6 +6,7 @@
 use super::survey::Survey;
 use super::tidy::Solved;
 use super::{Choice, Steps};
+use crate::numeric::order::SortOn;
 use crate::numeric::vector::dot;
 use crate::numeric::work::{SECOND, measured};
 use crate::numeric::{largest, sorted};
@@ -236,7 +237,7 @@ impl<'a> Search<'a> {
             }
         }
         peaks.retain(|&(theta, risk)| risk > 0.9 * value && self.choice.allows(theta));
-        peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
+        peaks.sort_on(|item| -item.1);
         Ok(peaks.into_iter().take(2 * rule.lotteries.len() + 2).map(|peak| peak.0).collect())
     }
 

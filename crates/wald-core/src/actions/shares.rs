@@ -4,10 +4,10 @@ use crate::learn::ascent::{Local, ascend};
 use crate::model::Likelihood;
 use crate::numeric::chart::Points;
 use crate::numeric::special::normalise_logs;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::add_scaled;
 use crate::posterior::Sample;
 use crate::{Error, Result};
-use rayon::prelude::*;
 
 /// The most states whose shares are learnt.
 const MOST_STATES: usize = 100;
@@ -44,7 +44,7 @@ pub fn learn_shares(
             units.iter().for_each(|&unit| add_log_sum(&mut local, times(unit), joint(unit, logs)));
             local
         };
-        let blocks: Vec<Local> = units.par_chunks(BLOCK).map(block).collect();
+        let blocks: Vec<Local> = units.chunks(BLOCK).shared_map(1, block).collect();
         let mut local = blocks.iter().fold(Local::zero(count), |sum, block| sum.plus(1.0, block));
         let mut shares = logs.to_vec();
         add_log_sum(&mut local, -total, (normalise_logs(&mut shares), shares));

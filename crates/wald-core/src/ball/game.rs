@@ -6,12 +6,12 @@
 use super::problem::Sight;
 use super::{Ball, BallRule, Shells};
 use crate::numeric::chebyshev::Panel;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::{dot, exp, ln};
 use crate::numeric::{sorted, spaced};
 use crate::posterior::{Lanes, WIDTH};
 use crate::solver::{Columns, Measure, Objective};
 use crate::{Interval, Result, lanes};
-use rayon::prelude::*;
 use std::ops::Range;
 
 /// The length of x is this far from its centre with a probability below 1e-17.
@@ -119,16 +119,12 @@ impl Objective for Game<'_> {
             let (estimates, log) = shells.update(self.ball, &nodes.lengths);
             (estimates, lanes!(|i| log[i] + nodes.log_weights[i]))
         };
-        Ok(self.panels.par_iter().with_min_len(GRAIN).map(update).collect())
+        Ok(self.panels.iter().shared_map(GRAIN, update).collect())
     }
 
     fn gradients(&self, rule: &BayesRule, radii: &[f64]) -> Result<Vec<f64>> {
         self.afford(radii.len() * 4000);
-        Ok(radii
-            .par_iter()
-            .with_min_len(4 * GRAIN)
-            .map(|&t| self.risk(rule, t, self.window(t), |_, _, _| {}))
-            .collect())
+        Ok(radii.iter().shared_map(4 * GRAIN, |&t| self.risk(rule, t, self.window(t), |_, _, _| {})).collect())
     }
 
     fn columns(&self, rule: &BayesRule, stencils: &[[f64; 3]]) -> Result<Vec<Columns>> {
@@ -143,7 +139,7 @@ impl Objective for Game<'_> {
                 vectors: [here.1, difference],
             }
         };
-        Ok(stencils.par_iter().with_min_len(GRAIN).map(around).collect())
+        Ok(stencils.iter().shared_map(GRAIN, around).collect())
     }
 
     fn afford(&self, work: usize) -> bool {

@@ -5,11 +5,11 @@ use super::{Ball, BallPrior, BallRule};
 use crate::error::FirstError;
 use crate::numeric::chart::{Chart, Points};
 use crate::numeric::quadrature::{Failure, Integrand, SIMPLE_POLE, integrate_to, pole_order};
+use crate::numeric::threads::Share;
 use crate::posterior::WIDTH;
 use crate::risk::{MOST_WORK, RiskFunction};
 use crate::words::short;
 use crate::{Error, Interval, Monitor, Result, RiskPoint};
-use rayon::prelude::*;
 
 /// The relative error that an integral aims for.
 pub(super) const ACCURACY: f64 = 1e-12;
@@ -131,7 +131,7 @@ impl BallRisk {
             }
             _ => self.mean(t, &|sight, i, estimate| sight.loss(i, estimate, t)),
         };
-        radii.par_iter().with_min_len(8).map(risk).collect::<Vec<_>>().into_iter().collect()
+        radii.iter().shared_map(8, risk).collect()
     }
 
     /// The risk at each length of θ.

@@ -4,6 +4,7 @@ use super::problem::padded;
 use super::{Ball, Shells};
 use crate::expression::{Expr, Function, scan};
 use crate::minimax::Term;
+use crate::numeric::order::SortOn;
 use crate::posterior::WIDTH;
 use crate::solver::Measure;
 use crate::{Belief, Interval, Law, Prior, Result};
@@ -56,7 +57,7 @@ impl BallPrior {
             )
         };
         let mut atoms: Vec<(f64, f64)> = law.atoms().filter(|atom| atom.1 > 0.0).collect();
-        atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+        atoms.sort_on(|item| item.0);
         for &(radius, _) in &atoms {
             require!(
                 ball.range.contains(radius),

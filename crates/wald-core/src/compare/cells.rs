@@ -6,6 +6,7 @@
 use super::Best;
 use crate::numeric::chart::{Chart, Points};
 use crate::numeric::chebyshev::{ORDER, Panel};
+use crate::numeric::order::SortOn;
 use crate::numeric::vector::{LANES, add_scaled, dot};
 use crate::numeric::{largest, sorted};
 use crate::{Distribution, Interval};
@@ -109,7 +110,9 @@ impl Cell {
         let (matrix, width) = (&*MATRIX, self.width());
         vectorised!({
             let mut sums = [0.0; ORDER];
-            matrix.iter().zip(density).for_each(|(row, value)| add_scaled(&mut sums, *value, row));
+            for (row, value) in matrix.iter().zip(density) {
+                add_scaled(&mut sums, *value, row);
+            }
             block!(ORDER, |k| width.mul_add(sums[k], beyond))
         })
     }
@@ -149,7 +152,7 @@ pub(super) fn leaves(cells: impl IntoIterator<Item = Cell>) -> Vec<Cell> {
     let (ties, mut stretches): (Vec<Cell>, Vec<Cell>) = cells.into_iter().partition(|cell| cell.atom.is_some());
     let atoms = sorted(ties.iter().filter_map(|cell| cell.atom).collect());
     let ends = sorted(stretches.iter().flat_map(|cell| [cell.low, cell.high]).chain(atoms.iter().copied()).collect());
-    stretches.sort_by(|a, b| a.low.total_cmp(&b.low));
+    stretches.sort_on(|item| item.low);
     let mut stretches = stretches.into_iter().peekable();
     let mut covered = f64::NEG_INFINITY;
     let mut leaves: Vec<Cell> = atoms.into_iter().map(Cell::tie).collect();
@@ -201,7 +204,7 @@ impl Line {
         if chart.space == Interval::LINE {
             let parts = thetas.clone().flat_map(|theta| &theta.parts);
             let mut bumps: Vec<(f64, f64)> = parts.flat_map(|part| part.1.bumps()).collect();
-            bumps.sort_by(|a, b| a.0.total_cmp(&b.0));
+            bumps.sort_on(|item| item.0);
             chart.centre = bumps.get(bumps.len() / 2).map_or(0.0, |bump| bump.0);
             // The chart is then nearly straight across every bump.
             let scale = 8.0 * largest(bumps.iter().map(|(at, width)| (at - chart.centre).abs() + width));

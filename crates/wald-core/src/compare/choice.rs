@@ -5,10 +5,10 @@ use super::best::{Contest, contest, contests};
 use super::cells::Accuracy;
 use super::contrast::{self, contrast};
 use crate::groups::Partition;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::LANES;
 use crate::posterior::Nodes;
 use crate::{Distribution, Law, Monitor, Posteriors, Result};
-use rayon::prelude::*;
 
 /// The most arms in one test.
 pub const MOST_ARMS: usize = 100_000;
@@ -231,7 +231,7 @@ impl Test {
             choosing.monitor.check()
         };
         match control.is_some() && choosing.tests.groups() < 8 {
-            true => out.par_chunks_mut(width).enumerate().try_for_each(fill)?,
+            true => out.chunks_mut(width).enumerate().shared_map(1, fill).collect::<Result<()>>()?,
             false => out.chunks_mut(width).enumerate().try_for_each(fill)?,
         }
         Ok(Verdict::Decided)

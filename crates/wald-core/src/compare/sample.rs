@@ -2,8 +2,8 @@
 
 use crate::distribution::Part;
 use crate::numeric::special::{log_add, normal_below_inverse};
+use crate::numeric::threads::Share;
 use crate::{Distribution, Law, Monitor, Posteriors, Result, Tails};
-use rayon::prelude::*;
 
 /// The most values in one sample, which fill 4 GB.
 pub const MOST_DRAWS: usize = 500_000_000;
@@ -27,13 +27,13 @@ pub fn sample(posteriors: &dyn Posteriors, draws: usize, seed: u64, monitor: &Mo
             }
             monitor.check()
         };
-        of_units.into_par_iter().enumerate().map(fill).find_first(Result::is_err).unwrap_or(Ok(()))?;
+        of_units.into_iter().enumerate().shared_map(1, fill).find(Result::is_err).unwrap_or(Ok(()))?;
         return Ok(values);
     };
     let mut take = |unit: &u32| (*unit as usize, std::mem::take(&mut of_units[*unit as usize]));
     let groups: Vec<Vec<_>> =
         (0..dependence.groups()).map(|group| dependence.members(group).iter().map(&mut take).collect()).collect();
-    groups.into_par_iter().enumerate().filter(|(_, units)| !units.is_empty()).try_for_each(|(group, units)| {
+    groups.into_iter().enumerate().filter(|(_, units)| !units.is_empty()).shared_map(1, |(group, units)| {
         let (nodes, mut stream) = (dependence.nodes(group), Stream::new(seed, 2 * group + 1));
         require!(!nodes.weights().is_empty(), Limit: "a group lies too far from the prior; check the units of each");
         let drawn: Vec<usize> = (0..draws).map(|_| stream.pick(nodes.weights().iter().copied())).collect();
@@ -45,7 +45,7 @@ pub fn sample(posteriors: &dyn Posteriors, draws: usize, seed: u64, monitor: &Mo
             monitor.check()?;
         }
         Ok(())
-    })?;
+    }).collect::<Result<()>>()?;
     Ok(values)
 }
 

@@ -4,6 +4,7 @@ use super::cells::{Cell, Line, Spot, Spots, Values, power_below};
 use crate::distribution::Part;
 use crate::groups::link::{DROP, Link, Linked};
 use crate::numeric::chebyshev::ORDER;
+use crate::numeric::order::SortOn;
 use crate::numeric::special::log_sum_exp;
 use crate::numeric::vector::{LANES, exp};
 use crate::numeric::{largest, smallest};
@@ -167,7 +168,7 @@ impl Shape {
             shape.quick.extend(quick);
         }
         shape.general = (!all_quick).then(|| Box::new(theta.clone()));
-        shape.atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+        shape.atoms.sort_on(|item| item.0);
         shape.atoms.dedup_by(|later, earlier| {
             earlier.1 += if later.0 == earlier.0 { later.1 } else { 0.0 };
             later.0 == earlier.0

@@ -8,12 +8,12 @@ use crate::error::FirstError;
 use crate::numeric::chart::Chart;
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::search::minimum_between;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::{exp, sum};
 use crate::numeric::{largest, sorted, spaced};
 use crate::rule::Sampled;
 use crate::words::exact;
 use crate::{Belief, Distribution, Interval, Model, Monitor, Result, Tails};
-use rayon::prelude::*;
 use std::convert::Infallible;
 
 /// The prior probability that is left out on each side.
@@ -104,7 +104,7 @@ impl Rollout {
             exact(n)
         );
         let uplift = |scenario: &Scenario| Ok(scenario.weight * scenario.uplift(&model, self.arms)?);
-        let uplifts: Vec<f64> = self.scenarios.par_iter().map(uplift).collect::<Result<_>>()?;
+        let uplifts: Vec<f64> = self.scenarios.iter().shared_map(1, uplift).collect::<Result<_>>()?;
         Ok(Plan { n, gain: (self.population - self.arms * n) * uplifts.iter().sum::<f64>() })
     }
 

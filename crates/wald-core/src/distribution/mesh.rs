@@ -8,6 +8,7 @@ use crate::expression::Expr;
 use crate::numeric::chart::{Chart, Points};
 use crate::numeric::chebyshev::{ORDER, Panel};
 use crate::numeric::curve::{Curve, Goal};
+use crate::numeric::order::SortOn;
 use crate::numeric::quadrature::probes;
 use crate::numeric::reweigh::Sums;
 use crate::numeric::vector::{exp, ln};
@@ -99,7 +100,7 @@ impl<'a> Mesh<'a> {
             }
         }
         let step = |around: &[f64]| around[3] - around[2];
-        laws.sort_by(|a, b| step(a).total_cmp(&step(b)));
+        laws.sort_on(|item| step(item));
         for around in laws {
             let is_new = |u: &&f64| hints.iter().all(|hint| (hint - *u).abs() > 0.6 * step(&around));
             hints.extend(around.iter().filter(is_new).collect::<Vec<_>>());

@@ -4,6 +4,7 @@ use super::density::SMALL_TAIL;
 use super::linked::Linked;
 use super::{Distribution, Law, Part, Tails};
 use crate::numeric::chart::{Chart, FURTHEST, Point};
+use crate::numeric::order::SortOn;
 use crate::numeric::search::{halley, rising_root, rising_root_within, tail_miss};
 use crate::numeric::special::gamma_peak;
 use crate::numeric::vector::exp_remainder;
@@ -32,7 +33,7 @@ impl Distribution {
             _ => {}
         }
         let mut atoms: Vec<(f64, f64)> = self.atoms().filter(|atom| atom.1 > 0.0).collect();
-        atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+        atoms.sort_on(|item| item.0);
         let continuous = self.parts.iter().filter(|part| part.1.atom().is_none() && part.0 > 0.0);
         let Some((main_weight, main)) = continuous.clone().max_by(|a, b| a.0.total_cmp(&b.0)) else {
             return discrete_quantile(&atoms, at);

@@ -9,10 +9,11 @@ use super::fit::Hyperprior;
 use super::likelihood::{BETWEEN, Groups, SHARE, WITHIN};
 use super::prior::Stratum;
 use crate::learn::Estimated;
+use crate::numeric::order::SortOn;
 use crate::numeric::special::{normal_below_inverse, normalise_logs};
+use crate::numeric::threads::Share;
 use crate::numeric::vector::{self, ln};
 use crate::{Monitor, Result};
-use rayon::prelude::*;
 
 /// Among more groups than this, or once the log of each variance is known to within this, the mode will do.
 pub(super) const MOST_GROUPS: usize = 20_000;
@@ -69,7 +70,7 @@ pub(super) fn allow_for(groups: &Groups, mode: &Mode, monitor: &Monitor) -> Resu
 fn distinct(mut strata: [Stratum; 2]) -> Vec<Stratum> {
     /// Mixing two sds in this ratio adds 0.03 to the kurtosis.
     const ALIKE: f64 = 1.1;
-    strata.sort_by(|a, b| a.within.total_cmp(&b.within));
+    strata.sort_on(|item| item.within);
     if strata[1].within > ALIKE * strata[0].within {
         return strata.into();
     }
@@ -165,7 +166,7 @@ impl<'a> Grid<'a> {
             };
             Ok(self.within.iter().map(site).collect())
         };
-        groups.lists.par_iter().map(of_group).collect()
+        groups.lists.iter().shared_map(1, of_group).collect()
     }
 
     /// Fitted covariates leave the levels nearer the centre than they are, and this gives back the variance that they
@@ -233,8 +234,8 @@ impl<'a> Grid<'a> {
 
     fn average(&self, monitor: &Monitor) -> Result<(Vec<Stratum>, Spreads)> {
         let sites = self.sites(monitor)?;
-        let slices = (0..self.between.len()).into_par_iter().map(|between| self.points(&sites, between));
-        let points: Vec<Point> = slices.flatten_iter().collect();
+        let slices = (0..self.between.len()).shared_map(1, |between| self.points(&sites, between));
+        let points: Vec<Point> = slices.flatten().collect();
         let weights = |power: f64| {
             let mut logs: Vec<f64> =
                 points.iter().map(|point| point.log_prior + power * point.log_likelihood).collect();
@@ -293,7 +294,7 @@ impl<'a> Grid<'a> {
 /// The median and the 95% interval of values with weights. Half of a value's weight counts as below it, and normal
 /// scores are interpolated between values.
 fn quantiles(mut values: Vec<(f64, f64)>) -> Estimated {
-    values.sort_by(|a, b| a.0.total_cmp(&b.0));
+    values.sort_on(|item| item.0);
     let mut below = 0.0;
     let scored = values.chunk_by(|a, b| a.0 == b.0).map(|equals| {
         let weight: f64 = equals.iter().map(|value| value.1).sum();

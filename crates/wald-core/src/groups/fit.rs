@@ -5,8 +5,8 @@ use super::likelihood::{BETWEEN, Groups, SHARE, SPREADS, WITHIN};
 use super::{GroupPrior, GroupedRows, Partition, Spreads};
 use crate::learn::ascent::{Local, Summit, ascend};
 use crate::learn::{ConjugateForm, Covariate, Method, Predictors, Regression, Units};
+use crate::numeric::threads::Share;
 use crate::{Monitor, Result};
-use rayon::prelude::*;
 
 /// A long table is first fitted on about this many rows, with at most so many from one group.
 const TRIAL_ROWS: usize = 30_000;
@@ -290,7 +290,7 @@ fn covariance(local: &Local) -> Vec<Vec<f64>> {
     let factors = [0.0, 0.01, 0.1, 1.0].into_iter().map(damped).find(|factors| factors.is_definite());
     let factors = factors.unwrap_or_else(|| damped(10.0));
     let row = |i: usize| factors.solve((0..unknowns).map(|j| f64::from(i == j)).collect())[..=i].to_vec();
-    (0..unknowns).into_par_iter().with_min_len(16).map(row).collect()
+    (0..unknowns).shared_map(16, row).collect()
 }
 
 /// How many groups' worth of freedom the coefficients take: the sum of the groups' leverages, which is 1 for an
@@ -311,5 +311,5 @@ fn leverage(groups: &Groups, at: &[f64], covariance: &[Vec<f64>]) -> f64 {
         let leverage = products.sum::<f64>() / information / (1.0 + information * stratum.between.powi(2));
         if leverage > 0.0 { leverage.min(1.0) } else { 0.0 }
     };
-    groups.lists.par_iter().map(of_group).collect::<Vec<f64>>().iter().sum::<f64>().max(1.0)
+    groups.lists.iter().shared_map(1, of_group).sum::<f64>().max(1.0)
 }

@@ -9,7 +9,7 @@ use super::rows::{GroupedRows, Row};
 use crate::learn::Design;
 use crate::learn::ascent::Local;
 use crate::numeric::special::normalise_logs;
-use rayon::prelude::*;
+use crate::numeric::threads::Share;
 
 /// The unknowns that follow the coefficients: the logs of the variance between groups and of the two within them, and
 /// the logit of the second stratum's weight.
@@ -96,7 +96,7 @@ impl Groups<'_> {
             lists.iter().for_each(|members| self.add(&self.group(members, at), at, &mut sum));
             sum
         };
-        let sums: Vec<Local> = self.lists.par_chunks(self.lists.len().div_ceil(pieces)).map(of_piece).collect();
+        let sums: Vec<Local> = self.lists.chunks(self.lists.len().div_ceil(pieces)).shared_map(1, of_piece).collect();
         let mut total = Local::zero(at.len());
         for sum in sums {
             total.value += sum.value;

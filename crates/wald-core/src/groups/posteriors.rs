@@ -7,9 +7,9 @@ use super::rule::{PackedRule, Rule};
 use super::{GroupPrior, GroupedRows, Partition};
 use crate::incomplete::HiddenCounts;
 use crate::learn::ConjugateForm;
+use crate::numeric::threads::Share;
 use crate::posterior::{Answer, Dependence, Nodes, Posteriors, Question, Sample};
 use crate::{Distribution, Interval, Law, Loss, Monitor, Result};
-use rayon::prelude::*;
 use std::sync::OnceLock;
 
 /// The units of a larger group than this are shared among threads.
@@ -180,7 +180,7 @@ impl Posteriors for GroupPosteriors<'_> {
                     .map_err(|e| e.at_row(unit as usize))
             };
             match members.len() > LARGE {
-                true => out.par_chunks_mut(width).zip(members).map(one).find_first(Result::is_err).unwrap_or(Ok(())),
+                true => out.chunks_mut(width).zip(members).shared_map(1, one).find(Result::is_err).unwrap_or(Ok(())),
                 false => out.chunks_mut(width).zip(members).try_for_each(one),
             }
         })

@@ -157,7 +157,7 @@ impl<'a> JointPosteriors<'a> {
         let of_block = |first: usize| {
             let (rows, block) = (self.metrics.rows(first..units), first..units.min(first + WIDTH));
             let logs = Update::new(self.prior, &rows, &self.metrics.pattern).log_density;
-            block.zip(logs).map(|(unit, log)| log * frequency.map_or(1.0, |counts| counts[unit].max(0.0))).sum()
+            block.zip(logs).map(|(unit, log)| log * frequency.map_or(1.0, |counts| counts[unit].max(0.0))).sum::<f64>()
         };
         (0..units).step_by(WIDTH).shared_map::<f64>(1, of_block).sum()
     }

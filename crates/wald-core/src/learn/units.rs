@@ -3,6 +3,8 @@
 use super::form::{Component, ConjugateForm};
 use super::kinds::{Columns, Kinds};
 use super::marginal::{BLOCK, Terms};
+use crate::numeric::order::SortOn;
+use crate::numeric::threads::Share;
 use crate::posterior::{Sample, distinct};
 use crate::{Data, Interval};
 use rayon::prelude::*;
@@ -230,7 +232,7 @@ impl<'a> Units<'a> {
         if self.len() <= stretch {
             return partial(0);
         }
-        let partials: Vec<Vec<f64>> = (0..self.len().div_ceil(stretch)).into_par_iter().map(partial).collect();
+        let partials: Vec<Vec<f64>> = (0..self.len().div_ceil(stretch)).shared_map(1, partial).collect();
         (0..width).map(|i| partials.iter().map(|sums| sums[i]).sum()).collect()
     }
 
@@ -300,7 +302,7 @@ impl<'a> Units<'a> {
             return *values.to_vec().select_nth_unstable_by(rank - 1, f64::total_cmp).1;
         }
         let mut order: Vec<usize> = (0..self.len()).collect();
-        order.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
+        order.sort_on(|&at| values[at]);
         let mut below = 0.0;
         let reaches = |row: &&usize| {
             below += self.weight(**row);

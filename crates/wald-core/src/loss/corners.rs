@@ -1,6 +1,7 @@
 //! Where a loss changes abruptly, as offsets d − g and ratios d/g that hold at every θ.
 
 use crate::expression::{Expr, Switches};
+use crate::numeric::order::SortOn;
 use crate::numeric::sorted;
 
 /// Two places this close, against their size, differ only by the rounding of the search for them.
@@ -35,7 +36,7 @@ impl Corners {
         let places = |trial: &Trial| expr.zeros(switches, &trial.grid, |expr, d| expr.over(&[trial.theta], d));
         let mut found: Vec<(f64, Vec<f64>)> = trials.iter().map(|trial| (trial.g, places(trial))).collect();
         // An offset keeps the most digits where g is least.
-        found.sort_by(|a, b| a.0.abs().total_cmp(&b.0.abs()));
+        found.sort_on(|item| item.0.abs());
         let near = |a: f64, b: f64, g: f64| (a - b).abs() <= SAME_PLACE * (a.abs() + g.abs());
         let recurs = |place: &dyn Fn(f64) -> f64| {
             let holding = found.iter().filter(|(g, places)| places.iter().any(|&d| near(d, place(*g), *g)));

@@ -5,6 +5,7 @@ use super::{Loss, Target};
 use crate::Result;
 use crate::expression::{ACTION, Expr, Switches, scan};
 use crate::numeric::interval::Interval;
+use crate::numeric::order::SortOn;
 use crate::numeric::{sorted, spaced};
 use crate::words::short;
 
@@ -81,7 +82,7 @@ pub(super) fn examine(
     };
     // Values that crowd at an end of the range could not tell an offset from a ratio.
     let mut few = trials;
-    few.sort_by(|a, b| a.g.total_cmp(&b.g));
+    few.sort_on(|item| item.g);
     few.dedup_by(|a, b| (a.g - b.g).abs() <= SAME_TARGET * b.g.abs());
     let step = few.len().div_ceil(CORNER_TRIALS).max(1);
     let few: Vec<Trial> = few.into_iter().step_by(step).collect();
@@ -99,7 +100,7 @@ fn moderate_thetas(range: Interval) -> Vec<f64> {
             || range.low.abs().min(range.high.abs()) > 1e2 && range != Interval::LINE
     };
     let mut thetas: Vec<f64> = scan(range, 1).into_iter().filter(moderate).collect();
-    thetas.sort_by(|a, b| a.abs().ln().abs().total_cmp(&b.abs().ln().abs()));
+    thetas.sort_on(|item| item.abs().ln().abs());
     thetas.truncate(24);
     thetas.extend((range.width() == 0.0).then_some(range.low));
     thetas

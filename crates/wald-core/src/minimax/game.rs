@@ -6,6 +6,8 @@
 use crate::Result;
 use crate::loss::BayesAction;
 use crate::numeric::curve::Curve;
+use crate::numeric::order::SortOn;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::exp;
 use crate::numeric::work::{SECOND, measured};
 use crate::numeric::{sorted, spaced};
@@ -13,7 +15,6 @@ use crate::risk::{Nodes, TiltedNodes, mean};
 use crate::rule::{Atoms, Blend, Curvature, Estimator, Form, Problem};
 use crate::solver::{Columns, Measure, Objective};
 use crate::{Interval, Model, Monitor};
-use rayon::prelude::*;
 use std::sync::Arc;
 
 /// The widest range that is solved, in standard errors.
@@ -216,7 +217,7 @@ impl<'a> Game<'a> {
         let scaled = measure.atoms.iter().zip(&measure.weights).map(|(&theta, w)| (theta, w / (self.unit)(theta)));
         let mut all: Vec<(f64, f64)> =
             self.base.atoms.iter().copied().zip(self.base.weights.iter().copied()).chain(scaled).collect();
-        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        all.sort_on(|item| item.0);
         let (support, weights) = all.into_iter().unzip();
         let (cost, nodes) = (&self.problem.cost, self.nodes());
         let atoms = Atoms::new(support, weights, cost);
@@ -271,7 +272,7 @@ impl<'a> Game<'a> {
         self.afford(items.len() * terms * self.term);
         Ok(match items.len() * terms < SHARED {
             true => items.iter().map(f).collect(),
-            false => items.par_iter().with_min_len(1 + SHARED / (8 * terms)).map(f).collect(),
+            false => items.iter().shared_map(1 + SHARED / (8 * terms), f).collect(),
         })
     }
 }

@@ -7,12 +7,12 @@ use super::game::Game;
 use super::{Proof, Saddle, Stop};
 use crate::loss::Shape;
 use crate::numeric::curve::Curve;
+use crate::numeric::threads::Share;
 use crate::numeric::{largest, sorted, spaced};
 use crate::risk::{Nodes, mean};
 use crate::rule::{Estimator, Form, Polyline, Problem};
 use crate::solver::{Mass, Measure, maximise};
 use crate::{Cost, Interval, Loss, Result, Worst};
-use rayon::prelude::*;
 use std::sync::Arc;
 
 /// The points of the first grid and of the largest. Every pair of points meets in the solver's system.
@@ -235,6 +235,6 @@ impl<'a> Sums<'a> {
             }
             Ok(risk)
         };
-        Ok(move |thetas: &[f64]| monitor.check().and_then(|()| thetas.par_iter().with_min_len(64).map(&risk).collect()))
+        Ok(move |thetas: &[f64]| monitor.check().and_then(|()| thetas.iter().shared_map(64, &risk).collect()))
     }
 }

@@ -3,10 +3,10 @@
 use super::saddle::CROSSING;
 use super::{Proof, Term};
 use crate::numeric::chart::Chart;
+use crate::numeric::threads::Share;
 use crate::risk::limit;
 use crate::rule::{Estimator, Problem};
 use crate::{Belief, Cause, Interval, Law, Prior, Result};
-use rayon::prelude::*;
 
 /// The most priors in a sequence.
 const LONGEST: usize = 40;
@@ -138,7 +138,7 @@ impl<'a> Conjugates<'a> {
                 MOVES.iter().map(|step| [0, 1].map(|i| place[i] + stride * step[i])).collect();
             around.retain(|place| !tried.contains(place));
             tried.extend(&around);
-            let found: Vec<Option<Term>> = around.par_iter().map(|&place| term(place)).collect();
+            let found: Vec<Option<Term>> = around.iter().shared_map(1, |&place| term(place)).collect();
             self.problem.monitor.check()?;
             // Which of them finished first, as the work ran out, is a matter of chance.
             if !self.problem.monitor.afford(0) {

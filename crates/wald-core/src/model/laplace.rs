@@ -4,6 +4,7 @@ use super::{Argument, Arguments, Likelihood, Measure, Outcomes, Space};
 use crate::distribution::Kernel;
 use crate::numeric::chart::Point;
 use crate::numeric::interval::Interval;
+use crate::numeric::order::SortOn;
 use crate::numeric::vector::ln;
 use std::sync::Arc;
 
@@ -32,7 +33,7 @@ impl Likelihood for Laplace {
     /// Σ wᵢ |xᵢ − θ| is straight between the sorted observations, so it is kept at each, with its slope onward.
     fn joint_log_density(&self, x: &[f64], scales: &[f64], times: &[f64]) -> Option<Kernel> {
         let mut rows: Vec<(f64, f64)> = (0..x.len()).map(|i| (x[i], times[i] / scales[i])).collect();
-        rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+        rows.sort_on(|item| item.0);
         let total: f64 = rows.iter().map(|row| row.1).sum();
         let constant: f64 = scales.iter().zip(times).map(|(scale, times)| times * ln(2.0 * scale)).sum();
         let mut slope = -total;

@@ -3,6 +3,7 @@
 use super::chebyshev::{ORDER, Panel};
 use super::vector::LANES;
 use super::{largest, sorted};
+use crate::numeric::order::SortOn;
 
 /// Only an error under this share of the height can be rounding.
 const MOST_ROUNDING: f64 = 1e-6;
@@ -90,7 +91,7 @@ impl Curve {
                 break;
             }
         }
-        panels.sort_by(|a, b| a.low.total_cmp(&b.low));
+        panels.sort_on(|item| item.low);
         Ok(Self { panels })
     }
 

@@ -4,6 +4,7 @@ use super::chart::Chart;
 use super::interval::Interval;
 use super::quadrature::{Integrand, probes, sample};
 use super::{sorted, spaced};
+use crate::numeric::order::SortOn;
 
 /// The modes of e^weight, each found by zooming in from a probe that tops its neighbours, as (u, width in u, height).
 pub fn modes(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Vec<(f64, f64, f64)> {
@@ -35,6 +36,6 @@ pub fn modes(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Ve
         let fall = if left.1 < right.1 { left } else { right };
         modes.push((top.0, width(fall).min(1.5), top.1));
     }
-    modes.sort_by(|a, b| b.2.total_cmp(&a.2));
+    modes.sort_on(|item| -item.2);
     modes
 }

@@ -6,7 +6,7 @@
 use super::chebyshev::{nodes, transform};
 use super::vector::{add_scaled, exp};
 use super::{largest, smallest};
-use rayon::prelude::*;
+use crate::numeric::threads::Share;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 /// The nodes along a tile, and along one for a box with too few points for that, which is small if points are dense.
@@ -128,7 +128,7 @@ fn evaluate_directly<E: Send>(
     if sites.len() <= 8 {
         return block(sites);
     }
-    sites.par_chunks(8.max(sites.len() / 256)).map(block).find_first(Result::is_err).unwrap_or(Ok(()))
+    sites.chunks(8.max(sites.len() / 256)).shared_map(1, block).find(Result::is_err).unwrap_or(Ok(()))
 }
 
 /// Whether the sites have no more than this many places along an axis. It is at most [`ORDER`].
@@ -159,7 +159,7 @@ fn cover<const N: usize>(
     f: &(impl Fn([f64; 2]) -> Option<Outputs> + Sync),
 ) -> Result<(), Option<usize>> {
     let tiles = fit::<N>(bounds, sink.width, f)?;
-    sites.par_chunks(32 * BLOCK).for_each(|sites| {
+    sites.chunks(32 * BLOCK).shared_for_each(1, |sites| {
         let mut out = vec![0.0; sites.len() * sink.width];
         let blocks = sites.chunks(BLOCK).zip(out.chunks_mut(BLOCK * sink.width));
         blocks.for_each(|(sites, out)| interpolate(&tiles, bounds, sites, out));
@@ -177,7 +177,7 @@ fn fit<const N: usize>(
     let grid = bounds.map(|[low, high]| nodes::<N>().map(|t| low + 0.5 * (t + 1.0) * (high - low)));
     let counts = bounds.map(|[low, high]| if high > low { N } else { 1 });
     let sample = |places: Vec<[usize; 2]>| -> Result<Vec<Outputs>, Option<usize>> {
-        places.into_par_iter().map(|[i, j]| f([grid[0][i], grid[1][j]])).collect::<Option<_>>().ok_or(None)
+        places.into_iter().shared_map(1, |[i, j]| f([grid[0][i], grid[1][j]])).collect::<Option<_>>().ok_or(None)
     };
     let tiles = |at: &dyn Fn(usize, usize, usize) -> (f64, f64)| {
         let square = |k| std::array::from_fn(|i| std::array::from_fn(|j| at(i, j, k)));

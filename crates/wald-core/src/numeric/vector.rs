@@ -21,7 +21,24 @@ macro_rules! vectorised {
 /// body is long, and then runs without vector instructions.
 #[inline(always)]
 pub fn widest<R>(body: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(body)
+    match pulp::Arch::new() {
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V4(simd) => simd.vectorize(body),
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V3(simd) => simd.vectorize(body),
+        #[cfg(target_arch = "x86_64")]
+        _ => narrowest(body),
+        #[cfg(not(target_arch = "x86_64"))]
+        other => other.dispatch(body),
+    }
+}
+
+/// The body for a processor without AVX2, which would bloat each of its callers if it were inlined.
+#[cfg(target_arch = "x86_64")]
+#[cold]
+#[inline(never)]
+fn narrowest<R>(body: impl FnOnce() -> R) -> R {
+    body()
 }
 
 /// An array of this length with a value for each place. Inside [`vectorised!`] its loop becomes vector code.

@@ -1,6 +1,7 @@
 //! A table's posteriors scored against later data from the same units.
 
 use super::{Posteriors, Predictive, Sample, over_units};
+use crate::numeric::order::SortOn;
 use crate::{Belief, Data, Distribution, Interval, Law, Monitor, Prior, Result, SharedFamily};
 
 /// The fewest units whose thirds are scored apart.
@@ -83,7 +84,7 @@ impl Holdout<'_> {
         let columns = self.by_unit(monitor)?;
         let mut units: Vec<usize> = (0..self.raw.len()).filter(|&unit| columns[0][unit].is_finite()).collect();
         require!(!units.is_empty(), "no unit has both earlier and later data, so there is nothing to score");
-        units.sort_by(|&a, &b| self.size[a].total_cmp(&self.size[b]));
+        units.sort_on(|&at| self.size[at]);
         let score = |units: &[usize]| {
             let mean = |column: &[f64], weight: &dyn Fn(usize) -> f64| {
                 units.iter().map(|&unit| weight(unit) * column[unit]).sum::<f64>()

@@ -1,6 +1,7 @@
 //! The least value of an expected loss ρ that may have several local minima.
 
 use super::Decision;
+use crate::numeric::order::SortOn;
 use crate::numeric::search::{minimum_between, root_between};
 
 /// Local minima of the scan that are always refined before the best is chosen.
@@ -43,7 +44,7 @@ pub(super) fn lowest(candidates: &[f64], risk: Function, slope: Slope, spread: f
     let sides = |i: usize| [i.saturating_sub(1), (i + 1).min(values.len() - 1)];
     let is_dip = |&i: &usize| values[i].is_finite() && sides(i).iter().all(|&side| values[i] <= values[side]);
     let mut dips: Vec<usize> = (0..values.len()).filter(is_dip).collect();
-    dips.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    dips.sort_on(|&at| values[at]);
     let mut best = (f64::NAN, f64::INFINITY);
     for (rank, i) in dips.into_iter().enumerate() {
         // A later dip is refined only if it could fall below the best by falling as far again as it has.

@@ -7,6 +7,7 @@ use crate::distribution::{ROUNDING, Tails};
 use crate::loss::BayesAction;
 use crate::model::Data;
 use crate::numeric::chart::Point;
+use crate::numeric::order::SortOn;
 use crate::numeric::vector::{add_scaled, exp, exp_remainder, ln_1p};
 use crate::prior::Belief;
 use crate::{Cost, Result};
@@ -122,7 +123,7 @@ impl Question<'_> {
         sample: &Sample,
     ) -> Option<Result<Vec<Vec<f64>>>> {
         let target = &self.cost.target;
-        atoms.sort_by(|a, b| target.at(a.0).total_cmp(&target.at(b.0)));
+        atoms.sort_on(|item| target.at(item.0));
         let (theta, g): (Vec<f64>, Vec<f64>) = atoms.iter().map(|atom| (atom.0, target.at(atom.0))).unzip();
         let contenders = if self.searches() { Some(Contenders::of(self.cost, &theta)?) } else { None };
         let atoms: Vec<(Point, f64)> = atoms.iter().map(|&(at, log_weight)| (Point::new(at), log_weight)).collect();

@@ -8,6 +8,7 @@ use crate::distribution::{Distribution, Tails};
 use crate::loss::{BayesAction, Cost};
 use crate::model::{Data, Likelihood};
 use crate::numeric::memory::zeros;
+use crate::numeric::threads::Share;
 use crate::numeric::tiles::{self, Outputs, Site};
 use crate::prior::Belief;
 use crate::{Monitor, Result};
@@ -204,7 +205,7 @@ pub fn over_stretches(
         }
         Ok(())
     };
-    stretches.into_par_iter().enumerate().map(fill).find_first(Result::is_err).unwrap_or(Ok(()))?;
+    stretches.into_iter().enumerate().shared_map(1, fill).find(Result::is_err).unwrap_or(Ok(()))?;
     Ok(columns)
 }
 

@@ -6,6 +6,7 @@ use crate::Result;
 use crate::distribution::{Distribution, Law};
 use crate::loss::{Cost, window_reach};
 use crate::numeric::chart::Points;
+use crate::numeric::order::SortOn;
 use crate::numeric::search::root_between;
 use crate::numeric::{largest, smallest, sorted};
 
@@ -22,7 +23,7 @@ pub(super) fn windows_of_atoms(g: &[f64], eps: f64) -> Vec<f64> {
 
 /// The window that holds the most of these (g, probability) pairs, with the probability that it leaves out.
 fn heaviest_window(mut atoms: Vec<(f64, f64)>, eps: f64) -> Option<Decision> {
-    atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+    atoms.sort_on(|item| item.0);
     let (g, weights): (Vec<f64>, Vec<f64>) = atoms.into_iter().unzip();
     let running = |weights: &mut dyn Iterator<Item = &f64>| {
         weights.fold(vec![0.0], |mut sums, weight| {

@@ -6,6 +6,7 @@ use crate::numeric::chart::Chart;
 use crate::numeric::interval::Interval;
 use crate::numeric::quadrature::{Failure, Integrand};
 use crate::numeric::sorted;
+use crate::numeric::threads::Share;
 use crate::prior::Belief;
 use crate::rule::Problem;
 use crate::{Cost, Result};
@@ -66,7 +67,7 @@ pub(super) fn sum_over_marginal(problem: &Problem, belief: &Belief, h: OfPosteri
         let mut weight = 0.0;
         term(problem, belief, h, counts.low + i as f64, &mut weight).map(|value| value * weight.exp())
     };
-    Ok((0..=counts.width() as usize).into_par_iter().map(weighed).collect::<Result<Vec<f64>>>()?.iter().sum())
+    Ok((0..=counts.width() as usize).shared_map(1, weighed).collect::<Result<Vec<f64>>>()?.iter().sum())
 }
 
 /// A chart of the observation's marginal law, and breakpoints through its bulk.

@@ -24,11 +24,11 @@ pub use tail::limit;
 pub use tilted::TiltedNodes;
 pub use worst::Worst;
 
+use crate::numeric::threads::Share;
 use crate::numeric::work::SECOND;
 use crate::rule::Estimator;
 use crate::words::short;
 use crate::{Belief, Result};
-use rayon::prelude::*;
 use std::sync::OnceLock;
 use tabulation::Tabulation;
 
@@ -103,7 +103,7 @@ impl Estimator {
             return self.actions(y);
         }
         let curve = self.risk();
-        Ok(y.par_chunks(MANY).map(|y| curve.actions(y)).collect::<Result<Vec<_>>>()?.concat())
+        Ok(y.chunks(MANY).shared_map(1, |y| curve.actions(y)).collect::<Result<Vec<_>>>()?.concat())
     }
 }
 

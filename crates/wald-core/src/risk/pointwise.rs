@@ -7,10 +7,10 @@ use super::{DEPTH, RiskCurve, RiskPoint};
 use crate::expression::{ACTION, Expr};
 use crate::loss::{BayesAction, Shape};
 use crate::numeric::interval::Interval;
+use crate::numeric::threads::Share;
 use crate::rule::{Form, Polyline, Problem};
 use crate::words::short;
 use crate::{Error, Result};
-use rayon::prelude::*;
 use std::cell::RefCell;
 
 /// Counts are summed one by one up to this sd, or the second if the rule's every kink is known. Past that the sum is
@@ -89,7 +89,7 @@ impl RiskCurve {
         if thetas.len() <= 64 && !self.rule.is_costly() {
             return block(thetas);
         }
-        let blocks: Vec<Vec<T>> = thetas.par_chunks(32).map(block).collect::<Result<_>>()?;
+        let blocks: Vec<Vec<T>> = thetas.chunks(32).shared_map(1, block).collect::<Result<_>>()?;
         Ok(blocks.into_iter().flatten().collect())
     }
 

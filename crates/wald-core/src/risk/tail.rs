@@ -5,6 +5,7 @@ use super::{RiskCurve, Worst};
 use crate::Result;
 use crate::numeric::chart::Points;
 use crate::numeric::interval::Interval;
+use crate::numeric::order::SortOn;
 use crate::numeric::sorted;
 use crate::rule::Form;
 use crate::words::short;
@@ -54,7 +55,7 @@ impl RiskCurve {
             risks[i] * (1.0 - 4.0 * noise[i]) > limit + error && risks[i] >= risks[i - 1].max(risks[i + 1])
         };
         let mut peaks: Vec<usize> = (1..ladder.len().saturating_sub(1)).filter(is_peak).collect();
-        peaks.sort_by(|&a, &b| risks[b].total_cmp(&risks[a]));
+        peaks.sort_on(|&at| -risks[at]);
         for i in peaks.into_iter().take(4) {
             let around = sorted(ladder[i - 1..=i + 1].to_vec());
             let corners = self.corners_in_theta(Interval::new(around[0], around[2]))?;

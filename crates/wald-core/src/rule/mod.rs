@@ -18,10 +18,11 @@ pub use steps::*;
 
 use crate::expression::{Function, scan};
 use crate::loss::{BayesAction, Shape};
+use crate::numeric::order::SortOn;
 use crate::numeric::sorted;
+use crate::numeric::threads::Share;
 use crate::prior::{Belief, Prior};
 use crate::{Interval, Monitor, Result};
-use rayon::prelude::*;
 use std::sync::Arc;
 
 /// An integral over counts is corrected at up to this many of a rule's kinks.
@@ -64,7 +65,7 @@ impl Form {
             }
             _ => return Ok(Self::Bayes(prior.clone(), belief)),
         };
-        atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+        atoms.sort_on(|item| item.0);
         let (support, weights) = atoms.into_iter().unzip();
         Ok(Self::Atoms(Arc::new(Atoms::new(support, weights, &problem.cost))))
     }
@@ -127,7 +128,7 @@ fn in_blocks(
     if pooled.len() <= 2 * size {
         return block(pooled);
     }
-    Ok(pooled.par_chunks(size).map(block).collect::<Result<Vec<_>>>()?.concat())
+    Ok(pooled.chunks(size).shared_map(1, block).collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// A rule for one problem.

@@ -1,6 +1,7 @@
 //! Rows that differ in trials, exposure or standard error pose different problems. Each is solved once.
 
 use super::Problem;
+use crate::numeric::threads::Share;
 use crate::posterior::Sample;
 use crate::{Cost, Model, Monitor, Result};
 use rayon::prelude::*;
@@ -65,8 +66,7 @@ impl<T: Send + Sync> Memo<T> {
             };
             items.iter().map(one).collect::<Result<Vec<R>>>()
         };
-        let runs: Vec<Result<Vec<R>>> =
-            items.par_chunks((items.len() / 8).clamp(1, 64)).with_max_len(1).map(run).collect();
+        let runs: Vec<Result<Vec<R>>> = items.chunks((items.len() / 8).clamp(1, 64)).shared_map(1, run).collect();
         Ok(runs.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 }

@@ -3,8 +3,8 @@
 use super::Measure;
 use crate::Result;
 use crate::numeric::skyline::Skyline;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::{add_scaled, dot, dots};
-use rayon::prelude::*;
 
 /// A concave function F of a measure on a closed range, with Hessian ∂²F/∂w(θ)∂w(θ′) = −u(θ)·u(θ′).
 pub trait Objective: Sync {
@@ -104,7 +104,7 @@ impl Columns {
         if columns.iter().map(|columns| columns.vectors[0].len()).sum::<usize>() < 10_000 {
             columns.iter().zip(rows.chunks_mut(2)).for_each(fill);
         } else {
-            columns.par_iter().zip(rows.par_chunks_mut(2)).for_each(fill);
+            columns.iter().zip(rows.chunks_mut(2)).shared_for_each(1, fill);
         }
         gram
     }

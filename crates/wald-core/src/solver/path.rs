@@ -3,6 +3,7 @@
 use super::newton::{Atom, Newton, Step};
 use super::{Columns, Mass, Measure, Objective, Peaks, Solution, certified};
 use crate::Result;
+use crate::numeric::order::SortOn;
 use crate::numeric::skyline::Skyline;
 use crate::numeric::{largest, smallest};
 
@@ -108,7 +109,7 @@ impl<'a, O: Objective> Path<'a, O> {
         let mut atoms: Vec<Atom> = given.map(|(theta, w)| Atom::new(*theta, *w, anchors.contains(theta))).collect();
         let light = 0.1 * smallest(start.weights.iter().copied());
         atoms.extend(anchors.iter().filter(|at| !start.atoms.contains(at)).map(|&at| Atom::new(at, light, true)));
-        atoms.sort_by(|a, b| a.theta.total_cmp(&b.theta));
+        atoms.sort_on(|item| item.theta);
         let most = atoms.len() + 100 + 30 * objective.breaks().len();
         let (state, gram) = (None, Skyline::new(Vec::new()));
         let mut path =
@@ -286,7 +287,7 @@ impl<'a, O: Objective> Path<'a, O> {
             }
         }
         // A gradient that is all noise has peaks without end.
-        born.sort_by(|a, b| b.gradient.total_cmp(&a.gradient));
+        born.sort_on(|item| -item.gradient);
         born.truncate(self.most.saturating_sub(self.atoms.len()));
         let slack = |atom: &Atom| (self.mu * atom.share / atom.weight).min(5.0 * self.mu);
         self.atoms.extend(born.iter().map(|atom| Atom { slack: slack(atom), ..*atom }));
@@ -295,7 +296,7 @@ impl<'a, O: Objective> Path<'a, O> {
 
     /// Puts the atoms in order, merges those that have met, and expands the objective around the rest.
     fn settle(&mut self) -> Result<()> {
-        self.atoms.sort_by(|a, b| a.theta.total_cmp(&b.theta));
+        self.atoms.sort_on(|item| item.theta);
         let widest = 0.5 * (self.anchors[self.anchors.len() - 1] - self.anchors[0]);
         for atom in &mut self.atoms {
             atom.unit = self.objective.resolution(atom.theta).min(widest);

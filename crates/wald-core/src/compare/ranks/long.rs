@@ -9,9 +9,9 @@ use crate::compare::cells::{Line, Place, Spots, Values};
 use crate::compare::shape::{Conjugates, Shape};
 use crate::numeric::chebyshev::{ORDER, Panel};
 use crate::numeric::search::rising_root;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::dot;
 use crate::{Belief, Posteriors, Result, Tails};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 /// The units in one thread's piece of a pass, and the pieces whose results are held at once.
@@ -60,7 +60,7 @@ pub(super) fn rank(posteriors: &dyn Posteriors, line: &Line, ranking: &Ranking) 
     pieces.extend(independent.chunks(PIECE).map(Piece::Independent));
     let (passes, mut tally) = (Passes { posteriors, line, ranking }, Tally::default());
     for wave in pieces.chunks(WAVE) {
-        let tallies: Vec<Result<Tally>> = wave.par_iter().map(|piece| passes.tally(piece)).collect();
+        let tallies: Vec<Result<Tally>> = wave.iter().shared_map(1, |piece| passes.tally(piece)).collect();
         tallies.into_iter().try_for_each(|more| more.map(|more| tally.merge(more)))?;
         require!(
             tally.cells() <= MOST_CELLS,
@@ -73,7 +73,7 @@ pub(super) fn rank(posteriors: &dyn Posteriors, line: &Line, ranking: &Ranking) 
     let top = ranks.top.map(|top| (top as f64, standings.place_of(top as f64)));
     let reader = Reader { standings: &standings, level: ranking.level, top };
     for wave in pieces.chunks(WAVE) {
-        for outcomes in wave.par_iter().map(|piece| passes.read(piece, &reader)).collect::<Vec<_>>() {
+        for outcomes in wave.iter().shared_map(1, |piece| passes.read(piece, &reader)) {
             outcomes?.into_iter().for_each(|(unit, outcome)| ranks.set(unit, outcome));
         }
     }

@@ -3,9 +3,9 @@
 use super::{Cumulants, add_scaled, moves_too_far};
 use crate::compare::cells::{Cell, Place, Values, interpolate, leaves};
 use crate::numeric::chebyshev::{ORDER, Panel, transform};
+use crate::numeric::threads::Share;
 use crate::numeric::vector::dot;
 use crate::numeric::{largest, smallest};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -88,7 +88,7 @@ impl Standings {
         most.reverse();
         let least =
             leaves.iter().map(|leaf| -leaf.bounds().0).scan(f64::NEG_INFINITY, running).map(|end| -end).collect();
-        let weights = cells.par_iter().map(|(cell, _)| (cell.key(), mean_weights(cell, &leaves))).collect();
+        let weights = cells.iter().shared_map(1, |(cell, _)| (cell.key(), mean_weights(cell, &leaves))).collect();
         Self { units: tally.units, leaves, most, least, weights }
     }
 

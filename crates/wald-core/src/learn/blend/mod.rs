@@ -13,6 +13,7 @@ use super::form::{Component, ConjugateForm, Mixture};
 use super::likelihood::of_component;
 use super::training::{Atoms, Training};
 use super::units::Units;
+use crate::numeric::order::SortOn;
 use crate::numeric::special::{LN_ROOT_TWO_PI, log_add};
 use crate::numeric::{largest, smallest};
 use crate::{Law, Result};
@@ -252,6 +253,6 @@ fn simplified(form: ConjugateForm, mut mixture: Mixture, units: f64) -> Mixture 
             _ => break,
         }
     }
-    mixture.sort_by(|a, b| b.0.total_cmp(&a.0));
+    mixture.sort_on(|item| -item.0);
     mixture
 }

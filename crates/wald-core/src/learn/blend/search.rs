@@ -6,8 +6,9 @@ use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::likelihood::by_row;
 use crate::learn::units::Units;
 use crate::numeric::largest;
+use crate::numeric::order::SortOn;
+use crate::numeric::threads::Share;
 use crate::{Monitor, Result};
-use rayon::prelude::*;
 
 /// A mixture whose log-evidence is this far below the best is not grown further.
 const HOPELESS: f64 = 5.0;
@@ -94,7 +95,7 @@ impl Search<'_> {
         if self.guide.is_none() {
             return Ok(level);
         }
-        level.sort_by(|a, b| b.log_evidence.total_cmp(&a.log_evidence));
+        level.sort_on(|item| -item.log_evidence);
         let margin = 2.0 * HOPELESS + 10.0 * WORTHWHILE * self.units.count;
         let least = level.first().map_or(0.0, |best| best.log_evidence - margin);
         let kept = |(rank, candidate): &(usize, Candidate)| {
@@ -122,7 +123,7 @@ impl Search<'_> {
                 None => shape.fit(self.units, self.hyperprior, start, self.tolerance()),
             })
         };
-        let fits: Vec<Option<Candidate>> = starts.par_iter().map(fit).collect::<Result<_>>()?;
+        let fits: Vec<Option<Candidate>> = starts.iter().shared_map(1, fit).collect::<Result<_>>()?;
         for candidate in fits.into_iter().flatten() {
             match best.iter_mut().find(|known| known.shape == candidate.shape) {
                 Some(known) if candidate.log_evidence > known.log_evidence + SAME_MODE => *known = candidate,
@@ -189,7 +190,7 @@ impl Search<'_> {
             return variants;
         }
         let mut sorted = candidate.mode.clone();
-        sorted.sort_by(|a, b| a.1.spread.total_cmp(&b.1.spread));
+        sorted.sort_on(|item| item.1.spread);
         let spike = shape.first == First::Spike;
         if spike {
             sorted[0].1.spread = sorted[1].1.spread.min(self.hyperprior.typical.spread) - 3.0;

@@ -6,8 +6,8 @@ use crate::learn::form::ConjugateForm;
 use crate::learn::marginal::BLOCK;
 use crate::learn::units::Units;
 use crate::numeric::smallest;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::{exp, ln};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -52,7 +52,7 @@ fn median(values: &[f64]) -> f64 {
         let central: Vec<f64> = values.iter().copied().filter(|value| (low <= *value) & (*value <= high)).collect();
         (values.iter().filter(|value| **value < low).count(), central)
     };
-    let (below, central): (Vec<usize>, Vec<Vec<f64>>) = values.par_chunks(STRETCH).map(split).unzip();
+    let (below, central): (Vec<usize>, Vec<Vec<f64>>) = values.chunks(STRETCH).shared_map(1, split).unzip();
     let central = central.concat();
     match middle.checked_sub(below.iter().sum()).filter(|&n| n < central.len()) {
         Some(n) => nth(central, n),
@@ -172,7 +172,7 @@ impl Grid {
     pub fn bin(&self, units: &Units) -> Bands {
         let stretch = STRETCH.max(units.len().div_ceil(8));
         let part = |index: usize| self.bin_stretch(units, index * stretch..units.len().min((index + 1) * stretch));
-        let parts: Vec<_> = (0..units.len().div_ceil(stretch)).into_par_iter().map(part).collect();
+        let parts: Vec<_> = (0..units.len().div_ceil(stretch)).shared_map(1, part).collect();
         parts.into_iter().fold(Bands::new(), |a, b| self.merged(a, b))
     }
 

@@ -8,6 +8,7 @@
 use super::objective::MeanLogLikelihood;
 use super::weights::newton_weights;
 use crate::learn::{Training, Units};
+use crate::numeric::order::SortOn;
 use crate::numeric::vector::dot;
 use crate::numeric::{largest, sorted};
 use crate::solver::{Measure, Objective};
@@ -140,7 +141,7 @@ impl<'a> Iterate<'a> {
         }
         let left = added.iter().zip(reached).filter(|(_, reached)| !reached);
         columns.extend(left.map(|(&theta, _)| Column { theta, weight: 0.0, is_nudge: false }));
-        columns.sort_by(|a, b| a.theta.total_cmp(&b.theta));
+        columns.sort_on(|item| item.theta);
         columns.dedup_by(|column, kept| column.theta == kept.theta);
         columns
     }
@@ -200,7 +201,7 @@ impl<'a> Iterate<'a> {
 /// The measure in which atoms that are within reach of each other have become one, at their mean.
 pub(super) fn merged(measure: &Measure, reach: impl Fn(f64) -> f64) -> Measure {
     let mut atoms: Vec<(f64, f64)> = measure.atoms.iter().copied().zip(measure.weights.iter().copied()).collect();
-    atoms.sort_by(|a, b| a.0.total_cmp(&b.0));
+    atoms.sort_on(|item| item.0);
     atoms.dedup_by(|(theta, weight), (kept, total)| {
         let near = *theta - *kept <= reach(*kept);
         if near {

@@ -8,10 +8,10 @@
 
 use super::rows::RowKernels;
 use crate::numeric::chebyshev::ORDER;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::{LANES, add_scaled, exp, sum};
 use crate::numeric::{largest, smallest};
 use crate::{Monitor, Result};
-use rayon::prelude::*;
 
 /// The nodes behind one value.
 const STENCIL: usize = 16;
@@ -65,7 +65,7 @@ impl Lattice {
             }
             Ok(sums.iter().map(|lanes| sum(lanes)).collect())
         };
-        let parts = (0..x.len().div_ceil(STRETCH)).into_par_iter().map(|index| of_stretch(index * STRETCH));
+        let parts = (0..x.len().div_ceil(STRETCH)).shared_map(1, |index| of_stretch(index * STRETCH));
         let parts: Vec<Vec<f64>> = parts.collect::<Result<_>>()?;
         parts.iter().for_each(|part| vectorised!(add_scaled(&mut lattice.values, 1.0, part)));
         Ok(Some(lattice))

@@ -18,10 +18,10 @@ pub(super) use widen::widened;
 
 use super::{Digest, Training, Units};
 use crate::Result;
+use crate::numeric::threads::Share;
 use crate::solver::{Mass, Measure, Objective, maximise};
 use exchange::Corners;
 use objective::MeanLogLikelihood;
-use rayon::prelude::*;
 use rows::RowKernels;
 use scales::Scales;
 use table::{Group, Table};
@@ -76,7 +76,7 @@ fn stand_ins<'a>(groups: &'a [Group], finer: usize, scales: &Scales, training: &
         let rows = coarse.filter(|coarse| 2 * coarse.len() < units.len()).unwrap_or_else(|| units.borrowed());
         RowKernels::new(rows, scales.span, true, training).in_runs(RUN * width)
     };
-    groups.par_iter().map(of_group).collect()
+    groups.iter().shared_map(1, of_group).collect()
 }
 
 /// The best prior for some rows. With `many` atoms they are exchanged, and slide only if that falls short.

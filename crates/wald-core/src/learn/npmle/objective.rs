@@ -5,6 +5,7 @@ use super::scales::{Scales, TOO_FINE};
 use crate::Result;
 use crate::numeric::chebyshev::Panel;
 use crate::numeric::curve::{Curve, Goal};
+use crate::numeric::threads::Share;
 use crate::numeric::vector::{add_scaled, dot};
 use crate::numeric::{largest, smallest};
 use crate::solver::{Columns, Measure, Objective};
@@ -100,10 +101,10 @@ impl<'a> MeanLogLikelihood<'a> {
                 let vectors = vectors.map(|u| kernels.projected(runs.clone(), u));
                 Columns { gradients: [first, second, 0.0], first: runs.start, vectors }
             };
-            let pairs: Vec<Columns> = atoms.par_chunks(2).map(of_pair).collect();
+            let pairs: Vec<Columns> = atoms.chunks(2).shared_map(1, of_pair).collect();
             (Columns::gram(&pairs), pairs.iter().map(|pair| pair.gradients).collect::<Vec<_>>())
         };
-        for (mut gram, pairs) in self.groups.par_iter().zip(offsets).map(of_group).collect::<Vec<_>>() {
+        for (mut gram, pairs) in self.groups.iter().zip(offsets).shared_map(1, of_group) {
             gradients.iter_mut().enumerate().for_each(|(k, sum)| *sum += pairs[k / 2][k % 2]);
             for (i, (first, entries)) in gram.rows_mut().enumerate().take(count) {
                 vectorised!(add_scaled(&mut hessian[i * count + first..][..entries.len()], 1.0, entries));
@@ -127,7 +128,7 @@ impl<'a> MeanLogLikelihood<'a> {
             Curve::fit(|thetas| rows.gradients(offsets, thetas), breaks, Goal::Values(most), most)
         };
         let terms: Vec<Curve> =
-            self.groups.par_iter().zip(offsets).zip(&self.own_breaks).map(term).collect::<Result<_>>()?;
+            self.groups.iter().zip(offsets).zip(&self.own_breaks).shared_map(1, term).collect::<Result<_>>()?;
         Ok(Curve::sum(terms.iter().chain(&self.correction), breaks, goal, accuracy.max(noise)))
     }
 
@@ -169,11 +170,11 @@ impl Objective for MeanLogLikelihood<'_> {
     }
 
     fn state(&self, measure: &Measure, _last: Option<&Self::State>) -> Result<Self::State> {
-        self.groups.par_iter().map(|rows| rows.offsets(measure)).collect()
+        self.groups.iter().shared_map(1, |rows| rows.offsets(measure)).collect()
     }
 
     fn gradients(&self, offsets: &Self::State, thetas: &[f64]) -> Result<Vec<f64>> {
-        let terms = self.groups.par_iter().zip(offsets).map(|(rows, offsets)| rows.gradients(offsets, thetas));
+        let terms = self.groups.iter().zip(offsets).shared_map(1, |(rows, offsets)| rows.gradients(offsets, thetas));
         let mut total: Vec<f64> = thetas.iter().map(|&theta| self.correction_at(theta)).collect();
         for term in terms.collect::<Result<Vec<_>>>()? {
             vectorised!(add_scaled(&mut total, 1.0, &term));

@@ -4,8 +4,10 @@ use super::kernel::Kernel;
 use super::scales::peak;
 use crate::learn::{Training, Units};
 use crate::numeric::chart::Point;
+use crate::numeric::order::SortOn;
 use crate::numeric::search::root_between;
 use crate::numeric::smallest;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::{dot, ln};
 use crate::solver::Measure;
 use crate::{Interval, Monitor, Result};
@@ -51,7 +53,7 @@ impl<'a> RowKernels<'a> {
         };
         let kernel = Kernel::new(family, units, training.tolerance);
         let mut windows = vec![span; kernel.len().div_ceil(BLOCK)];
-        windows.par_iter_mut().zip(order.par_chunks(BLOCK)).enumerate().for_each(|(block, (window, peaks))| {
+        windows.iter_mut().zip(order.chunks(BLOCK)).enumerate().shared_for_each(1, |(block, (window, peaks))| {
             *window = reach(&kernel, block * BLOCK, &peaks.iter().map(|peak| peak.0).collect::<Vec<f64>>(), span);
         });
         for block in 1..windows.len() {
@@ -140,7 +142,7 @@ impl<'a> RowKernels<'a> {
         let atoms: Vec<(Point, f64)> =
             measure.atoms.iter().zip(&measure.weights).map(|(at, w)| (Point::new(*at), *w)).collect();
         let mut offsets = vec![0.0; self.len()];
-        offsets.par_chunks_mut(BLOCK).enumerate().with_min_len(STRETCH).for_each(|(block, out)| {
+        offsets.chunks_mut(BLOCK).enumerate().shared_for_each(STRETCH, |(block, out)| {
             let (rows, near) = (block * BLOCK..block * BLOCK + out.len(), self.within(block, &measure.atoms));
             // The nearest atom on each side keeps q positive under any measure.
             let near = &atoms[near.start.saturating_sub(1)..atoms.len().min(near.end + 1)];
@@ -160,7 +162,7 @@ impl<'a> RowKernels<'a> {
     /// g = Σ root × u at each θ. The rows are cut up in the same way on any number of threads.
     pub fn gradients(&self, offsets: &[f64], thetas: &[f64]) -> Result<Vec<f64>> {
         let mut order: Vec<usize> = (0..thetas.len()).collect();
-        order.sort_by(|&a, &b| thetas[a].total_cmp(&thetas[b]));
+        order.sort_on(|&at| thetas[at]);
         let sorted: Vec<f64> = order.iter().map(|&k| thetas[k]).collect();
         let points: Vec<Point> = sorted.iter().map(|&theta| Point::new(theta)).collect();
         let stretch = |index: usize| {
@@ -177,8 +179,7 @@ impl<'a> RowKernels<'a> {
             }
             Ok((first, sums))
         };
-        let parts: Vec<_> =
-            (0..self.windows.len().div_ceil(STRETCH)).into_par_iter().map(stretch).collect::<Result<_>>()?;
+        let parts: Vec<_> = (0..self.windows.len().div_ceil(STRETCH)).shared_map(1, stretch).collect::<Result<_>>()?;
         let mut gradients = vec![0.0; thetas.len()];
         for (first, sums) in parts {
             order[first..].iter().zip(sums).for_each(|(&k, sum)| gradients[k] += sum);

@@ -2,9 +2,9 @@
 
 use crate::learn::{BLOCK, Columns, ConjugateForm, Training, Units};
 use crate::model::{Data, Likelihood, likelihood_bump};
+use crate::numeric::threads::Share;
 use crate::numeric::{largest, smallest};
 use crate::{Interval, Result};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 /// The most places, a standard error or so apart, at which rows may peak.
@@ -105,7 +105,7 @@ impl Scales {
             cells
         };
         let (mut cells, mut of_row) = (Cells::default(), vec![0; units.len()]);
-        for part in of_row.par_chunks_mut(STRETCH).enumerate().map(stretch).collect::<Vec<_>>() {
+        for part in of_row.chunks_mut(STRETCH).enumerate().shared_map(1, stretch) {
             part.into_iter().for_each(|(key, cell)| add(&mut cells, key, cell));
         }
         require!(cells.len() <= MOST_PLACES, "{TOO_FINE}");

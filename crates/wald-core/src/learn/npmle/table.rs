@@ -11,8 +11,8 @@ use crate::Result;
 use crate::learn::{Training, Units};
 use crate::numeric::curve::{Curve, Goal};
 use crate::numeric::largest;
+use crate::numeric::threads::Share;
 use crate::solver::Measure;
-use rayon::prelude::*;
 
 /// The panels past which sorting repays itself, since each row then reaches only a small part of the span.
 const SORTED_PANELS: usize = 24;
@@ -64,7 +64,7 @@ impl<'a> Table<'a> {
             (RowKernels::new(units.borrowed(), scales.span, breaks.len() > SORTED_PANELS, training), &breaks[..])
         };
         Self {
-            groups: groups.par_iter().map(kernels).collect(),
+            groups: groups.iter().shared_map(1, kernels).collect(),
             breaks: scales.breaks(),
             tolerance: training.tolerance,
             monitor: training.monitor,
@@ -93,7 +93,7 @@ impl<'a> Table<'a> {
         }
         let most = 0.1 * self.tolerance / self.groups.len() as f64;
         let curves: Vec<(Curve, f64)> =
-            self.groups.par_iter().map(|group| fit(group, Goal::Values(most), most)).collect::<Result<_>>()?;
+            self.groups.iter().shared_map(1, |group| fit(group, Goal::Values(most), most)).collect::<Result<_>>()?;
         let error = |curve: &Curve| curve.panels.iter().map(|panel| panel.error).max_by(f64::total_cmp).unwrap_or(0.0);
         let errors: f64 = curves.iter().map(|(curve, own)| error(curve) + own).sum();
         Ok((Curve::sum(curves.iter().map(|fit| &fit.0), &self.breaks, goal, errors.min(MOST_NOISE)), errors + rounding))

@@ -12,8 +12,8 @@ use crate::learn::likelihood::{Block, of_component};
 use crate::learn::marginal::Terms;
 use crate::learn::units::Units;
 use crate::learn::{Atoms, Coarse, Training, blend};
+use crate::numeric::threads::Share;
 use crate::{Interval, Result};
-use rayon::prelude::*;
 use std::ops::Range;
 
 /// On a log or logit scale, the prior sd of a standardised coefficient under the default. It keeps one finite where
@@ -87,7 +87,7 @@ impl Fitter<'_> {
             let unit = (0..=self.spread()).map(|j| f64::from(i == j && !pinned.contains(&i))).collect();
             factors.solve(unit)[..=i].to_vec()
         };
-        (0..self.spread()).into_par_iter().with_min_len(16).map(row).collect()
+        (0..self.spread()).shared_map(16, row).collect()
     }
 
     /// Few rows that stand in for all, with these shifts.

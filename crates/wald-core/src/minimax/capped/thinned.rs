@@ -9,6 +9,7 @@
 use super::table::Trade;
 use super::{Cap, Capped};
 use crate::numeric::chart::Point;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::exp;
 use crate::numeric::{largest, sorted};
 use crate::risk::mean;
@@ -166,5 +167,5 @@ pub(super) fn each<R: Send>(
         let next = solved.range(problems.size(group).to_bits() + 1..).next().map(|(_, next)| &*next.capped);
         apply(group, Thinned { base, next, model: problems.of(group)?.model })
     };
-    groups.par_iter().map(one).collect()
+    groups.iter().shared_map(1, one).collect()
 }

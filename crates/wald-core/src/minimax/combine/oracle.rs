@@ -1,9 +1,10 @@
 //! r(τ), the minimax risk for a unit normal mean in [−τ, τ], for every τ at once.
 
 use crate::numeric::largest;
+use crate::numeric::order::SortOn;
+use crate::numeric::threads::Share;
 use crate::rule::Problem;
 use crate::{Interval, Model, Monitor, Normal, Result};
-use rayon::prelude::*;
 use std::f64::consts::PI;
 use std::sync::Arc;
 
@@ -50,10 +51,10 @@ impl Oracle {
         let (mut fresh, mut gap): (Vec<f64>, f64) = ((1..STEPS).map(|i| i as f64 / STEPS as f64).collect(), 0.0);
         for _ in 0..MOST_HALVINGS {
             fresh.retain(|&u| half_width(u) <= WIDEST);
-            let solved: Vec<_> = fresh.par_iter().with_max_len(1).map(solve).collect::<Result<_>>()?;
+            let solved: Vec<_> = fresh.iter().shared_map(1, solve).collect::<Result<_>>()?;
             gap = largest(solved.iter().map(|found| found.1)).max(gap);
             table.points.extend(solved.iter().map(|found| found.0));
-            table.points.sort_by(|a, b| a.0.total_cmp(&b.0));
+            table.points.sort_on(|item| item.0);
             let misses: Vec<f64> = (0..table.points.len()).map(|i| table.miss(i)).collect();
             table.error = largest(misses.iter().copied()) + gap;
             let cells = table.points.windows(2).zip(misses.windows(2));

@@ -8,12 +8,12 @@ use super::cuts::{Cuts, EXTRA, Peak, Row};
 use super::histogram::{Bar, Histogram};
 use crate::numeric::search::rising_root;
 use crate::numeric::skyline::Skyline;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::add_scaled;
 use crate::numeric::work::SECOND;
 use crate::numeric::{largest, smallest};
 use crate::rule::{Polyline, Problem};
 use crate::{Monitor, Result};
-use rayon::prelude::*;
 
 /// A large problem may take this many steps of the size of its first.
 const MOST_STEPS: usize = 300;
@@ -139,7 +139,7 @@ impl<'a> Barrier<'a> {
             let [gradient, turn] = self.cuts.expansion(peak);
             ([gradient.trimmed(TRIMMED[0]), turn.trimmed(TRIMMED[1])], gradient)
         };
-        let (rows, gradients): (Vec<[Row; 2]>, Vec<Row>) = peaks.par_iter().with_min_len(32).map(expand).unzip();
+        let (rows, gradients): (Vec<[Row; 2]>, Vec<Row>) = peaks.iter().shared_map(32, expand).unzip();
         // Each slack falls by its row's product with the change in the values.
         let sign = (self.cuts.ends[1] - self.cuts.ends[0]).signum();
         let of_rise = |cut: usize| {
@@ -311,6 +311,6 @@ fn sum_of_squares(size: usize, terms: &[(f64, &Row)]) -> Skyline {
             }
         }
     };
-    sum.rows_mut().collect::<Vec<_>>().par_chunks_mut(ROWS).enumerate().with_min_len(2).for_each(fill);
+    sum.rows_mut().collect::<Vec<_>>().chunks_mut(ROWS).enumerate().shared_for_each(2, fill);
     sum
 }

@@ -5,11 +5,11 @@
 //! linear in the rule and smooth in θ. A rule with m values has m + 1 cuts.
 
 use crate::Interval;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::dot;
 use crate::numeric::{largest, sorted};
 use crate::risk::{Nodes, TiltedNodes};
 use crate::rule::Problem;
-use rayon::prelude::*;
 use std::ops::Range;
 
 /// Nodes between two knots of a continuous model: Gauss's four on each side of the cut.
@@ -241,7 +241,7 @@ impl<'a> Cuts<'a> {
             let higher = |best: Peak, rival: Peak| if rival.height > best.height { rival } else { best };
             rivals.map(|end| self.climb(&actions, cut, near, end, reach)).fold(own, higher)
         };
-        starts.par_iter().enumerate().with_min_len(32).map(peak).collect()
+        starts.iter().enumerate().shared_map(32, peak).collect()
     }
 
     /// The gradient of a peak's height in the rule's values, and a vector u such that u uᵀ is its Hessian.

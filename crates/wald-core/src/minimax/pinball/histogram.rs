@@ -2,13 +2,14 @@
 
 use crate::numeric::chart::{Point, Points};
 use crate::numeric::curve::{Curve, Goal};
+use crate::numeric::order::SortOn;
 use crate::numeric::quadrature::gauss;
 use crate::numeric::search::root_between;
 use crate::numeric::sorted;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::exp;
 use crate::rule::Problem;
 use crate::{Interval, Law, Prior, Result};
-use rayon::prelude::*;
 
 /// The relative rounding error of a least posterior loss.
 const ROUNDING: f64 = 1e-12;
@@ -76,7 +77,7 @@ impl Charged {
 impl Histogram {
     pub fn new(mut bars: Vec<Bar>) -> Self {
         bars.retain(|bar| bar.mass > 0.0);
-        bars.sort_by(|a, b| (a.low + a.high).total_cmp(&(b.low + b.high)));
+        bars.sort_on(|item| item.low + item.high);
         let (total, mut edge) = (bars.iter().map(|bar| bar.mass).sum::<f64>(), f64::NEG_INFINITY);
         for bar in &mut bars {
             *bar = Bar { low: bar.low.max(edge), high: bar.high.max(edge), mass: bar.mass / total };
@@ -110,7 +111,7 @@ impl Histogram {
             .collect();
         let losses = |y: &[f64]| -> Result<Vec<f64>> {
             problem.monitor.check()?;
-            Ok(y.par_iter().with_min_len(32).map(|&y| least_loss(problem, &runs, y)).collect())
+            Ok(y.iter().shared_map(32, |&y| least_loss(problem, &runs, y)).collect())
         };
         if problem.model.outcomes().are_counts() {
             return Ok(losses(knots)?.iter().sum::<f64>() * (1.0 - ROUNDING));

@@ -4,13 +4,13 @@ use crate::loss::Shape;
 use crate::minimax::game::Game;
 use crate::minimax::smooth::solve_refining;
 use crate::minimax::{Proof, Saddle};
+use crate::numeric::threads::Share;
 use crate::numeric::work::SECOND;
 use crate::numeric::{largest, smallest};
 use crate::risk::{MOST_WORK, Nodes};
 use crate::rule::{Estimator, Form, Polyline, Problem};
 use crate::solver::{Mass, Measure};
 use crate::{Belief, Cost, Function, Loss, Prior, Result};
-use rayon::prelude::*;
 use std::sync::Arc;
 
 /// The size of the largest rounded loss, and the most work on all the stages.
@@ -32,7 +32,7 @@ fn judge(problem: &Problem, y: Vec<f64>, actions: Vec<f64>, measure: Measure) ->
         }
         Err(_) => problem.monitor.check().map(|()| 0.0),
     };
-    let terms: Vec<f64> = (0..nodes.len()).into_par_iter().map(term).collect::<Result<_>>()?;
+    let terms: Vec<f64> = (0..nodes.len()).shared_map(1, term).collect::<Result<_>>()?;
     let coarse = |first: usize| 3.0 * terms.iter().skip(first).step_by(3).sum::<f64>();
     let bayes_risk = if model.outcomes().are_counts() { terms.iter().sum() } else { smallest([0, 1, 2].map(coarse)) };
     let proof = Proof::Prior { prior, bayes_risk: bayes_risk * (1.0 - super::ROUNDING) };

@@ -5,11 +5,12 @@
 use crate::Result;
 use crate::expression::scan;
 use crate::numeric::chart::Point;
+use crate::numeric::order::SortOn;
+use crate::numeric::threads::Share;
 use crate::numeric::vector::{add_scaled, exp};
 use crate::numeric::{smallest, sorted};
 use crate::rule::Problem;
 use crate::solver::Measure;
-use rayon::prelude::*;
 
 /// A piece's least value is that of the parabola through its ends and its middle, less this share of their second
 /// difference for what a parabola misses.
@@ -38,7 +39,7 @@ pub(super) fn least(
     let loss = |&theta: &f64| {
         each!(&problem.cost.expr.over(&[theta], &probes), |loss| if loss < 1e200 { loss } else { 1e200 })
     };
-    let losses: Vec<Vec<f64>> = prior.atoms.par_iter().map(loss).collect();
+    let losses: Vec<Vec<f64>> = prior.atoms.iter().shared_map(1, loss).collect();
     let masses: Vec<Vec<f64>> = prior.atoms.iter().map(|&theta| masses(problem, theta, observations)).collect();
     let at = |j: usize| {
         let joint: Vec<f64> = masses.iter().zip(&prior.weights).map(|(mass, weight)| mass[j] * weight).collect();
@@ -52,7 +53,7 @@ pub(super) fn least(
         let found = if terms == 0 { (0.0, Vec::new()) } else { minima(&probes, &expected) };
         Ok((found, (terms / 4 + 3) * probes.len()))
     };
-    let (found, work): (Vec<_>, Vec<usize>) = (0..observations.len()).into_par_iter().map(at).collect::<Result<_>>()?;
+    let (found, work): (Vec<_>, Vec<usize>) = (0..observations.len()).shared_map(1, at).collect::<Result<_>>()?;
     problem.monitor.afford(work.iter().sum::<usize>() + 8 * losses.len() * probes.len());
     let (bounds, estimates): (Vec<f64>, _) = found.into_iter().unzip();
     Ok(Least { bayes_risk: bounds.iter().sum::<f64>() * (1.0 - super::ROUNDING), estimates })
@@ -104,7 +105,7 @@ fn minima(probes: &[f64], values: &[f64]) -> (f64, Vec<f64>) {
         value(i) <= least + NEAR * least.abs() && value(i) < value(i.wrapping_sub(1)) && value(i) <= value(i + 1)
     };
     let mut dips: Vec<usize> = (0..pieces.len()).filter(is_dip).collect();
-    dips.sort_by(|&a, &b| value(a).total_cmp(&value(b)));
+    dips.sort_on(|&at| value(at));
     (smallest(pieces.iter().map(|piece| piece.0)).max(0.0), dips.into_iter().map(|i| pieces[i].2).collect())
 }
 

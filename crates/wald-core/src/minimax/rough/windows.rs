@@ -8,6 +8,7 @@ use super::{proof, stepped};
 use crate::loss::window_reach;
 use crate::minimax::Saddle;
 use crate::numeric::chart::Point;
+use crate::numeric::order::SortOn;
 use crate::numeric::search::rising_root;
 use crate::numeric::work::{SECOND, measured};
 use crate::numeric::{largest, spaced};
@@ -259,7 +260,7 @@ impl Ladder<'_> {
             }
             (demand, above, log) = (before, cut, log + other - own);
         }
-        chain.sort_by(|a, b| a.0.total_cmp(&b.0));
+        chain.sort_on(|item| item.0);
         let top = largest(chain.iter().map(|link| link.1));
         let (atoms, weights) = chain.iter().map(|link| (link.0, (link.1 - top).exp())).unzip();
         let prior = Measure { atoms, weights }.normalised();

@@ -2,6 +2,7 @@
 
 use super::interior::{Block, Program};
 use super::{Lottery, Sampled, Steps};
+use crate::numeric::order::SortOn;
 use crate::numeric::vector::add_scaled;
 use crate::{Model, Monitor, Result};
 use std::ops::Range;
@@ -112,7 +113,7 @@ impl Play {
             let mut kept: Lottery = lottery.iter().copied().filter(|entry| entry.1 >= least).collect();
             let total: f64 = kept.iter().map(|entry| entry.1).sum();
             kept.iter_mut().for_each(|entry| entry.1 /= total);
-            kept.sort_by(|a, b| a.0.total_cmp(&b.0));
+            kept.sort_on(|item| item.0);
             kept
         };
         Steps::new(cuts.to_vec(), self.lotteries.iter().map(kept).collect())

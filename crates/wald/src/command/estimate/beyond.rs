@@ -4,6 +4,7 @@ use super::applied::Applied;
 use super::{Fit, Tally};
 use crate::words::{percent, short};
 use serde_json::{Value, json};
+use wald_core::numeric::order::SortOn;
 
 /// The expected share of the named units that are not in truth beyond the threshold.
 const FALSE_DISCOVERY_RATE: f64 = 0.05;
@@ -44,7 +45,7 @@ impl Beyond {
         let (safe, mut doubtful): (Vec<_>, Vec<_>) = self.0.iter().copied().partition(|(p, _)| excess(*p) <= 0.0);
         let mut named: f64 = safe.iter().map(|(_, units)| units).sum();
         let mut slack: f64 = safe.iter().map(|(p, units)| -excess(*p) * units).sum();
-        doubtful.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        doubtful.sort_on(|item| -item.0);
         for (p, units) in doubtful {
             if units * excess(p) > slack {
                 return (named + slack / excess(p)).floor().abs();

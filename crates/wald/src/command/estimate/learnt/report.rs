@@ -5,6 +5,7 @@ use crate::learn::{Assumed, Estimated, Findings, Heterogeneity, Population, Regr
 use crate::learn::{Effect, Method};
 use crate::words::{digits, percent, short};
 use serde_json::{Value, json};
+use wald_core::numeric::order::SortOn;
 
 /// The most levels of a factor that the summary lists.
 const MOST_LISTED: usize = 12;
@@ -121,7 +122,7 @@ fn term(Effect { term, levels, coefficients, standard_errors, .. }: &Effect, met
     let mut more = String::new();
     if order.len() > MOST_LISTED {
         let evidence = |i: usize| standard_errors[i].map_or(0.0, |error| coefficients[i].abs() / error);
-        order.sort_by(|&a, &b| evidence(b).total_cmp(&evidence(a)));
+        order.sort_on(|&at| -evidence(at));
         more = format!(", and {} less marked levels that --json lists", order.split_off(MOST_LISTED).len());
     }
     let listed: Vec<String> = order.into_iter().map(|i| format!("{} {}", levels[i], one(i))).collect();
