@@ -6,11 +6,16 @@ use super::quadrature::{Integrand, probes, sample};
 use super::{sorted, spaced};
 use crate::numeric::order::SortOn;
 
+/// Probes this close in both place and height are one. The fall between them would pass for that of a needle.
+const TWINS: f64 = 1e-6;
+
 /// The modes of e^weight, each found by zooming in from a probe that tops its neighbours, as (u, width in u, height).
 pub fn modes(f: Integrand, chart: &Chart, domain: Interval, hints: &[f64]) -> Vec<(f64, f64, f64)> {
     let heights = |u: &[f64]| each!(&sample(f, chart, u).0, |w| if w < f64::INFINITY { w } else { f64::NEG_INFINITY });
     let u = probes(domain, hints);
-    let height = heights(&u);
+    let mut probed: Vec<(f64, f64)> = u.iter().copied().zip(heights(&u)).collect();
+    probed.dedup_by(|next, kept| next.0 - kept.0 < TWINS * domain.width().min(1.0) && (next.1 - kept.1).abs() < TWINS);
+    let (u, height): (Vec<f64>, Vec<f64>) = probed.into_iter().unzip();
     let sides = |i: usize, count: usize| (i.saturating_sub(1), (i + 1).min(count - 1));
     let mut modes = Vec::new();
     for i in (0..u.len()).filter(|&i| height[i].is_finite() && u[i].abs() < 1e6) {

@@ -127,7 +127,9 @@ pub(crate) fn integrate_to(
             let mut values = each!(&weight, &factor, |w, v| if v == 0.0 { 0.0 } else { v * exp(w - shift) });
             for (i, value) in values.iter_mut().enumerate().filter(|(_, value)| value.is_nan() || value.abs() > 1e60) {
                 let height = weight[i] + factor[i].abs().ln();
-                if weight[i] == f64::NEG_INFINITY {
+                // A node may round onto a break, where the integrand can be 0/0 and yet have a limit.
+                let is_break = |at: &f64| (at - u[i]).abs() <= ROUNDINGS * chart.resolution(u[i]);
+                if weight[i] == f64::NEG_INFINITY || height.is_nan() && survey.breaks.iter().any(is_break) {
                     *value = 0.0;
                 } else if height.is_nan() {
                     return Err(Some(Failure::Undefined(chart.value(u[i]))));

@@ -99,10 +99,12 @@ fn marginal_chart(problem: &Problem, belief: &Belief) -> Result<(Chart, Vec<f64>
 /// A lower bound on ρ, the least posterior expected loss. A posterior with no Bayes action may have none because every
 /// loss is infinite, or because the infimum is only approached. In the second case all that is known is ρ ≥ 0.
 fn least_loss(cost: &Cost, posterior: &Distribution) -> f64 {
-    let infinite = || cost.expected_loss(posterior, cost.target.quantile(posterior, Tails::below(0.5)));
+    // A loss with a pole may be finite at that one action alone.
+    let thetas = || cost.kinks.iter().copied().chain([posterior.quantile(Tails::below(0.5))]);
+    let infinite = |theta: f64| cost.expected_loss(posterior, cost.target.at(theta)) == Ok(f64::INFINITY);
     match cost.decide(posterior) {
         Ok(decision) => decision.expected_loss,
-        Err(_) if infinite() == Ok(f64::INFINITY) => f64::INFINITY,
+        Err(_) if thetas().all(infinite) => f64::INFINITY,
         Err(_) => 0.0,
     }
 }

@@ -96,4 +96,10 @@ fn a_loss_with_a_corner_has_a_true_bracket() {
 #[test]
 fn a_pole_in_the_loss_does_not_stop_the_climb() {
     assert_close(solved("laplace(1)", "--loss relative").risk.lower, 1.0, 1e-9);
+    for prior in ["normal(0, 1)", "normal(5, 1)"] {
+        let best =
+            wald::minimax("laplace(1)", &options(&format!("--loss relative --rule 0*x --prior {prior}")).unwrap());
+        let lower = best.unwrap().risk.lower;
+        assert!((0.999_999..=1.0).contains(&lower), "{prior}: {lower}");
+    }
 }

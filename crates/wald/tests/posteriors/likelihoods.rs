@@ -213,6 +213,28 @@ fn the_likeliest_window_may_start_at_a_jump() {
 }
 
 #[test]
+fn an_observation_that_is_rounding_residue_is_as_good_as_0() {
+    for (model, prior) in
+        [("laplace(1)", "normal(0, 1)"), ("normal(1)", "student(0, 1, 3)"), ("normal(1)", "density(exp(-abs(theta)))")]
+    {
+        let upper = |x: f64| number(&row(&format!("{x:e} ~ {model}"), &format!("--prior {prior}"))["upper"]);
+        for x in [1e-300, 1e-30, 0.1 + 0.2 - 0.3, -1e-17, 1e-15, 1e-12] {
+            assert_close(upper(x), upper(0.0), 1e-10);
+        }
+    }
+}
+
+/// Any other estimate has an infinite loss, and that of 0 is 1 wherever it is defined.
+#[test]
+fn a_loss_that_is_undefined_at_one_point_has_its_expectation() {
+    let mut random = Random(3);
+    for _ in 0..400 {
+        let result = row(&format!("{} ~ laplace(1)", 6.0 * random.normal()), "--prior normal(0, 1) --loss relative");
+        assert_close(number(&result["expected_loss"]), 1.0, 1e-9);
+    }
+}
+
+#[test]
 fn faults_are_refused_with_their_place() {
     let table = [("x", &[1.0, 2.0][..]), ("size", &[9.0, 3.0][..]), ("df", &[4.0, -1.0][..])];
     let cases = [
