@@ -17,6 +17,12 @@ fn one_observation_is_explained() {
 }
 
 #[test]
+fn a_cap_says_when_it_misses_its_tolerance() {
+    let result = estimate("2 ~ variance(4)", &[], "--prior invgamma(3, 2) --cap 1.1");
+    assert_eq!(result["summary"].to_string().contains("missed the tolerance"), result["converged"] == false);
+}
+
+#[test]
 fn units_beyond_a_threshold_are_counted_from_their_posteriors() {
     // Under a flat prior p_above is Φ(x): 1, 0.9, 0.5 and 0. The sure units leave room for errors of 0.5, which the
     // next six use up to 0.2, and the rest is not enough for an even chance.

@@ -27,6 +27,22 @@ fn a_test_that_cannot_be_decided_keeps_its_rows_and_is_counted() {
 }
 
 #[test]
+fn an_arm_that_leads_for_want_of_data_is_said_to() {
+    for (trials, text, led) in [(0.0, "", 1), (10.0, "", 1), (1e4, "", 0), (10.0, "--prior beta(1, 9)", 0)] {
+        let result = choose("x ~ binomial(n)", &[("x", &[3.0, 0.0]), ("n", &[5e3, trials])], text);
+        assert_eq!(result["choice"]["led_by_prior"], led, "{trials} {text}");
+        assert_eq!(result["summary"].to_string().contains("has not done the best"), led == 1);
+    }
+}
+
+#[test]
+fn a_difference_with_no_mean_is_given_as_its_interval() {
+    let table = [("arm", &[0.0, 0.0, 1.0, 1.0][..]), ("y", &[1.0, 2.0, 5.0, 7.0][..])];
+    let summary = choose("y ~ normal", &table, "--pool-by arm --control arm=0 --loss absolute")["summary"].to_string();
+    assert!(summary.contains("with no mean") && !summary.contains("NaN"), "{summary}");
+}
+
+#[test]
 fn calls_that_have_no_answer_are_refused_with_a_remedy() {
     let choices = [
         ("--control arm=0", "more than one control"),
@@ -35,6 +51,7 @@ fn calls_that_have_no_answer_are_refused_with_a_remedy() {
         ("--group test --control arm=0 --where test > 1 --prior jeffreys", "none of the 4 tests is usable"),
         ("--where test == 2", "only one arm"),
         ("--freq n", "a row each"),
+        ("--target theta*test", "orders the units by theta"),
         ("--group test --range 0..0.5", "--range does not apply to a two-level prior"),
     ];
     for (text, remedy) in choices {
@@ -46,6 +63,7 @@ fn calls_that_have_no_answer_are_refused_with_a_remedy() {
         ("--top 0", "a whole number"),
         ("--top 11", "only 10 units"),
         ("--lowest", "--rank"),
+        ("--rank --target 1-theta", "use --lowest"),
         ("--rank --rule raw", "--rank"),
         ("--group test --prior beta(1, 1)", "two-level prior"),
         ("--group test --where arm == 1", "no group has two usable rows"),

@@ -26,6 +26,10 @@ impl Fit {
         if tally.without_sd > 0 {
             lines.push("Where `posterior_sd` is empty the posterior variance is infinite, so it does not exist, and the expected loss may be infinite too.".into());
         }
+        lines.extend((tally.unconverged > 0).then(|| {
+            let count = tally.unconverged;
+            format!("{count} of the rows' problems missed the tolerance; the bounds given for their rules still hold.")
+        }));
         lines.extend(tally.exact.sentence());
         lines.extend(empty_rows(tally.left_out, tally.rows, ["fails --where", "fail --where"]));
         lines.extend(empty_rows(tally.missing, tally.rows, ["has a missing value", "have a missing value"]));

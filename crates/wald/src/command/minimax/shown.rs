@@ -43,10 +43,16 @@ impl Minimax {
         let far = [-100.0, -3.0, 4.0, 101.0].map(|step| first + step * (last - first));
         let possible = |x: &f64| self.problem.model.pooled(*x).is_ok();
         let tried = values(near.into_iter().chain(far.into_iter().filter(possible)).collect());
-        tried
-            .as_deref()
-            .and_then(line_through)
-            .or_else(|| values(self.round_observations(first, last)).map(ShownRule::Values))
+        if let Some(line) = tried.as_deref().and_then(line_through) {
+            return Some(line);
+        }
+        // A skewed observation's round values may all lie where the rule has levelled off, so nearer ones are tried.
+        let over = |share: f64| values(self.round_observations(first, first + share * (last - first)));
+        let varies = |shown: &Vec<(f64, Lottery)>| {
+            let spelt = |place: usize| shown.get(place).map(|value| lottery_in_words(&value.1, short));
+            (2..shown.len()).any(|place| spelt(place) != spelt(1))
+        };
+        [1.0, 0.1, 0.01, 0.001].into_iter().filter_map(over).find(varies).or_else(|| over(1.0)).map(ShownRule::Values)
     }
 
     /// A few values of x between two, which are round if they need not be counts.

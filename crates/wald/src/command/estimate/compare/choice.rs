@@ -6,13 +6,24 @@ use crate::command::estimate::applied::Applied;
 use crate::command::estimate::call::Call;
 use crate::command::estimate::observations::Groups;
 use crate::command::estimate::rows::Values;
-use crate::compare::{Choice, Choosing, Contrasts, choose};
+use crate::compare::{Best, Choice, Choosing, Contrasts, choose};
 use crate::words::{percent, suggestion};
 use crate::{Error, Result};
 use std::sync::Arc;
 
 /// The most values of the control's column that a refusal lists.
 const MOST_LISTED: usize = 12;
+
+/// The number of tests whose chosen arm has no raw value, or a worse one than another arm.
+fn led_by_prior(choice: &Choice, choosing: &Choosing, raw: &[f64]) -> usize {
+    let sign = if choosing.best == Best::Lowest { -1.0 } else { 1.0 };
+    let is_led = |arms: &&[u32]| {
+        let chosen =
+            arms.iter().find(|arm| choice.chosen[**arm as usize] == 1.0).and_then(|arm| raw.get(*arm as usize));
+        chosen.is_some_and(|own| own.is_nan() || arms.iter().any(|arm| sign * raw[*arm as usize] > sign * own))
+    };
+    choosing.tests.lists().filter(is_led).count()
+}
 
 pub(super) struct Plan {
     /// The place among the needs of the column that names the tests.
@@ -68,7 +79,10 @@ impl Plan {
             if counts.decided == 0 {
                 return Err(Error::new(counts.refusal(self.tests.is_some())));
             }
-            let decision = Decision::new(counts, &choice, &choosing, |unit| table.name(applied, unit));
+            let mut decision = Decision::new(counts, &choice, &choosing, |unit| table.name(applied, unit));
+            if call.has_default_prior() && !call.learns_by_default() {
+                decision.led_by_prior = led_by_prior(&choice, &choosing, &applied.units.observed().raw);
+            }
             applied.rows.tally.findings.insert(0, Arc::new(decision));
         }
         let Choice { p_best, expected_loss, chosen, contrasts, .. } = choice;

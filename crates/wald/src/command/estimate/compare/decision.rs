@@ -103,6 +103,8 @@ struct Means {
 pub(super) struct Decision {
     tests: Tests,
     mean: Means,
+    /// The tests in which the default prior put an arm ahead of one that did better.
+    pub led_by_prior: usize,
     #[serde(flatten)]
     single: Option<Single>,
     #[serde(skip)]
@@ -131,7 +133,7 @@ impl Decision {
                 single = Some(Single::new(choice, [chosen, next], control, &name));
             }
         }
-        Self { tests, mean, single, level: choosing.level }
+        Self { tests, mean, led_by_prior: 0, single, level: choosing.level }
     }
 
     fn of_many(&self) -> Vec<String> {
@@ -208,7 +210,10 @@ impl Single {
         lines.extend(self.comparison.as_ref().map(|Comparison { arm, control, p_better, difference, lift }| {
             let ranged = |value: &Ranged, number: &dyn Fn(f64) -> String| {
                 let [estimate, lower, upper] = [value.estimate, value.lower, value.upper].map(number);
-                format!("{estimate} ({} interval {lower} to {upper})", percent(level))
+                match value.estimate.is_finite() {
+                    true => format!("{estimate} ({} interval {lower} to {upper})", percent(level)),
+                    false => format!("{lower} to {upper} (a {} interval, with no mean)", percent(level)),
+                }
             };
             let lift = lift.map_or(String::new(), |lift| format!(", a lift of {}", ranged(&lift, &percent)));
             format!(
@@ -234,6 +239,13 @@ impl Finding for Decision {
     fn sentences(&self) -> Vec<String> {
         let mut lines = self.single.as_ref().map_or_else(|| self.of_many(), |single| single.sentences(self.level));
         let Tests { total, decided, .. } = self.tests;
+        lines.extend((self.led_by_prior > 0).then(|| {
+            let place = if total == 1 { "Here".into() } else { format!("In {} of the tests", self.led_by_prior) };
+            format!(
+                "{place} the chosen arm has not done the best so far. It leads because jeffreys is generous to an arm \
+                 with little data, so gather more, or give a --prior."
+            )
+        }));
         if decided < total {
             let faults = self.tests.counted_faults();
             lines.push(format!(

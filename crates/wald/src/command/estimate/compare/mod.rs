@@ -44,6 +44,13 @@ impl Addition for Compare {
 
     fn add(&self, applied: &mut Applied) -> Result<()> {
         let asker = if self.choice.is_some() { "`choose`" } else { "a rank" };
+        // The posteriors of several metrics are their target's own.
+        let by_row = applied.call.target_of_row.is_some() && applied.call.formula.observed.len() == 1;
+        require!(
+            !by_row && applied.cost.target.rising() == Some(true),
+            "{asker} orders the units by theta, and this --target would order them otherwise; leave it out, and \
+             use --lowest if less is better"
+        );
         let gathered = applied.layout.repeats.map(|_| applied.each(asker)).transpose()?;
         let posteriors = gathered.as_ref().map_or(applied.distinct(asker)?, |gathered| gathered as &dyn Posteriors);
         let is_bare = |name: &str| applied.rows.distinct(name).is_some_and(|ends| ends.iter().all(|end| end.is_nan()));

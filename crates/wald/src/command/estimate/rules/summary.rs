@@ -14,7 +14,7 @@ const RARE: f64 = 0.15;
 impl Applying<'_> {
     /// What the columns of a rule without a prior mean.
     pub(super) fn rule_summary(&self, tally: &Tally) -> Vec<String> {
-        let (mut lines, unconverged) = (Vec::new(), tally.unconverged);
+        let mut lines = Vec::new();
         if let (cost, Some(rule)) = (&self.fit.cost, self.call.options.rules.first()) {
             let range = if cost.range == cost.family.parameters() {
                 String::new()
@@ -34,11 +34,6 @@ impl Applying<'_> {
             "The rule has no estimate for a row with no trials, no exposure or an infinite standard error, or where its own \
              arithmetic is undefined, so the results are empty there."
                 .into()
-        }));
-        lines.extend((unconverged > 0).then(|| {
-            format!(
-                "{unconverged} of the rows' problems missed the tolerance; the bounds given for their rules still hold."
-            )
         }));
         lines
     }
