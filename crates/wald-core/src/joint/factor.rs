@@ -193,7 +193,7 @@ impl Factor {
             let (signal, error, shared) = (inner(&alpha, &alpha), inner(&gamma, &gamma), inner(&alpha, &gamma));
             let mean = lanes!(|i| if error[i] <= signal[i] { raw[i] - from_raw[i] } else { centre + from_prior[i] });
             let variance = lanes!(|i| if error[i] <= signal[i] { shared[i] + unseen[i] } else { spread - signal[i] });
-            Piece::whole(mean, lanes!(|i| variance[i].max(0.0)), [centre, spread])
+            Piece::whole(mean, lanes!(|i| variance[i].max(0.0)))
         })
     }
 }

@@ -6,7 +6,7 @@
 
 use super::factor::Factor;
 use super::metrics::Rows;
-use super::pieces::{Piece, Pieces, Source, normalise};
+use super::pieces::{Piece, Pieces, normalise};
 use super::prior::check_weights;
 use super::{Matrix, MultiNormal};
 use crate::numeric::order::SortOn;
@@ -61,7 +61,6 @@ impl Hedge {
             let log = lanes!(|i| 0.5 * (ln(pull[i]) - (x[i] - centre) * (precision[i] * pull[i]) * (x[i] - centre)));
             logs.push(lanes!(|i| log_weight + if exact(i) { 0.0 } else { log[i] }));
             pieces.push(Piece {
-                source: Source { weight, mean: centre, variance },
                 weight: [0.0; WIDTH],
                 mean: lanes!(|i| if exact(i) { x[i] } else { pull[i] * centre + trust[i] * x[i] }),
                 variance: lanes!(|i| if exact(i) { 0.0 } else { variance * pull[i] }),
@@ -116,7 +115,7 @@ impl<'a> Hedged<'a> {
         let mut used: Vec<usize> = (0..a.len()).filter(|&j| a[j] != 0.0).collect();
         let size = |j: usize| a[j] * a[j] * self.hedge.dependence.covariance[[j, j]];
         used.sort_on(|&j| -size(j));
-        let mut sum = Pieces(vec![Piece::whole([0.0; WIDTH], [0.0; WIDTH], [0.0; 2])]);
+        let mut sum = Pieces(vec![Piece::whole([0.0; WIDTH], [0.0; WIDTH])]);
         let mut independent = [0.0; WIDTH];
         for j in used {
             let own = self.metric(j);

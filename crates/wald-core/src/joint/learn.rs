@@ -7,7 +7,7 @@ use super::fit::Fitted;
 use super::search::{grow, guarded};
 use super::shares::{SquaredErrors, share_out};
 use super::training::Training;
-use super::{Hedge, JointPrior, Matrix, Metrics, Mixture, MultiNormal, Resolution};
+use super::{Hedge, JointPrior, Matrix, Metrics, Mixture, MultiNormal};
 use crate::learn::Precision;
 use crate::numeric::order::SortOn;
 use crate::numeric::threads::Share;
@@ -69,9 +69,8 @@ pub fn learn(
     monitor.check()?;
     let population = MultiNormal::matching(&fitted.mixture);
     let hedge = Hedge { shares: vec![0.0; names.len()], marginals, dependence };
-    let resolution = Resolution { units: training.count, noise: training.bulk.iter().map(|bulk| bulk.noise).collect() };
     let mixture = widened(&training, &fitted, &population);
-    let mut prior = JointPrior { mixture, hedge: Some(hedge), resolution: Some(resolution) };
+    let mut prior = JointPrior { mixture, hedge: Some(hedge) };
     require!(prior.check(names.len()).is_ok(), "no prior could be fitted to these rows; check them, or give one");
     let errors = share_out(&training, &mut prior);
     Ok(LearntJointly { prior, population, errors, precision, converged: fitted.converged })
@@ -79,7 +78,7 @@ pub fn learn(
 
 /// The share of Σ + S by which a normal is widened, when so many rows gave it this many unknowns for each metric besides
 /// its mean.
-pub(super) fn doubt(unknowns: f64, count: f64) -> f64 {
+fn doubt(unknowns: f64, count: f64) -> f64 {
     CAUTION * (unknowns + 1.0) / (count + 1.0)
 }
 

@@ -58,6 +58,11 @@ impl Metrics {
         self.columns[0].len()
     }
 
+    /// One metric's rows.
+    pub fn column(&self, index: usize) -> &Sample {
+        &self.columns[index]
+    }
+
     /// Whether a unit has any metric.
     pub fn has(&self, unit: usize) -> bool {
         self.columns.iter().any(|column| !column.x[unit].is_nan())

@@ -17,7 +17,6 @@ mod search;
 mod shares;
 mod slices;
 mod surface;
-mod ties;
 mod training;
 
 pub use hedge::Hedge;
@@ -28,4 +27,3 @@ pub use posterior::{JointPosteriors, Marginals};
 pub use prior::{JointPrior, Mixture, MultiNormal};
 pub use shares::SquaredErrors;
 pub use surface::{LogDensity, Surface};
-pub use ties::Resolution;

@@ -5,32 +5,18 @@ use crate::numeric::vector::{exp, ln};
 use crate::posterior::{self, Block, Lanes, WIDTH};
 use crate::{Interval, Law, lanes};
 
-/// The component of the prior that a piece comes from.
-#[derive(Clone, Copy)]
-pub(super) struct Source {
-    pub weight: f64,
-    pub mean: f64,
-    pub variance: f64,
-}
-
 /// One component of each row's mixture.
 #[derive(Clone, Copy)]
 pub(super) struct Piece {
     pub weight: Lanes,
     pub mean: Lanes,
     pub variance: Lanes,
-    pub source: Source,
 }
 
 impl Piece {
-    /// The only component, from a prior with this mean and variance.
-    pub fn whole(mean: Lanes, variance: Lanes, prior: [f64; 2]) -> Self {
-        Self {
-            weight: [1.0; WIDTH],
-            mean,
-            variance,
-            source: Source { weight: 1.0, mean: prior[0], variance: prior[1] },
-        }
+    /// The only component.
+    pub fn whole(mean: Lanes, variance: Lanes) -> Self {
+        Self { weight: [1.0; WIDTH], mean, variance }
     }
 }
 
@@ -69,13 +55,10 @@ impl Pieces {
             for piece in &self.0 {
                 mean = lanes!(|i| mean[i] + piece.weight[i] * piece.mean[i]);
             }
-            for Piece { weight, mean: own, variance: within, .. } in &self.0 {
+            for Piece { weight, mean: own, variance: within } in &self.0 {
                 variance = lanes!(|i| variance[i] + weight[i] * (within[i] + (own[i] - mean[i]).powi(2)));
             }
-            let sources = || self.0.iter().map(|piece| piece.source);
-            let centre: f64 = sources().map(|of| of.weight * of.mean).sum();
-            let spread = sources().map(|of| of.weight * (of.variance + (of.mean - centre).powi(2))).sum();
-            Piece::whole(mean, variance, [centre, spread])
+            Piece::whole(mean, variance)
         })
     }
 
@@ -85,11 +68,6 @@ impl Pieces {
             weight: lanes!(|i| a.weight[i] * b.weight[i]),
             mean: lanes!(|i| a.mean[i] + factor * b.mean[i]),
             variance: lanes!(|i| a.variance[i] + factor * factor * b.variance[i]),
-            source: Source {
-                weight: a.source.weight * b.source.weight,
-                mean: a.source.mean + factor * b.source.mean,
-                variance: a.source.variance + factor * factor * b.source.variance,
-            },
         };
         Self(self.0.iter().flat_map(|a| other.0.iter().map(move |b| sum(a, b))).collect())
     }
@@ -118,7 +96,7 @@ impl Pieces {
     /// The block that gives every row's quantiles and tails.
     pub fn block(&self) -> Block {
         let mut parts = Vec::with_capacity(self.0.len());
-        vectorised!(for Piece { weight, mean, variance, .. } in &self.0 {
+        vectorised!(for Piece { weight, mean, variance } in &self.0 {
             parts.push(posterior::Part::new(lanes!(|i| ln(weight[i])), *mean, variance));
         });
         Block::new(parts)

@@ -3,7 +3,7 @@
 use super::factor::Factor;
 use super::hedge::{Hedged, unit};
 use super::metrics::Rows;
-use super::pieces::{Piece, Pieces, Source, normalise};
+use super::pieces::{Piece, Pieces, normalise};
 use super::{JointPrior, Matrix, Metrics};
 use crate::numeric::threads::Share;
 use crate::posterior::{Block, Lanes, Question, WIDTH, over_stretches};
@@ -39,9 +39,9 @@ impl<'a> Update<'a> {
     /// The posterior of a·θ under the mixture alone.
     pub fn under_mixture(&self, a: &[f64]) -> Pieces {
         let parts = self.prior.mixture.iter().zip(&self.factors).zip(&self.weights);
-        let piece = |(((share, normal), factor), weight): ((&(f64, _), &Factor), &Lanes)| {
-            let piece = factor.posterior(self.rows, self.pattern, normal, a);
-            Piece { weight: *weight, source: Source { weight: *share, ..piece.source }, ..piece }
+        let piece = |(((_, normal), factor), weight): ((&(f64, _), &Factor), &Lanes)| Piece {
+            weight: *weight,
+            ..factor.posterior(self.rows, self.pattern, normal, a)
         };
         Pieces(parts.map(piece).collect())
     }
@@ -64,7 +64,7 @@ impl<'a> Update<'a> {
                 variance = lanes!(|i| variance[i] + a[j] * a[k] * noise[i]);
             }
         }
-        Pieces(vec![Piece::whole(mean, variance.map(|variance| variance.max(0.0)), [0.0, f64::INFINITY])])
+        Pieces(vec![Piece::whole(mean, variance.map(|variance| variance.max(0.0)))])
     }
 
     pub fn metric(&self, hedged: &Hedged, j: usize) -> Pieces {
@@ -105,7 +105,6 @@ impl<'a> Update<'a> {
         let seen = self.rows.metrics.iter().fold([0.0; WIDTH], |count, cells| lanes!(|i| count[i] + cells.seen[i]));
         for piece in &mut pieces.0 {
             piece.mean = lanes!(|i| if seen[i] > 0.0 { piece.mean[i] + marginals.constant } else { f64::NAN });
-            piece.source.mean += marginals.constant;
         }
         pieces
     }
@@ -207,12 +206,6 @@ impl Marginals<'_> {
                     question.describe(&posterior, f64::NAN, &mut values).map_err(|error| error.at_row(unit))?;
                 }
                 answers.iter_mut().zip(values).for_each(|(lanes, value)| lanes[lane] = value);
-            }
-        }
-        if let Some(resolution) = self.table.prior.resolution.as_ref().filter(|_| question.cost.target.is_identity()) {
-            for (lanes, answer) in answers.iter_mut().zip(question.answers) {
-                let tied = resolution.tied(&self.coefficients, pieces, *answer);
-                *lanes = lanes!(|i| lanes[i] - tied[i]);
             }
         }
         Ok(answers)

@@ -1,6 +1,6 @@
 //! Priors for a vector of means.
 
-use super::{Hedge, Matrix, Resolution};
+use super::{Hedge, Matrix};
 use crate::Result;
 
 /// A normal distribution of a vector.
@@ -22,8 +22,6 @@ pub struct JointPrior {
     pub mixture: Mixture,
     /// A second model, whose posteriors are mixed in.
     pub hedge: Option<Hedge>,
-    /// How finely it is known, if it was learnt.
-    pub resolution: Option<Resolution>,
 }
 
 impl MultiNormal {
@@ -76,13 +74,13 @@ impl MultiNormal {
 
 impl From<MultiNormal> for JointPrior {
     fn from(normal: MultiNormal) -> Self {
-        Self { mixture: vec![(1.0, normal)], hedge: None, resolution: None }
+        Self { mixture: vec![(1.0, normal)], hedge: None }
     }
 }
 
 impl JointPrior {
     /// Constant density, under which each estimate is its raw value.
-    pub const FLAT: Self = Self { mixture: Vec::new(), hedge: None, resolution: None };
+    pub const FLAT: Self = Self { mixture: Vec::new(), hedge: None };
 
     /// The prior of the metrics at these places.
     pub fn select(&self, places: &[usize]) -> Self {
@@ -92,9 +90,7 @@ impl JointPrior {
             dependence: hedge.dependence.select(places),
         };
         let mixture = self.mixture.iter().map(|(weight, part)| (*weight, part.select(places))).collect();
-        let resolution =
-            |all: &Resolution| Resolution { noise: places.iter().map(|&j| all.noise[j]).collect(), ..*all };
-        Self { mixture, hedge: self.hedge.as_ref().map(hedge), resolution: self.resolution.as_ref().map(resolution) }
+        Self { mixture, hedge: self.hedge.as_ref().map(hedge) }
     }
 
     /// Refuses anything but a prior for this many metrics.
@@ -103,12 +99,6 @@ impl JointPrior {
             check_weights(self.mixture.iter().map(|part| part.0))?;
         }
         self.mixture.iter().try_for_each(|part| part.1.check(metrics))?;
-        let positive = |value: &f64| *value > 0.0 && value.is_finite();
-        let sound = |of: &Resolution| of.noise.len() == metrics && of.noise.iter().chain([&of.units]).all(positive);
-        require!(
-            self.resolution.as_ref().is_none_or(sound),
-            "the prior's units and each metric's noise must be above 0"
-        );
         self.hedge.as_ref().map_or(Ok(()), |hedge| hedge.check(metrics))
     }
 }

@@ -21,6 +21,7 @@ mod regression;
 mod screen;
 mod shrinkage;
 mod table;
+mod ties;
 mod training;
 mod trend;
 mod units;
@@ -41,6 +42,7 @@ pub use regression::{
 };
 pub use shrinkage::Shrinkage;
 pub use table::learn;
+pub use ties::allow_for_ties;
 pub use training::{Atoms, Method, Training};
 pub use trend::{Precision, Trend};
 pub use units::Units;

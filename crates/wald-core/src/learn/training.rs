@@ -26,9 +26,12 @@ pub enum Atoms {
     /// No value is special.
     #[default]
     None,
-    /// Thresholds that units are to be judged against. The prior has a point mass at one unless the rows speak
-    /// against it, since a narrow bump in its place would put half of those units on the wrong side.
+    /// Thresholds that units are to be judged against. A narrow bump at one would put half of its units on the wrong
+    /// side, so the prior has a point mass there if the rows call for one. The value of no effect, which is 0 on the link
+    /// scale, has one unless they speak against it.
     Possible(Vec<f64>),
+    /// Thresholds that are tested. Each has a point mass unless the rows speak against it, however few they are.
+    Likely(Vec<f64>),
     /// A null value, at which the prior always has a point mass.
     Null(f64),
 }
@@ -114,7 +117,7 @@ impl<'a> Training<'a> {
     pub(super) fn atom_values(&self) -> Vec<f64> {
         let values = match self.atoms {
             Atoms::None => &[],
-            Atoms::Possible(values) => &values[..],
+            Atoms::Possible(values) | Atoms::Likely(values) => &values[..],
             Atoms::Null(value) => std::slice::from_ref(value),
         };
         let space = self.family.parameters();

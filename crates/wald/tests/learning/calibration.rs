@@ -76,6 +76,51 @@ fn a_threshold_that_holds_no_atom_barely_moves_the_estimates() {
 }
 
 #[test]
+fn a_threshold_in_the_bulk_counts_the_units_beyond_it() {
+    let random = &mut Random(35);
+    for rows in [70, 200] {
+        let [mut expected, mut real] = [0.0; 2];
+        for _ in 0..8 {
+            let units = Units::of_shape("binomial", rows, |random| 0.4 * random.normal() - 1.4, random);
+            expected += number(&units.estimate("--above 0.2")["expected_count"]);
+            real += units.theta.iter().filter(|&&theta| theta > 0.2).count() as f64;
+        }
+        assert!((0.8..1.15).contains(&(expected / real)), "{rows} rows: {expected} expected of {real}");
+    }
+}
+
+#[test]
+fn a_selection_keeps_its_rate_on_few_rows_and_in_groups() {
+    let random = &mut Random(36);
+    for (rows, tables, text) in [(12, 150, ""), (300, 8, "--group g")] {
+        let mut found = 0;
+        let rate = mean((0..tables).map(|_| {
+            let links: Vec<f64> = (0..rows).map(|_| 1.2 * f64::from(random.uniform() < 0.1)).collect();
+            let groups = (0..rows).map(|row| (row % 10) as f64).collect();
+            let result = Units::draw("poisson", &links, random)
+                .with("g", groups)
+                .estimate(&format!("--above 1 --fdr 0.05 {text}"));
+            let named: Vec<usize> = (0..rows).filter(|&row| result["rows"][row]["selected"] == true).collect();
+            let wrong = named.iter().filter(|&&row| links[row] == 0.0).count();
+            found += named.len() - wrong;
+            wrong as f64 / named.len().max(1) as f64
+        }));
+        assert!(rate < 0.07 && 25 * found > rows * tables, "{rows} rows {text}: {rate}, with {found} found");
+    }
+}
+
+/// Each row is too noisy to show that it is off the threshold, but its group is not.
+#[test]
+fn a_group_that_is_clearly_beyond_a_threshold_is_not_taken_to_lie_on_it() {
+    let (random, group) = (&mut Random(37), |row: usize| (row % 4) as f64);
+    let links: Vec<f64> = (0..20_000).map(|row| 0.2 * group(row) - 0.3).collect();
+    let units = Units::draw("normal", &links, random).with("g", (0..20_000).map(group).collect());
+    let chances = column(&units.estimate("--above 0 --group g"), "p_above");
+    let [near, far] = [2, 3].map(|group| mean(chances.iter().copied().skip(group).step_by(4)));
+    assert!(near > 0.7 && far > 0.99, "{near} and {far}");
+}
+
+#[test]
 fn a_null_value_keeps_its_very_place_when_it_is_saved() {
     let links: Vec<f64> =
         (0..400).map(|row| if row % 4 == 0 { f64::from(row).sin() } else { (0.3f64 / 0.7).ln() }).collect();

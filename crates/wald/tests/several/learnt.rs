@@ -128,13 +128,23 @@ fn a_gross_outlier_keeps_its_value_and_harms_no_other_row() {
 
 #[test]
 fn units_that_are_exactly_on_the_threshold_do_not_raise_the_false_discovery_rate() {
-    let (mut random, [mut wrong, mut selected]) = (Random(8), [0.0; 2]);
-    for table in (0..4).map(|_| Design::new(Shape::SparseTogether, 3000, 3).simulate(&mut random)) {
-        let chosen = table.estimate("--corr 0 --target m0 + m1 --above 0 --fdr 0.1").1.column("selected").unwrap();
-        wrong += (0..3000).filter(|&i| table.theta[0][i] + table.theta[1][i] <= 0.0).map(|i| chosen[i]).sum::<f64>();
-        selected += chosen.iter().sum::<f64>();
+    let mut random = Random(8);
+    for (shape, rows, tables) in
+        [(Shape::SparseTogether, 3000, 3), (Shape::SparseApart, 3000, 3), (Shape::SparseApart, 150, 30)]
+    {
+        let [mut wrong, mut selected, mut expected, mut real] = [0.0; 4];
+        for table in (0..tables).map(|_| Design::new(shape, rows, 3).simulate(&mut random)) {
+            let results = table.estimate("--corr 0 --target m0 + m1 --above 0 --fdr 0.1").1;
+            let [chosen, chances] = ["selected", "p_above"].map(|name| results.column(name).unwrap());
+            for i in 0..rows {
+                let is_above = f64::from(table.theta[0][i] + table.theta[1][i] > 0.0);
+                (wrong, selected) = (wrong + chosen[i] * (1.0 - is_above), selected + chosen[i]);
+                (expected, real) = (expected + chances[i], real + is_above);
+            }
+        }
+        assert!(selected > 0.3 * real && wrong / selected < 0.125, "{shape:?} {rows}: {wrong} of {selected}");
+        assert!((0.75..1.15).contains(&(expected / real)), "{shape:?} {rows}: {expected} expected of {real}");
     }
-    assert!(selected > 700.0 && wrong / selected < 0.125, "{wrong} of {selected}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! One small mixture: its posterior mode, and the evidence for it by Laplace's approximation.
 
-use super::hyperprior::Hyperprior;
+use super::hyperprior::{Favour, Hyperprior};
 use crate::learn::ascent::{Local, ascend};
 use crate::learn::conjugate::centre_reach;
 use crate::learn::form::{Component, ConjugateForm, Mixture};
@@ -63,12 +63,12 @@ impl Candidate {
     }
 }
 
-/// An atom is given this many imaginary units of a long table. Rows cannot tell units at it from units very near it,
+/// An atom at a likely null value is given this many imaginary units of a long table. Rows cannot tell units at it from units very near it,
 /// and to doubt that a unit differs is the safe mistake.
 const NULL_BIAS: f64 = 9.0;
-/// The odds, in a long table, that a named threshold has an atom. They fall fast on a short one, which could not
-/// refute an atom that would draw in its estimates.
+/// The odds, in a long table, that a likely null value has an atom, and that any other threshold has.
 const ATOM_ODDS: f64 = 45.0;
+const OTHER_ATOM_ODDS: f64 = 8.0;
 
 impl MixtureKind {
     /// Whether it has no ties and no spike, so that any shape can be reached from it.
@@ -79,7 +79,7 @@ impl MixtureKind {
     /// The prior odds of a mixture against a lone component, for each number of components. Simpler shapes get more.
     /// Few units cannot show a shape, and a smooth prior's steep edge passes for a minor spike; either mistake would
     /// make intervals too narrow.
-    fn odds(self, form: ConjugateForm, mode: &Mixture, units: f64) -> f64 {
+    fn odds(self, form: ConjugateForm, mode: &Mixture, units: f64, favour: Favour) -> f64 {
         let of_ties = match self.shared {
             Shared::Centre => 1.0,
             Shared::Spread => 0.5,
@@ -88,10 +88,13 @@ impl MixtureKind {
             Shared::Nothing => 0.25,
         };
         let of_length = units / (units + 100.0);
-        let of_first = match self.first {
-            First::Smooth => 1.0,
-            First::Spike => (mode[0].0 / 0.7).clamp(0.5, 1.0).powi(10),
-            First::Atom => ATOM_ODDS * of_length.powi(3),
+        let if_major = (mode[0].0 / 0.7).clamp(0.5, 1.0).powi(10);
+        let of_first = match (self.first, favour) {
+            (First::Smooth, _) => 1.0,
+            (First::Spike, _) => if_major,
+            (First::Atom, Favour::IfMajor) => OTHER_ATOM_ODDS * of_length.powi(3) * if_major,
+            (First::Atom, Favour::IfLong) => ATOM_ODDS * of_length.powi(3),
+            (First::Atom, Favour::Always) => ATOM_ODDS * of_length,
         };
         of_ties * of_first * of_length
     }
@@ -119,6 +122,7 @@ impl MixtureKind {
     pub fn fit(self, units: &Units, hyperprior: &Hyperprior, start: &Mixture, tolerance: f64) -> Option<Candidate> {
         let (sources, unknowns) = self.sources(start.len());
         let (point, bias) = match self.first {
+            First::Atom if hyperprior.favour == Favour::IfMajor => (start[0].1, 0.0),
             First::Atom => (start[0].1, NULL_BIAS * units.count / (units.count + 30.0)),
             _ => (Component::point(0.0), 0.0),
         };
@@ -183,7 +187,10 @@ impl MixtureKind {
             log_likelihood: summit.local.value - with_prior(&summit.at, Local::zero(3 * start.len())).value,
             shape: self,
             doubts: (0..start.len()).map(doubt).collect(),
-            log_evidence: log_joint + volume + orders + self.odds(units.form, &mode, units.count).ln(),
+            log_evidence: log_joint
+                + volume
+                + orders
+                + self.odds(units.form, &mode, units.count, hyperprior.favour).ln(),
             mode,
         })
     }

@@ -25,8 +25,20 @@ pub(super) fn widest_spread(form: ConjugateForm, size: f64, centre: f64) -> f64 
     -least_strength.ln()
 }
 
+/// How readily a named value is given an atom.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Favour {
+    /// Only where it holds about half of the units or more.
+    IfMajor,
+    /// Readily on a long table. A short one could not refute an atom that would draw in its estimates.
+    IfLong,
+    /// Readily on any table.
+    Always,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Hyperprior {
+    pub favour: Favour,
     /// A component as wide as the raw estimates, by their median and a quantile, which an outlier cannot move.
     pub typical: Component,
     /// Its sd on the link scale.
@@ -49,7 +61,12 @@ impl Hyperprior {
             ConjugateForm::Variance => widest_spread(units.form, smallest(units.size.iter().copied()), centre),
             _ => f64::INFINITY,
         };
-        Self { typical: Component { spread: typical.spread.min(wall), ..typical }, scale, wall }
+        Self {
+            favour: Favour::IfMajor,
+            typical: Component { spread: typical.spread.min(wall), ..typical },
+            scale,
+            wall,
+        }
     }
 
     /// The log-density of a centre, which is Cauchy, with its two derivatives.

@@ -18,7 +18,7 @@ use crate::numeric::special::{LN_ROOT_TWO_PI, log_add};
 use crate::numeric::{largest, smallest};
 use crate::{Law, Result};
 use candidate::Candidate;
-use hyperprior::{Hyperprior, widest_spread};
+use hyperprior::{Favour, Hyperprior, widest_spread};
 use search::Search;
 
 /// Candidates and nodes whose log-probability is this far below the best are left out.
@@ -78,7 +78,13 @@ pub(super) fn fit_guided(units: &Units, guide: Option<&Units>, training: &Traini
 
     let certain = matches!(training.atoms, Atoms::Null(_));
     for value in training.atom_values() {
-        let search = Search { most_components: most_components.max(2), ..search };
+        let mut hyperprior = hyperprior;
+        hyperprior.favour = match training.atoms {
+            Atoms::Possible(_) if form.link(value) == 0.0 => Favour::IfLong,
+            Atoms::Possible(_) => Favour::IfMajor,
+            _ => Favour::Always,
+        };
+        let search = Search { most_components: most_components.max(2), hyperprior: &hyperprior, ..search };
         let found =
             search.run_with_atom(form.link(value), lone.mode, if certain { f64::NEG_INFINITY } else { best })?;
         if certain && found.is_empty() {

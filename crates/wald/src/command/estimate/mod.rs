@@ -30,6 +30,7 @@ mod rules;
 mod select;
 mod summary;
 mod tally;
+mod ties;
 
 pub use checks::Check;
 pub use fit::Fit;

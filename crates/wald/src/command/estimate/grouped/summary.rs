@@ -5,6 +5,7 @@ use crate::command::estimate::call::Call;
 use crate::command::estimate::learnt::report;
 use crate::command::estimate::learnt::report::estimated;
 use crate::command::estimate::method::Finding;
+use crate::command::estimate::ties;
 use crate::groups::{GroupFit, Spreads};
 use crate::learn::{ConjugateForm, Estimated, Findings, Method, Shrinkage};
 use crate::words::{digits, percent};
@@ -27,6 +28,7 @@ impl Fit {
         };
         lines.extend(self.moderation.iter().flat_map(|moderation| moderation.sentences(call)));
         lines.push("`group_estimate` is the level of the row's own group, towards which it is drawn.".into());
+        lines.extend(call.has_threshold().then(|| ties::ALLOWED_FOR.into()));
         lines
     }
 

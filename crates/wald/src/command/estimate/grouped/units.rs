@@ -7,7 +7,7 @@ use crate::command::estimate::method::{Layout, Observed, Units};
 use crate::command::estimate::observations::Observations;
 use crate::command::estimate::{Detail, Rows};
 use crate::groups::GroupPosteriors;
-use crate::learn::Shrinkage;
+use crate::learn::{Shrinkage, Training};
 use crate::{Posteriors, Result};
 use std::sync::Arc;
 
@@ -46,6 +46,12 @@ impl Units for GroupUnits<'_> {
     fn rows(&self, detail: Detail) -> Result<Rows> {
         let (cost, monitor) = (&self.fit.plan.cost, &self.call.options.monitor);
         let mut rows = self.call.describe(&self.posteriors, cost, detail)?;
+        if self.call.has_threshold() {
+            let kinds = self.units.kinds(&*cost.family)?;
+            let training =
+                Training { kinds: kinds.as_ref(), ..Training::new(&cost.family, &self.units.sample, monitor) };
+            self.call.allow_for_ties(&mut rows, &self.posteriors, cost, &training)?;
+        }
         self.call.add_predictions(&*cost.family, &self.posteriors, self.future.as_deref(), &mut rows)?;
         let levels = self.posteriors.levels(monitor)?;
         // A finding is of a whole table, which one value's rows under `--by` are not.

@@ -4,9 +4,11 @@ use super::target::Terms;
 use super::{Several, saved};
 use crate::command::estimate::call::{Call, Input};
 use crate::command::estimate::method::{Fitted, Layout, Observed, Units};
+use crate::command::estimate::ties;
 use crate::joint::{JointPosteriors, JointPrior, LearntJointly, Metrics};
 use crate::json::NEWEST_FORMAT;
-use crate::posterior::{Answer, Question};
+use crate::learn::Training;
+use crate::posterior::{Answer, Question, Sample};
 use crate::{Check, Cost, Detail, Distribution, Interval, Loss, Posteriors, Result, Rows, Tally};
 use serde_json::{Value, json};
 use std::borrow::Cow;
@@ -17,6 +19,13 @@ pub(super) struct JointFit {
     pub prior: JointPrior,
     /// What learning found, and from how many units.
     pub learnt: Option<(LearntJointly, f64)>,
+}
+
+impl JointFit {
+    /// A table that is too short to learn from has a flat prior.
+    fn may_tie(&self) -> bool {
+        self.plan.may_tie && !self.prior.mixture.is_empty()
+    }
 }
 
 impl Fitted for JointFit {
@@ -36,7 +45,7 @@ impl Fitted for JointFit {
     }
 
     fn summary(&self, call: &Call, _tally: &Tally) -> Vec<String> {
-        self.sentences(call)
+        self.sentences(call).into_iter().chain(self.may_tie().then(|| ties::ALLOWED_FOR.into())).collect()
     }
 
     fn fields(&self, _tally: &Tally, head: &mut Value) {
@@ -74,6 +83,13 @@ impl JointUnits<'_> {
         }
     }
 
+    /// Allows for ties, given the raw values of what these posteriors are for.
+    fn allow_for_ties(&self, rows: &mut Rows, posteriors: &dyn Posteriors, raw: &Sample) -> Result<()> {
+        let cost = &self.fit.plan.cost;
+        let usual = Training::new(&cost.family, raw, &self.call.options.monitor);
+        self.call.allow_for_ties(rows, posteriors, cost, &Training { frequency: self.frequency.as_deref(), ..usual })
+    }
+
     /// The columns of every metric, which share the work on each row.
     fn of_metrics(&self, detail: Detail) -> Result<Rows> {
         let (plan, table) = (&self.fit.plan, self.table());
@@ -85,7 +101,10 @@ impl JointUnits<'_> {
             rows
         };
         let marginals: Vec<_> = (0..plan.names.len()).map(|index| table.metric(index)).collect();
-        let parts = table.answer_each(&marginals, &question)?.into_iter().map(named).collect();
+        let mut parts: Vec<Rows> = table.answer_each(&marginals, &question)?.into_iter().map(named).collect();
+        for (index, rows) in parts.iter_mut().enumerate().filter(|_| self.fit.may_tie()) {
+            self.allow_for_ties(rows, &marginals[index], self.metrics.column(index))?;
+        }
         Ok(Rows::of_components(&plan.names, parts, &[]))
     }
 }
@@ -118,6 +137,10 @@ impl Units for JointUnits<'_> {
             Some(_) => self.call.describe(self, &self.fit.plan.cost, detail)?,
             None => self.of_metrics(detail)?,
         };
+        if self.target.is_some() && self.fit.may_tie() {
+            let Observed { raw, size } = self.observed();
+            self.allow_for_ties(&mut rows, self, &Sample { x: raw, size })?;
+        }
         if detail == Detail::Full && !self.fit.prior.mixture.is_empty() {
             rows.tally.log_likelihood = Some(self.table().log_likelihood(self.frequency.as_deref()));
         }

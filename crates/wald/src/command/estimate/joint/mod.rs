@@ -32,6 +32,8 @@ struct Several {
     /// The prior, unless it is to be learnt.
     prior: Option<JointPrior>,
     target: Option<Target>,
+    /// Whether a learnt prior meets a threshold, on which units may lie exactly.
+    may_tie: bool,
 }
 
 pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
@@ -52,7 +54,9 @@ pub(super) fn plan(call: &mut Call) -> Result<Option<Arc<dyn Method>>> {
     let target = call.target_of_row.clone().map(|text| Target::new(call, &text, &names)).transpose()?;
     let cost = call.options.cost(&Normal::shared(), None)?;
     require!(!matches!(cost.loss, Loss::KullbackLeibler), "the loss `kl` is for one metric; use `squared`");
-    Ok(Some(Arc::new(Several { cost, names, standard_errors, correlation, prior, target })))
+    // Only a learnt prior has several components.
+    let may_tie = call.has_threshold() && prior.as_ref().is_none_or(|prior| prior.mixture.len() > 1);
+    Ok(Some(Arc::new(Several { cost, names, standard_errors, correlation, prior, target, may_tie })))
 }
 
 fn check_options(call: &Call) -> Result<()> {
@@ -107,6 +111,10 @@ impl Method for Several {
 
     fn learns(&self) -> bool {
         self.prior.is_none()
+    }
+
+    fn streams(&self) -> bool {
+        !self.may_tie
     }
 
     fn fit(self: Arc<Self>, input: &Input) -> Result<Arc<dyn Fitted>> {

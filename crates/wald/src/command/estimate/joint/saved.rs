@@ -2,7 +2,7 @@
 
 use super::names::places;
 use crate::Result;
-use crate::joint::{Hedge, JointPrior, Matrix, MultiNormal, Resolution};
+use crate::joint::{Hedge, JointPrior, Matrix, MultiNormal};
 use crate::spec::Saved;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -31,8 +31,6 @@ struct Written {
     weights: Vec<f64>,
     components: Vec<Normal>,
     hedge: Option<Separate>,
-    units: Option<f64>,
-    noise: Option<Vec<f64>>,
 }
 
 impl Normal {
@@ -57,8 +55,7 @@ pub(super) fn to_json(prior: &JointPrior, names: &[String]) -> Value {
         dependence: Normal::of(&dependence),
     });
     let (weights, components) = prior.mixture.iter().map(|(weight, part)| (*weight, Normal::of(part))).unzip();
-    let (units, noise) = prior.resolution.clone().map(|of| (of.units, of.noise)).unzip();
-    json!(Written { family: FAMILY.into(), metrics: names.into(), weights, components, hedge, units, noise })
+    json!(Written { family: FAMILY.into(), metrics: names.into(), weights, components, hedge })
 }
 
 /// A saved prior, for these of its metrics.
@@ -69,7 +66,7 @@ pub(super) fn read(saved: &Saved, names: &[String]) -> Result<JointPrior> {
     }
     require!(json["family"] == FAMILY, "{} holds no prior for several metrics; learn one, and --save it", saved.name);
     let read = || {
-        let Written { metrics, weights, components, hedge, units, noise, .. } =
+        let Written { metrics, weights, components, hedge, .. } =
             Written::deserialize(json).map_err(|error| crate::Error::new(error.to_string()))?;
         require!(
             !weights.is_empty() && weights.len() == components.len(),
@@ -79,8 +76,7 @@ pub(super) fn read(saved: &Saved, names: &[String]) -> Result<JointPrior> {
         let hedge = hedge.map(|Separate { shares, marginals, dependence }| {
             dependence.read().map(|dependence| Hedge { shares, marginals, dependence })
         });
-        let resolution = units.zip(noise).map(|(units, noise)| Resolution { units, noise });
-        let prior = JointPrior { mixture: mixture.collect::<Result<_>>()?, hedge: hedge.transpose()?, resolution };
+        let prior = JointPrior { mixture: mixture.collect::<Result<_>>()?, hedge: hedge.transpose()? };
         prior.check(metrics.len())?;
         Ok(prior.select(&places(names, &metrics)?))
     };

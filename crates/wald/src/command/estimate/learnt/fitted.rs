@@ -8,7 +8,7 @@ use crate::command::estimate::cap::Caps;
 use crate::command::estimate::method::{Fitted, Units};
 use crate::command::estimate::{Check, Tally};
 use crate::json::{FORMAT, NEWEST_FORMAT};
-use crate::learn::{Findings, Learnt, Method, Regression, Status, Trend, laws_of};
+use crate::learn::{Atoms, Findings, Learnt, Method, Regression, Status, Trend, laws_of};
 use crate::words::{digits, short};
 use crate::{Belief, Law, Prior, Result, ToJson};
 use serde_json::{Value, json};
@@ -63,6 +63,23 @@ impl PriorFit {
         self.trend.is_some() || laws.len() > 1 && laws.iter().any(|(_, law)| matches!(law, Law::Point(_)))
     }
 
+    /// The shares of the units that the prior puts on a threshold, where they are worth saying.
+    fn on_thresholds(&self) -> impl Iterator<Item = String> {
+        const NOTABLE: f64 = 0.01;
+        let sentence = |(share, law): (f64, Law)| match (law, &self.plan.atoms) {
+            (Law::Point(theta), Atoms::Possible(named) | Atoms::Likely(named))
+                if named.contains(&theta) && (NOTABLE..1.0).contains(&share) =>
+            {
+                let (share, theta) = (digits(100.0 * share, 2), short(theta));
+                Some(format!(
+                    "It allows that {share}% of the units have theta exactly {theta}, and so are not beyond it."
+                ))
+            }
+            _ => None,
+        };
+        laws_of(&self.prior).unwrap_or_default().into_iter().filter_map(sentence)
+    }
+
     /// What was learnt: the answer, and then the prior.
     fn learnt_summary(&self, findings: &Findings, method: Method) -> Vec<String> {
         let about = if self.regression.is_some() { " at the covariates' means" } else { "" };
@@ -72,6 +89,7 @@ impl PriorFit {
             lines.splice(after_population..after_population, report::coefficients(regression, method));
         }
         lines.push(format!("Prior{about}, learnt from {} units: {}.", short(findings.units), self.prior.brief()));
+        lines.extend(self.on_thresholds());
         lines.extend(report::unused(findings));
         if method == Method::Default && self.belief.family().conjugate_form().is_none() {
             lines

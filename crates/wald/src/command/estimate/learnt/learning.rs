@@ -1,31 +1,16 @@
 //! Learning a call's prior, from a whole table or from the digests of its parts.
 
 use super::{PriorFit, PriorPlan};
+use crate::Result;
 use crate::command::estimate::call::{Call, Input};
 use crate::command::estimate::observations::Observations;
-use crate::learn::{Atoms, ConjugateForm, Digest, Focus, Kinds, Method, Training, Units, learn};
+use crate::learn::{ConjugateForm, Digest, Focus, Kinds, Method, Training, Units, learn};
 use crate::posterior::Sample;
 use crate::spec::PriorSpec;
-use crate::{Cost, Result};
 use std::sync::Arc;
 
 /// The rows past which counting their repeats saves time.
 const LONG: usize = 1 << 15;
-
-/// The values of θ at which the call's null value or thresholds lie.
-pub(in crate::command::estimate) fn atoms(call: &Call, cost: &Cost) -> Atoms {
-    let thetas = |value: f64| match cost.target.is_identity() {
-        true => vec![value],
-        false => cost.target.crossings(value).collect(),
-    };
-    let options = &call.options;
-    match options.null.map(thetas).as_deref() {
-        Some(&[theta]) => Atoms::Null(theta),
-        Some(several) => Atoms::Possible(several.to_vec()),
-        None if options.above == options.below => Atoms::Possible(options.above.into_iter().flat_map(thetas).collect()),
-        None => Atoms::Possible(options.above.into_iter().chain(options.below).flat_map(thetas).collect()),
-    }
-}
 
 impl PriorPlan {
     pub(super) fn digest_part(&self, input: &Input) -> Result<Digest> {

@@ -9,7 +9,6 @@ pub(super) mod trend;
 mod units;
 
 pub(super) use fitted::PriorFit;
-pub(super) use learning::atoms;
 pub(super) use units::log_likelihood;
 
 use super::call::{Call, Input};
@@ -52,7 +51,7 @@ impl PriorPlan {
         crate::Model::new(family.clone(), 1.0)?.repeated(call.n)?;
         let covariates = Covariates::new(call, &prior, cap.is_some())?;
         let cost = call.options.cost(&family, None)?;
-        Ok(Some(Self { atoms: atoms(call, &cost), cost, prior, cap, covariates }))
+        Ok(Some(Self { atoms: call.atoms(&cost), cost, prior, cap, covariates }))
     }
 
     /// Whether the prior may move with the rows' precision. A cap holds for one prior.
