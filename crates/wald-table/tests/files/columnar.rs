@@ -193,6 +193,43 @@ fn a_damaged_file_gives_a_table_or_a_message() {
 }
 
 #[test]
+fn a_damaged_file_prints_no_panic() {
+    let test = ["--exact", "columnar::a_damaged_file_gives_a_table_or_a_message", "--nocapture"];
+    let run = std::process::Command::new(std::env::current_exe().unwrap()).args(test).output().unwrap();
+    assert!(String::from_utf8_lossy(&run.stdout).contains("1 passed"));
+    assert_eq!(String::from_utf8_lossy(&run.stderr), "");
+}
+
+#[test]
+fn a_page_is_held_to_its_checksum() {
+    let schema = parquet::schema::parser::parse_message_type("message m { required int32 x; }").unwrap();
+    let with_checksum = |checksum: [u8; 5]| {
+        // The library writes no checksums, so this is a page by hand: a header in Thrift, and one plain value.
+        let page =
+            [&[0x15, 0, 0x15, 8, 0x15, 8, 0x15], &checksum[..], &[0x1c, 0x15, 2, 0x15, 0, 0x15, 6, 0x15, 6, 0, 0]];
+        let page = [&page.concat()[..], &7_i32.to_le_bytes()].concat();
+        let mut writer = SerializedFileWriter::new(Vec::new(), Arc::new(schema.clone()), Default::default()).unwrap();
+        let size = page.len() as i64;
+        let metadata = parquet::file::metadata::ColumnChunkMetaData::builder(writer.schema_descr().column(0));
+        let metadata = metadata.set_num_values(1).set_total_compressed_size(size).build().unwrap();
+        let closed = parquet::column::writer::ColumnCloseResult {
+            bytes_written: size as u64,
+            rows_written: 1,
+            metadata,
+            bloom_filter: None,
+            column_index: None,
+            offset_index: None,
+        };
+        let mut group = writer.next_row_group().unwrap();
+        group.append_column(&bytes::Bytes::from(page), closed).unwrap();
+        group.close().unwrap();
+        Sample::new(writer.into_inner().unwrap()).read("x")
+    };
+    assert_eq!(numbers(&with_checksum([0xb5, 0xe1, 0xe0, 0xb6, 0x8]).unwrap(), 0), [7.0]);
+    assert_refused(with_checksum([0x80, 0x80, 0x80, 0x80, 1]), &["checksum"]);
+}
+
+#[test]
 fn a_partitioned_folder_is_one_table() {
     let mut sample = Sample::new("");
     sample.input = sample.path("table");

@@ -1,5 +1,6 @@
 //! A Parquet file or a folder of them, read a few thousand rows at a time.
 
+mod damage;
 mod folder;
 mod leaf;
 mod schema;
@@ -15,6 +16,7 @@ use super::{Body, Chunk, Chunks, Origin, Rows, Source};
 use crate::error::{Error, Result};
 use crate::text::header::Header;
 use crate::text::rows::Dialect;
+use damage::decode;
 use folder::Key;
 use parquet::column::reader::{ColumnReader, get_column_reader};
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
@@ -22,9 +24,7 @@ use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
 use shape::Shape;
-use std::fmt::Display;
 use std::io::BufReader;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -75,13 +75,6 @@ impl ChunkReader for Shared {
         let block = self.0.read(at, size)?;
         if block.len() == size { Ok(block.into()) } else { Err(std::io::Error::other("it ends too soon").into()) }
     }
-}
-
-/// Runs a decoder, which may panic on a damaged file.
-fn decode<T>(name: &str, step: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T> {
-    let remedy = "Write it again, compressed with snappy, zstd, lz4 or gzip.";
-    let failed = |cause: &dyn Display| Error::reading(name, format!("{cause}. {remedy}"));
-    catch_unwind(AssertUnwindSafe(step)).map_err(|_| failed(&"it is damaged"))?.map_err(|cause| failed(&cause))
 }
 
 fn load(name: &str, file: &Shared) -> Result<(ParquetMetaData, Schema)> {

@@ -1,0 +1,34 @@
+//! Damaged files, on which the library's decoders may panic.
+
+use crate::error::{Error, Result};
+use std::cell::Cell;
+use std::fmt::Display;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+thread_local! {
+    static DECODING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs a decoder. Its panic is an error, and is not printed. Any other panic is reported as usual.
+pub fn decode<T>(name: &str, step: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T> {
+    hush_decoders();
+    let outer = DECODING.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(step));
+    DECODING.set(outer);
+    let remedy = "Write it again, compressed with snappy, zstd, lz4 or gzip.";
+    let failed = |cause: &dyn Display| Error::reading(name, format!("{cause}. {remedy}"));
+    outcome.map_err(|_| failed(&"it is damaged"))?.map_err(|cause| failed(&cause))
+}
+
+fn hush_decoders() {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |about| {
+            if !DECODING.get() {
+                usual(about);
+            }
+        }));
+    });
+}
