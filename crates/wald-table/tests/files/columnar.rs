@@ -179,6 +179,31 @@ fn the_lists_of_old_writers_are_read() {
 }
 
 #[test]
+fn a_null_array_that_is_padded_to_its_size_is_one_row() {
+    let schema = "message m { optional group c (LIST) { repeated group list { optional int32 element; } }
+        required int32 x; }";
+    let schema = Arc::new(parquet::schema::parser::parse_message_type(schema).unwrap());
+    let mut writer = SerializedFileWriter::new(Vec::new(), schema, Default::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    while let Some(mut column) = group.next_column().unwrap() {
+        let leaf = column.typed::<parquet::data_type::Int32Type>();
+        match leaf.get_descriptor().max_rep_level() {
+            0 => leaf.write_batch(&[2, 4, 6], None, None),
+            _ => leaf.write_batch(&[1, 2, 3], Some(&[3, 3, 0, 0, 3, 2]), Some(&[0, 1, 0, 1, 0, 1])),
+        }
+        .unwrap();
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    let sample = Sample::new(writer.into_inner().unwrap());
+    assert_eq!(sample.text("x", "out.csv"), "c,x,half\n\"[1,2]\",2,1.0\n,4,2.0\n\"[3,null]\",6,3.0\n");
+    let rows = [Some([Some(1), Some(2)]), None, Some([Some(3), None])];
+    let lists = written(&sample, "x").remove(0);
+    let rows = ListArray::from_iter_primitive::<Int32Type, _, _>(rows);
+    assert!(lists.as_any().downcast_ref::<ListArray>().unwrap().iter().eq(rows.iter()));
+}
+
+#[test]
 fn a_damaged_file_gives_a_table_or_a_message() {
     let sound = std::fs::read(&file(&nested(40).0, Compression::UNCOMPRESSED).input).unwrap();
     let rng = &mut fastrand::Rng::with_seed(2);

@@ -157,6 +157,21 @@ impl Leaf {
         if sound { Ok(()) } else { Err(ParquetError::General(format!("column {} is damaged", column.path()))) }
     }
 
+    /// Drops the entries that continue a list with no items, as DuckDB writes for a null array of fixed size.
+    pub fn drop_padding(&mut self, filled: &[i16]) {
+        if self.repetition.is_empty() {
+            return;
+        }
+        let mut kept = 0;
+        for at in 0..self.repetition.len() {
+            let (defined, repeated) = (self.definition[at], self.repetition[at]);
+            (self.definition[kept], self.repetition[kept]) = (defined, repeated);
+            kept += usize::from(defined >= filled[repeated as usize]);
+        }
+        self.definition.truncate(kept);
+        self.repetition.truncate(kept);
+    }
+
     /// Fits the levels of these rows of a required field to an optional one.
     pub fn make_optional(&mut self, rows: usize) {
         self.definition.resize(self.definition.len().max(rows), 0);

@@ -23,7 +23,7 @@ use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
-use shape::Shape;
+use shape::{Role, Shape};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -36,6 +36,7 @@ pub struct Parquet {
     shapes: Vec<Arc<Shape>>,
     /// The leaves of all the columns.
     leaves: SchemaDescriptor,
+    roles: Vec<Role>,
 }
 
 /// Some rows of a column.
@@ -126,9 +127,10 @@ impl Parquet {
     fn source(name: String, parts: Vec<Part>, keys: Vec<Key>, schema: Schema) -> Result<Source> {
         let names: Vec<String> = schema.fields.iter().map(|field| field.stored.name().into()).collect();
         let leaves = decode(&name, || schema.root().map(SchemaDescriptor::new))?;
-        let shapes = schema.fields.iter().map(|field| Arc::new(Shape::of(field))).collect();
+        let shapes: Vec<_> = schema.fields.iter().map(|field| Arc::new(Shape::of(field))).collect();
+        let roles = shapes.iter().flat_map(|shape| shape.roles()).collect();
         let (dialect, body) =
-            (Dialect::rendered(names.len()), Body::Parquet(Parquet { parts, keys, schema, shapes, leaves }));
+            (Dialect::rendered(names.len()), Body::Parquet(Parquet { parts, keys, schema, shapes, leaves, roles }));
         Ok(Source { name, header: Header::of(names), dialect, origin: Origin::Columns, body, skipped: Vec::new() })
     }
 
@@ -210,6 +212,7 @@ impl<'a> Pass<'a> {
             if about.max_def_level() < self.table.leaves.columns()[*at].max_def_level() {
                 leaf.make_optional(rows);
             }
+            leaf.drop_padding(&self.table.roles[*at].filled);
         }
         Ok((leaves, rows))
     }

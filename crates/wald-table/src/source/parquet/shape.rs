@@ -26,6 +26,14 @@ pub enum Holds {
     Record(Vec<(String, Shape)>),
 }
 
+/// What a leaf is to its column.
+#[derive(Clone)]
+pub struct Role {
+    pub kind: Kind,
+    /// For each repetition level, the least definition level at which its list has an item.
+    pub filled: Vec<i16>,
+}
+
 /// What a stored value means. A unit of time is given as the number of them in a second.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -74,6 +82,19 @@ impl Shape {
         let mut walk = Walk { next: 0, hints: Vec::new() };
         field.hint.iter().for_each(|hint| walk.take_hints(hint));
         walk.field(&field.stored, Levels { present: 0, depth: 0 })
+    }
+
+    /// For each leaf, its kind and the lists around it.
+    pub fn roles(&self) -> Vec<Role> {
+        match &self.holds {
+            &Holds::Value(kind) => vec![Role { kind, filled: vec![0] }],
+            Holds::List { item, .. } => {
+                let mut roles = item.roles();
+                roles.iter_mut().for_each(|role| role.filled.insert(1, self.present + 1));
+                roles
+            }
+            Holds::Record(parts) => parts.iter().flat_map(|(_, part)| part.roles()).collect(),
+        }
     }
 }
 
