@@ -272,3 +272,25 @@ fn a_partitioned_folder_is_one_table() {
     put("year=11/site=c/part.parquet", array(StringArray::from(vec!["1"])));
     assert_refused(sample.open("x"), &["differ in their columns"]);
 }
+
+/// A file with these values in `c`, beside the numbers `x`.
+fn column(values: impl Array + 'static) -> Sample {
+    let x = array(Int32Array::from(vec![2; values.len()]));
+    file(&RecordBatch::try_from_iter([("c", array(values)), ("x", x)]).unwrap(), Compression::SNAPPY)
+}
+
+/// The cells of `c` in CSV.
+fn cells(sample: &Sample) -> Vec<String> {
+    sample.text("x", "out.csv").lines().skip(1).map(|row| row.strip_suffix(",2,1.0").unwrap().into()).collect()
+}
+
+#[test]
+fn times_beyond_the_clock_and_the_calendar_are_still_times() {
+    let times = Time64MicrosecondArray::from(vec![86_400_000_000, 90_000_000_000, -5_000_001]);
+    assert_eq!(cells(&column(times)), ["24:00:00", "25:00:00", "-00:00:05.000001"]);
+    let dates = Date32Array::from(vec![i32::MAX, -i32::MAX, i32::MAX - 1, -719_529]);
+    assert_eq!(cells(&column(dates)), ["\"infinity\"", "\"-infinity\"", "+5881580-07-10", "-0001-12-31"]);
+    let moments = TimestampMicrosecondArray::from(vec![i64::MAX, i64::MAX - 1]).with_timezone("UTC");
+    assert_eq!(cells(&column(moments)), ["\"infinity\"", "+294247-01-10T04:00:54.775806Z"]);
+    assert_eq!(cells(&column(DurationSecondArray::from(vec![-i64::MAX]))), ["-PT9223372036854775807S"]);
+}

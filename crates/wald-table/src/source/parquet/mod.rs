@@ -3,6 +3,7 @@
 mod damage;
 mod folder;
 mod leaf;
+mod moment;
 mod schema;
 mod shape;
 mod spelling;

@@ -2,15 +2,11 @@
 
 use super::Column;
 use super::leaf::{Leaf, Values};
-use super::shape::{Holds, Kind, MILLISECONDS, NANOSECONDS, Shape};
+use super::moment;
+use super::shape::{Holds, Kind, MILLISECONDS, Shape};
 use crate::text::cell;
-use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta};
 use std::fmt::Display;
 use std::io::Write;
-
-const SECONDS_IN_DAY: i64 = 86_400;
-/// The Julian day of 1 January 1970.
-const JULIAN_EPOCH: i64 = 2_440_588;
 
 impl Column {
     /// The values of a column of integers or floats, with NaN for null. Rarer types are read from their text.
@@ -154,54 +150,29 @@ fn spell_value(out: &mut Vec<u8>, kind: Kind, values: &Values, at: usize) -> Opt
         Values::Int32(values) => spell_integer(out, kind, (*values.get(at)?).into()),
         Values::Int64(values) => spell_integer(out, kind, *values.get(at)?),
         Values::Int96(values) => {
-            // Nanoseconds since midnight, and a Julian day.
-            let &[low, high, day] = values.get(at)?.data() else { return None };
-            let (seconds, nanoseconds) = split(i64::from(high) << 32 | i64::from(low), NANOSECONDS);
-            let seconds = seconds + (i64::from(day as i32) - JULIAN_EPOCH) * SECONDS_IN_DAY;
-            spell_moment(out, kind, seconds, nanoseconds, seconds)
+            let zoned = matches!(kind, Kind::Timestamp { zoned: true, .. });
+            let _ = moment::timestamp(out, moment::split_int96(values.get(at)?), zoned);
+            Sort::Moment
         }
         Values::Bytes(values) | Values::Fixed(values) => spell_bytes(out, kind, values.get(at)?),
     })
 }
 
-/// Seconds, and the nanoseconds that are left over.
-fn split(count: i64, unit: i64) -> (i64, u32) {
-    (count.div_euclid(unit), (count.rem_euclid(unit) * (NANOSECONDS / unit)) as u32)
-}
-
 fn spell_integer(out: &mut Vec<u8>, kind: Kind, value: i64) -> Sort {
     let mut digits = itoa::Buffer::new();
-    match kind {
-        Kind::Unsigned => put_plain(out, digits.format(value.cast_unsigned())),
-        Kind::Decimal { scale } => spell_decimal(out, digits.format(value), scale),
-        Kind::Date => spell_moment(out, kind, value.saturating_mul(SECONDS_IN_DAY), 0, value),
-        Kind::Time { unit } | Kind::Timestamp { unit, .. } | Kind::Duration { unit } => {
-            let (seconds, nanoseconds) = split(value, unit);
-            spell_moment(out, kind, seconds, nanoseconds, value)
+    let _ = match kind {
+        _ if moment::is_infinite(kind, value) => {
+            put(out, if value < 0 { "-infinity" } else { "infinity" });
+            return Sort::Text;
         }
-        _ => put_plain(out, digits.format(value)),
-    }
-}
-
-/// A date, a time or a duration. One that the calendar cannot hold is given as its stored number.
-fn spell_moment(out: &mut Vec<u8>, kind: Kind, seconds: i64, nanoseconds: u32, stored: i64) -> Sort {
-    let spelt = match kind {
-        Kind::Date => {
-            let days = i32::try_from(seconds / SECONDS_IN_DAY).ok();
-            days.and_then(NaiveDate::from_epoch_days).map(|date| put(out, date))
-        }
-        Kind::Time { .. } => {
-            let time = |seconds| NaiveTime::from_num_seconds_from_midnight_opt(seconds, nanoseconds);
-            u32::try_from(seconds).ok().and_then(time).map(|time| put(out, time))
-        }
-        Kind::Duration { .. } => TimeDelta::new(seconds, nanoseconds).map(|duration| put(out, duration)),
-        _ => DateTime::from_timestamp(seconds, nanoseconds).map(|at| put(out, format_args!("{:?}", at.naive_utc()))),
+        Kind::Date => moment::date(out, value),
+        Kind::Time { unit } => moment::time(out, value, unit),
+        Kind::Timestamp { unit, zoned } => moment::timestamp(out, moment::split(value, unit), zoned),
+        Kind::Duration { unit } => moment::duration(out, value, unit),
+        Kind::Unsigned => return put_plain(out, digits.format(value.cast_unsigned())),
+        Kind::Decimal { scale } => return spell_decimal(out, digits.format(value), scale),
+        _ => return put_plain(out, digits.format(value)),
     };
-    spelt.unwrap_or_else(|| put(out, stored));
-    // Times with a zone are stored in UTC, and are written so.
-    if let Kind::Timestamp { zoned: true, .. } = kind {
-        out.push(b'Z');
-    }
     Sort::Moment
 }
 
