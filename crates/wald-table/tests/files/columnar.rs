@@ -294,3 +294,10 @@ fn times_beyond_the_clock_and_the_calendar_are_still_times() {
     assert_eq!(cells(&column(moments)), ["\"infinity\"", "+294247-01-10T04:00:54.775806Z"]);
     assert_eq!(cells(&column(DurationSecondArray::from(vec![-i64::MAX]))), ["-PT9223372036854775807S"]);
 }
+
+#[test]
+fn a_list_of_floats_is_json() {
+    let floats = [1.5, f64::NAN, f64::INFINITY, f64::NEG_INFINITY].map(Some);
+    let lists = ListArray::from_iter_primitive::<types::Float64Type, _, _>([Some(floats)]);
+    assert_eq!(cells(&column(lists)), [r#""[1.5,null,""inf"",""-inf""]""#]);
+}

@@ -115,12 +115,15 @@ fn spell(out: &mut Vec<u8>, shape: &Shape, cursors: &mut [Cursor]) -> Option<Sor
     Some(Sort::Nested)
 }
 
+/// As in a JSON table, NaN is `null` and infinity is `"inf"`.
 fn spell_json(out: &mut Vec<u8>, shape: &Shape, cursors: &mut [Cursor]) {
     let start = out.len();
     match spell(out, shape, cursors) {
         None => out.extend(b"null"),
-        Some(Sort::Plain | Sort::Nested) => {}
-        Some(Sort::Text | Sort::Moment) => {
+        Some(Sort::Plain) if out[start..] == *b"NaN" => drop(out.splice(start.., *b"null")),
+        Some(Sort::Plain) if !out[start..].ends_with(b"inf") => {}
+        Some(Sort::Nested) => {}
+        Some(Sort::Plain | Sort::Text | Sort::Moment) => {
             let text = cell::escaped(&out.split_off(start));
             put_json(out, &text);
         }
