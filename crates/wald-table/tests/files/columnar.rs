@@ -301,3 +301,10 @@ fn a_list_of_floats_is_json() {
     let lists = ListArray::from_iter_primitive::<types::Float64Type, _, _>([Some(floats)]);
     assert_eq!(cells(&column(lists)), [r#""[1.5,null,""inf"",""-inf""]""#]);
 }
+
+#[test]
+fn a_float32_is_the_number_that_it_prints_as() {
+    let mut sample = column(Float32Array::from(vec![0.1, -999.9, 3.0, 1.2345678e9, 1e-40, f32::INFINITY]));
+    sample.options.missing = vec!["-999.9".into()];
+    assert_same(numbers(&sample.read("c").unwrap(), 0), &[0.1, f64::NAN, 3.0, 1.2345678e9, 1e-40, f64::INFINITY]);
+}

@@ -17,7 +17,7 @@ impl Column {
         let present: Vec<f64> = match (kind, values) {
             (Kind::Plain(_), Values::Int32(values)) => values.iter().map(|&value| value.into()).collect(),
             (Kind::Plain(_), Values::Int64(values)) => values.iter().map(|&value| value as f64).collect(),
-            (Kind::Plain(_), Values::Float(values)) => values.iter().map(|&value| value.into()).collect(),
+            (Kind::Plain(_), Values::Float(values)) => values.iter().map(|&value| as_printed(value)).collect(),
             (Kind::Plain(_), Values::Double(values)) => values.clone(),
             (Kind::Unsigned, Values::Int32(values)) => values.iter().map(|&value| (value as u32).into()).collect(),
             _ => return None,
@@ -30,6 +30,15 @@ impl Column {
             definition.iter().map(|&level| (level > 0).then(|| present.next()).flatten().unwrap_or(f64::NAN)).collect(),
         )
     }
+}
+
+/// The number that a float's text stands for, so that 0.1 is 0.1 as it would be in a CSV file.
+fn as_printed(value: f32) -> f64 {
+    let is_small_integer = value.abs() <= (1 << f32::MANTISSA_DIGITS) as f32 && value as i32 as f32 == value;
+    if is_small_integer || !value.is_finite() {
+        return value.into();
+    }
+    fast_float2::parse(zmij::Buffer::new().format_finite(value)).unwrap_or(value.into())
 }
 
 /// Columns as typed text.
