@@ -78,6 +78,8 @@ impl Table {
         };
         #[cfg(feature = "xlsx")]
         table.refuse_unsaved_formulas()?;
+        #[cfg(feature = "parquet")]
+        table.settle_binary_columns()?;
         table.settle_terms();
         Ok(table)
     }
@@ -111,6 +113,22 @@ impl Table {
         Err(Error::new(format!(
             "{place}: this formula has no saved value. Open the workbook in a spreadsheet, and save it."
         )))
+    }
+
+    /// Bytes can only be labels, though their hexadecimal may look like a number.
+    #[cfg(feature = "parquet")]
+    fn settle_binary_columns(&mut self) -> Result<()> {
+        let crate::source::Body::Parquet(file) = &self.source.body else { return Ok(()) };
+        for pick in self.picks.iter_mut().filter(|pick| file.is_binary(pick.column)) {
+            if !matches!(pick.kind, Kind::Label | Kind::Term) {
+                let (name, column) = (&self.source.name, show(&self.source.header.names[pick.column]));
+                return Err(Error::new(format!(
+                    "{name}: the column {column} holds bytes, not numbers. Cast it to a number."
+                )));
+            }
+            pick.kind = Kind::Label;
+        }
+        Ok(())
     }
 
     /// Sentences for the user about how the table was read: what was skipped or left out, and doubtful labels.

@@ -8,7 +8,7 @@ use parquet::basic::Compression;
 use parquet::column::page::{CompressedPage, PageWriteSpec, PageWriter};
 use parquet::column::writer::{ColumnWriter, get_column_writer};
 use parquet::errors::Result;
-use parquet::file::properties::{WriterProperties, WriterPropertiesPtr};
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
 use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
 use std::io::Write;
 use std::sync::{Arc, Mutex};
@@ -45,17 +45,19 @@ impl PageWriter for Pages {
     }
 }
 
-fn properties(dictionary: bool) -> WriterPropertiesPtr {
-    let builder = WriterProperties::builder().set_compression(Compression::SNAPPY);
-    Arc::new(builder.set_dictionary_enabled(dictionary).build())
+fn properties(statistics: bool) -> WriterPropertiesPtr {
+    let statistics = if statistics { EnabledStatistics::Page } else { EnabledStatistics::None };
+    Arc::new(
+        WriterProperties::builder().set_compression(Compression::SNAPPY).set_statistics_enabled(statistics).build(),
+    )
 }
 
 impl RowGroups {
     pub fn new(output: Output, schema: &Schema) -> Result<RowGroups> {
         let mut file = SerializedFileWriter::new(output, schema.root()?, properties(true))?;
         schema.metadata().into_iter().for_each(|pair| file.append_key_value_metadata(pair));
-        let leaf = |_| (file.properties().clone(), Pages(Arc::new(Mutex::new(TrackedWrite::new(Vec::new())))));
-        let leaves = (0..file.schema_descr().num_columns()).map(leaf).collect();
+        let leaf = |sortable| (properties(sortable), Pages(Arc::new(Mutex::new(TrackedWrite::new(Vec::new())))));
+        let leaves = schema.sortable().map(leaf).collect();
         Ok(RowGroups { file, leaves, open: Vec::new(), rows: 0 })
     }
 
@@ -80,12 +82,13 @@ impl RowGroups {
     }
 
     fn end_group(&mut self) -> Result<()> {
-        let (mut group, plain) = (self.file.next_row_group()?, properties(false));
+        let mut group = self.file.next_row_group()?;
         for (Encoding { writer, plain_bytes }, (properties, pages)) in self.open.drain(..).zip(&mut self.leaves) {
             let closed = writer.close()?;
             // Dictionaries are slow to fill, so a column that gained nothing from one does without from then on.
             if closed.metadata.uncompressed_size() as usize > plain_bytes.max(self.rows * size_of::<u32>()) {
-                *properties = plain.clone();
+                *properties =
+                    Arc::new(WriterProperties::clone(properties).into_builder().set_dictionary_enabled(false).build());
             }
             let mut pages = lock(&pages.0);
             pages.flush()?;

@@ -4,6 +4,7 @@ use arrow_array::*;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use parquet::basic::Compression;
+use parquet::file::metadata::{KeyValue, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use std::sync::Arc;
@@ -307,4 +308,46 @@ fn a_float32_is_the_number_that_it_prints_as() {
     let mut sample = column(Float32Array::from(vec![0.1, -999.9, 3.0, 1.2345678e9, 1e-40, f32::INFINITY]));
     sample.options.missing = vec!["-999.9".into()];
     assert_same(numbers(&sample.read("c").unwrap(), 0), &[0.1, f64::NAN, 3.0, 1.2345678e9, 1e-40, f64::INFINITY]);
+}
+
+#[test]
+fn bytes_are_labels_and_never_numbers() {
+    let sample = column(BinaryArray::from_vec(vec![b"12", b"\x1e\x30"]));
+    assert_refused(sample.read("c"), &["`c`", "bytes"]);
+    assert_refused(sample.read("#c"), &["`c`", "bytes"]);
+    assert_eq!(sample.read("?c").unwrap().columns[0], labels(&[0, 1], &["3132", "1e30"]));
+}
+
+/// A file with the integers of 128 bits that Polars writes, and Arrow cannot.
+fn long_integers(values: [i128; 3], is_signed: bool) -> Sample {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use polars_arrow_format::ipc::{self, planus::Builder};
+    let type_ = Some(ipc::Type::Int(Box::new(ipc::Int { bit_width: 128, is_signed })));
+    let fields = Some(vec![ipc::Field { name: Some("c".into()), type_, ..Default::default() }]);
+    let header = Some(ipc::MessageHeader::Schema(Box::new(ipc::Schema { fields, ..Default::default() })));
+    let hint = BASE64_STANDARD.encode(Builder::new().finish(ipc::Message { header, ..Default::default() }, None));
+    let schema = parquet::schema::parser::parse_message_type("message m { required fixed_len_byte_array(16) c; }");
+    let mut writer = SerializedFileWriter::new(Vec::new(), Arc::new(schema.unwrap()), Default::default()).unwrap();
+    writer.append_key_value_metadata(KeyValue::new("ARROW:schema".into(), hint));
+    let mut group = writer.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    let values = values.map(|value| value.to_le_bytes().to_vec().into());
+    column.typed::<parquet::data_type::FixedLenByteArrayType>().write_batch(&values, None, None).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+    Sample::new(writer.into_inner().unwrap())
+}
+
+fn footer(sample: &Sample, spec: &str) -> ParquetMetaData {
+    let bytes = bytes::Bytes::from(sample.write(spec, "out.parquet").unwrap());
+    ParquetMetaDataReader::new().parse_and_finish(&bytes).unwrap()
+}
+
+#[test]
+fn integers_of_128_bits_are_numbers() {
+    let (signed, unsigned) = (long_integers([1, 256, -2], true), long_integers([1, 256, -2], false));
+    assert_eq!(signed.text("c", "out.csv"), "c,half\n1,0.5\n256,128.0\n-2,-1.0\n");
+    assert_eq!(numbers(&unsigned.read("c").unwrap(), 0), [1.0, 256.0, 2_f64.powi(128)]);
+    // Bounds in the order of the bytes would make a filter skip rows that match.
+    assert!(footer(&signed, "c").row_group(0).column(0).statistics().is_none());
 }

@@ -24,7 +24,7 @@ use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
-use shape::{Role, Shape};
+use shape::{Holds, Role, Shape};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -133,6 +133,11 @@ impl Parquet {
         let (dialect, body) =
             (Dialect::rendered(names.len()), Body::Parquet(Parquet { parts, keys, schema, shapes, leaves, roles }));
         Ok(Source { name, header: Header::of(names), dialect, origin: Origin::Columns, body, skipped: Vec::new() })
+    }
+
+    /// Whether a column holds bytes of no known meaning, which are spelt in hexadecimal.
+    pub fn is_binary(&self, column: usize) -> bool {
+        matches!(self.shapes[column].holds, Holds::Value(kind) if kind.is_binary())
     }
 
     pub fn chunks<'a>(&'a self, name: &'a str, only: Option<&[usize]>) -> Chunks<'a> {

@@ -1,6 +1,7 @@
 //! The types of a table's columns. Parquet has no durations, zone names or categories, so Arrow's writers record
 //! them in a second schema, which is read for its hints and passed on.
 
+use super::shape::{Kind, Shape};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parquet::basic::{LogicalType, Repetition, Type as Stored};
 use parquet::errors::Result;
@@ -114,6 +115,14 @@ impl Schema {
     pub fn root(&self) -> Result<TypePtr> {
         let fields = self.fields.iter().map(|field| field.stored.clone()).collect();
         Type::group_type_builder("schema").with_fields(fields).build().map(Arc::new)
+    }
+
+    /// For each leaf, whether the least and greatest of its stored values are those of the values that they mean.
+    pub fn sortable(&self) -> impl Iterator<Item = bool> {
+        self.fields
+            .iter()
+            .flat_map(|field| Shape::of(field).roles())
+            .map(|role| !matches!(role.kind, Kind::Long { .. }))
     }
 
     /// The metadata of a file with these columns.

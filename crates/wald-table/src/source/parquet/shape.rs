@@ -40,6 +40,10 @@ pub enum Kind {
     /// The truth value, integer or float that is stored, or else bytes.
     Plain(Stored),
     Unsigned,
+    /// Polars' integer of 128 bits, whose low byte is first.
+    Long {
+        signed: bool,
+    },
     Half,
     Decimal {
         scale: i32,
@@ -186,6 +190,10 @@ fn kind(leaf: &Type) -> Kind {
 }
 
 impl Kind {
+    pub fn is_binary(self) -> bool {
+        matches!(self, Kind::Plain(Stored::BYTE_ARRAY | Stored::FIXED_LEN_BYTE_ARRAY))
+    }
+
     /// The kind, with what only Arrow's type says of it.
     fn hinted(self, hint: Option<&ipc::Type>) -> Kind {
         use ipc::Type as Arrow;
@@ -206,6 +214,9 @@ impl Kind {
                 Kind::Timestamp { unit, zoned: true }
             }
             (Kind::Plain(Stored::INT64), Some(Arrow::Date(_))) => Kind::Timestamp { unit: MILLISECONDS, zoned: false },
+            (Kind::Plain(Stored::FIXED_LEN_BYTE_ARRAY), Some(Arrow::Int(int))) if int.bit_width == 128 => {
+                Kind::Long { signed: int.is_signed }
+            }
             (Kind::Plain(Stored::BYTE_ARRAY), Some(Arrow::Utf8(_) | Arrow::LargeUtf8(_) | Arrow::Utf8View(_))) => {
                 Kind::Text
             }

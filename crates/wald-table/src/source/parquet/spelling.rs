@@ -215,6 +215,11 @@ fn spell_bytes(out: &mut Vec<u8>, kind: Kind, bytes: &[u8]) -> Sort {
         (Kind::Decimal { scale }, ..) => {
             spell_decimal(out, &num_bigint::BigInt::from_signed_bytes_be(bytes).to_string(), scale)
         }
+        (Kind::Long { signed }, ..) if bytes.len() == 16 => {
+            let (integer, mut digits) =
+                (bytes.iter().rfold(0, |high, &byte| high << 8 | u128::from(byte)), itoa::Buffer::new());
+            put_plain(out, if signed { digits.format(integer.cast_signed()) } else { digits.format(integer) })
+        }
         (Kind::Half, &[low, high], _) => {
             put_plain(out, zmij::Buffer::new().format(half::f16::from_le_bytes([low, high]).to_f64()))
         }
