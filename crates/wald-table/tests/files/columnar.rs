@@ -351,3 +351,20 @@ fn integers_of_128_bits_are_numbers() {
     // Bounds in the order of the bytes would make a filter skip rows that match.
     assert!(footer(&signed, "c").row_group(0).column(0).statistics().is_none());
 }
+
+#[test]
+fn categories_claim_no_order_and_no_single_dictionary() {
+    let batch = mixed().project(&[0, 3]).unwrap();
+    let mut schema = (*batch.schema()).clone();
+    schema.fields = vec![schema.field(0).clone().with_dict_is_ordered(true), schema.field(1).clone()].into();
+    let pandas = r#"{"columns":[{"name":"group","pandas_type":"categorical","metadata":{"ordered":true}}]}"#;
+    let mut writer = ArrowWriter::try_new(Vec::new(), Arc::new(schema), None).unwrap();
+    writer.append_key_value_metadata(KeyValue::new("pandas".into(), pandas.to_owned()));
+    writer.write(&batch).unwrap();
+    let bytes = bytes::Bytes::from(Sample::new(writer.into_inner().unwrap()).write("x", "out.parquet").unwrap());
+    let schema = parquet::arrow::arrow_reader::ArrowReaderMetadata::load(&bytes, Default::default()).unwrap();
+    assert_eq!(schema.schema().field(0).dict_is_ordered(), Some(false));
+    let pandas: serde_json::Value = serde_json::from_str(schema.schema().metadata().get("pandas").unwrap()).unwrap();
+    let plain = serde_json::json!({"name": "group", "pandas_type": "object", "numpy_type": "object", "metadata": null});
+    assert_eq!(pandas["columns"][0], plain);
+}

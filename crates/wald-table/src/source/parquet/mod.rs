@@ -1,5 +1,6 @@
 //! A Parquet file or a folder of them, read a few thousand rows at a time.
 
+mod categories;
 mod damage;
 mod folder;
 mod leaf;
@@ -125,7 +126,8 @@ pub fn open_folder(name: String, root: &Path) -> Result<Source> {
 }
 
 impl Parquet {
-    fn source(name: String, parts: Vec<Part>, keys: Vec<Key>, schema: Schema) -> Result<Source> {
+    fn source(name: String, parts: Vec<Part>, keys: Vec<Key>, mut schema: Schema) -> Result<Source> {
+        schema.loosen_categories(parts.iter().map(|part| part.metadata.num_row_groups()).sum());
         let names: Vec<String> = schema.fields.iter().map(|field| field.stored.name().into()).collect();
         let leaves = decode(&name, || schema.root().map(SchemaDescriptor::new))?;
         let shapes: Vec<_> = schema.fields.iter().map(|field| Arc::new(Shape::of(field))).collect();

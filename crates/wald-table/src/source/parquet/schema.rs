@@ -1,6 +1,7 @@
 //! The types of a table's columns. Parquet has no durations, zone names or categories, so Arrow's writers record
 //! them in a second schema, which is read for its hints and passed on.
 
+use super::categories::{loosen_hint, loosen_pandas};
 use super::shape::{Kind, Shape};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parquet::basic::{LogicalType, Repetition, Type as Stored};
@@ -110,6 +111,21 @@ impl Schema {
     /// What one file's schema says of a whole folder, in which any column may have nulls.
     pub fn of_folder(&self) -> Result<Schema> {
         Ok(Schema { fields: self.fields.iter().map(Field::optional).collect::<Result<_>>()?, ..Schema::default() })
+    }
+
+    /// Keeps only what stays true of categories when the rows of this many row groups are written again.
+    pub fn loosen_categories(&mut self, groups: usize) {
+        self.fields.iter_mut().flat_map(|field| &mut field.hint).for_each(|hint| loosen_hint(hint, groups > 1));
+        let stays = |key: &str, value: &mut Option<String>| {
+            if key == "pandas" {
+                *value = value.take().and_then(loosen_pandas);
+            }
+            key != "pandas" || value.is_some()
+        };
+        self.metadata.retain_mut(|pair| stays(&pair.key, &mut pair.value));
+        if let Some(pairs) = &mut self.arrow_metadata {
+            pairs.retain_mut(|pair| stays(pair.key.as_deref().unwrap_or_default(), &mut pair.value));
+        }
     }
 
     pub fn root(&self) -> Result<TypePtr> {
