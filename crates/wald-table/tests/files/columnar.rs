@@ -9,19 +9,19 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use std::sync::Arc;
 
-fn file(batch: &RecordBatch, compression: Compression) -> Sample {
+pub fn file(batch: &RecordBatch, compression: Compression) -> Sample {
     let properties = WriterProperties::builder().set_compression(compression).set_max_row_group_row_count(Some(5000));
     let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
     writer.write(batch).unwrap();
     Sample::new(writer.into_inner().unwrap())
 }
 
-fn written(sample: &Sample, spec: &str) -> Vec<ArrayRef> {
+pub fn written(sample: &Sample, spec: &str) -> Vec<ArrayRef> {
     let bytes = bytes::Bytes::from(sample.write(spec, "out.parquet").unwrap());
     ParquetRecordBatchReader::try_new(bytes, 1 << 20).unwrap().next().unwrap().unwrap().columns().to_vec()
 }
 
-fn array(values: impl Array + 'static) -> ArrayRef {
+pub fn array(values: impl Array + 'static) -> ArrayRef {
     Arc::new(values)
 }
 
@@ -271,17 +271,18 @@ fn a_partitioned_folder_is_one_table() {
     assert_eq!(numbers(&sample.read("year").unwrap(), 0), [9.0, 9.0, 10.0]);
     assert_eq!(&written(&sample, "x")[0], &array(Int32Array::from(vec![Some(1), None, Some(4)])));
     put("year=11/site=c/part.parquet", array(StringArray::from(vec!["1"])));
-    assert_refused(sample.open("x"), &["differ in their columns"]);
+    assert_refused(sample.open("x"), &["differ in the type of the column `x`"]);
 }
 
 /// A file with these values in `c`, beside the numbers `x`.
-fn column(values: impl Array + 'static) -> Sample {
+pub fn column(values: impl Array + 'static) -> Sample {
     let x = array(Int32Array::from(vec![2; values.len()]));
-    file(&RecordBatch::try_from_iter([("c", array(values)), ("x", x)]).unwrap(), Compression::SNAPPY)
+    let columns = [("c", array(values), true), ("x", x, false)];
+    file(&RecordBatch::try_from_iter_with_nullable(columns).unwrap(), Compression::SNAPPY)
 }
 
 /// The cells of `c` in CSV.
-fn cells(sample: &Sample) -> Vec<String> {
+pub fn cells(sample: &Sample) -> Vec<String> {
     sample.text("x", "out.csv").lines().skip(1).map(|row| row.strip_suffix(",2,1.0").unwrap().into()).collect()
 }
 

@@ -3,6 +3,8 @@
 #[cfg(feature = "parquet")]
 mod columnar;
 mod exports;
+#[cfg(feature = "parquet")]
+mod folders;
 mod fuzz;
 mod large;
 mod numbers;

@@ -32,6 +32,10 @@ impl Strings {
         self.ends.push(self.bytes.len());
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        (0..).map_while(|at| self.get(at))
+    }
+
     pub fn get(&self, at: usize) -> Option<&[u8]> {
         let end = *self.ends.get(at)?;
         Some(&self.bytes[at.checked_sub(1).map_or(0, |before| self.ends[before])..end])
@@ -88,7 +92,7 @@ macro_rules! physical_types {
         }
 
         impl Values {
-            fn new(stored: Type) -> Values {
+            pub fn new(stored: Type) -> Values {
                 match stored {
                     $(Type::$stored => Values::$name(Default::default()),)*
                 }
@@ -120,7 +124,7 @@ macro_rules! physical_types {
                     $((ColumnWriter::$writer(writer), Values::$name(values)) => {
                         writer.write_batch(&Holder::<$value>::values(values), definition, repetition).map(drop)
                     })*
-                    _ => Err(ParquetError::General("the files store one column in different ways. Write CSV.".into())),
+                    _ => unreachable!("a leaf and its writer are made for one column"),
                 }
             }
         }

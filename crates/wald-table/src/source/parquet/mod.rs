@@ -3,11 +3,15 @@
 mod categories;
 mod damage;
 mod folder;
+mod hints;
 mod leaf;
 mod moment;
+mod pass;
 mod schema;
 mod shape;
 mod spelling;
+mod union;
+mod widen;
 
 pub use leaf::{Leaf, Strings, Values};
 pub use schema::{Field, Flat, Schema};
@@ -20,11 +24,10 @@ use crate::text::header::Header;
 use crate::text::rows::Dialect;
 use damage::decode;
 use folder::Key;
-use parquet::column::reader::{ColumnReader, get_column_reader};
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::reader::{ChunkReader, Length};
-use parquet::file::serialized_reader::SerializedPageReader;
-use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
+use parquet::schema::types::SchemaDescriptor;
+use pass::Pass;
 use shape::{Holds, Role, Shape};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -102,7 +105,7 @@ pub fn open(name: String, store: Store) -> Result<Source> {
 
 pub fn open_folder(name: String, root: &Path) -> Result<Source> {
     let files = folder::files(root).map_err(|cause| Error::reading(&name, cause))?;
-    let (mut keys, mut parts, mut first) = (folder::keys(root, &files), Vec::new(), None);
+    let (mut keys, mut parts, mut united) = (folder::keys(root, &files), Vec::new(), None);
     for path in &files {
         let (file, shown) = (open_file(path)?, path.display().to_string());
         if !file.0.read(0, 4).is_ok_and(|head| head == b"PAR1") {
@@ -110,17 +113,23 @@ pub fn open_folder(name: String, root: &Path) -> Result<Source> {
         }
         let (metadata, schema) = load(&shown, &file)?;
         let schema = decode(&shown, || schema.of_folder())?;
-        let columns = || -> Vec<_> {
-            schema.fields.iter().map(|field| (field.stored.name().to_owned(), Shape::of(field))).collect()
-        };
-        if first.get_or_insert_with(|| (schema.clone(), columns())).1 != columns() {
-            let problem = format!("{} and {shown} differ in their columns or types", files[0].display());
-            return Err(Error::reading(&name, format!("{problem}. Write the table again, or name one file.")));
-        }
+        united = Some(match united {
+            None => schema,
+            Some(so_far) => union::of(&so_far, &schema).map_err(|clash| {
+                // The first file is not the one to name if it has no values in that column.
+                let clashes = |part: &Part| {
+                    let earlier = Schema::of(part.metadata.file_metadata()).of_folder();
+                    earlier.is_ok_and(|earlier| union::of(&earlier, &schema).is_err_and(|own| own == clash))
+                };
+                let other = files[parts.iter().position(clashes).unwrap_or(0)].display();
+                let problem = format!("{other} and {shown} differ in {clash}");
+                Error::reading(&name, format!("{problem}. Write the table again, or name one file."))
+            })?,
+        });
         parts.push(Part { place: Place::Closed(path.clone()), metadata });
     }
-    let (mut schema, _) = first.unwrap_or_default();
-    keys.retain(|key| schema.fields.iter().all(|field| field.stored.name() != key.name));
+    let mut schema = united.unwrap_or_default();
+    keys.retain(|key| schema.fields.iter().all(|field| field.name() != key.name));
     schema.fields.extend(keys.iter().map(Key::field));
     Parquet::source(name, parts, keys, schema)
 }
@@ -128,7 +137,7 @@ pub fn open_folder(name: String, root: &Path) -> Result<Source> {
 impl Parquet {
     fn source(name: String, parts: Vec<Part>, keys: Vec<Key>, mut schema: Schema) -> Result<Source> {
         schema.loosen_categories(parts.iter().map(|part| part.metadata.num_row_groups()).sum());
-        let names: Vec<String> = schema.fields.iter().map(|field| field.stored.name().into()).collect();
+        let names: Vec<String> = schema.fields.iter().map(|field| field.name().into()).collect();
         let leaves = decode(&name, || schema.root().map(SchemaDescriptor::new))?;
         let shapes: Vec<_> = schema.fields.iter().map(|field| Arc::new(Shape::of(field))).collect();
         let roles = shapes.iter().flat_map(|shape| shape.roles()).collect();
@@ -150,8 +159,8 @@ impl Parquet {
             // A failure ends the pass.
             let mut at = std::mem::replace(&mut part, usize::MAX);
             while at < self.parts.len() {
-                let mut reading = pass.take().map_or_else(|| Pass::new(self, at, &only), Ok)?;
-                let (leaves, lines) = decode(name, || reading.next())?;
+                let mut reading = pass.take().map_or_else(|| Pass::new(self, name, at, &only), Ok)?;
+                let (leaves, lines) = reading.next()?;
                 if lines > 0 {
                     (part, pass, read) = (at, Some(reading), read + lines);
                     let rows = Rows::Columns(self.columns(at, &only, leaves, lines));
@@ -174,69 +183,5 @@ impl Parquet {
             leaves: leaves.by_ref().take(shape.leaves.len()).collect(),
         };
         only.iter().map(|&at| &self.shapes[at]).map(column).collect()
-    }
-}
-
-/// A pass over some columns of one file.
-struct Pass<'a> {
-    table: &'a Parquet,
-    file: Arc<Shared>,
-    metadata: &'a ParquetMetaData,
-    /// The wanted leaves, by their places among the file's.
-    leaves: Vec<(usize, ColumnDescPtr)>,
-    next_group: usize,
-    /// A reader for each wanted leaf of the present row group, and the rows that they have left.
-    readers: Vec<ColumnReader>,
-    left: usize,
-}
-
-impl<'a> Pass<'a> {
-    fn new(table: &'a Parquet, part: usize, only: &[usize]) -> Result<Self> {
-        let Part { place, metadata } = &table.parts[part];
-        let file = Arc::new(match place {
-            Place::Open(file) => file.clone(),
-            Place::Closed(path) => open_file(path)?,
-        });
-        let all = metadata.file_metadata().schema_descr();
-        let wanted = (0..all.num_columns()).filter(|&leaf| only.binary_search(&all.get_column_root_idx(leaf)).is_ok());
-        let leaves = wanted.map(|leaf| (leaf, all.column(leaf))).collect();
-        Ok(Pass { table, file, metadata, leaves, next_group: 0, readers: Vec::new(), left: 0 })
-    }
-
-    /// The next rows of each leaf, and their number, which is 0 at the end.
-    fn next(&mut self) -> parquet::errors::Result<(Vec<Leaf>, usize)> {
-        let most = ((1 << 18) / self.table.shapes.len().max(1)).clamp(16, 8192);
-        let mut leaves: Vec<_> = self.leaves.iter().map(|(_, leaf)| Leaf::new(leaf.physical_type())).collect();
-        let mut rows = 0;
-        while rows < most && self.has_rows()? {
-            let more = self.left.min(most - rows);
-            for ((leaf, reader), (_, about)) in leaves.iter_mut().zip(&mut self.readers).zip(&self.leaves) {
-                leaf.read(reader, about, more)?;
-            }
-            rows += more;
-            self.left -= more;
-        }
-        for (leaf, (at, about)) in leaves.iter_mut().zip(&self.leaves) {
-            if about.max_def_level() < self.table.leaves.columns()[*at].max_def_level() {
-                leaf.make_optional(rows);
-            }
-            leaf.drop_padding(&self.table.roles[*at].filled);
-        }
-        Ok((leaves, rows))
-    }
-
-    /// Whether there are more rows. It moves on to the next row group if it must.
-    fn has_rows(&mut self) -> parquet::errors::Result<bool> {
-        while self.left == 0 {
-            let Some(group) = self.metadata.row_groups().get(self.next_group) else { return Ok(false) };
-            self.next_group += 1;
-            self.left = group.num_rows().try_into()?;
-            self.readers.clear();
-            for (at, about) in &self.leaves {
-                let pages = SerializedPageReader::new(self.file.clone(), group.column(*at), self.left, None)?;
-                self.readers.push(get_column_reader(about.clone(), Box::new(pages)));
-            }
-        }
-        Ok(true)
     }
 }

@@ -52,6 +52,10 @@ impl Flat {
 }
 
 impl Field {
+    pub fn name(&self) -> &str {
+        self.stored.name()
+    }
+
     pub fn flat(name: &str, kind: Flat) -> Field {
         use ipc::{FloatingPoint, Int, Precision::Double, Type as Arrow};
         let (logical, arrow) = match kind {
@@ -73,28 +77,34 @@ impl Field {
         if about.repetition() != Repetition::REQUIRED {
             return Ok(self.clone());
         }
-        let (converted, logical) = (about.converted_type(), about.logical_type_ref().cloned());
-        let stored = match &*self.stored {
-            &Type::PrimitiveType { physical_type, type_length, scale, precision, .. } => {
-                Type::primitive_type_builder(about.name(), physical_type)
-                    .with_length(type_length)
-                    .with_precision(precision)
-                    .with_scale(scale)
-                    .with_converted_type(converted)
-                    .with_logical_type(logical)
-                    .with_repetition(Repetition::OPTIONAL)
-                    .build()
-            }
-            Type::GroupType { fields, .. } => Type::group_type_builder(about.name())
-                .with_fields(fields.clone())
+        let hint = self.hint.clone().map(|hint| ipc::Field { nullable: true, ..hint });
+        Ok(Field { stored: placed(&self.stored, about.name(), Repetition::OPTIONAL)?, hint })
+    }
+}
+
+/// The same type, with this name and repetition.
+pub fn placed(field: &Type, name: &str, repetition: Repetition) -> Result<TypePtr> {
+    let about = field.get_basic_info();
+    let (converted, logical) = (about.converted_type(), about.logical_type_ref().cloned());
+    let built = match field {
+        &Type::PrimitiveType { physical_type, type_length, scale, precision, .. } => {
+            Type::primitive_type_builder(name, physical_type)
+                .with_length(type_length)
+                .with_precision(precision)
+                .with_scale(scale)
                 .with_converted_type(converted)
                 .with_logical_type(logical)
-                .with_repetition(Repetition::OPTIONAL)
-                .build(),
-        };
-        let hint = self.hint.clone().map(|hint| ipc::Field { nullable: true, ..hint });
-        Ok(Field { stored: Arc::new(stored?), hint })
-    }
+                .with_repetition(repetition)
+                .build()
+        }
+        Type::GroupType { fields, .. } => Type::group_type_builder(name)
+            .with_fields(fields.clone())
+            .with_converted_type(converted)
+            .with_logical_type(logical)
+            .with_repetition(repetition)
+            .build(),
+    };
+    built.map(Arc::new)
 }
 
 impl Schema {

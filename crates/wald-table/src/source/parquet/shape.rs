@@ -6,7 +6,6 @@ use parquet::schema::types::Type;
 use polars_arrow_format::ipc;
 use std::ops::Range;
 
-#[derive(PartialEq)]
 pub struct Shape {
     /// The least definition level at which it is not null.
     pub present: i16,
@@ -15,7 +14,6 @@ pub struct Shape {
     pub holds: Holds,
 }
 
-#[derive(PartialEq)]
 pub enum Holds {
     Value(Kind),
     /// An item with this repetition level continues the list. A map is a list of records.
@@ -27,7 +25,6 @@ pub enum Holds {
 }
 
 /// What a leaf is to its column.
-#[derive(Clone)]
 pub struct Role {
     pub kind: Kind,
     /// For each repetition level, the least definition level at which its list has an item.
@@ -39,6 +36,8 @@ pub struct Role {
 pub enum Kind {
     /// The truth value, integer or float that is stored, or else bytes.
     Plain(Stored),
+    /// The type of a column that has no values.
+    Null,
     Unsigned,
     /// Polars' integer of 128 bits, whose low byte is first.
     Long {
@@ -64,7 +63,7 @@ pub enum Kind {
 }
 
 pub const MILLISECONDS: i64 = 1_000;
-const MICROSECONDS: i64 = 1_000_000;
+pub const MICROSECONDS: i64 = 1_000_000;
 pub const NANOSECONDS: i64 = 1_000_000_000;
 
 /// The definition and repetition levels that a path has reached.
@@ -174,6 +173,7 @@ fn kind(leaf: &Type) -> Kind {
         (Some(LogicalType::Timestamp(time)), _) => {
             Kind::Timestamp { unit: unit(&time.unit), zoned: time.is_adjusted_to_u_t_c }
         }
+        (Some(LogicalType::Unknown), _) => Kind::Null,
         (Some(LogicalType::Float16), _) => Kind::Half,
         (_, Converted::UTF8 | Converted::JSON | Converted::ENUM) => Kind::Text,
         (_, Converted::UINT_8 | Converted::UINT_16 | Converted::UINT_32 | Converted::UINT_64) => Kind::Unsigned,
