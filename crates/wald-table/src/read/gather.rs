@@ -4,7 +4,7 @@ use super::levels::Levels;
 use super::notation::Unread;
 use crate::column::{Column, Kind};
 use crate::error::Fault;
-use crate::source::{Chunk, Origin, Rows, not_utf8};
+use crate::source::{Chunk, Rows, not_utf8};
 use crate::table::{Pick, Table};
 use crate::text::cell;
 use crate::text::rows::Row;
@@ -96,7 +96,7 @@ impl Table {
     fn is_missing_label(&self, cell: &[u8], label: &[u8]) -> bool {
         let is_text = || match self.source.origin {
             #[cfg(feature = "xlsx")]
-            Origin::Sheet { .. } => label == b"NA",
+            crate::source::Origin::Sheet { .. } => label == b"NA",
             _ => cell::quoted(cell).is_some(),
         };
         label.is_empty() || is_missing(label) && label != b"None" && !is_text() || self.is_declared_missing(label)

@@ -78,6 +78,7 @@ impl Header {
         wants.iter().filter(|want| names.contains(&fold(&want.name)) || self.numbered(&want.name).is_some()).count()
     }
 
+    #[cfg(feature = "xlsx")]
     pub fn holds_all(&self, wants: &[Want]) -> bool {
         self.holds(wants) == wants.len()
     }
