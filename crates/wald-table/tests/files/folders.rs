@@ -1,6 +1,6 @@
 //! Folders whose files give one column different types.
 
-use crate::columnar::{array, cells, column, written};
+use crate::columnar::{array, cells, column, file, written};
 use crate::support::*;
 use arrow_array::types::{Int8Type, Int32Type};
 use arrow_array::*;
@@ -126,4 +126,20 @@ fn types_that_nothing_holds_are_refused_by_name() {
     assert_refused(folder(&files).open("x"), &["1.parquet and", "2.parquet differ", "`c`"]);
     let files = [column(Float64Array::from(vec![0.5])), column(Int64Array::from(vec![i64::MAX]))];
     assert_refused(folder(&files).write("x", "out.csv"), &["1.parquet", "`c`", "does not fit"]);
+}
+
+#[test]
+fn periods_of_different_units_are_refused() {
+    let periods = |unit| {
+        let batch = RecordBatch::try_from_iter([("x", array(Int64Array::from(vec![600])))]).unwrap();
+        let about = [("ARROW:extension:name", "pandas.period"), ("ARROW:extension:metadata", unit)];
+        let about = std::collections::HashMap::from(about.map(|(key, value)| (key.to_owned(), value.to_owned())));
+        let mut schema = (*batch.schema()).clone();
+        schema.fields = vec![schema.field(0).clone().with_metadata(about)].into();
+        file(
+            &RecordBatch::try_new(Arc::new(schema), batch.columns().to_vec()).unwrap(),
+            parquet::basic::Compression::SNAPPY,
+        )
+    };
+    assert_refused(folder(&["M", "D"].map(periods)).open("x"), &["differ", "`x`"]);
 }

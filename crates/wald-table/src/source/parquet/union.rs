@@ -35,6 +35,7 @@ fn unite(a: &Field, b: &Field) -> Option<Field> {
     let shapes = [a, b].map(Shape::of);
     match shapes.each_ref().map(|shape| &shape.holds) {
         _ if !same_nesting(&shapes[0], &shapes[1]) => return None,
+        _ if extension(a).zip(extension(b)).is_some_and(|(a, b)| a != b) => return None,
         [Holds::Value(Kind::Null), _] if b.hint.is_some() => return Some(b.clone()),
         [_, Holds::Value(Kind::Null)] if a.hint.is_some() => return Some(a.clone()),
         _ => {}
@@ -47,6 +48,13 @@ fn unite(a: &Field, b: &Field) -> Option<Field> {
         (hint, other) => hint.as_ref().or(other.as_ref()).map(|hint| restate(hint, &mut united.iter())),
     };
     Some(Field { stored: rebuilt(&a.stored, &mut united.iter())?, hint })
+}
+
+/// What gives a column's values a meaning of their own, as the unit of pandas' periods does.
+fn extension(field: &Field) -> Option<[Option<&String>; 2]> {
+    let pairs = field.hint.as_ref()?.custom_metadata.as_ref()?;
+    let value = |key| pairs.iter().find(|pair| pair.key.as_deref() == Some(key))?.value.as_ref();
+    Some([Some(value("ARROW:extension:name")?), value("ARROW:extension:metadata")])
 }
 
 /// Whether the same levels mean the same in both.
