@@ -101,8 +101,8 @@ impl<'a> Xlsx<'a> {
 
     fn begin(&self) -> Result<Workbook, XlsxError> {
         let mut book = Workbook::new();
-        // Packing is most of the time, and the higher levels gain little.
-        book.set_zip_compression_level(3);
+        // Packing is most of the time, and the usual level 6 saves less than 1% more than this one.
+        book.set_zip_compression_level(5);
         book.set_tempdir(std::env::temp_dir())?;
         let (sheet, bold) = (book.add_worksheet_with_constant_memory()?, Format::new().set_bold());
         if let Origin::Sheet { name, .. } = &self.typed.table.source.origin {
