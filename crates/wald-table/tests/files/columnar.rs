@@ -4,23 +4,24 @@ use arrow_array::*;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use parquet::basic::Compression;
+use parquet::file::metadata::{KeyValue, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use std::sync::Arc;
 
-fn file(batch: &RecordBatch, compression: Compression) -> Sample {
+pub fn file(batch: &RecordBatch, compression: Compression) -> Sample {
     let properties = WriterProperties::builder().set_compression(compression).set_max_row_group_row_count(Some(5000));
     let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
     writer.write(batch).unwrap();
     Sample::new(writer.into_inner().unwrap())
 }
 
-fn written(sample: &Sample, spec: &str) -> Vec<ArrayRef> {
+pub fn written(sample: &Sample, spec: &str) -> Vec<ArrayRef> {
     let bytes = bytes::Bytes::from(sample.write(spec, "out.parquet").unwrap());
     ParquetRecordBatchReader::try_new(bytes, 1 << 20).unwrap().next().unwrap().unwrap().columns().to_vec()
 }
 
-fn array(values: impl Array + 'static) -> ArrayRef {
+pub fn array(values: impl Array + 'static) -> ArrayRef {
     Arc::new(values)
 }
 
@@ -179,6 +180,31 @@ fn the_lists_of_old_writers_are_read() {
 }
 
 #[test]
+fn a_null_array_that_is_padded_to_its_size_is_one_row() {
+    let schema = "message m { optional group c (LIST) { repeated group list { optional int32 element; } }
+        required int32 x; }";
+    let schema = Arc::new(parquet::schema::parser::parse_message_type(schema).unwrap());
+    let mut writer = SerializedFileWriter::new(Vec::new(), schema, Default::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    while let Some(mut column) = group.next_column().unwrap() {
+        let leaf = column.typed::<parquet::data_type::Int32Type>();
+        match leaf.get_descriptor().max_rep_level() {
+            0 => leaf.write_batch(&[2, 4, 6], None, None),
+            _ => leaf.write_batch(&[1, 2, 3], Some(&[3, 3, 0, 0, 3, 2]), Some(&[0, 1, 0, 1, 0, 1])),
+        }
+        .unwrap();
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    let sample = Sample::new(writer.into_inner().unwrap());
+    assert_eq!(sample.text("x", "out.csv"), "c,x,half\n\"[1,2]\",2,1.0\n,4,2.0\n\"[3,null]\",6,3.0\n");
+    let rows = [Some([Some(1), Some(2)]), None, Some([Some(3), None])];
+    let lists = written(&sample, "x").remove(0);
+    let rows = ListArray::from_iter_primitive::<Int32Type, _, _>(rows);
+    assert!(lists.as_any().downcast_ref::<ListArray>().unwrap().iter().eq(rows.iter()));
+}
+
+#[test]
 fn a_damaged_file_gives_a_table_or_a_message() {
     let sound = std::fs::read(&file(&nested(40).0, Compression::UNCOMPRESSED).input).unwrap();
     let rng = &mut fastrand::Rng::with_seed(2);
@@ -190,6 +216,43 @@ fn a_damaged_file_gives_a_table_or_a_message() {
         refused += ["out.csv", "out.parquet"].iter().filter(|name| sample.write("x", name).is_err()).count();
     }
     assert!((1..800).contains(&refused));
+}
+
+#[test]
+fn a_damaged_file_prints_no_panic() {
+    let test = ["--exact", "columnar::a_damaged_file_gives_a_table_or_a_message", "--nocapture"];
+    let run = std::process::Command::new(std::env::current_exe().unwrap()).args(test).output().unwrap();
+    assert!(String::from_utf8_lossy(&run.stdout).contains("1 passed"));
+    assert_eq!(String::from_utf8_lossy(&run.stderr), "");
+}
+
+#[test]
+fn a_page_is_held_to_its_checksum() {
+    let schema = parquet::schema::parser::parse_message_type("message m { required int32 x; }").unwrap();
+    let with_checksum = |checksum: [u8; 5]| {
+        // The library writes no checksums, so this is a page by hand: a header in Thrift, and one plain value.
+        let page =
+            [&[0x15, 0, 0x15, 8, 0x15, 8, 0x15], &checksum[..], &[0x1c, 0x15, 2, 0x15, 0, 0x15, 6, 0x15, 6, 0, 0]];
+        let page = [&page.concat()[..], &7_i32.to_le_bytes()].concat();
+        let mut writer = SerializedFileWriter::new(Vec::new(), Arc::new(schema.clone()), Default::default()).unwrap();
+        let size = page.len() as i64;
+        let metadata = parquet::file::metadata::ColumnChunkMetaData::builder(writer.schema_descr().column(0));
+        let metadata = metadata.set_num_values(1).set_total_compressed_size(size).build().unwrap();
+        let closed = parquet::column::writer::ColumnCloseResult {
+            bytes_written: size as u64,
+            rows_written: 1,
+            metadata,
+            bloom_filter: None,
+            column_index: None,
+            offset_index: None,
+        };
+        let mut group = writer.next_row_group().unwrap();
+        group.append_column(&bytes::Bytes::from(page), closed).unwrap();
+        group.close().unwrap();
+        Sample::new(writer.into_inner().unwrap()).read("x")
+    };
+    assert_eq!(numbers(&with_checksum([0xb5, 0xe1, 0xe0, 0xb6, 0x8]).unwrap(), 0), [7.0]);
+    assert_refused(with_checksum([0x80, 0x80, 0x80, 0x80, 1]), &["checksum"]);
 }
 
 #[test]
@@ -208,5 +271,101 @@ fn a_partitioned_folder_is_one_table() {
     assert_eq!(numbers(&sample.read("year").unwrap(), 0), [9.0, 9.0, 10.0]);
     assert_eq!(&written(&sample, "x")[0], &array(Int32Array::from(vec![Some(1), None, Some(4)])));
     put("year=11/site=c/part.parquet", array(StringArray::from(vec!["1"])));
-    assert_refused(sample.open("x"), &["differ in their columns"]);
+    assert_refused(sample.open("x"), &["differ in the type of the column `x`"]);
+}
+
+/// A file with these values in `c`, beside the numbers `x`.
+pub fn column(values: impl Array + 'static) -> Sample {
+    let x = array(Int32Array::from(vec![2; values.len()]));
+    let columns = [("c", array(values), true), ("x", x, false)];
+    file(&RecordBatch::try_from_iter_with_nullable(columns).unwrap(), Compression::SNAPPY)
+}
+
+/// The cells of `c` in CSV.
+pub fn cells(sample: &Sample) -> Vec<String> {
+    sample.text("x", "out.csv").lines().skip(1).map(|row| row.strip_suffix(",2,1.0").unwrap().into()).collect()
+}
+
+#[test]
+fn times_beyond_the_clock_and_the_calendar_are_still_times() {
+    let times = Time64MicrosecondArray::from(vec![86_400_000_000, 90_000_000_000, -5_000_001]);
+    assert_eq!(cells(&column(times)), ["24:00:00", "25:00:00", "-00:00:05.000001"]);
+    let dates = Date32Array::from(vec![i32::MAX, -i32::MAX, i32::MAX - 1, -719_529]);
+    assert_eq!(cells(&column(dates)), ["\"infinity\"", "\"-infinity\"", "+5881580-07-10", "-0001-12-31"]);
+    let moments = TimestampMicrosecondArray::from(vec![i64::MAX, i64::MAX - 1]).with_timezone("UTC");
+    assert_eq!(cells(&column(moments)), ["\"infinity\"", "+294247-01-10T04:00:54.775806Z"]);
+    assert_eq!(cells(&column(DurationSecondArray::from(vec![-i64::MAX]))), ["-PT9223372036854775807S"]);
+}
+
+#[test]
+fn a_list_of_floats_is_json() {
+    let floats = [1.5, f64::NAN, f64::INFINITY, f64::NEG_INFINITY].map(Some);
+    let lists = ListArray::from_iter_primitive::<types::Float64Type, _, _>([Some(floats)]);
+    assert_eq!(cells(&column(lists)), [r#""[1.5,null,""inf"",""-inf""]""#]);
+}
+
+#[test]
+fn a_float32_is_the_number_that_it_prints_as() {
+    let mut sample = column(Float32Array::from(vec![0.1, -999.9, 3.0, 1.2345678e9, 1e-40, f32::INFINITY]));
+    sample.options.missing = vec!["-999.9".into()];
+    assert_same(numbers(&sample.read("c").unwrap(), 0), &[0.1, f64::NAN, 3.0, 1.2345678e9, 1e-40, f64::INFINITY]);
+}
+
+#[test]
+fn bytes_are_labels_and_never_numbers() {
+    let sample = column(BinaryArray::from_vec(vec![b"12", b"\x1e\x30"]));
+    assert_refused(sample.read("c"), &["`c`", "bytes"]);
+    assert_refused(sample.read("#c"), &["`c`", "bytes"]);
+    assert_eq!(sample.read("?c").unwrap().columns[0], labels(&[0, 1], &["3132", "1e30"]));
+}
+
+/// A file with the integers of 128 bits that Polars writes, and Arrow cannot.
+fn long_integers(values: [i128; 3], is_signed: bool) -> Sample {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use polars_arrow_format::ipc::{self, planus::Builder};
+    let type_ = Some(ipc::Type::Int(Box::new(ipc::Int { bit_width: 128, is_signed })));
+    let fields = Some(vec![ipc::Field { name: Some("c".into()), type_, ..Default::default() }]);
+    let header = Some(ipc::MessageHeader::Schema(Box::new(ipc::Schema { fields, ..Default::default() })));
+    let hint = BASE64_STANDARD.encode(Builder::new().finish(ipc::Message { header, ..Default::default() }, None));
+    let schema = parquet::schema::parser::parse_message_type("message m { required fixed_len_byte_array(16) c; }");
+    let mut writer = SerializedFileWriter::new(Vec::new(), Arc::new(schema.unwrap()), Default::default()).unwrap();
+    writer.append_key_value_metadata(KeyValue::new("ARROW:schema".into(), hint));
+    let mut group = writer.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    let values = values.map(|value| value.to_le_bytes().to_vec().into());
+    column.typed::<parquet::data_type::FixedLenByteArrayType>().write_batch(&values, None, None).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+    Sample::new(writer.into_inner().unwrap())
+}
+
+fn footer(sample: &Sample, spec: &str) -> ParquetMetaData {
+    let bytes = bytes::Bytes::from(sample.write(spec, "out.parquet").unwrap());
+    ParquetMetaDataReader::new().parse_and_finish(&bytes).unwrap()
+}
+
+#[test]
+fn integers_of_128_bits_are_numbers() {
+    let (signed, unsigned) = (long_integers([1, 256, -2], true), long_integers([1, 256, -2], false));
+    assert_eq!(signed.text("c", "out.csv"), "c,half\n1,0.5\n256,128.0\n-2,-1.0\n");
+    assert_eq!(numbers(&unsigned.read("c").unwrap(), 0), [1.0, 256.0, 2_f64.powi(128)]);
+    // Bounds in the order of the bytes would make a filter skip rows that match.
+    assert!(footer(&signed, "c").row_group(0).column(0).statistics().is_none());
+}
+
+#[test]
+fn categories_claim_no_order_and_no_single_dictionary() {
+    let batch = mixed().project(&[0, 3]).unwrap();
+    let mut schema = (*batch.schema()).clone();
+    schema.fields = vec![schema.field(0).clone().with_dict_is_ordered(true), schema.field(1).clone()].into();
+    let pandas = r#"{"columns":[{"name":"group","pandas_type":"categorical","metadata":{"ordered":true}}]}"#;
+    let mut writer = ArrowWriter::try_new(Vec::new(), Arc::new(schema), None).unwrap();
+    writer.append_key_value_metadata(KeyValue::new("pandas".into(), pandas.to_owned()));
+    writer.write(&batch).unwrap();
+    let bytes = bytes::Bytes::from(Sample::new(writer.into_inner().unwrap()).write("x", "out.parquet").unwrap());
+    let schema = parquet::arrow::arrow_reader::ArrowReaderMetadata::load(&bytes, Default::default()).unwrap();
+    assert_eq!(schema.schema().field(0).dict_is_ordered(), Some(false));
+    let pandas: serde_json::Value = serde_json::from_str(schema.schema().metadata().get("pandas").unwrap()).unwrap();
+    let plain = serde_json::json!({"name": "group", "pandas_type": "object", "numpy_type": "object", "metadata": null});
+    assert_eq!(pandas["columns"][0], plain);
 }

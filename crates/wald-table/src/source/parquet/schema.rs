@@ -1,6 +1,8 @@
 //! The types of a table's columns. Parquet has no durations, zone names or categories, so Arrow's writers record
 //! them in a second schema, which is read for its hints and passed on.
 
+use super::categories::{loosen_hint, loosen_pandas};
+use super::shape::{Kind, Shape};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parquet::basic::{LogicalType, Repetition, Type as Stored};
 use parquet::errors::Result;
@@ -50,6 +52,10 @@ impl Flat {
 }
 
 impl Field {
+    pub fn name(&self) -> &str {
+        self.stored.name()
+    }
+
     pub fn flat(name: &str, kind: Flat) -> Field {
         use ipc::{FloatingPoint, Int, Precision::Double, Type as Arrow};
         let (logical, arrow) = match kind {
@@ -71,28 +77,34 @@ impl Field {
         if about.repetition() != Repetition::REQUIRED {
             return Ok(self.clone());
         }
-        let (converted, logical) = (about.converted_type(), about.logical_type_ref().cloned());
-        let stored = match &*self.stored {
-            &Type::PrimitiveType { physical_type, type_length, scale, precision, .. } => {
-                Type::primitive_type_builder(about.name(), physical_type)
-                    .with_length(type_length)
-                    .with_precision(precision)
-                    .with_scale(scale)
-                    .with_converted_type(converted)
-                    .with_logical_type(logical)
-                    .with_repetition(Repetition::OPTIONAL)
-                    .build()
-            }
-            Type::GroupType { fields, .. } => Type::group_type_builder(about.name())
-                .with_fields(fields.clone())
+        let hint = self.hint.clone().map(|hint| ipc::Field { nullable: true, ..hint });
+        Ok(Field { stored: placed(&self.stored, about.name(), Repetition::OPTIONAL)?, hint })
+    }
+}
+
+/// The same type, with this name and repetition.
+pub fn placed(field: &Type, name: &str, repetition: Repetition) -> Result<TypePtr> {
+    let about = field.get_basic_info();
+    let (converted, logical) = (about.converted_type(), about.logical_type_ref().cloned());
+    let built = match field {
+        &Type::PrimitiveType { physical_type, type_length, scale, precision, .. } => {
+            Type::primitive_type_builder(name, physical_type)
+                .with_length(type_length)
+                .with_precision(precision)
+                .with_scale(scale)
                 .with_converted_type(converted)
                 .with_logical_type(logical)
-                .with_repetition(Repetition::OPTIONAL)
-                .build(),
-        };
-        let hint = self.hint.clone().map(|hint| ipc::Field { nullable: true, ..hint });
-        Ok(Field { stored: Arc::new(stored?), hint })
-    }
+                .with_repetition(repetition)
+                .build()
+        }
+        Type::GroupType { fields, .. } => Type::group_type_builder(name)
+            .with_fields(fields.clone())
+            .with_converted_type(converted)
+            .with_logical_type(logical)
+            .with_repetition(repetition)
+            .build(),
+    };
+    built.map(Arc::new)
 }
 
 impl Schema {
@@ -111,9 +123,32 @@ impl Schema {
         Ok(Schema { fields: self.fields.iter().map(Field::optional).collect::<Result<_>>()?, ..Schema::default() })
     }
 
+    /// Keeps only what stays true of categories when the rows of this many row groups are written again.
+    pub fn loosen_categories(&mut self, groups: usize) {
+        self.fields.iter_mut().flat_map(|field| &mut field.hint).for_each(|hint| loosen_hint(hint, groups > 1));
+        let stays = |key: &str, value: &mut Option<String>| {
+            if key == "pandas" {
+                *value = value.take().and_then(loosen_pandas);
+            }
+            key != "pandas" || value.is_some()
+        };
+        self.metadata.retain_mut(|pair| stays(&pair.key, &mut pair.value));
+        if let Some(pairs) = &mut self.arrow_metadata {
+            pairs.retain_mut(|pair| stays(pair.key.as_deref().unwrap_or_default(), &mut pair.value));
+        }
+    }
+
     pub fn root(&self) -> Result<TypePtr> {
         let fields = self.fields.iter().map(|field| field.stored.clone()).collect();
         Type::group_type_builder("schema").with_fields(fields).build().map(Arc::new)
+    }
+
+    /// For each leaf, whether the least and greatest of its stored values are those of the values that they mean.
+    pub fn sortable(&self) -> impl Iterator<Item = bool> {
+        self.fields
+            .iter()
+            .flat_map(|field| Shape::of(field).roles())
+            .map(|role| !matches!(role.kind, Kind::Long { .. }))
     }
 
     /// The metadata of a file with these columns.

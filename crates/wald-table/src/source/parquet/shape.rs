@@ -6,7 +6,6 @@ use parquet::schema::types::Type;
 use polars_arrow_format::ipc;
 use std::ops::Range;
 
-#[derive(PartialEq)]
 pub struct Shape {
     /// The least definition level at which it is not null.
     pub present: i16,
@@ -15,7 +14,6 @@ pub struct Shape {
     pub holds: Holds,
 }
 
-#[derive(PartialEq)]
 pub enum Holds {
     Value(Kind),
     /// An item with this repetition level continues the list. A map is a list of records.
@@ -26,12 +24,25 @@ pub enum Holds {
     Record(Vec<(String, Shape)>),
 }
 
+/// What a leaf is to its column.
+pub struct Role {
+    pub kind: Kind,
+    /// For each repetition level, the least definition level at which its list has an item.
+    pub filled: Vec<i16>,
+}
+
 /// What a stored value means. A unit of time is given as the number of them in a second.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// The truth value, integer or float that is stored, or else bytes.
     Plain(Stored),
+    /// The type of a column that has no values.
+    Null,
     Unsigned,
+    /// Polars' integer of 128 bits, whose low byte is first.
+    Long {
+        signed: bool,
+    },
     Half,
     Decimal {
         scale: i32,
@@ -52,7 +63,7 @@ pub enum Kind {
 }
 
 pub const MILLISECONDS: i64 = 1_000;
-const MICROSECONDS: i64 = 1_000_000;
+pub const MICROSECONDS: i64 = 1_000_000;
 pub const NANOSECONDS: i64 = 1_000_000_000;
 
 /// The definition and repetition levels that a path has reached.
@@ -74,6 +85,19 @@ impl Shape {
         let mut walk = Walk { next: 0, hints: Vec::new() };
         field.hint.iter().for_each(|hint| walk.take_hints(hint));
         walk.field(&field.stored, Levels { present: 0, depth: 0 })
+    }
+
+    /// For each leaf, its kind and the lists around it.
+    pub fn roles(&self) -> Vec<Role> {
+        match &self.holds {
+            &Holds::Value(kind) => vec![Role { kind, filled: vec![0] }],
+            Holds::List { item, .. } => {
+                let mut roles = item.roles();
+                roles.iter_mut().for_each(|role| role.filled.insert(1, self.present + 1));
+                roles
+            }
+            Holds::Record(parts) => parts.iter().flat_map(|(_, part)| part.roles()).collect(),
+        }
     }
 }
 
@@ -149,6 +173,7 @@ fn kind(leaf: &Type) -> Kind {
         (Some(LogicalType::Timestamp(time)), _) => {
             Kind::Timestamp { unit: unit(&time.unit), zoned: time.is_adjusted_to_u_t_c }
         }
+        (Some(LogicalType::Unknown), _) => Kind::Null,
         (Some(LogicalType::Float16), _) => Kind::Half,
         (_, Converted::UTF8 | Converted::JSON | Converted::ENUM) => Kind::Text,
         (_, Converted::UINT_8 | Converted::UINT_16 | Converted::UINT_32 | Converted::UINT_64) => Kind::Unsigned,
@@ -165,6 +190,10 @@ fn kind(leaf: &Type) -> Kind {
 }
 
 impl Kind {
+    pub fn is_binary(self) -> bool {
+        matches!(self, Kind::Plain(Stored::BYTE_ARRAY | Stored::FIXED_LEN_BYTE_ARRAY))
+    }
+
     /// The kind, with what only Arrow's type says of it.
     fn hinted(self, hint: Option<&ipc::Type>) -> Kind {
         use ipc::Type as Arrow;
@@ -185,6 +214,9 @@ impl Kind {
                 Kind::Timestamp { unit, zoned: true }
             }
             (Kind::Plain(Stored::INT64), Some(Arrow::Date(_))) => Kind::Timestamp { unit: MILLISECONDS, zoned: false },
+            (Kind::Plain(Stored::FIXED_LEN_BYTE_ARRAY), Some(Arrow::Int(int))) if int.bit_width == 128 => {
+                Kind::Long { signed: int.is_signed }
+            }
             (Kind::Plain(Stored::BYTE_ARRAY), Some(Arrow::Utf8(_) | Arrow::LargeUtf8(_) | Arrow::Utf8View(_))) => {
                 Kind::Text
             }
