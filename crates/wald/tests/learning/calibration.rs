@@ -90,6 +90,16 @@ fn a_threshold_in_the_bulk_counts_the_units_beyond_it() {
 }
 
 #[test]
+fn small_effects_are_covered_though_their_threshold_may_hold_an_atom() {
+    let random = &mut Random(38);
+    let coverage = mean((0..30).map(|_| {
+        let units = normal_rows(200, [0.5, 1.5], |_, random| 0.5 * random.normal(), random);
+        units.coverage(&units.estimate("--above 0 --fdr 0.05"))
+    }));
+    assert!(coverage > 0.88, "{coverage}");
+}
+
+#[test]
 fn a_selection_keeps_its_rate_on_few_rows_and_in_groups() {
     let random = &mut Random(36);
     for (rows, tables, text) in [(12, 150, ""), (300, 8, "--group g")] {

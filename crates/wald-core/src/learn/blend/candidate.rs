@@ -66,6 +66,8 @@ impl Candidate {
 /// An atom at a likely null value is given this many imaginary units of a long table. Rows cannot tell units at it from units very near it,
 /// and to doubt that a unit differs is the safe mistake.
 const NULL_BIAS: f64 = 9.0;
+/// A table of this many units gets half of those. More would draw the intervals of a short one onto the atom.
+const LONG_TABLE: f64 = 400.0;
 /// The odds, in a long table, that a likely null value has an atom, and that any other threshold has.
 const ATOM_ODDS: f64 = 45.0;
 const OTHER_ATOM_ODDS: f64 = 8.0;
@@ -123,7 +125,7 @@ impl MixtureKind {
         let (sources, unknowns) = self.sources(start.len());
         let (point, bias) = match self.first {
             First::Atom if hyperprior.favour == Favour::IfMajor => (start[0].1, 0.0),
-            First::Atom => (start[0].1, NULL_BIAS * units.count / (units.count + 30.0)),
+            First::Atom => (start[0].1, NULL_BIAS * units.count / (units.count + LONG_TABLE)),
             _ => (Component::point(0.0), 0.0),
         };
         let mixture = |at: &[f64]| -> Mixture {
