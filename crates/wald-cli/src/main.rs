@@ -8,6 +8,7 @@ mod memory;
 static ALLOCATOR: memory::HugePages = memory::HugePages;
 
 fn main() -> std::process::ExitCode {
+    wald_table::hush_decoders();
     let uninterrupted = |work: &mut dyn FnMut()| {
         #[cfg(unix)]
         let _held = interrupts::hold();

@@ -34,5 +34,7 @@ pub use column::{Added, Batch, Column, Form, Heading, Kind, Want};
 pub use error::Error;
 pub use limits::BATCH_ROWS;
 pub use output::{Destination, Staged, check_writable, replace_file};
+#[cfg(feature = "parquet")]
+pub use source::parquet::hush_decoders;
 pub use table::{ReadOptions, Table};
 pub use write::added_names;

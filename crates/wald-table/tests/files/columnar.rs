@@ -206,6 +206,7 @@ fn a_null_array_that_is_padded_to_its_size_is_one_row() {
 
 #[test]
 fn a_damaged_file_gives_a_table_or_a_message() {
+    wald_table::hush_decoders();
     let sound = std::fs::read(&file(&nested(40).0, Compression::UNCOMPRESSED).input).unwrap();
     let rng = &mut fastrand::Rng::with_seed(2);
     let mut refused = 0;

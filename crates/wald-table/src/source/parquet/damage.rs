@@ -4,15 +4,13 @@ use crate::error::{Error, Result};
 use std::cell::Cell;
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
 thread_local! {
     static DECODING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs a decoder. Its panic is an error, and is not printed. Any other panic is reported as usual.
+/// Runs a decoder, whose panic is an error.
 pub fn decode<T>(name: &str, step: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T> {
-    hush_decoders();
     let outer = DECODING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(step));
     DECODING.set(outer);
@@ -21,14 +19,12 @@ pub fn decode<T>(name: &str, step: impl FnOnce() -> parquet::errors::Result<T>) 
     outcome.map_err(|_| failed(&"it is damaged"))?.map_err(|cause| failed(&cause))
 }
 
-fn hush_decoders() {
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |about| {
-            if !DECODING.get() {
-                usual(about);
-            }
-        }));
-    });
+/// Keeps a decoder's panic from being printed before its error. This sets the panic hook, so it is for a `main` to call.
+pub fn hush_decoders() {
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |about| {
+        if !DECODING.get() {
+            usual(about);
+        }
+    }));
 }

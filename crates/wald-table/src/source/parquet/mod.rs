@@ -23,6 +23,7 @@ use crate::error::{Error, Result};
 use crate::text::header::Header;
 use crate::text::rows::Dialect;
 use damage::decode;
+pub use damage::hush_decoders;
 use folder::Key;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::reader::{ChunkReader, Length};
