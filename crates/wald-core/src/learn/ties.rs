@@ -2,17 +2,19 @@
 //!
 //! Such a prior spreads them to both sides, which can make half of the discoveries false. So the rows are also fitted
 //! alone, with a point mass on the threshold, to count the units that are strictly beyond it. The posteriors are then
-//! judged against a threshold that is moved out until they expect that many.
+//! judged against a threshold that is moved out until they expect that many. Where groups say nothing of which
+//! units those are, the fit alone is the better judge of each row.
 
 use super::blend;
 use super::coarse::Coarse;
 use super::form::{Component, ConjugateForm, Mixture};
+use super::learnt::prior_of;
 use super::likelihood::by_row;
 use super::training::{Method, Training};
 use crate::numeric::search::rising_root;
 use crate::numeric::special::normal_below_inverse;
-use crate::posterior::{Answer, Question};
-use crate::{Cost, Posteriors, Result};
+use crate::posterior::{Answer, CommonPrior, Dependence, Question, Sample};
+use crate::{Belief, Cost, Interval, Posteriors, Prior, Result};
 
 /// A change in the expected number beyond, of less than this share of it, is not made.
 const NEGLIGIBLE: f64 = 1e-3;
@@ -20,11 +22,14 @@ const NEGLIGIBLE: f64 = 1e-3;
 const CANTELLI_OF_A_TIE: f64 = 0.656;
 /// The share of a posterior's width to which the threshold is placed.
 const TOLERANCE: f64 = 1e-4;
+/// The z-scores up to which groups are taken to say nothing, and from which they are trusted in full.
+const GROUPS_MATTER: [f64; 2] = [2.0, 4.0];
 
 /// What the rows say alone: the share of units on the threshold, and the share of the others that are beyond it.
 struct Alone {
     tied: f64,
     beyond: f64,
+    prior: Prior,
 }
 
 impl Alone {
@@ -54,20 +59,51 @@ impl Alone {
             beyond += weight * tail[0];
         }
         let others: f64 = rest.iter().map(|part| part.0).sum();
-        Ok(Some(Self { tied: tied / rows.count, beyond: beyond / others }))
+        let prior = prior_of(&training.laws(form, &fit.mixture));
+        Ok(Some(Self { tied: tied / rows.count, beyond: beyond / others, prior }))
     }
+
+    /// Draws the units' chances towards their own rows', as far as ties are common and the groups do not tell which
+    /// units are beyond. A two-level prior takes one large effect as a reason to believe the noise in the rest of its group.
+    fn temper(&self, chances: &mut [f64], groups: &dyn Dependence, question: &Question, sample: &Sample) -> Result<()> {
+        let belief = &Belief::new(&self.prior, &question.cost.family, Interval::LINE)?;
+        let own = CommonPrior { belief, sample }.answer(question)?.remove(0);
+        let [idle, trusted] = GROUPS_MATTER;
+        let weight = ((trusted - between_groups(&own, groups)) / (trusted - idle)).clamp(0.0, 1.0);
+        if weight > 0.0 {
+            let weight = weight * (2.0 * self.tied).min(1.0);
+            chances.iter_mut().zip(own).for_each(|(chance, own)| *chance += weight * (own - *chance));
+        }
+        Ok(())
+    }
+}
+
+/// The z-score of a one-way analysis of variance: (F − 1)/√(2/df₁ + 2/df₂). It is NaN if either df is 0.
+fn between_groups(values: &[f64], groups: &dyn Dependence) -> f64 {
+    let [mut count, mut filled, mut sum, mut squares, mut of_means] = [0.0; 5];
+    for members in (0..groups.groups()).map(|group| groups.members(group)).filter(|members| !members.is_empty()) {
+        let (own, size) = (|| members.iter().map(|&unit| values[unit as usize]), members.len() as f64);
+        let total: f64 = own().sum();
+        (count, filled, sum) = (count + size, filled + 1.0, sum + total);
+        squares += own().map(|value| value * value).sum::<f64>();
+        of_means += total * total / size;
+    }
+    let (between, within) = (filled - 1.0, count - filled);
+    let ratio = (of_means - sum * sum / count) / between / ((squares - of_means) / within);
+    (ratio - 1.0) / (2.0 / between + 2.0 / within).sqrt()
 }
 
 /// Each unit's probability of being [above](Answer::Above) or [below](Answer::Below) a threshold, given its `untied` one.
 /// The training has the units' own rows, with the threshold among its atoms. `width` is that of a typical posterior.
+/// `groups` are given if they are all that the posteriors know beyond the rows.
 pub fn allow_for_ties(
-    posteriors: &dyn Posteriors,
+    (posteriors, groups): (&dyn Posteriors, Option<&dyn Dependence>),
     (cost, answer): (&Cost, Answer),
     training: &Training,
     untied: &[f64],
     width: f64,
 ) -> Result<Option<Vec<f64>>> {
-    let Some(Alone { tied, beyond }) = Alone::of(training, cost, answer)? else { return Ok(None) };
+    let Some(alone @ Alone { tied, beyond, .. }) = &Alone::of(training, cost, answer)? else { return Ok(None) };
     let sum = |chances: &[f64], term: &dyn Fn(f64) -> f64| -> f64 {
         let known = chances.iter().enumerate().filter(|(_, p)| !p.is_nan());
         known.map(|(unit, &p)| term(p) * training.frequency.map_or(1.0, |times| times[unit].max(0.0))).sum()
@@ -91,5 +127,10 @@ pub fn allow_for_ties(
     };
     // A failure ends the search, and is met again at its last place.
     let shortfall = |by: f64| moved(by).map_or(0.0, |chances| aim - sum(&chances, &|p| p));
-    moved(rising_root(shortfall, 0.0, 0.25 * width, TOLERANCE * width)).map(Some)
+    let mut chances = moved(rising_root(shortfall, 0.0, 0.25 * width, TOLERANCE * width))?;
+    if let Some(groups) = groups.filter(|_| training.kinds.is_none()) {
+        let question = Question { cost, answers: &[answer], monitor: training.monitor };
+        alone.temper(&mut chances, groups, &question, training.sample)?;
+    }
+    Ok(Some(chances))
 }

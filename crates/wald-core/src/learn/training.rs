@@ -36,6 +36,24 @@ pub enum Atoms {
     Null(f64),
 }
 
+impl Atoms {
+    /// The values of θ.
+    pub fn values(&self) -> &[f64] {
+        match self {
+            Self::None => &[],
+            Self::Possible(values) | Self::Likely(values) => values,
+            Self::Null(value) => std::slice::from_ref(value),
+        }
+    }
+}
+
+/// The imaginary units that a likely null value is given, on a table of so many: 9 on a long one. Rows cannot tell units
+/// at it from units very near it, and to doubt that a unit differs is the safe mistake. A table of 400 gets half of them,
+/// since more would draw the intervals of a short one onto the atom.
+pub(super) fn null_bias(units: f64) -> f64 {
+    9.0 * units / (units + 400.0)
+}
+
 /// The rows to learn from, and the settings.
 #[derive(Clone, Copy)]
 pub struct Training<'a> {
@@ -115,16 +133,11 @@ impl<'a> Training<'a> {
 
     /// The special values that θ can have.
     pub(super) fn atom_values(&self) -> Vec<f64> {
-        let values = match self.atoms {
-            Atoms::None => &[],
-            Atoms::Possible(values) | Atoms::Likely(values) => &values[..],
-            Atoms::Null(value) => std::slice::from_ref(value),
-        };
         let space = self.family.parameters();
         // Only counts can come from an end of the space.
         let reachable = |value: f64| self.family.outcomes(1.0).are_counts() || space.low < value && value < space.high;
         let possible = |value: &f64| space.intersect(self.range).contains(*value) && reachable(*value);
-        values.iter().copied().filter(possible).collect()
+        self.atoms.values().iter().copied().filter(possible).collect()
     }
 
     /// A mixture's laws. An atom has the very value that was named, which the link would round.

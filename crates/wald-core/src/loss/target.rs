@@ -7,10 +7,12 @@ use crate::numeric::chart::Chart;
 use crate::numeric::interval::Interval;
 use crate::numeric::search::{rising_root, root_between};
 use crate::numeric::{largest, smallest, sorted};
-use crate::words::short;
+use crate::words::{digits, short};
 
 /// A change in g across a few rounding errors of θ is a jump if it is more than this share of g.
 const LEAST_JUMP: f64 = 1e-12;
+/// The most rounding errors by which a root that was found on a log scale may miss.
+const ROOT_ERRORS: f64 = 256.0;
 
 /// A point clear of the rounding of a kink's place, on one side of it.
 pub(super) fn nudged(kink: f64, side: f64) -> f64 {
@@ -163,6 +165,33 @@ impl Target {
     /// The values of θ at which g is `value`, or comes nearest to it, one for each stretch.
     pub fn crossings(&self, value: f64) -> impl Iterator<Item = f64> {
         self.stretches.iter().map(move |stretch| self.crossing(stretch, value))
+    }
+
+    /// Each roundest θ at which g is `value` to within rounding, with the values of g that rounding leaves open there.
+    fn solved(&self, value: f64) -> impl Iterator<Item = (f64, Interval)> {
+        self.crossings(value).filter_map(move |root| {
+            let miss = |theta: f64| (self.at(theta) - value).abs();
+            let allowed = miss(root).max(2.0 * f64::EPSILON * value.abs());
+            let round = [(1e12 * root).round() / 1e12 + 0.0, digits(root, 13).parse().unwrap_or(root)];
+            let theta = round.into_iter().find(|&theta| miss(theta) <= allowed).unwrap_or(root);
+            let near = [nudged(theta, -1.0), theta, nudged(theta, 1.0)].map(|theta| self.at(theta));
+            let near = Interval::new(smallest(near), largest(near));
+            let jumps = self.expr().may_jump() && near.width() > LEAST_JUMP * (value.abs() + theta.abs());
+            let slack = ROOT_ERRORS * (near.width() + f64::EPSILON * value.abs());
+            let reached = (near.clip(value) - value).abs() <= slack && slack.is_finite();
+            (reached && !jumps).then(|| (theta, near.hull(Interval::new(value, value))))
+        })
+    }
+
+    /// The values of θ at which g is `value`.
+    pub fn solutions(&self, value: f64) -> Vec<f64> {
+        if self.is_identity() { vec![value + 0.0] } else { sorted(self.solved(value).map(|found| found.0).collect()) }
+    }
+
+    /// The values of g that differ from `value` by the rounding of θ alone. A point mass among them is on it.
+    pub fn around(&self, value: f64) -> Interval {
+        let exact = Interval::new(value, value);
+        if self.is_identity() { exact } else { self.solved(value).fold(exact, |all, (_, near)| all.hull(near)) }
     }
 
     /// P(g ≤ value) and P(g > value).

@@ -75,6 +75,9 @@ impl Prior {
 
     fn written(&self, number: &dyn Fn(f64) -> String) -> String {
         let sum = |terms: Vec<(f64, String)>| {
+            if let [(1.0, only)] = &terms[..] {
+                return only.clone();
+            }
             terms.iter().map(|(weight, term)| format!("{}*{term}", number(*weight))).collect::<Vec<_>>().join(" + ")
         };
         match self {

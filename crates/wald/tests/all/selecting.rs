@@ -68,6 +68,45 @@ fn each_part_has_the_prior_that_it_would_have_alone_and_keeps_it_when_saved() {
 }
 
 #[test]
+fn each_saved_part_moderates_its_own_variances() {
+    let (table, formula) = (three_parts(), "x ~ student(se, 3)");
+    let (fit, rows) = wald::estimate(formula, &table.columns(), &options("--by part").unwrap()).unwrap();
+    let saved = with_saved(options("--prior @saved.json").unwrap(), fit.saved().unwrap().to_string());
+    let again = column(&estimate_with(formula, &table.columns(), &saved).unwrap(), "upper");
+    again.iter().zip(rows.column("upper").unwrap()).for_each(|(&got, expected)| assert_close(got, expected, 1e-8));
+}
+
+#[test]
+fn a_point_mass_on_a_threshold_is_on_neither_side_however_the_target_rounds() {
+    let chances = |question: &str| {
+        let text = format!("--prior 0.5*point(0.07) + 0.5*normal(0, 1) {question}");
+        let result = estimate("x ~ normal(1)", &[("x", &[0.4]), ("c", &[100.0])], &text);
+        ["p_above", "p_below"].map(|name| column(&result, name)[0])
+    };
+    let plain = chances("--above 0.07 --below 0.07");
+    for (target, value) in [("100*theta", "7"), ("c*theta", "7"), ("theta/7 - 0.01", "0"), ("exp(c*theta)", "exp(7)")] {
+        let found = chances(&format!("--range -5..5 --target {target} --above {value} --below {value}"));
+        found.into_iter().zip(plain).for_each(|(got, expected)| assert_close(got, expected, 1e-7));
+    }
+}
+
+#[test]
+fn a_null_value_is_of_theta_whatever_the_target() {
+    let table = Table::new(300, &mut Random(4), |random, part| if part == 0 { 4.0 * random.normal() } else { 0.0 });
+    let [plain, targeted] = ["", " --target theta + 1"].map(|text| table.estimate(&format!("--null 0{text}")));
+    assert_eq!(column(&plain, "lfdr"), column(&targeted, "lfdr"));
+}
+
+#[test]
+fn a_selection_says_when_its_prior_has_no_room_for_ties() {
+    let table = three_parts();
+    let says =
+        |text: &str| table.estimate(&format!("--fdr 0.1 {text}"))["summary"].to_string().contains("no unit lies");
+    assert!(says("--above part") && says("--above 0 --prior learn(conjugate)"));
+    assert!(!says("--above 0") && !says("--above part --by part") && !says("--above 0 --prior normal(0, 9)"));
+}
+
+#[test]
 fn a_threshold_and_a_target_may_come_from_a_column() {
     // Under normal(0, 1) with se 1, θ | x is normal with mean x/2 and variance 1/2. From mpmath, Φ(−√2) is this.
     const TAIL: f64 = 0.078_649_603_525_142_57;

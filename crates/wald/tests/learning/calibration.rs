@@ -42,9 +42,15 @@ fn units_exactly_at_a_threshold_are_not_named() {
     let random = &mut Random(31);
     let cases =
         MODELS.into_iter().zip([0.0, 1.0, 0.5, 0.5, 1.0, 1.0]).map(|(model, null)| (model, format!("--above {null}")));
-    for (model, claim) in cases
-        .chain([("normal", "--target exp(theta) --above 1".into()), ("poisson", "--above 1 --covariates a".into())])
-    {
+    let in_other_words = [
+        ("normal", "--target exp(theta) --above 1"),
+        ("poisson", "--above 1 --covariates a"),
+        ("poisson", "--target log(theta) --above 0"),
+        ("binomial", "--target theta/5 - 0.1 --above 0"),
+        ("normal", "--target theta/(2 + a) --above 0"),
+        ("poisson", "--above 1 + 0*a"),
+    ];
+    for (model, claim) in cases.chain(in_other_words.map(|(model, claim)| (model, claim.into()))) {
         let (mut rates, mut found) = (Vec::new(), 0);
         for _ in 0..6 {
             let links: Vec<f64> = (0..500).map(|row| if row % 5 == 0 { 2.0 * random.normal() } else { 0.0 }).collect();
@@ -117,6 +123,38 @@ fn a_selection_keeps_its_rate_on_few_rows_and_in_groups() {
         }));
         assert!(rate < 0.07 && 25 * found > rows * tables, "{rows} rows {text}: {rate}, with {found} found");
     }
+}
+
+/// The share of the selected units that are not above 0, and the number that are.
+fn selected(result: &serde_json::Value, theta: &[f64]) -> (f64, usize) {
+    let named: Vec<usize> = (0..theta.len()).filter(|&row| result["rows"][row]["selected"] == true).collect();
+    let right = named.iter().filter(|&&row| theta[row] > 0.0).count();
+    ((named.len() - right) as f64 / named.len().max(1) as f64, right)
+}
+
+#[test]
+fn one_large_effect_does_not_vouch_for_the_rest_of_its_group() {
+    let random = &mut Random(39);
+    let sparse = |_, random: &mut Random| 3.0 * random.normal() * f64::from(random.uniform() < 0.1);
+    let tables = (0..10).map(|_| {
+        let units = normal_rows(1200, [0.5, 1.5], sparse, random);
+        let units = units.with("g", (0..1200).map(|row| f64::from(row / 6)).collect());
+        selected(&units.estimate("--above 0 --fdr 0.1 --group g"), &units.theta)
+    });
+    let (rates, found): (Vec<f64>, Vec<usize>) = tables.unzip();
+    assert!(mean(rates.clone()) < 0.14 && found.iter().sum::<usize>() > 200, "{rates:?}, with {found:?} found");
+}
+
+#[test]
+fn a_model_with_no_conjugate_prior_has_its_null_value_too() {
+    let random = &mut Random(40);
+    let theta: Vec<f64> = (0..1500).map(|row| if row % 5 == 0 { 6.0 * random.normal() } else { 0.0 }).collect();
+    let x: Vec<f64> = theta.iter().map(|theta| theta + (random.uniform() / random.uniform()).ln()).collect();
+    let of = |text: &str| crate::calls::estimate("x ~ laplace(1)", &[("x", &x)], text);
+    let share = mean(column(&of("--null 0"), "lfdr"));
+    assert!((0.72..0.88).contains(&share), "{share}");
+    let (rate, found) = selected(&of("--above 0 --fdr 0.1"), &theta);
+    assert!(rate < 0.2 && found > 50, "{rate}, with {found} found");
 }
 
 /// Each row is too noisy to show that it is off the threshold, but its group is not.

@@ -6,6 +6,7 @@ use crate::learn::conjugate::centre_reach;
 use crate::learn::form::{Component, ConjugateForm, Mixture};
 use crate::learn::likelihood::of_mixture;
 use crate::learn::population::moments;
+use crate::learn::training::null_bias;
 use crate::learn::units::Units;
 use crate::numeric::largest;
 use crate::numeric::special::{LN_ROOT_TWO_PI, ln_gamma};
@@ -63,11 +64,6 @@ impl Candidate {
     }
 }
 
-/// An atom at a likely null value is given this many imaginary units of a long table. Rows cannot tell units at it from units very near it,
-/// and to doubt that a unit differs is the safe mistake.
-const NULL_BIAS: f64 = 9.0;
-/// A table of this many units gets half of those. More would draw the intervals of a short one onto the atom.
-const LONG_TABLE: f64 = 400.0;
 /// The odds, in a long table, that a likely null value has an atom, and that any other threshold has.
 const ATOM_ODDS: f64 = 45.0;
 const OTHER_ATOM_ODDS: f64 = 8.0;
@@ -125,7 +121,7 @@ impl MixtureKind {
         let (sources, unknowns) = self.sources(start.len());
         let (point, bias) = match self.first {
             First::Atom if hyperprior.favour == Favour::IfMajor => (start[0].1, 0.0),
-            First::Atom => (start[0].1, NULL_BIAS * units.count / (units.count + LONG_TABLE)),
+            First::Atom => (start[0].1, null_bias(units.count)),
             _ => (Component::point(0.0), 0.0),
         };
         let mixture = |at: &[f64]| -> Mixture {

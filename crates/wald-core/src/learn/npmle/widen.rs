@@ -5,12 +5,13 @@
 
 use super::exchange::merged;
 use crate::Interval;
-use crate::learn::{Training, Units};
+use crate::learn::training::null_bias;
+use crate::learn::{Atoms, Training, Units};
 use crate::model::likelihood_bump;
 use crate::numeric::chart::Point;
 use crate::numeric::sorted;
 use crate::numeric::special::log_sum_exp;
-use crate::numeric::vector::ln;
+use crate::numeric::vector::{add_scaled, dot, ln};
 use crate::posterior::Masses;
 use crate::solver::Measure;
 
@@ -23,6 +24,10 @@ const POINTS: f64 = 32.0;
 /// The points are made no finer once there are this many, or once the table's posteriors take this many likelihoods.
 const ENOUGH_POINTS: usize = 3000;
 const ENOUGH_WORK: usize = 100_000_000;
+/// The steps of EM that share the weight between a null value and the bells beside it.
+const EM_STEPS: usize = 200;
+/// The odds on a null value from which it starts. Where the rows hardly tell it from a bell, it keeps the weight.
+const NULL_START: f64 = 9.0;
 
 /// An atom that is to be spread, with the width of a typical row of its own.
 struct Bell {
@@ -34,7 +39,10 @@ struct Bell {
 
 /// The prior whose atoms are spread out, given rows that stand in for a table of so many distinct ones.
 pub(in crate::learn) fn widened(measure: &Measure, rows: &Units, distinct: usize, training: &Training) -> Measure {
-    let bells = bells(measure, rows, training);
+    let mut bells = bells(measure, rows, training);
+    if let Atoms::Likely(_) | Atoms::Null(_) = training.atoms {
+        add_nulls(&mut bells, rows, training);
+    }
     let mut points = Measure::default();
     for in_a_width in [1.0, POINTS / 16.0, POINTS / 8.0, POINTS / 4.0, POINTS / 2.0, POINTS] {
         if points.atoms.len() < ENOUGH_POINTS.min(1 + ENOUGH_WORK / distinct) {
@@ -57,8 +65,6 @@ pub(in crate::learn) fn widened(measure: &Measure, rows: &Units, distinct: usize
 fn bells(measure: &Measure, rows: &Units, training: &Training) -> Vec<Bell> {
     let family = &**training.family;
     let atoms = || measure.atoms.iter().zip(&measure.weights);
-    let logs =
-        |(atom, weight): (&f64, &f64)| family.log_likelihoods(&rows.x, &rows.size, &[weight.ln()], Point::new(*atom));
     // A row's width at an atom is taken as its width at one θ, times a factor for the atom. An atom at an end of the
     // space has the factor of the nearest row, whose peak is moved in.
     let peaks = sorted((0..rows.len()).map(|row| likelihood_bump(family, rows.data(row)).0).collect());
@@ -73,7 +79,47 @@ fn bells(measure: &Measure, rows: &Units, training: &Training) -> Vec<Bell> {
         let root = if root.is_finite() { root } else { 0.0 };
         Bell { centre, weight, sd: CAUTION.sqrt() * root, width: root * (weight * rows.count).powf(0.25) }
     };
-    atoms().zip(&Masses::new(atoms().map(logs).collect()).probabilities).map(bell).collect()
+    atoms().zip(&Masses::new(log_terms(measure, rows, training)).probabilities).map(bell).collect()
+}
+
+/// Adds a point mass on each null value, and shares out the weights by the rows' likelihood.
+fn add_nulls(bells: &mut Vec<Bell>, rows: &Units, training: &Training) {
+    let nulls = training.atom_values();
+    if nulls.is_empty() || training.family.has_discrete_parameter() {
+        return;
+    }
+    // A narrow bell beside a null value would pass for it, and put half of its units on each side.
+    for bell in bells.iter_mut().filter(|bell| nulls.iter().any(|null| (bell.centre - null).abs() < bell.width)) {
+        bell.sd = bell.sd.max(bell.width);
+    }
+    // The bells together keep one imaginary unit, so that none of them is lost.
+    let mut imaginary: Vec<f64> = bells.iter().map(|bell| bell.weight).collect();
+    imaginary.extend(nulls.iter().map(|_| 1.0 + null_bias(rows.count)));
+    bells.extend(nulls.iter().map(|&centre| Bell { centre, weight: NULL_START, sd: 0.0, width: 0.0 }));
+    let log_likelihoods = |bell: &Bell| {
+        let points = on_lattice(&[Bell { weight: 1.0, ..*bell }], 1.0, training);
+        Masses::new(log_terms(&points, rows, training)).log_evidence
+    };
+    let known = |logs: Vec<f64>| each!(&logs, |log| log.max(f64::NEG_INFINITY));
+    let likelihoods = Masses::new(bells.iter().map(log_likelihoods).map(known).collect()).probabilities;
+    let mut units: Vec<f64> = bells.iter().map(|bell| bell.weight).collect();
+    for _ in 0..EM_STEPS {
+        let mut totals = vec![0.0; rows.len()];
+        likelihoods.iter().zip(&units).for_each(|(of_rows, &units)| add_scaled(&mut totals, units, of_rows));
+        let shares: Vec<f64> = totals.iter().enumerate().map(|(row, total)| rows.weight(row) / total).collect();
+        let expected = units.iter_mut().zip(&likelihoods).zip(&imaginary);
+        expected.for_each(|((units, of_rows), more)| *units = *units * dot(of_rows, &shares) + more);
+    }
+    let total: f64 = units.iter().sum();
+    bells.iter_mut().zip(units).for_each(|(bell, units)| bell.weight = units / total);
+}
+
+/// Each atom's log-weight plus its log-likelihood, in each row.
+fn log_terms(measure: &Measure, rows: &Units, training: &Training) -> Vec<Vec<f64>> {
+    let of_atom = |(atom, weight): (&f64, &f64)| {
+        training.family.log_likelihoods(&rows.x, &rows.size, &[weight.ln()], Point::new(*atom))
+    };
+    measure.atoms.iter().zip(&measure.weights).map(of_atom).collect()
 }
 
 /// The bells as points, about so many to a width and at least one to a sd. Their steps differ by powers of two, so

@@ -10,7 +10,7 @@ use crate::{Cost, Error, Posteriors, Result};
 
 impl Call {
     /// The columns that describe a posterior, by name.
-    pub fn wanted(&self, detail: Detail) -> Vec<(&'static str, Answer)> {
+    pub fn wanted(&self, cost: &Cost, detail: Detail) -> Vec<(&'static str, Answer)> {
         let tail = self.tail();
         let mut wanted = vec![
             ("estimate", Answer::Estimate),
@@ -18,8 +18,7 @@ impl Call {
             ("lower", Answer::Quantile(tail)),
             ("upper", Answer::Quantile(tail.flipped())),
         ];
-        wanted.extend(self.options.above.map(|value| ("p_above", Answer::Above(value))));
-        wanted.extend(self.options.below.map(|value| ("p_below", Answer::Below(value))));
+        wanted.extend(self.common_thresholds().map(|(side, value)| (side.column(), side.of(value, cost))));
         let costed = detail == Detail::Full || self.options.loss.is_some();
         wanted.extend(costed.then_some(("expected_loss", Answer::ExpectedLoss)));
         wanted
@@ -43,7 +42,7 @@ impl Call {
         detail: Detail,
         more: &[Answer],
     ) -> Result<(Rows, Vec<Vec<f64>>)> {
-        let (names, answers): (Vec<_>, Vec<_>) = self.wanted(detail).into_iter().unzip();
+        let (names, answers): (Vec<_>, Vec<_>) = self.wanted(cost, detail).into_iter().unzip();
         let mut columns = self.ask(posteriors, cost, &[&answers, more].concat())?;
         let (more, mut rows) = (columns.split_off(names.len()), Rows::default());
         names.into_iter().zip(columns).for_each(|(name, column)| rows.push(name, column));

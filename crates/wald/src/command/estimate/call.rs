@@ -1,12 +1,13 @@
 //! A formula with its options, and the columns that they name.
 
 use super::observations::{Observations, Reading};
+use super::per_row::PerRow;
 use crate::command::{Frame, Need, Role};
 use crate::incomplete::VariancePrior;
 use crate::spec::{ColumnExpr, Formula, ModelSpec, Saved, Syntax};
 use crate::words::column_name;
 use crate::{Command, Options, Result, Tails};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// What every method starts from. Planning adds to its needs.
 #[derive(Clone)]
@@ -26,10 +27,12 @@ pub(super) struct Call {
     pub n: f64,
     /// The text of a `--target` that uses columns, which the method does not see.
     pub target_of_row: Option<String>,
+    /// That target, and any thresholds that use columns.
+    pub per_row: Option<Arc<PerRow>>,
     /// How the rows become observations.
     pub reading: Reading,
     /// Whether the formula names a column.
-    tabular: bool,
+    pub tabular: bool,
 }
 
 /// The names in a list, which is split at the commas outside backticks.
@@ -62,6 +65,7 @@ impl Call {
             pooled_by: Vec::new(),
             n: options.n.unwrap_or(1.0),
             target_of_row: None,
+            per_row: None,
             reading: Reading::Plain,
             tabular,
         };

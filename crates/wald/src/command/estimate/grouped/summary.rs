@@ -28,7 +28,7 @@ impl Fit {
         };
         lines.extend(self.moderation.iter().flat_map(|moderation| moderation.sentences(call)));
         lines.push("`group_estimate` is the level of the row's own group, towards which it is drawn.".into());
-        lines.extend(call.has_threshold().then(|| ties::ALLOWED_FOR.into()));
+        lines.extend(call.has_threshold().then(|| ties::ALLOWED_FOR.into()).or_else(|| call.without_ties()));
         lines
     }
 

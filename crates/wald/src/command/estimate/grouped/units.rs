@@ -50,7 +50,8 @@ impl Units for GroupUnits<'_> {
             let kinds = self.units.kinds(&*cost.family)?;
             let training =
                 Training { kinds: kinds.as_ref(), ..Training::new(&cost.family, &self.units.sample, monitor) };
-            self.call.allow_for_ties(&mut rows, &self.posteriors, cost, &training)?;
+            let groups = self.posteriors.dependence().filter(|_| self.fit.regression.is_none());
+            self.call.allow_for_ties(&mut rows, (&self.posteriors, groups), cost, &training)?;
         }
         self.call.add_predictions(&*cost.family, &self.posteriors, self.future.as_deref(), &mut rows)?;
         let levels = self.posteriors.levels(monitor)?;

@@ -113,7 +113,7 @@ impl TrueUnits<'_> {
         let mut rows = self.stand_ins.units().rows(detail).map_err(|error| layout.blame_first(error))?;
         rows.index = layout.repeats.map(<[u32]>::to_vec);
         rows.expand();
-        let answers: Vec<Answer> = call.wanted(detail).into_iter().map(|wanted| wanted.1).collect();
+        let answers: Vec<Answer> = call.wanted(cost, detail).into_iter().map(|wanted| wanted.1).collect();
         let question = Question { cost, answers: &answers, monitor: &call.options.monitor };
         self.with_hidden(|posteriors| posteriors.amend(&question, &mut rows.columns[..answers.len()]))?;
         rows.count_missing_sds();

@@ -87,13 +87,14 @@ impl JointUnits<'_> {
     fn allow_for_ties(&self, rows: &mut Rows, posteriors: &dyn Posteriors, raw: &Sample) -> Result<()> {
         let cost = &self.fit.plan.cost;
         let usual = Training::new(&cost.family, raw, &self.call.options.monitor);
-        self.call.allow_for_ties(rows, posteriors, cost, &Training { frequency: self.frequency.as_deref(), ..usual })
+        let training = Training { frequency: self.frequency.as_deref(), ..usual };
+        self.call.allow_for_ties(rows, (posteriors, None), cost, &training)
     }
 
     /// The columns of every metric, which share the work on each row.
     fn of_metrics(&self, detail: Detail) -> Result<Rows> {
         let (plan, table) = (&self.fit.plan, self.table());
-        let (names, answers): (Vec<_>, Vec<_>) = self.call.wanted(detail).into_iter().unzip();
+        let (names, answers): (Vec<_>, Vec<_>) = self.call.wanted(&plan.cost, detail).into_iter().unzip();
         let question = Question { cost: &plan.cost, answers: &answers, monitor: &self.call.options.monitor };
         let named = |columns: Vec<Vec<f64>>| {
             let mut rows = Rows::default();

@@ -9,6 +9,7 @@ use crate::command::estimate::method::{Fitted, Units};
 use crate::command::estimate::{Check, Tally};
 use crate::json::{FORMAT, NEWEST_FORMAT};
 use crate::learn::{Atoms, Findings, Learnt, Method, Regression, Status, Trend, laws_of};
+use crate::spec::PriorSpec;
 use crate::words::{digits, short};
 use crate::{Belief, Law, Prior, Result, ToJson};
 use serde_json::{Value, json};
@@ -66,18 +67,32 @@ impl PriorFit {
     /// The shares of the units that the prior puts on a threshold, where they are worth saying.
     fn on_thresholds(&self) -> impl Iterator<Item = String> {
         const NOTABLE: f64 = 0.01;
-        let sentence = |(share, law): (f64, Law)| match (law, &self.plan.atoms) {
-            (Law::Point(theta), Atoms::Possible(named) | Atoms::Likely(named))
-                if named.contains(&theta) && (NOTABLE..1.0).contains(&share) =>
-            {
-                let (share, theta) = (digits(100.0 * share, 2), short(theta));
-                Some(format!(
-                    "It allows that {share}% of the units have theta exactly {theta}, and so are not beyond it."
-                ))
-            }
-            _ => None,
-        };
-        laws_of(&self.prior).unwrap_or_default().into_iter().filter_map(sentence)
+        let named = if let Atoms::Null(_) = self.plan.atoms { &[] } else { self.plan.atoms.values() };
+        let notable = |(share, theta): &(f64, f64)| named.contains(theta) && (NOTABLE..1.0).contains(share);
+        self.point_masses().into_iter().filter(notable).map(|(share, theta)| {
+            let (share, theta) = (digits(100.0 * share, 2), short(theta));
+            format!("It allows that {share}% of the units have theta exactly {theta}, and so are not beyond it.")
+        })
+    }
+
+    /// Whether the prior was learnt with room for units on the thresholds, or is the caller's own word on that.
+    fn allows_ties(&self) -> bool {
+        let named = self.plan.atoms.values();
+        match &self.plan.prior {
+            PriorSpec::Given(_) => true,
+            PriorSpec::Learn(method) => *method == Method::Default && !named.is_empty(),
+            // Where thresholds use columns, their place is not known without the rows.
+            PriorSpec::Saved(..) => self.point_masses().iter().any(|mass| named.is_empty() || named.contains(&mass.1)),
+        }
+    }
+
+    /// The weight and the place of each of the prior's point masses.
+    fn point_masses(&self) -> Vec<(f64, f64)> {
+        if let Prior::Discrete { support, weights } = &self.prior {
+            return weights.iter().copied().zip(support.iter().copied()).collect();
+        }
+        let point = |(share, law)| if let Law::Point(theta) = law { Some((share, theta)) } else { None };
+        laws_of(&self.prior).unwrap_or_default().into_iter().filter_map(point).collect()
     }
 
     /// What was learnt: the answer, and then the prior.
@@ -163,6 +178,7 @@ impl Fitted for PriorFit {
         if self.trend.is_some() {
             lines.push("Each posterior is half that prior's, and half that of one that moves with precision.".into());
         }
+        lines.extend(call.without_ties().filter(|_| !self.allows_ties()));
         lines.extend(self.collapsed().then(|| COLLAPSED.into()));
         lines
     }

@@ -20,6 +20,7 @@ use crate::{Cost, Digest, Result};
 use std::sync::Arc;
 
 /// The prior that a call names, with its loss, its cap and its covariates.
+#[derive(Clone)]
 pub(super) struct PriorPlan {
     pub cost: Arc<Cost>,
     pub prior: PriorSpec,
@@ -72,9 +73,18 @@ impl PriorPlan {
                 let trend = trend.map_err(|error| saved.damaged(error))?;
                 Ok(PriorFit { status, trend, ..PriorFit::new(&self, prior.clone())? })
             }
-            PriorSpec::Learn(_) if self.covariates.is_empty() => self.fit_units(input.call, input.observations()?),
-            PriorSpec::Learn(_) => self.fit_covariates(input),
+            PriorSpec::Learn(_) if self.covariates.is_empty() => {
+                self.with_atoms_of(input)?.fit_units(input.call, input.observations()?)
+            }
+            PriorSpec::Learn(_) => self.with_atoms_of(input)?.fit_covariates(input),
         }
+    }
+
+    /// The plan, with the thresholds that use columns and yet lie at one θ in all of these rows.
+    fn with_atoms_of(self: Arc<Self>, input: &Input) -> Result<Arc<Self>> {
+        let Some(per_row) = &input.call.per_row else { return Ok(self) };
+        let thetas = [self.atoms.values(), &per_row.shared_thetas(input, &self.cost)?].concat();
+        Ok(Arc::new(Self { atoms: input.call.atoms_at(thetas), ..Self::clone(&self) }))
     }
 }
 

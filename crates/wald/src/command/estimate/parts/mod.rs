@@ -45,8 +45,10 @@ impl Parts {
             return Err(saved.damaged(Error::new("`by` needs a `column` and its `priors`")));
         };
         let (column, scope) = (call.options.by.get_or_insert(column.into()).clone(), call.options.scope.clone());
-        let mut methods = Vec::new();
+        let (unplanned, mut methods) = (call.clone(), Vec::new());
         for (label, prior) in priors {
+            // Planning rewrites a call, so each value starts from the same one, and only the needs add up.
+            *call = Call { needs: std::mem::take(&mut call.needs), ..unplanned.clone() };
             // While this value's method is planned, the file's name stands for its prior alone.
             call.options.scope = scope.clone().with_texts([(saved.name.clone(), prior.to_string())].into());
             methods.push((Some(label.clone()), method_for(call)?));
@@ -83,9 +85,14 @@ impl Parts {
     }
 
     pub fn fit(&self, input: &Input) -> Result<Fits> {
-        if self.is_whole() || !self.method().learns() {
-            let fit =
-                |(label, method): &(Option<String>, Arc<dyn Method>)| Ok((label.clone(), method.clone().fit(input)?));
+        if self.is_whole() {
+            return Ok(Fits::new(vec![(None, self.method().clone().fit(input)?)]));
+        }
+        if !self.method().learns() {
+            // An input keeps what a fit has settled about its variances, so each fit has its own.
+            let fit = |(label, method): &(Option<String>, Arc<dyn Method>)| {
+                Ok((label.clone(), method.clone().fit(&Input::new(input.call, input.frame)?)?))
+            };
             return self.methods.iter().map(fit).collect::<Result<_>>().map(Fits::new);
         }
         let (slices, left_out) = self.divide(input)?;
