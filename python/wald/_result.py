@@ -14,6 +14,7 @@ from ._language import Language
 from ._picture import Picture
 
 WIDTH = 100
+_ENCODER = json.JSONEncoder(default=encoded)
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Call:
         if self.language is None:
             raise ValueError("this needs a Python function that could not be pickled; make the call again")
         request = {"command": self.command, **self.subject, "options": self.options}
-        return self.language.scope(), json.dumps(request, default=encoded)
+        return self.language.scope(), _ENCODER.encode(request)
 
     def plan(self) -> _native.Plan:
         scope, request = self._request()

@@ -19,10 +19,10 @@ READING = ("sheet", "decimal", "encoding")
 
 
 def _frame(data: Any, plan: _native.Plan, reading: dict[str, Any]) -> Frame:
-    if isinstance(data, str | PathLike):
-        frame: Frame = Read(data, plan, **reading)
-    else:
-        frame = Frame({}) if data is None else frame_of(data)
+    if data is None:
+        return Frame({})
+    is_file = isinstance(data, str | PathLike)
+    frame = Read(data, plan, **dict.fromkeys(READING) | reading) if is_file else frame_of(data)
     if plan.needs and frame.is_empty():
         raise ValueError("the table has no rows, so there is nothing to estimate")
     return frame
@@ -32,7 +32,7 @@ def fit_table(command: str, keywords: dict[str, Any]) -> Estimates:
     language, formula, data = Language(), keywords.pop("formula"), keywords.pop("data")
     if isinstance(formula, tuple):
         formula = f"{language.spell(formula[0])} ~ {model_words(formula[1], language)}"
-    reading = {name: keywords.pop(name, None) for name in READING}
+    reading = {name: value for name in READING if (value := keywords.pop(name, None)) is not None}
     for name in ("rule", "missing"):
         if keywords.get(name) is not None and not isinstance(keywords[name], list | tuple):
             keywords[name] = [keywords[name]]
@@ -42,7 +42,7 @@ def fit_table(command: str, keywords: dict[str, Any]) -> Estimates:
         raise ValueError(f"the formula names the column `{plan.needs[0][0]}`, but there is no table; give one after it")
     if data is not None and not plan.needs:
         raise ValueError("the formula names no column, so the table would go unread; name its columns, or leave it out")
-    if not isinstance(data, str | PathLike) and any(value is not None for value in reading.values()):
+    if reading and not isinstance(data, str | PathLike):
         raise ValueError("`sheet`, `decimal` and `encoding` say how to read a file; give its path, or leave them out")
     given = None if keywords.get("prior") is None else Prior(keywords["prior"])
     if is_from("dask.dataframe", "DataFrame", data):
